@@ -20,7 +20,7 @@ collect_ignore = [] if find_spec("torch") else ["symtheory/learning/nn", "docs/n
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda"):
-        from symtheory.backends import BackendError, get_backend
+        from symtheory._core.backends import BackendError, get_backend
 
         try:
             get_backend("cuda")

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from benchmarks import algebra, applications, growth, sampling
-from symtheory._checks import available_cores
+from symtheory._core.checks import available_cores
 from symtheory.files.io import replacing
 
 SECTIONS = {"sampling": sampling, "algebra": algebra, "applications": applications, "growth": growth}

@@ -8,7 +8,7 @@ import numpy as np
 import symtheory as st
 from benchmarks.sampling import CASES, plain_loop, problem
 from benchmarks.timing import faster, seconds
-from symtheory.backends import BackendError, get_backend
+from symtheory._core.backends import BackendError, get_backend
 
 TARGETS = {"direct": 300, "wishart": 3000}  # on an H100, at N = 16 and n = 64
 

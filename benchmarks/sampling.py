@@ -7,8 +7,8 @@ from threadpoolctl import threadpool_limits
 
 import symtheory as st
 from benchmarks.timing import Row, faster, fits, in_new_process, seconds, side_by_side, under, within
-from symtheory.backends import ziggurat
-from symtheory.backends.cpu import keep_freed_memory
+from symtheory._core.backends import ziggurat
+from symtheory._core.backends.cpu import keep_freed_memory
 
 # N, n, trials for the loop, and the targets of the two samplers.
 CASES = [(3, 20, 10_000, 25, 250), (16, 64, 3000, 7, 40), (207, 1000, 10, 4, 35)]

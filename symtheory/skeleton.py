@@ -8,7 +8,7 @@ from symtheory.graphs.graph import Graph
 from symtheory.graphs.symmetries import automorphisms
 from symtheory.groups import Group, symmetric, trivial, young
 from symtheory.reps import Projection
-from symtheory.theory import LinearModel
+from symtheory.theory.model import LinearModel
 
 JOINTS = (
     "Hip", "RHip", "RKnee", "RFoot", "LHip", "LKnee", "LFoot", "Spine", "Thorax", "Head",

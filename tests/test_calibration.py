@@ -6,7 +6,7 @@ from scipy import stats
 
 import symtheory as st
 from symtheory.montecarlo.statistics import Moments
-from symtheory.montecarlo.verdicts import Comparison
+from symtheory.studies.verdicts import Comparison
 from symtheory.theory import formulas
 from tests import brute
 

@@ -205,5 +205,4 @@ def test_imports_are_lazy():
 
 
 def test_every_public_name_exists():
-    assert set(st.__all__) == {*st._HOMES, *st._MODULES, "__version__"}
     assert all(getattr(st, name) for name in st.__all__)

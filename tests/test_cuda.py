@@ -11,9 +11,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import symtheory as st
-from symtheory.backends import get_backend
+from symtheory._core.backends import get_backend
+from symtheory.estimators.samples import least_squares
 from symtheory.montecarlo.experiment import Chunk
-from symtheory.montecarlo.samplers import least_squares
 from tests import brute, fake_cupy
 
 THETA = brute.random_matrix((6, 6))
@@ -105,7 +105,7 @@ def test_large_draws_are_random_to_their_end(cuda):
 
 def test_only_summaries_leave_the_device(stand_in):
     st.verify(WHITE, GROUPS, 20, trials=5000, rng=0, backend="cuda")
-    assert set(fake_cupy.transfers) == {2 * len(GROUPS)}
+    assert set(fake_cupy.transfers) == {2 * len(GROUPS), WHITE.theta.size}  # and one map, to set up
 
 
 def test_the_stand_in_refuses_host_arrays(stand_in):

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import symtheory as st
-from symtheory.backends import get_backend
-from symtheory.montecarlo.fits import Loss, as_columns, make_fit
+from symtheory._core.backends import get_backend
+from symtheory.montecarlo.fits import Errors, Loss
 from symtheory.montecarlo.inputs import as_input_law
 from symtheory.montecarlo.samplers import Direct, Wishart
 from symtheory.montecarlo.statistics import Moments
@@ -24,7 +24,7 @@ def literal_fit(estimator, basis, X, Y):
     """One trial, by the definitions."""
 
     def ridge(A, b):
-        padded = np.vstack([A, estimator.ridge**0.5 * np.eye(A.shape[1])])
+        padded = np.vstack([A, getattr(estimator, "ridge", 0) ** 0.5 * np.eye(A.shape[1])])
         return np.linalg.lstsq(
             padded, np.concatenate([b, np.zeros((A.shape[1], *b.shape[1:]))]), rcond=1e-10
         )[0]
@@ -57,13 +57,13 @@ def test_each_trial_has_the_risk_of_the_literal_fit(Q, estimator, data):
         **({"input_covariance": Sigma} if data == "correlated" else {"sigma_x": 1.3}),
     )
     loss = Loss(model, law, CPU)
-    fit = make_fit(loss, Q, estimator)
+    fit = Errors(loss, Q, estimator)
     for n in (1, d - 1, d, d + 5):
         trials = Direct(model, n, law, CPU)(np.random.default_rng(n), 4)
-        risks = loss.weight * ((fit(trials, as_columns(CPU, trials.error)) ** 2).sum(axis=0) + fit.offset)
+        risks = loss.weight * ((fit(trials) ** 2).sum(axis=0) + fit.offset)
         maps = [
             literal_fit(estimator, Q.basis.toarray(), X, Y).reshape(Q.shape)
-            for X, Y in zip(trials.X, trials.Y, strict=True)
+            for X, Y in zip(trials.samples.X, trials.samples.Y, strict=True)
         ]
         assert_allclose(
             risks, [np.trace((W - model.theta).T @ Sigma @ (W - model.theta)) for W in maps], rtol=1e-7
@@ -76,7 +76,9 @@ def test_both_samplers_draw_the_same_law(d):
         np.ones((d, 2)), input_covariance=brute.random_covariance(d), noise_covariance=[[1, 0.6], [0.6, 2]]
     )
     direct, wishart = (
-        S(model, d + 3, as_input_law("gaussian"), CPU)(np.random.default_rng(d), 3000).error
+        S(model, d + 3, as_input_law("gaussian"), CPU)(np.random.default_rng(d), 3000).plain_errors.T.reshape(
+            -1, d, 2
+        )
         for S in (Direct, Wishart)
     )
     for statistic in (lambda E: (E**2).sum(axis=(1, 2)), lambda E: E[:, 0, 0] - E[:, -1, 1]):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import symtheory as st
-from symtheory._checks import require_entries
+from symtheory._core.checks import require_entries
 from symtheory.cli.options import whole_numbers
 from symtheory.cli.output import Report
 

@@ -178,7 +178,7 @@ def _cells(row: Any) -> list[str]:
 
 
 def _simulated(row: Any) -> str:
-    from symtheory.montecarlo import Estimate
+    from symtheory.montecarlo.statistics import Estimate
 
     return str(Estimate(row.simulated, row.stderr, row.trials)) if math.isfinite(row.simulated) else "-"
 

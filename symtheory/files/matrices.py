@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import real_array, require_degree, require_entries
-from symtheory._types import Floats, Ints
+from symtheory._core.checks import real_array, require_degree, require_entries
+from symtheory._core.types import Floats, Ints
 from symtheory.files.io import PathLike, read_bytes, read_text, suffix_of, unescaped
 from symtheory.files.tables import Table, is_number, keyword, read_table
 

@@ -14,20 +14,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import one_of, require_degree
+from symtheory._core.checks import one_of, require_degree
 from symtheory._version import __version__
+from symtheory.estimators import Estimator
 from symtheory.files.io import PathLike, read_text, replacing, write_csv
 from symtheory.groups import Group
-from symtheory.groups.action import Action, Move
+from symtheory.groups.permutations.action import Action, Move
 from symtheory.montecarlo.simulation import Settings
-from symtheory.montecarlo.verification import CheckedRow, Verification
 from symtheory.reps import Projection, Representation, matrices
-from symtheory.theory import LinearModel, Projected, Soft, Tied, Tradeoff
-from symtheory.theory.tradeoffs import Row
+from symtheory.studies.tradeoffs import Row, Tradeoff
+from symtheory.studies.verification import CheckedRow, Verification
+from symtheory.theory.model import LinearModel
 
 FORMAT = 1
 
-_ESTIMATORS: dict[str, Any] = {"projected": Projected, "tied": Tied, "soft": Soft}
 _TEXT_COLUMNS = ("group", "note", "verdict")
 
 
@@ -48,8 +48,7 @@ def summary(result: Tradeoff) -> dict[str, Any]:
     if isinstance(result, Verification):
         found |= {"kind": "verification", "verdict": result.verdict, "interrupted": result.interrupted}
         found |= vars(result.settings)
-    found["estimator"] = {"name": type(result.estimator).__name__.lower()}
-    found["estimator"] |= {name: float(value) for name, value in vars(result.estimator).items()}
+    found["estimator"] = result.estimator.as_dict()
     found["best"] = {str(n): names for n, names in result.best.items()}
     return dict(strict(found | {"rows": [row.as_dict() for row in result.rows]}))
 
@@ -106,8 +105,7 @@ def _unpacked_result(saved: dict[str, Any]) -> Tradeoff:
     symmetries = {
         name: model.projection(_unpacked_symmetry(s)) for name, s in saved["inputs"]["symmetries"].items()
     }
-    parameters = dict(saved["estimator"])
-    estimator = _ESTIMATORS[parameters.pop("name")](**parameters)
+    estimator = Estimator.from_dict(saved["estimator"])
     is_checked = one_of(saved["kind"], "kind", ("tradeoff", "verification")) == "verification"
     rows: Any = tuple((CheckedRow if is_checked else Row).from_dict(_numbers(row)) for row in saved["rows"])
     if not is_checked:
@@ -148,9 +146,12 @@ def _packed_symmetry(Q: Projection) -> dict[str, Any]:
     def side(phi: Representation) -> Any:
         if phi.is_natural:
             return None
-        return {"dimension": phi.dimension, "images": [_packed(matrices.numeric(m)) for m in phi._images]}
+        return {
+            "dimension": phi.dimension,
+            "images": [_packed(matrices.numeric(m)) for m in phi.generator_matrices],
+        }
 
-    generators = [move.cycles() for move in Q.group._action.moves]
+    generators = [move.cycles() for move in Q.group.action.moves]
     return {"degree": Q.group.degree, "generators": generators, "phi": side(Q.phi), "psi": side(Q.psi)}
 
 
@@ -161,7 +162,7 @@ def _unpacked_symmetry(saved: dict[str, Any]) -> Projection:
         move.support.size and not 0 <= move.support.min() <= move.support.max() < degree for move in moves
     ):
         raise ValueError("a generator moves a node that the group lacks")
-    G = Group._of(Action(degree, moves))
+    G = Group.trusted(Action(degree, moves))
 
     def side(packed: Any) -> Representation:
         if packed is None:

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from symtheory._types import Floats
+from symtheory._core.types import Floats
 from symtheory.files.io import PathLike, read_text
 
 _NUMBER = re.compile(r"[+\-−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+\-−]?[0-9]+)?")

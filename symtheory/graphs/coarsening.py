@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._checks import one_of, require_entries, whole_number
-from symtheory._types import Floats, Ints, Seed
+from symtheory._core.checks import one_of, require_entries, whole_number
+from symtheory._core.types import Floats, Ints, Seed
 from symtheory.graphs.cuts import CutNorm
 from symtheory.graphs.graph import Graph, as_graph
 from symtheory.graphs.graphons import Graphon, cut_norm, dense_adjacency
 from symtheory.graphs.partitions import Partitioner, block_means
 from symtheory.graphs.symmetries import automorphisms
 from symtheory.groups import Group, young
-from symtheory.groups.action import Action, cells
-from symtheory.groups.clusters import Clusters
-from symtheory.groups.families import cluster_numbers
+from symtheory.groups.permutations.action import Action, cells
+from symtheory.groups.permutations.clusters import Clusters
+from symtheory.groups.permutations.families import cluster_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,9 +79,9 @@ class Coarsening:
             tolerance = 1e-13 * np.abs(self.coarse).max()
         top = automorphisms(self.coarse, tolerance=tolerance, colours=self.sizes)
         members = cells(self.labels)
-        swaps = (move.lifted(members) for move in top._action.moves)
-        action = Action(self.graph.size, (*self.cluster_group._action.moves, *swaps))
-        return Group._of(Clusters(action, self.labels, top._structure))
+        swaps = (move.lifted(members) for move in top.action.moves)
+        action = Action(self.graph.size, (*self.cluster_group.action.moves, *swaps))
+        return Group.trusted(Clusters(action, self.labels, top.structure))
 
     @property
     def spectral_bound(self) -> float:

@@ -9,7 +9,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from symtheory._types import Floats, Ints, Mask
+from symtheory._core.types import Floats, Ints, Mask
 
 EXACT_SIZE = 24
 

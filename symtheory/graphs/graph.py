@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import is_instance, real_array, require_degree
-from symtheory._types import Ints, Sparse
+from symtheory._core.checks import is_instance, real_array, require_degree
+from symtheory._core.types import Ints, Sparse
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,7 +137,7 @@ def as_graph(graph: Any) -> Graph:
         ends = [place[u] for u, _, _ in edges], [place[v] for _, v, _ in edges]
         return Graph.from_edges(nodes, *ends, [w for _, _, w in edges], directed=graph.is_directed())
     if is_instance(graph, "igraph", "Graph"):
-        from symtheory.graphs.bliss import records_of
+        from symtheory.files.graphs.igraph_formats import records_of
 
         found = records_of(graph)
         return Graph.from_edges(

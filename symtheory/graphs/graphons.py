@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import is_instance, real_array, require_entries, whole_number
-from symtheory._types import Floats, Ints, Seed
+from symtheory._core.checks import is_instance, real_array, require_entries, whole_number
+from symtheory._core.types import Floats, Ints, Seed
 from symtheory.graphs.cuts import Bounds, CutNorm, good_cut, largest_cut, subsets
 from symtheory.graphs.graph import Graph, as_graph
 from symtheory.graphs.reduction import refined_colours

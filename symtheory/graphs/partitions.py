@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from symtheory._types import Floats, Ints, Sparse
+from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.graphs.cuts import good_cut
-from symtheory.groups.families import cluster_numbers
+from symtheory.groups.permutations.families import cluster_numbers
 
 _SWEEPS = 30
 

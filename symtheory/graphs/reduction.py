@@ -12,7 +12,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from symtheory._types import Ints
+from symtheory._core.types import Ints
 
 Link = tuple[int, int]
 """The colours of the arcs to a neighbour and from it; 0 stands for none."""

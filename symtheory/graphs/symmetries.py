@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import MAX_ENTRIES
-from symtheory._types import Floats, Ints, Sparse
+from symtheory._core.checks import MAX_ENTRIES
+from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.graphs.graph import as_graph
 from symtheory.graphs.reduction import Reduction, refined_colours
 from symtheory.groups import Group
-from symtheory.groups.action import Action, Move, cells, joined
-from symtheory.groups.clusters import shuffle_count
-from symtheory.groups.families import cluster_numbers
-from symtheory.groups.orbitals import orbitals
-from symtheory.groups.recognition import recognise
-from symtheory.groups.structure import Structure
+from symtheory.groups.permutations.action import Action, Move, cells, joined
+from symtheory.groups.permutations.clusters import shuffle_count
+from symtheory.groups.permutations.families import cluster_numbers
+from symtheory.groups.permutations.orbitals import orbitals
+from symtheory.groups.permutations.recognition import recognise
+from symtheory.groups.permutations.structure import Structure
 
 if TYPE_CHECKING:
     from symtheory.graphs.bliss import ColouredGraph
@@ -51,7 +51,7 @@ def automorphisms(graph: Any, *, tolerance: float = 0.0, colours: Iterable[Hasha
     matter = may_move[rows] | may_move[columns]
     rows, columns, arcs = rows[matter], columns[matter], arcs[matter]
     pattern = sparse.csr_array((arcs, (rows, columns)), shape=graph.adjacency.shape)
-    return Group._of(
+    return Group.trusted(
         _symmetries(Reduction(node_colours, rows, columns, arcs), pattern, node_colours, graph.directed)
     )
 

@@ -1,7 +1,8 @@
 """Permutation groups: families, products, the text notation, classes and subgroups."""
 
-from symtheory.groups.conjugacy import conjugacy_classes
-from symtheory.groups.families import (
+from symtheory.groups.notation import group
+from symtheory.groups.permutations.conjugacy import conjugacy_classes
+from symtheory.groups.permutations.families import (
     alternating,
     cyclic,
     dihedral,
@@ -12,10 +13,9 @@ from symtheory.groups.families import (
     wreath_product,
     young,
 )
-from symtheory.groups.lattice import SubgroupLattice, subgroups
-from symtheory.groups.notation import group
-from symtheory.groups.permutation_group import Group
-from symtheory.groups.towers import refinement_chain, stabiliser, stabiliser_chain
+from symtheory.groups.permutations.lattice import SubgroupLattice, subgroups
+from symtheory.groups.permutations.permutation_group import Group
+from symtheory.groups.permutations.towers import refinement_chain, stabiliser, stabiliser_chain
 
 __all__ = [
     "Group",

@@ -13,10 +13,10 @@ import re
 import reprlib
 from typing import NoReturn
 
-from symtheory._checks import TooLargeError, require_degree, whole_number
-from symtheory.groups import families
-from symtheory.groups.action import Action, Move
-from symtheory.groups.permutation_group import Group
+from symtheory._core.checks import TooLargeError, require_degree, whole_number
+from symtheory.groups.permutations import families
+from symtheory.groups.permutations.action import Action, Move
+from symtheory.groups.permutations.permutation_group import Group
 
 MAX_NESTING = 32
 MAX_FACTORS = 10_000
@@ -46,7 +46,7 @@ def group(text: str, degree: int | None = None) -> Group:
     if degree is None or require_degree(whole_number(degree, "degree")) == G.degree:
         return G
     if G.degree < degree and not re.search(r"[^0-9(),\s]", text):
-        return Group._of(Action(degree, G._action.moves))
+        return Group.trusted(Action(degree, G.action.moves))
     hint = f" Add ' x 1^{degree - G.degree}' to leave the last ones fixed." if G.degree < degree else ""
     raise ValueError(f"the group {reprlib.repr(text)} acts on {G.degree} nodes, not on {degree}.{hint}")
 
@@ -82,7 +82,7 @@ class _Parser:
         while self.take("wr|≀"):
             depth += 1
             top = self.power(depth)
-            self.count_factors(len(G._action.moves) * (top._action.orbit_count - 1))
+            self.count_factors(len(G.action.moves) * (top.action.orbit_count - 1))
             G = families.wreath_product(G, top)
         return G
 
@@ -91,13 +91,11 @@ class _Parser:
         if not self.take(r"\^"):
             return G
         copies = whole_number(_number((self.take("([0-9]+)") or self.fail("a number"))[1]), "a power")
-        if not G._action.moves:
+        if not G.action.moves:
             return families.trivial(G.degree * copies)
-        self.count_factors(len(G._action.moves) * copies // 2)
-        text = G._text and (
-            f"({G._text})^{copies}" if " " in G._text or "^" in G._text else f"{G._text}^{copies}"
-        )
-        return Group._of(families.direct_product(*[G] * copies)._structure, text=text)
+        self.count_factors(len(G.action.moves) * copies // 2)
+        text = G.text and (f"({G.text})^{copies}" if " " in G.text or "^" in G.text else f"{G.text}^{copies}")
+        return Group.trusted(families.direct_product(*[G] * copies).structure, text=text)
 
     def atom(self, depth: int) -> Group:
         if depth > MAX_NESTING:
@@ -123,7 +121,7 @@ class _Parser:
         while self.take("[,;]"):
             generators.append(self.cycles())
         last = max((point for cycles in generators for cycle in cycles for point in cycle), default=0)
-        return Group._of(Action(require_degree(last + 1), tuple(map(Move.of_cycles, generators))))
+        return Group.trusted(Action(require_degree(last + 1), tuple(map(Move.of_cycles, generators))))
 
     def cycles(self) -> list[list[int]]:
         cycles = []

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_consistent_length, validate_data
 
-from symtheory._checks import whole_number
-from symtheory._types import Floats
+from symtheory._core.checks import whole_number
+from symtheory._core.types import Floats
 from symtheory.groups import trivial
 from symtheory.reps import Projection, Representation, as_projection
 

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from symtheory._checks import real_array
-from symtheory._types import Floats
+from symtheory._core.checks import real_array
+from symtheory._core.types import Floats
+from symtheory.estimators.blocks import TiedBlocks
 from symtheory.learning.data import node_projection
 from symtheory.reps import Projection, Symmetry
-from symtheory.reps.tied import TiedBlocks
 from symtheory.theory.formulas import TWISTS
 from symtheory.theory.target import trace_on_range
 

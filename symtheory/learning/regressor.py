@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from symtheory._checks import one_of
-from symtheory._types import Floats, Ints
+from symtheory._core.checks import one_of
+from symtheory._core.types import Floats, Ints
+from symtheory.estimators.blocks import TiedBlocks
 from symtheory.learning.data import invariant_part, new_data, node_projection, training_data
 from symtheory.learning.ridge import Problem, Search
 from symtheory.reps import Projection, Symmetry
-from symtheory.reps.tied import TiedBlocks
 from symtheory.theory.model import scale
 
 
@@ -139,7 +139,7 @@ class EquivariantRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # 
 
 def _is_free(Q: Projection) -> bool:
     """Whether the group acts trivially. If it acts by −1 on both sides, it still forbids an intercept."""
-    return Q.rank == Q.shape[0] * Q.shape[1] and Q.psi._points is not None and not Q.psi._points.signed
+    return Q.rank == Q.shape[0] * Q.shape[1] and Q.psi.points is not None and not Q.psi.points.signed
 
 
 def _rounding(X: Floats) -> float:

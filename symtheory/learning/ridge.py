@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from symtheory._types import Floats, Ints, Mask
+from symtheory._core.types import Floats, Ints, Mask
 
 _FOLDS = 5
 _PENALTIES = np.geomspace(1e-12, 1e2, 85)  # relative to the sum of squares of the inputs

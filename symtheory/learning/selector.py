@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils.validation import check_is_fitted
 
-from symtheory._checks import named_symmetries
-from symtheory._types import Floats, Ints
+from symtheory._core.checks import named_symmetries
+from symtheory._core.types import Floats, Ints
 from symtheory.learning.data import new_data, node_projection, training_data
 from symtheory.learning.diagnosis import diagnose
 from symtheory.learning.regressor import EquivariantRegressor

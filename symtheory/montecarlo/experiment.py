@@ -8,16 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from symtheory._checks import one_of
-from symtheory._types import Array
-from symtheory.backends import Backend
-from symtheory.montecarlo.fits import Constrained, Free, Loss, as_columns, make_fit
+from symtheory._core.backends import Backend
+from symtheory._core.checks import one_of
+from symtheory._core.types import Array
+from symtheory.estimators import Estimator
+from symtheory.montecarlo.fits import Errors, Loss
 from symtheory.montecarlo.inputs import InputLaw
 from symtheory.montecarlo.samplers import SAMPLERS, Trials
 from symtheory.montecarlo.statistics import Moments
-from symtheory.reps import Projection
-from symtheory.theory.estimators import Estimator, Soft, Tied
+from symtheory.reps import Projection, no_symmetry
 from symtheory.theory.model import LinearModel
+from symtheory.theory.target import Target
 
 _COPIES = 4  # arrays of a batch's size that are alive at once
 
@@ -58,20 +59,17 @@ class Experiment:
         backend: Backend,
         seed: int,
     ) -> None:
-        if one_of(sampler, "sampler", SAMPLERS) == "wishart" and (
-            estimator.ridge or isinstance(estimator, Tied)
-        ):
+        if one_of(sampler, "sampler", SAMPLERS) == "wishart" and estimator.needs_data:
             raise ValueError(
                 f"sampler 'wishart' draws no data, which the {estimator} fit needs; use 'direct'."
             )
         self.backend, self._seed, self._estimator = backend, seed, estimator
-        self._is_noisy = bool(model.sigma_noise > 0)
         self._samplers = {n: SAMPLERS[sampler](model, n, law, backend) for n in sizes}
         self._loss = Loss(model, law, backend)
-        self._fits = [make_fit(self._loss, Q, estimator) for Q in projections]
-        self._is_zero = [
-            not Q.rank and not (isinstance(estimator, Soft) and estimator.t) for Q in projections
-        ]
+        plain = no_symmetry(*model.shape)
+        self._plain, self._plain_target = Errors(self._loss, plain, estimator), Target(model, plain)
+        self._fits = [Errors(self._loss, Q, estimator) for Q in projections]
+        self._targets = [Target(model, Q) for Q in projections]
 
     def _entries(self, n: int) -> int:
         return max(self._samplers[n].entries, self._loss.theta.size)
@@ -112,12 +110,11 @@ class Experiment:
     def _score(self, trials: Trials, singles: Array, pairs: Array) -> None:
         """The product of two independent errors has the squared bias as its mean; a squared mean has more."""
         products, half = self.backend.column_products, pairs.shape[2]
-        plain = as_columns(self.backend, trials.error)
-        weighted = self._loss.weighted(plain)
-        plain_risk = products(weighted, weighted)
+        plain = self._plain(trials)
+        plain_risk = products(plain, plain)
         for index, fit in enumerate(self._fits):
-            errors = fit(trials, plain)
-            is_plain = isinstance(fit, Free) and not fit.ridge
+            is_plain = self._targets[index].Q.rank == self._loss.theta.size
+            errors = plain if is_plain else fit(trials)
             singles[index, 1] = plain_risk if is_plain else products(errors, errors) + fit.offset
             pairs[index, 0] = products(errors[:, :half], errors[:, half : 2 * half]) + fit.offset
         singles[:, 0] = plain_risk - singles[:, 1]
@@ -129,19 +126,9 @@ class Experiment:
         return Moments(moments.count, host(moments.mean), host(moments.squares), host(moments.cubes))
 
     def tails(self, index: int, n: int) -> tuple[float, float]:
-        """The orders from which the moments of a trial's gain and of its risk are infinite.
-
-        They come from the least singular value of an M x m Gaussian matrix over the real, complex or
-        quaternionic numbers (e = 1, 2, 4): its inverse square has moments below e (|M − m| + 1) / 2.
-        """
-        fit, theta = self._fits[index], self._loss.theta
-        plain = (abs(n - len(theta)) + 1) / 2 if self._is_noisy else math.inf
-        if self._estimator.ridge or self._is_zero[index]:
-            return plain, math.inf
-        if isinstance(fit, Free):
-            return math.inf, plain
-        if not isinstance(fit, Constrained):
-            return plain, plain
-        own = min((abs(n * D - e * m) + e) / 2 for D, e, m, _ in fit.kinds)
-        own = own if self._is_noisy or not fit.is_realisable else math.inf
-        return min(plain, own), own
+        """The orders from which the moments of a trial's gain and of its risk are infinite."""
+        target = self._targets[index]
+        own = self._estimator.tail(target, n)
+        if target.Q.rank == self._loss.theta.size:
+            return math.inf, own
+        return min(own, self._estimator.tail(self._plain_target, n)), own

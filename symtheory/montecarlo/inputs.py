@@ -11,9 +11,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from symtheory._checks import one_of, real_array
-from symtheory._types import Array, Floats
-from symtheory.backends import Backend
+from symtheory._core.backends import Backend
+from symtheory._core.checks import one_of, real_array
+from symtheory._core.types import Array, Floats
 
 Shape = tuple[int, ...]
 

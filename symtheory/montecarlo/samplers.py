@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._checks import require_entries
-from symtheory._types import Array, Floats
-from symtheory.backends import Backend
+from symtheory._core.backends import Backend
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Array, Floats
+from symtheory.estimators.samples import Samples, as_columns
 from symtheory.montecarlo.inputs import Gaussian, InputLaw
 from symtheory.theory.model import LinearModel
 
@@ -20,26 +21,10 @@ _TINY_TRIANGLE = 28
 
 @dataclass(frozen=True)
 class Trials:
-    """W − Θ for the plain fit of each trial, with the data if they were drawn."""
+    """The data of each trial, if they were drawn, and W − Θ for its plain fit, as columns."""
 
-    error: Array
-    X: Array | None = None
-    Y: Array | None = None
-
-
-def least_squares(backend: Backend, X: Array, Y: Array, ridge: float = 0, *, has_full_rank: bool) -> Array:
-    """The minimum-norm or ridge fit of each Y in a stack to its X."""
-    xp, (n, d), transposed = backend.xp, X.shape[1:], X.transpose(0, 2, 1)
-    if not ridge and not has_full_rank:
-        return xp.linalg.pinv(X, 1e-10) @ Y
-    if not ridge and n == d:  # the one case in which squaring the condition number would hurt
-        return xp.linalg.solve(X, Y)
-    gram = backend.product(transposed, X) if n >= d else backend.product(X, transposed)
-    if ridge:
-        gram += ridge * xp.eye(min(n, d))
-    if n >= d:
-        return backend.solve_positive(gram, backend.product(transposed, Y))
-    return backend.product(transposed, backend.solve_positive(gram, Y))
+    samples: Samples
+    plain_errors: Array
 
 
 def square_root(covariance: Floats) -> Floats:
@@ -78,9 +63,8 @@ class Direct:
             self._noise_scale,
         )
         Y += backend.product(X, self._theta)
-        error = least_squares(backend, X, Y, has_full_rank=self.law.is_continuous)
-        error -= self._theta
-        return Trials(error, X, Y)
+        samples = Samples(backend, X, Y, has_full_rank=self.law.is_continuous)
+        return Trials(samples, samples.free_fit(0.0) - self._theta.reshape(-1, 1))
 
 
 class Wishart:
@@ -116,7 +100,7 @@ class Wishart:
         error = backend.solve_upper(upper, noise)
         if self._unmixing is not None:
             error = backend.product(error.transpose(0, 2, 1), self._unmixing).transpose(0, 2, 1)
-        return Trials(error)
+        return Trials(Samples(backend, None, None), as_columns(backend, error))
 
 
 SAMPLERS: dict[str, type[Direct | Wishart]] = {"direct": Direct, "wishart": Wishart}

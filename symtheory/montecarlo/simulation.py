@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._checks import available_cores, whole_number
-from symtheory._types import Seed
-from symtheory.backends import get_backend
+from symtheory._core.backends import get_backend
+from symtheory._core.checks import available_cores, whole_number
+from symtheory._core.types import Seed
+from symtheory.estimators import Estimator, as_estimator
 from symtheory.montecarlo.experiment import Experiment
 from symtheory.montecarlo.inputs import as_input_law
 from symtheory.montecarlo.scheduling import Progress, ProgressLine, run_chunks
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.reps import Projection, Symmetry
-from symtheory.theory.estimators import Estimator, as_estimator
 from symtheory.theory.model import LinearModel, require_model
 
 _SEED_BITS = 52  # every JSON reader keeps such a number exactly

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from symtheory._types import Array, Floats
+from symtheory._core.types import Array, Floats
 
 
 @dataclass(frozen=True)

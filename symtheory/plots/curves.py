@@ -11,12 +11,11 @@ from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from symtheory._types import Floats
-from symtheory.montecarlo.verification import CheckedRow, Verification
+from symtheory._core.types import Floats
+from symtheory.estimators import Estimator, as_estimator
 from symtheory.plots.style import COLOURS, GREY, axes, colours, legend, name_ticks
-from symtheory.theory import Tradeoff
-from symtheory.theory.estimators import Estimator, as_estimator
-from symtheory.theory.tradeoffs import Row
+from symtheory.studies.tradeoffs import Row, Tradeoff
+from symtheory.studies.verification import CheckedRow, Verification
 
 _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.")
 _LINES: dict[str, Any] = {"bias": ":", "variance": "--", "risk": "-"}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from symtheory._types import Floats, Ints
+from symtheory._core.types import Floats, Ints
 
 _BOX_WIDTH = 0.16
 _MOST_TO_TIDY = 40

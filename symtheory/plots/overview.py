@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from symtheory.montecarlo import Verification
 from symtheory.plots.curves import plot_chain, plot_deviations, plot_samples, spread_out
-from symtheory.theory import Tradeoff
+from symtheory.studies.tradeoffs import Tradeoff
+from symtheory.studies.verification import Verification
 
 
 def overview(result: Tradeoff) -> Figure:

@@ -11,11 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm
 
-from symtheory.groups.lattice import hasse_diagram
+from symtheory.groups.permutations.lattice import hasse_diagram
 from symtheory.plots.curves import column
 from symtheory.plots.layout import horizontal_places
 from symtheory.plots.style import COLOURS, GREY, axes, legend, literal, name_ticks
-from symtheory.theory import Tradeoff
+from symtheory.studies.tradeoffs import Tradeoff
 
 
 def plot_lattice(result: Tradeoff, n: int | None = None, *, ax: Axes | None = None) -> Axes:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from symtheory._checks import one_of
+from symtheory._core.checks import one_of
 from symtheory.files.io import PathLike, replacing
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.

@@ -1,7 +1,13 @@
 """Representations, their characters, the projection Q_G and the isotypic decomposition."""
 
 from symtheory.reps.isotypic import Decomposition, decompose
-from symtheory.reps.projection import Projection, Symmetry, as_projection, character_inner_product
+from symtheory.reps.projection import (
+    Projection,
+    Symmetry,
+    as_projection,
+    character_inner_product,
+    no_symmetry,
+)
 from symtheory.reps.representation import Representation
 
 __all__ = [
@@ -12,4 +18,5 @@ __all__ = [
     "as_projection",
     "character_inner_product",
     "decompose",
+    "no_symmetry",
 ]

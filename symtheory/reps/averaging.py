@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import available_cores
-from symtheory._types import Floats, Ints, Sparse
+from symtheory._core.checks import available_cores
+from symtheory._core.types import Floats, Ints, Sparse
 
 _BATCH = 1 << 17  # entries handled at a time
 _LANES = 8

@@ -5,8 +5,8 @@ import sympy
 from sympy.polys.constructor import construct_domain
 from sympy.polys.matrices import DomainMatrix
 
-from symtheory._checks import TooLargeError
-from symtheory._types import Array
+from symtheory._core.checks import TooLargeError
+from symtheory._core.types import Array
 from symtheory.reps import matrices
 from symtheory.reps.representation import Representation
 
@@ -28,7 +28,7 @@ def exact_basis(phi: Representation, psi: Representation) -> tuple[Array, Array]
         *(
             sympy.kronecker_product(matrices.exact(left), sympy.eye(k))
             - sympy.kronecker_product(sympy.eye(d), matrices.exact(right).T)
-            for left, right in zip(phi._images, psi._images, strict=True)
+            for left, right in zip(phi.generator_matrices, psi.generator_matrices, strict=True)
         )
     )
     numbers = list(set(equations.values()))

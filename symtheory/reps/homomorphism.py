@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from symtheory._types import Ints
+from symtheory._core.types import Ints
 from symtheory.groups import Group
-from symtheory.groups.action import Action, inverse
-from symtheory.groups.chain import Chain
-from symtheory.groups.recognition import recognise
+from symtheory.groups.permutations.action import Action, inverse
+from symtheory.groups.permutations.chain import Chain
+from symtheory.groups.permutations.recognition import recognise
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
 
@@ -26,7 +26,7 @@ class PointHomomorphism:
     """Images that permute points. They are consistent when acting on them too does not enlarge the group."""
 
     def __init__(self, group: Group, points: Action, signed: bool) -> None:
-        self._group, self._signed, self._both = group, signed, group._action.beside(points)
+        self._group, self._signed, self._both = group, signed, group.action.beside(points)
         if (order := recognise(self._both).order) != group.order:
             kernel = order // group.order
             count = f"{kernel:,}" if kernel < 10**12 else "many"

@@ -12,10 +12,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from symtheory._checks import require_entries
-from symtheory._types import Floats
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Floats
 from symtheory.groups import Group
-from symtheory.groups.action import cells
+from symtheory.groups.permutations.action import cells
 from symtheory.reps.projection import Projection
 from symtheory.reps.representation import Representation, as_representation
 
@@ -144,7 +144,7 @@ def _of_clusters(group: Group) -> Decomposition:
     from scipy.linalg import helmert
 
     require_entries(group.degree**2, "the change of basis", "use fewer nodes")
-    clusters = cells(group._action.orbit_labels)
+    clusters = cells(group.action.orbit_labels)
     means, components = np.zeros((group.degree, len(clusters), 1)), []
     for index, cluster in enumerate(clusters):
         means[cluster, index] = len(cluster) ** -0.5
@@ -216,4 +216,4 @@ def _spans_equivariant_maps(found: Decomposition, Q: Projection, rng: np.random.
         block = np.einsum("iju,uab->iajb", weights, part.units).reshape(part.basis[0].size, -1)
         flat = part.basis.reshape(len(W), -1)
         W += flat @ block @ flat.T
-    return bool(np.linalg.norm(Q.complement(W)) <= (1e-9 if Q.phi._points else 1e-5) * np.linalg.norm(W))
+    return bool(np.linalg.norm(Q.complement(W)) <= (1e-9 if Q.phi.points else 1e-5) * np.linalg.norm(W))

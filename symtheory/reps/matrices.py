@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import is_instance, real_array, require_entries
-from symtheory._types import Floats, Ints
-from symtheory.groups.action import image_list
+from symtheory._core.checks import is_instance, real_array, require_entries
+from symtheory._core.types import Floats, Ints
+from symtheory.groups.permutations.action import image_list
 
 Matrix: TypeAlias = Any
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import is_instance, real_array, require_entries
-from symtheory._types import Array, Floats, Ints, Sparse
-from symtheory.groups import Group
-from symtheory.groups.recognition import shuffles_its_orbits
+from symtheory._core.checks import is_instance, real_array, require_entries
+from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.groups import Group, trivial
+from symtheory.groups.permutations.recognition import shuffles_its_orbits
 from symtheory.reps.averaging import Averaging, BasisMeans, ClusterMeans, OrbitalMeans
 from symtheory.reps.representation import Representation, as_representation, on_same_generators
 from symtheory.reps.spanning import (
@@ -85,14 +85,14 @@ class Projection:
     def rank(self) -> int:
         """The dimension of the equivariant maps, (χ_ψ|χ_φ)."""
         if self._phi.is_natural and self._psi.is_natural:
-            return self.group._structure.rank
+            return self.group.structure.rank
         return int(self._spanning.shape[0] if self._orbitals is None else self._orbitals[0].max() + 1)
 
     @cached_property
     def _orbitals(self) -> tuple[Ints, Ints | None] | None:
-        if self._phi._points is None or self._psi._points is None:
+        if self._phi.points is None or self._psi.points is None:
             return None
-        return signed_orbitals(self._phi._points, self._psi._points)
+        return signed_orbitals(self._phi.points, self._psi.points)
 
     @cached_property
     def _spanning(self) -> Sparse:
@@ -130,7 +130,7 @@ class Projection:
     def __call__(self, W: Any) -> Array:
         """Project a map or a stack of maps (..., d, k): a NumPy or CuPy array, or a SymPy matrix."""
         if is_instance(W, "sympy", "MatrixBase"):
-            return type(W)(self._project_exactly(self._checked(np.array(W.tolist(), dtype=object))).tolist())
+            return type(W)(self.project_exactly(self._checked(np.array(W.tolist(), dtype=object))).tolist())
         if is_instance(W, "cupy", "ndarray"):
             return self._project_on_device(self._checked(W))
         if not (isinstance(W, np.ndarray) and W.dtype == np.float64):
@@ -143,7 +143,7 @@ class Projection:
 
     @cached_property
     def _averaging(self) -> Averaging:
-        action = self.group._action
+        action = self.group.action
         has_large_clusters = (
             self._phi.is_natural and self._psi.is_natural and action.degree >= 8 * action.orbit_count
         )
@@ -196,7 +196,7 @@ class Projection:
 
         return exact_basis(self._phi, self._psi)
 
-    def _project_exactly(self, W: Array) -> Array:
+    def project_exactly(self, W: Array) -> Array:
         import sympy
 
         projected = _sympified(np.zeros(self.shape))
@@ -210,7 +210,7 @@ class Projection:
         return projected if self._orbitals is not None else np.frompyfunc(sympy.expand, 1, 1)(projected)
 
     def _project_on_device(self, W: Array) -> Array:
-        from symtheory.backends.cuda import Cuda
+        from symtheory._core.backends.cuda import Cuda
 
         device = Cuda()
         if W.dtype.kind not in "biuf":
@@ -245,6 +245,12 @@ Symmetry = Projection | Representation | Group
 def as_projection(symmetry: object, name: str = "symmetry") -> Projection:
     """A group or a representation stands for its projection."""
     return symmetry if isinstance(symmetry, Projection) else Projection(as_representation(symmetry, name))
+
+
+def no_symmetry(d: int, k: int) -> Projection:
+    """The identity on d x k maps."""
+    nothing = trivial(1)
+    return Projection(Representation.trivial(nothing, d), Representation.trivial(nothing, k))
 
 
 def character_inner_product(phi: Representation | Group, psi: Representation | Group | None = None) -> int:

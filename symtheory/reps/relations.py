@@ -14,12 +14,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import TooLargeError, require_entries
-from symtheory._types import Floats, Ints
+from symtheory._core.checks import TooLargeError, require_entries
+from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
-from symtheory.groups.action import Action, inverse
-from symtheory.groups.chain import compose_rows
-from symtheory.groups.recognition import recognise
+from symtheory.groups.permutations.action import Action, inverse
+from symtheory.groups.permutations.chain import compose_rows
+from symtheory.groups.permutations.recognition import recognise
 from symtheory.reps import matrices
 from symtheory.reps.homomorphism import not_a_representation
 from symtheory.reps.matrices import Matrix
@@ -109,9 +109,7 @@ class MatrixHomomorphism:
     def __init__(self, group: Group, images: tuple[Matrix, ...]) -> None:
         self._is_exact = all(map(matrices.is_known_exactly, images))
         self._one = _Word(np.arange(group.degree), np.eye(images[0].shape[0]), 0, ())
-        given = [
-            _Word(g, matrices.dense(m), 1, m) for g, m in zip(group._action.dense(), images, strict=True)
-        ]
+        given = [_Word(g, matrices.dense(m), 1, m) for g, m in zip(group.action.dense(), images, strict=True)]
         self._levels: list[_Level] = []
         generators, pool, stored = [given], given, 0
         while moved := self._moved_points(generators[-1]):

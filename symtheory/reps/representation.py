@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._checks import require_degree, whole_number
-from symtheory._types import Floats, Ints, Scalar
+from symtheory._core.checks import require_degree, whole_number
+from symtheory._core.types import Floats, Ints, Scalar
 from symtheory.groups import Group
-from symtheory.groups.action import Action, image_list, is_odd
-from symtheory.groups.permutation_group import require_group
+from symtheory.groups.permutations.action import Action, image_list, is_odd
+from symtheory.groups.permutations.permutation_group import require_group
 from symtheory.reps import matrices
 from symtheory.reps.homomorphism import PointHomomorphism
 from symtheory.reps.matrices import Matrix
@@ -47,30 +47,32 @@ class Representation:
 
     _group: Group
     _dimension: int
-    _at: Callable[[Ints], Matrix]
+    matrix_at: Callable[[Ints], Matrix]
 
     def __init__(self, group: Group, images: Iterable[Any] | None = None) -> None:
         self._group = require_group(group, "group")
         if images is None:
-            self._dimension, self._at = group.degree, matrices.permutation_matrix
-            self._points = Points(group._action, signed=False)
+            self._dimension, self.matrix_at = group.degree, matrices.permutation_matrix
+            self.points = Points(group.action, signed=False)
             return
-        self._images = tuple(matrices.read_image(image, f"images[{i}]") for i, image in enumerate(images))
-        if len(self._images) != len(group._action.moves):
+        self.generator_matrices = tuple(
+            matrices.read_image(image, f"images[{i}]") for i, image in enumerate(images)
+        )
+        if len(self.generator_matrices) != len(group.action.moves):
             raise ValueError(
-                f"there are {len(self._images)} images, but the group has {len(group._action.moves)} "
+                f"there are {len(self.generator_matrices)} images, but the group has {len(group.action.moves)} "
                 "generators; give one image for each entry of group.generators."
             )
-        sizes = [image.shape[0] for image in self._images]
+        sizes = [image.shape[0] for image in self.generator_matrices]
         if not sizes:
             raise ValueError("no images tell the dimension; use Representation.trivial(group, dimension).")
         if len(set(sizes)) > 1:
             raise ValueError(f"images have the sizes {reprlib.repr(sizes)}; all must have the same size.")
         self._dimension = sizes[0]
-        if self._points is None:
-            self._at = MatrixHomomorphism(group, self._images)
+        if self.points is None:
+            self.matrix_at = MatrixHomomorphism(group, self.generator_matrices)
         else:
-            self._at = PointHomomorphism(group, self._points.action, self._points.signed)
+            self.matrix_at = PointHomomorphism(group, self.points.action, self.points.signed)
 
     @classmethod
     def _of(
@@ -82,9 +84,13 @@ class Representation:
     ) -> Representation:
         """A map that is a homomorphism by construction."""
         phi = cls.__new__(cls)
-        phi._group, phi._dimension, phi._at = require_group(group, "group"), require_degree(dimension), at
+        phi._group, phi._dimension, phi.matrix_at = (
+            require_group(group, "group"),
+            require_degree(dimension),
+            at,
+        )
         if images is not None:
-            phi._images = tuple(images)
+            phi.generator_matrices = tuple(images)
         return phi
 
     @classmethod
@@ -93,7 +99,7 @@ class Representation:
         identity = matrices.permutation_matrix(
             np.arange(require_degree(whole_number(dimension, "dimension")))
         )
-        count = len(require_group(group, "group")._action.moves)
+        count = len(require_group(group, "group").action.moves)
         return cls._of(group, dimension, partial(_constant, identity), [identity] * count)
 
     @classmethod
@@ -116,13 +122,17 @@ class Representation:
         return self._dimension
 
     @cached_property
-    def _images(self) -> tuple[Matrix, ...]:
-        return tuple(self._at(move.dense(self.group.degree)) for move in self.group._action.moves)
+    def generator_matrices(self) -> tuple[Matrix, ...]:
+        return tuple(self.matrix_at(move.dense(self.group.degree)) for move in self.group.action.moves)
 
     @cached_property
-    def _points(self) -> Points | None:
-        moved = [points for image in self._images if (points := matrices.signed_points(image)) is not None]
-        if len(moved) < len(self._images):
+    def points(self) -> Points | None:
+        moved = [
+            points
+            for image in self.generator_matrices
+            if (points := matrices.signed_points(image)) is not None
+        ]
+        if len(moved) < len(self.generator_matrices):
             return None
         signed = any((points[: self.dimension] >= self.dimension).any() for points in moved)
         size = self.dimension * (1 + signed)
@@ -131,26 +141,26 @@ class Representation:
     @property
     def is_natural(self) -> bool:
         """Whether this is the group's own action on its nodes."""
-        return self._at is matrices.permutation_matrix
+        return self.matrix_at is matrices.permutation_matrix
 
     @property
     def is_exact(self) -> bool:
         """Whether every entry is known exactly, with no float that stands for an irrational."""
-        return self._points is not None or all(map(matrices.is_known_exactly, self._images))
+        return self.points is not None or all(map(matrices.is_known_exactly, self.generator_matrices))
 
     @property
     def images(self) -> list[Floats]:
         """The matrix of each generator."""
-        return [matrices.dense(image) for image in self._images]
+        return [matrices.dense(image) for image in self.generator_matrices]
 
     def __call__(self, element: Any) -> Floats:
         """The matrix φ(g) of any element of the group."""
-        return matrices.dense(self._at(self._member(element)))
+        return matrices.dense(self.matrix_at(self._member(element)))
 
     def character(self, element: Any) -> Scalar:
         """χ(g) = trace φ(g): an integer for signed permutations, and exact wherever the entries are."""
-        trace = self._at(self._member(element)).trace()
-        return round(trace) if self._points is not None else trace
+        trace = self.matrix_at(self._member(element)).trace()
+        return round(trace) if self.points is not None else trace
 
     def _member(self, element: Any) -> Ints:
         if element not in self.group:
@@ -181,11 +191,13 @@ class Representation:
             raise ValueError(f"{subgroup!r} is not a subgroup of {self.group!r}.")
         if self.is_natural:
             return Representation(subgroup)
-        return Representation._of(subgroup, self.dimension, self._at)
+        return Representation._of(subgroup, self.dimension, self.matrix_at)
 
     def _combined(self, other: Representation, dimension: int, join: Callable[..., Matrix]) -> Representation:
-        at = partial(_joined, join, self._at, other._at)
-        return Representation._of(self.group, dimension, at, map(join, self._images, other._images))
+        at = partial(_joined, join, self.matrix_at, other.matrix_at)
+        return Representation._of(
+            self.group, dimension, at, map(join, self.generator_matrices, other.generator_matrices)
+        )
 
     def __repr__(self) -> str:
         if self.is_natural:

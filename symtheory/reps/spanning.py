@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import require_entries
-from symtheory._types import Floats, Ints, Sparse
-from symtheory.groups.action import cells, components, joined
-from symtheory.groups.orbitals import orbitals
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.groups.permutations.action import cells, components, joined
+from symtheory.groups.permutations.orbitals import orbitals
 from symtheory.reps import matrices
 from symtheory.reps.representation import Points, Representation
 
@@ -51,9 +51,9 @@ def orbital_basis(labels: Ints, signs: Ints | None) -> Sparse:
 
 def coordinate_blocks(phi: Representation) -> Ints:
     """Label the smallest sets of coordinates that every φ(g) keeps among themselves."""
-    if phi._points is not None and not phi._points.signed:
-        return phi._points.action.orbit_labels
-    links = [matrices.numeric(image).nonzero() for image in phi._images]
+    if phi.points is not None and not phi.points.signed:
+        return phi.points.action.orbit_labels
+    links = [matrices.numeric(image).nonzero() for image in phi.generator_matrices]
     return components(phi.dimension, joined(rows for rows, _ in links), joined(cols for _, cols in links))
 
 
@@ -108,13 +108,13 @@ def _averaged(maps: Floats, phi: Representation, psi: Representation, rng: np.ra
 
     def pairs(elements: Ints | list[Ints]) -> Iterator[tuple[Floats, Floats]]:
         for g in elements:
-            left = matrices.dense(phi._at(g))
-            yield left, left if psi is phi else matrices.dense(psi._at(g))
+            left = matrices.dense(phi.matrix_at(g))
+            yield left, left if psi is phi else matrices.dense(psi.matrix_at(g))
 
     if group.order <= _HALVINGS:
         return np.asarray(sum(left @ maps @ right.T for left, right in pairs(group.elements())) / group.order)
     for _ in range(4):
-        for left, right in pairs([group._structure.random(rng) for _ in range(_HALVINGS)]):
+        for left, right in pairs([group.structure.random(rng) for _ in range(_HALVINGS)]):
             maps = (maps + left @ maps @ right.T) / 2
         moved = (left @ maps @ right.T - maps for left, right in zip(phi.images, psi.images, strict=True))
         if max(np.abs(change).max() for change in moved) < 10 * matrices.TOLERANCE:

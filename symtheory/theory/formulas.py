@@ -1,6 +1,6 @@
 """The closed forms, each written once for floats and for SymPy symbols.
 
-These functions check no hypotheses; `symtheory.theory.curves` does. They are derived in docs/theory.md.
+These functions check no hypotheses; `symtheory.theory.risks` does. They are derived in docs/theory.md.
 There are n samples, d inputs and k outputs, and the equivariant maps have dimension p.
 """
 
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from symtheory._types import Scalar
+from symtheory._core.types import Scalar
 
 TWISTS = {1: 1, 2: 0, 4: -2}
 """For each type e: the mean of χ(g²) over the group, for a real irreducible's character χ."""

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from symtheory._checks import is_instance, real_array, require_entries
-from symtheory._types import Array, Scalar
+from symtheory._core.checks import is_instance, real_array, require_entries
+from symtheory._core.types import Array, Scalar
 from symtheory.reps import Projection, as_projection
 from symtheory.reps.matrices import is_exact
 

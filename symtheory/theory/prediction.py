@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from symtheory._types import Scalar
+from symtheory._core.types import Scalar
 
 
 class NoClosedForm(ValueError):

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from symtheory._types import Array, Floats, Scalar, Sparse
+from symtheory._core.types import Array, Floats, Scalar, Sparse
 from symtheory.groups import Group
 from symtheory.reps import Projection
 from symtheory.reps.isotypic import SharedComponent, shared_components
@@ -35,7 +35,7 @@ class Target:
         return to_exact(value).expand().factor() if self.model.is_exact else float(value)
 
     def _project(self, Q: Projection, W: Array) -> Array:
-        return Q._project_exactly(W) if self.model.is_exact else Q(W)
+        return Q.project_exactly(W) if self.model.is_exact else Q(W)
 
     def _size(self, W: Array) -> Scalar:
         """The mean square of x @ W over the inputs x."""
@@ -60,7 +60,7 @@ class Target:
                 projected = projected + self.Q(theta - projected)
             kept, lost = self._size(projected), self._size(theta - projected)
         # An equivariant Θ leaves only the rounding of the means, which would pass for a tiny bias.
-        rounding = 1e-28 if self.Q.phi._points and self.Q.psi._points else 1e-24
+        rounding = 1e-28 if self.Q.phi.points and self.Q.psi.points else 1e-24
         return kept, lost if self.model.is_exact or lost > rounding * kept else 0.0
 
     @property
@@ -161,7 +161,7 @@ def _sparse_norms(theta: Sparse, group: Group) -> tuple[float, float]:
     entries = theta.tocoo()
     if not entries.nnz:
         return 0.0, 0.0
-    numbers, sizes = group._structure.orbitals_at(entries.row.astype(np.intp), entries.col.astype(np.intp))
+    numbers, sizes = group.structure.orbitals_at(entries.row.astype(np.intp), entries.col.astype(np.intp))
     _, first, orbital, stored = np.unique(numbers, return_index=True, return_inverse=True, return_counts=True)
     sizes, reference = sizes[first], entries.data[first] * (stored == sizes[first])
     means = reference + np.bincount(orbital, entries.data - reference[orbital]) / sizes

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from symtheory._checks import require_entries, whole_number
-from symtheory._types import Ints, Seed
+from symtheory._core.checks import require_entries, whole_number
+from symtheory._core.types import Ints, Seed
 from symtheory.reps import Projection, Symmetry, as_projection
 
 
@@ -35,8 +35,8 @@ class EquivariantLinear(nn.Module):
     ) -> None:
         super().__init__()
         Q, generator = as_projection(symmetry), np.random.default_rng(rng)
-        points = Q.psi._points
-        if points is None or points.signed or Q.phi._points is None or Q.phi._points.signed:
+        points = Q.psi.points
+        if points is None or points.signed or Q.phi.points is None or Q.phi.points.signed:
             raise ValueError(
                 "G-Net needs actions that permute the nodes; a pointwise nonlinearity breaks the others."
             )

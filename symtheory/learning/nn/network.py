@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from symtheory._types import Seed
+from symtheory._core.types import Seed
 from symtheory.graphs.graph import as_graph
 from symtheory.groups import Group
 from symtheory.learning.nn.layers import EquivariantLinear

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._types import Ints
+from symtheory._core.types import Ints
 from symtheory.groups import Group
-from symtheory.groups.conjugacy import ConjugacyClasses, conjugacy_classes
+from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes
 from symtheory.reps import matrices
 from symtheory.reps.characters.cyclotomic import Cyclotomic, Number, number, terms_of, to_sympy
 from symtheory.reps.representation import Representation, as_representation
@@ -119,9 +119,9 @@ def character(phi: Representation | Group) -> ClassFunction:
 
 
 def _trace(phi: Representation, g: Ints, order: int) -> Number:
-    if phi._points is not None:
-        return round(matrices.numeric(phi._at(g)).trace())  # type: ignore[no-any-return]
-    turns = np.angle(np.linalg.eigvals(matrices.dense(phi._at(g)))) / (2 * np.pi)
+    if phi.points is not None:
+        return round(matrices.numeric(phi.matrix_at(g)).trace())  # type: ignore[no-any-return]
+    turns = np.angle(np.linalg.eigvals(matrices.dense(phi.matrix_at(g)))) / (2 * np.pi)
     return number((Fraction(round(turn * order), order), 1) for turn in turns.tolist())
 
 

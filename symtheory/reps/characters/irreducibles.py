@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from symtheory._types import Array, Floats, Ints, Sparse
-from symtheory.groups.action import element_order
-from symtheory.groups.conjugacy import Classes, CycleTypes, ListedClasses, partitions
+from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.groups.permutations.action import element_order
+from symtheory.groups.permutations.conjugacy import Classes, CycleTypes, ListedClasses, partitions
 from symtheory.reps.characters.cyclotomic import number
 
 _PIECE = 1 << 19  # products looked up at a time
@@ -61,7 +61,7 @@ def _abelian(classes: ListedClasses) -> Array:
     order = classes.group.order
     known: Ints = np.zeros(1, dtype=np.intp)
     logs = np.zeros((1, 1), dtype=np.int32)  # χ(g) = e(logs / order)
-    for s in classes.group._action.dense():
+    for s in classes.group.action.dense():
         step, cosets = classes.listing.left_multiplication(s), [known]
         place = {element: index for index, element in enumerate(known.tolist())}
         while (power := int(step[cosets[-1][0]])) not in place:

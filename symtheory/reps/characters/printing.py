@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 import sympy
 
-from symtheory._types import Array
-from symtheory.groups.conjugacy import ConjugacyClasses, lettered
+from symtheory._core.types import Array
+from symtheory.groups.permutations.conjugacy import ConjugacyClasses, lettered
 from symtheory.reps.characters.cyclotomic import Cyclotomic, Number, to_sympy
 
 

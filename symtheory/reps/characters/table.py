@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._types import Array
+from symtheory._core.types import Array
 from symtheory.groups import Group
-from symtheory.groups.conjugacy import ConjugacyClasses, conjugacy_classes
+from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes
 from symtheory.reps.characters.class_functions import ClassFunction, character
 from symtheory.reps.characters.cyclotomic import to_sympy
 from symtheory.reps.characters.irreducibles import irreducibles

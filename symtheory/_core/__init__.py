@@ -1,0 +1,1 @@
+"""What every layer needs: argument checks, named tolerances and array backends."""

@@ -1,0 +1,61 @@
+"""What a backend provides, with defaults in the calls that NumPy and CuPy share."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.types import Array, Floats, Sparse
+
+
+class BackendError(ValueError):
+    """The backend that was asked for cannot run on this machine."""
+
+
+class Backend(ABC):
+    xp: Any
+    batch_entries: int
+    """Random numbers drawn at a time."""
+    chunk_entries: int
+    """Random numbers drawn from one seed, between two reports of progress."""
+    chunk_trials: int
+    """The most trials in a chunk, which keeps a few numbers for each trial and symmetry."""
+
+    @abstractmethod
+    def host(self, array: Array) -> Floats: ...
+
+    @abstractmethod
+    def sparse(self, matrix: Sparse) -> Sparse: ...
+
+    @abstractmethod
+    def generator(self, seed: np.random.SeedSequence) -> Any: ...
+
+    @abstractmethod
+    def computing(self) -> AbstractContextManager[object]:
+        """The settings under which a chunk runs, to be entered in the thread that runs it."""
+
+    @abstractmethod
+    def solve_positive(self, gram: Array, right: Array) -> Array:
+        """gram⁻¹ right, for a stack of positive definite matrices."""
+
+    @abstractmethod
+    def solve_upper(self, upper: Array, right: Array) -> Array:
+        """upper⁻¹ right, for a stack of upper triangular matrices. It may overwrite `right`."""
+
+    def array(self, host: Array) -> Array:
+        return self.xp.asarray(host)
+
+    def stack(self, fill: Any, trials: int, shape: tuple[int, ...], *, tiny: bool) -> Array:
+        """`fill((trials, *shape))`. If the matrices are `tiny`, the backend may choose another memory order."""
+        return fill((trials, *shape))
+
+    def product(self, left: Array, right: Array) -> Array:
+        """A stack times a stack or one matrix."""
+        if right.ndim == 2:  # one large product instead of many small ones
+            return (left.reshape(-1, left.shape[-1]) @ right).reshape(*left.shape[:-1], right.shape[1])
+        return left @ right
+
+    def column_products(self, left: Array, right: Array) -> Array:
+        """The inner product of each column of one matrix with that of another."""
+        return (left * right).sum(axis=0)

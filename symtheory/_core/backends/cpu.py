@@ -1,0 +1,137 @@
+"""NumPy, arranged so that threads run in parallel.
+
+LAPACK takes a lock for every matrix and SciPy's triangular solver keeps the GIL. So tiny matrices are
+stored with the trials adjacent in memory and solved by vector operations, and large ones by products.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.backends import ziggurat
+from symtheory._core.backends.base import Backend
+from symtheory._core.types import Array, Floats, Sparse
+
+_LEAF = 24  # triangles up to this size are inverted whole
+
+
+class Cpu(Backend):
+    xp = np
+    batch_entries = 1 << 19
+    chunk_entries = 1 << 22
+    chunk_trials = 1 << 15
+
+    def host(self, array: Array) -> Floats:
+        return np.asarray(array)
+
+    def sparse(self, matrix: Sparse) -> Sparse:
+        return matrix
+
+    def generator(self, seed: np.random.SeedSequence) -> np.random.Generator:
+        return ziggurat.Generator(np.random.SFC64(seed))
+
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        keep_freed_memory()
+        with _ONE_BLAS_THREAD:
+            yield
+
+    def stack(self, fill: Any, trials: int, shape: tuple[int, ...], *, tiny: bool) -> Array:
+        return np.moveaxis(fill((*shape, trials)), -1, 0) if tiny else fill((trials, *shape))
+
+    def product(self, left: Array, right: Array) -> Array:
+        if not _trials_adjacent(left):
+            return super().product(left, right)
+        if right.ndim == 2:
+            return (right.T @ left.transpose(1, 2, 0)).transpose(2, 0, 1)
+        return np.einsum("ijt,jkt->ikt", left.transpose(1, 2, 0), right.transpose(1, 2, 0)).transpose(2, 0, 1)
+
+    def column_products(self, left: Array, right: Array) -> Array:
+        return np.einsum("it,it->t", left, right)
+
+    def solve_positive(self, gram: Array, right: Array) -> Array:
+        size = gram.shape[1]
+        if _trials_adjacent(gram):
+            # Cholesky's factor U overwrites the Gram matrix row by row, and U⁻ᵀ reaches the right side with it.
+            rows = np.concatenate([gram.transpose(1, 2, 0), right.transpose(1, 2, 0)], axis=1)
+            for i in range(size):
+                if i:
+                    rows[i, i:] -= np.einsum("jt,jkt->kt", rows[:i, i], rows[:i, i:])
+                rows[i, i:] /= np.sqrt(rows[i, i])
+            stacked = rows.transpose(2, 0, 1)
+            return self.solve_upper(stacked[:, :, :size], stacked[:, :, size:])
+        if size <= _LEAF:
+            return np.linalg.solve(gram, right)
+        lower, solution = np.linalg.cholesky(gram), right.copy()
+        _substitute(lower, solution, is_lower=True)
+        _substitute(lower.mT, solution, is_lower=False)
+        return solution
+
+    def solve_upper(self, upper: Array, right: Array) -> Array:
+        if not _trials_adjacent(upper):
+            _substitute(upper, right, is_lower=False)
+            return right
+        U, Z = upper.transpose(1, 2, 0), right.transpose(1, 2, 0)
+        for i in reversed(range(len(U))):
+            if i + 1 < len(U):
+                Z[i] -= np.einsum("jt,jkt->kt", U[i, i + 1 :], Z[i + 1 :])
+            Z[i] /= U[i, i]
+        return right
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Once glibc has freed one large block, it stops returning smaller ones to the system after each batch.
+
+    That saves a third of a simulation's time in page faults. The block is never touched.
+    """
+    np.empty(30 << 20, dtype=np.uint8)
+
+
+def _trials_adjacent(stack: Floats) -> bool:
+    return stack.strides[0] == stack.itemsize
+
+
+def _substitute(triangle: Floats, right: Floats, *, is_lower: bool) -> None:
+    """Solve in place, by halves."""
+    size = triangle.shape[1]
+    if size <= _LEAF:
+        right[:] = np.linalg.inv(triangle) @ right
+        return
+    first, second = (slice(size // 2), slice(size // 2, size))[:: 1 if is_lower else -1]
+    _substitute(triangle[:, first, first], right[:, first], is_lower=is_lower)
+    right[:, second] -= triangle[:, second, first] @ right[:, first]
+    _substitute(triangle[:, second, second], right[:, second], is_lower=is_lower)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+class _OneBlasThread:
+    """BLAS rounds differently with other thread counts. The setting is process-wide, hence the counting."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()

@@ -1,0 +1,73 @@
+"""Normal numbers by the ziggurat method of Marsaglia and Tsang (2000), on whole arrays.
+
+Drawing normals is most of a trial's cost. NumPy uses the same exact method one number at a time, and
+takes longer, since the branch for the sign cannot be predicted.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.types import Floats
+
+_LAYERS = 1024
+_PIECE = 1 << 17
+
+
+class Generator(np.random.Generator):
+    def standard_normal(self, size: Any = None, dtype: Any = np.float64, out: Any = None) -> Any:
+        if size is None or dtype is not np.float64 or out is not None:
+            return super().standard_normal(size, dtype, out)
+        (edges, steps), normals = _layers(), np.empty(size)
+        flat, doubtful, their_layers = normals.reshape(-1), [], []
+        for start in range(0, len(flat), _PIECE):
+            # Ten bits choose a layer under the bell curve, and 53 others a signed place across it.
+            bits = self.bit_generator.random_raw(min(_PIECE, len(flat) - start)).view(np.int64)
+            layers = bits & (_LAYERS - 1)
+            bits >>= 11
+            x = np.multiply(bits, steps.take(layers, mode="wrap"), out=flat[start : start + _PIECE])
+            outside = np.flatnonzero(np.abs(x) >= edges[1:].take(layers, mode="wrap"))
+            doubtful.append(start + outside)
+            their_layers.append(layers[outside])
+        if doubtful:
+            places = np.concatenate(doubtful)
+            flat[places] = self._settled(flat[places], np.concatenate(their_layers))
+        return normals
+
+    def _settled(self, x: Floats, layers: Any) -> Floats:
+        """A point beyond the layer above is kept if it lies under the curve, and else drawn afresh."""
+        from scipy.special import ndtr, ndtri
+
+        edges, u = _layers()[0], 1 - self.random(len(x))
+        floor, ceiling = _bell(edges[layers]), _bell(edges[layers + 1])
+        kept = np.where(floor + u * (ceiling - floor) < _bell(x), x, super().standard_normal(len(x)))
+        in_tail = layers == 0  # the base layer's overhang stands for the tail
+        kept[in_tail] = np.copysign(ndtri(u[in_tail] * ndtr(-edges[1])), x[in_tail])
+        return kept
+
+
+def _bell(x: Floats) -> Floats:
+    return np.exp(-0.5 * x * x)
+
+
+@cache
+def _layers() -> tuple[Floats, Floats]:
+    """The half-widths of layers of equal area, the base first, with a last 0; and each over 2⁵²."""
+
+    def stacked(tail: float) -> list[float]:
+        height = math.exp(-0.5 * tail**2)
+        area = tail * height + math.sqrt(math.pi / 2) * math.erfc(tail / math.sqrt(2))
+        edges = [area / height, tail]
+        while len(edges) <= _LAYERS and (height := height + area / edges[-1]) < 1:
+            edges.append(math.sqrt(-2 * math.log(height)))
+        return edges
+
+    low, high = 3.0, 5.0  # where the tail starts, so that the last layer ends at the top
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (low, middle) if len(stacked(middle)) > _LAYERS else (middle, high)
+    edges = np.array([*stacked(low), 0.0])
+    return edges, edges[:-1] * 2.0**-52

@@ -1,0 +1,86 @@
+"""Checks of arguments, and the size limits past which the package refuses to start."""
+
+import operator
+import os
+import reprlib
+import sys
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.types import Floats
+
+MAX_DEGREE = 10**7
+MAX_ENTRIES = 2**26
+MAX_ORDER_DIGITS = 500_000
+
+
+class TooLargeError(ValueError):
+    """The input is valid, but past a documented limit."""
+
+
+def require_entries(count: int, what: str, remedy: str) -> None:
+    if count > MAX_ENTRIES:
+        needed = f"{count:,}" if count < 10**18 else "over 10^18"
+        raise TooLargeError(f"{what} needs {needed} entries, and the limit is {MAX_ENTRIES:,}; {remedy}.")
+
+
+def require_degree(degree: int) -> int:
+    if degree > MAX_DEGREE:
+        raise TooLargeError(f"a group on {degree:,} nodes is past the limit of {MAX_DEGREE:,} nodes.")
+    return degree
+
+
+def require_digits(digits: float) -> None:
+    if digits > MAX_ORDER_DIGITS:
+        raise TooLargeError(
+            f"the order has about {digits:,.0f} digits, and the limit is {MAX_ORDER_DIGITS:,}."
+        )
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def whole_number(value: Any, name: str, minimum: int = 1) -> int:
+    if isinstance(value, bool) or not hasattr(type(value), "__index__") or np.ndim(value):
+        raise TypeError(f"{name} is {reprlib.repr(value)}; pass a whole number.")
+    if value < minimum:
+        raise ValueError(f"{name} is {value}; it must be at least {minimum}.")
+    return operator.index(value)
+
+
+def one_of(value: str, name: str, choices: Collection[str]) -> str:
+    if value not in choices:
+        raise ValueError(f"{name} is {value!r}; choose from {', '.join(map(repr, choices))}.")
+    return value
+
+
+def named_symmetries(symmetries: Any) -> Mapping[str, Any]:
+    if not isinstance(symmetries, Mapping) or not all(isinstance(name, str) for name in symmetries):
+        raise TypeError(
+            f"symmetries is {reprlib.repr(symmetries)}; pass a dictionary such as {{'mirror': G}}."
+        )
+    if not symmetries:
+        raise ValueError("symmetries is empty; name at least one group.")
+    return symmetries
+
+
+def real_array(value: Any, name: str) -> Floats:
+    """A finite float64 copy of `value`."""
+    try:
+        if np.iscomplexobj(value):
+            raise TypeError("it is complex")
+        array = np.array(value, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}.") from None
+    if not np.isfinite(array).all():
+        place = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise ValueError(f"{name}{place or ''} is {array[tuple(place)]}; every entry must be finite.")
+    return array
+
+
+def is_instance(value: object, module: str, class_name: str) -> bool:
+    """`isinstance` that imports nothing: no value comes from a library that was never loaded."""
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))

@@ -1,0 +1,1 @@
+"""Permutation groups: their structure, families, classes and subgroups."""

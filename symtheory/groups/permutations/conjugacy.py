@@ -1,0 +1,231 @@
+"""Conjugacy classes: by cycle type for S_n, factor by factor for direct products, else from a listing."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import TooLargeError, require_entries
+from symtheory._core.types import Ints
+from symtheory.groups.permutations.action import (
+    Move,
+    cells,
+    components,
+    cycle_leaders,
+    element_order,
+    image_list,
+    joined,
+)
+from symtheory.groups.permutations.chain import Chain
+from symtheory.groups.permutations.listing import Listing
+from symtheory.groups.permutations.permutation_group import Group, require_group
+from symtheory.groups.permutations.recognition import recognise
+from symtheory.groups.permutations.structure import Product
+
+MAX_LISTED_ORDER = 2_000_000
+MAX_CLASSES = 2000
+MAX_SYMMETRIC_DEGREE = 25  # S25 has 1,958 classes
+
+
+class Classes(ABC):
+    """The classes of one factor, in any order."""
+
+    sizes: list[int]
+    representatives: list[Ints]
+
+    @abstractmethod
+    def index(self, g: Ints) -> int: ...
+
+
+class CycleTypes(Classes):
+    def __init__(self, n: int) -> None:
+        self.n, self.types = n, list(partitions(n))
+        self._index = {lengths: index for index, lengths in enumerate(self.types)}
+        centralisers = (
+            math.prod(k**m * math.factorial(m) for k, m in Counter(t).items()) for t in self.types
+        )
+        self.sizes = [math.factorial(n) // centraliser for centraliser in centralisers]
+        runs = (np.split(np.arange(n), np.cumsum(lengths)[:-1]) for lengths in self.types)
+        self.representatives = [joined(np.roll(run, -1) for run in cycles) for cycles in runs]
+
+    def index(self, g: Ints) -> int:
+        lengths = np.bincount(cycle_leaders(g))
+        return self._index[tuple(sorted(lengths[lengths > 0].tolist(), reverse=True))]
+
+
+def partitions(n: int, largest: int | None = None) -> Iterator[tuple[int, ...]]:
+    if not n:
+        yield ()
+    for first in range(min(n, largest or n), 0, -1):
+        yield from ((first, *rest) for rest in partitions(n - first, first))
+
+
+class ListedClasses(Classes):
+    """`labels` holds the class of each element of the listing."""
+
+    def __init__(self, group: Group) -> None:
+        self.group, self.listing = group, Listing(group)
+        self.labels: Ints = np.arange(group.order)
+        for s in _irredundant(group):
+            moved = self.labels[self.listing.conjugation(s)]
+            self.labels = components(int(self.labels.max()) + 1, self.labels, moved)[self.labels]
+        self.sizes = np.bincount(self.labels).tolist()
+        _require_few(len(self.sizes))
+        self.members = cells(self.labels)
+        self.representatives = [self.listing.element(int(members[0])) for members in self.members]
+
+    def index(self, g: Ints) -> int:
+        return int(self.labels[self.listing.numbers(g[self.listing.base, None])[0]])
+
+
+def _irredundant(group: Group) -> list[Ints]:
+    """Each generator costs a pass over the group, so those that the earlier ones span are left out."""
+    generators = group.action.dense()
+    if len(generators) <= 4:
+        return list(generators)
+    chain = Chain(generators[:0])
+    return [g for g in generators if chain.order < group.order and chain.add(g)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConjugacyClasses:
+    """The classes of a group, by the order of their elements and then by size. The identity is first."""
+
+    group: Group
+    factors: tuple[tuple[Ints, Classes], ...]
+
+    @cached_property
+    def _unsorted(self) -> list[tuple[int, int, Ints]]:
+        """Order, size and a representative, for each choice of one class from every factor."""
+        found: list[tuple[int, int, Ints]] = []
+        for choice in product(*(range(len(classes.sizes)) for _, classes in self.factors)):
+            g, size = np.arange(self.group.degree), 1
+            for (points, classes), index in zip(self.factors, choice, strict=True):
+                g[points], size = points[classes.representatives[index]], size * classes.sizes[index]
+            found.append((element_order(g), size, g))
+        return found
+
+    @cached_property
+    def _sorting(self) -> list[int]:
+        keys = [(order, size, len(Move.of(g).support)) for order, size, g in self._unsorted]
+        return sorted(range(len(keys)), key=keys.__getitem__)
+
+    @property
+    def orders(self) -> list[int]:
+        """The order of the elements in each class."""
+        return [self._unsorted[i][0] for i in self._sorting]
+
+    @property
+    def sizes(self) -> list[int]:
+        return [self._unsorted[i][1] for i in self._sorting]
+
+    @property
+    def representatives(self) -> list[list[int]]:
+        return [self._unsorted[i][2].tolist() for i in self._sorting]
+
+    @property
+    def names(self) -> list[str]:
+        """As in the ATLAS: the elements' order and a letter, such as 1a, 2a, 2b."""
+        return lettered(list(map(str, self.orders)), always=True)
+
+    def index(self, element: Any) -> int:
+        """The class of an element."""
+        if element not in self.group:
+            raise ValueError(
+                f"{Move.of(image_list(element, 'element'))} is not an element of {self.group!r}."
+            )
+        return self._index(image_list(element, "element"))
+
+    def _index(self, g: Ints) -> int:
+        number = 0
+        for points, classes in self.factors:
+            number = number * len(classes.sizes) + classes.index(np.searchsorted(points, g[points]))
+        return self._sorting.index(number)
+
+    def __len__(self) -> int:
+        return len(self._sorting)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} conjugacy classes of {self.group!r}>"
+
+
+def conjugacy_classes(group: Group) -> ConjugacyClasses:
+    """The conjugacy classes, up to 2,000 of them.
+
+    Each direct factor must be a symmetric group on its nodes, or have an order of at most 2,000,000.
+
+    >>> from symtheory import group
+    >>> conjugacy_classes(group("S4")).sizes
+    [1, 3, 6, 8, 6]
+    """
+    if "_classes" not in vars(require_group(group, "group")):
+        parts, count = [], 1
+        for points, factor in _direct_factors(group):
+            parts.append((points, _classes_of(factor)))
+            _require_few(count := count * len(parts[-1][1].sizes))
+        require_entries(count * group.degree, "writing out the classes", "use fewer nodes")
+        vars(group)["_classes"] = ConjugacyClasses(group, tuple(parts))
+    classes: ConjugacyClasses = vars(group)["_classes"]
+    return classes
+
+
+def _classes_of(factor: Group) -> Classes:
+    if factor.degree <= MAX_SYMMETRIC_DEGREE and factor.order == math.factorial(factor.degree):
+        return CycleTypes(factor.degree)
+    if factor.order > MAX_LISTED_ORDER:
+        raise TooLargeError(
+            f"a direct factor on {factor.degree:,} nodes is too large for classes and character tables, which take "
+            f"S_n up to n = {MAX_SYMMETRIC_DEGREE} and other factors up to order {MAX_LISTED_ORDER:,}; "
+            "decompose needs neither."
+        )
+    if factor.is_abelian:
+        _require_few(factor.order)
+    return ListedClasses(factor)
+
+
+def _direct_factors(group: Group) -> Iterator[tuple[Ints, Group]]:
+    """Factors on disjoint sets of nodes, also where the generators mix them."""
+    structure = group.structure if group.action.orbit_count == 1 else recognise(group.action)
+    parts = structure.factors if isinstance(structure, Product) else [(np.arange(group.degree), structure)]
+    for points, part in parts:
+        rest = Group.trusted(part)
+        # Splitting off orbits costs an order each, which pays only where listing would be slow.
+        orbits = [points[cell] for cell in cells(part.action.orbit_labels)]
+        for orbit in orbits[:-1] if len(orbits) <= 16 and part.order > 20_000 else []:
+            inside = np.isin(points, orbit)
+            one, others = (
+                Group.trusted(rest.action.restricted(np.flatnonzero(mask))) for mask in (inside, ~inside)
+            )
+            if one.order * others.order == rest.order:
+                yield orbit, one
+                points, rest = points[~inside], others
+        if rest.order > 1:
+            yield points, rest
+
+
+def _require_few(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise TooLargeError(
+            f"the group has {count:,} classes or more, and the limit is {MAX_CLASSES:,}; decompose has none."
+        )
+
+
+def lettered(names: list[str], *, always: bool = False, separator: str = "") -> list[str]:
+    """Tell equal names apart by the endings a, b, ..., z, aa, ab, ..."""
+    totals, seen, result = Counter(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        number, letters = seen[name], ""
+        while number:
+            number, digit = divmod(number - 1, 26)
+            letters = chr(ord("a") + digit) + letters
+        result.append(name + separator + letters if always or totals[name] > 1 else name)
+    return result

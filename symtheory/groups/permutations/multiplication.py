@@ -1,0 +1,110 @@
+"""A small group as its multiplication table. A subgroup is a sorted array of element numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from symtheory._core.types import Ints, Mask
+from symtheory.groups.permutations.listing import Listing
+from symtheory.groups.permutations.permutation_group import Group
+
+
+class MultiplicationTable:
+    """`times[a, b]` is the number of a after b. The identity is 0."""
+
+    def __init__(self, group: Group) -> None:
+        self.listing, self.order = Listing(group), group.order
+        self.all: Ints = np.arange(self.order, dtype=np.int16)
+        steps = [self.listing.left_multiplication(s).astype(np.int16) for s in group.action.dense()]
+        self.generators = [int(step[0]) for step in steps]
+        self.times = np.empty((self.order, self.order), dtype=np.int16)
+        self.times[0], queue, reached = self.all, [0], {0}
+        for a in queue:
+            for step in steps:
+                if (b := int(step[a])) not in reached:
+                    reached.add(b)
+                    queue.append(b)
+                    step.take(self.times[a], out=self.times[b], mode="wrap")
+        self.inverse = self.times.argmin(axis=1)
+
+    def mask(self, elements: Ints) -> Mask:
+        inside = np.zeros(self.order, dtype=bool)
+        inside[elements] = True
+        return inside
+
+    def conjugated(self, elements: Ints | int, by: Ints) -> Ints:
+        """x g x⁻¹, with broadcasting."""
+        return np.asarray(self.times[self.times[by, elements], self.inverse[by]])
+
+    @cached_property
+    def prime_powers(self) -> tuple[Ints, Ints]:
+        """For each g whose order is a power of a prime p: p and g^p. For the others p is 0."""
+        orders, power = np.zeros(self.order, dtype=np.intp), self.all
+        primes, raised = np.zeros_like(orders), np.zeros_like(orders)
+        powers: dict[int, Ints] = {}
+        for exponent in range(1, self.order + 1):
+            orders[(power == 0) & (orders == 0)] = exponent
+            if exponent > 1 and self.order % exponent == 0 and all(exponent % p for p in powers):
+                powers[exponent] = power
+            if orders.all():
+                break
+            power = self.times[power, self.all]
+        for p, power in powers.items():
+            is_power = np.isin(
+                orders, [p**k for k in range(1, self.order.bit_length()) if p**k <= self.order]
+            )
+            primes[is_power], raised[is_power] = p, power[is_power]
+        return primes, raised
+
+    def spanned(self, generators: Sequence[int], within: Ints, start: Ints | None = None) -> Ints:
+        """The subgroup of `within` that the generators span. `start` is a part of it that is known."""
+        frontier = self.all[:1] if start is None else start
+        inside, count, steps = (
+            self.mask(frontier),
+            len(frontier),
+            np.array(generators, dtype=np.intp)[:, None],
+        )
+        while len(frontier):
+            if 2 * count > len(within):  # Lagrange
+                return within
+            new = self.mask(self.times[steps, frontier]) & ~inside
+            inside |= new
+            frontier = np.flatnonzero(new)
+            count += len(frontier)
+        return self.all[inside]
+
+    def normaliser(self, subgroup: Ints, generators: Sequence[int]) -> Ints:
+        inside, candidates = self.mask(subgroup), self.all
+        for g in generators:
+            candidates = candidates[inside[self.conjugated(g, candidates)]]
+        return candidates
+
+    def coset_representatives(self, subgroup: Ints) -> Ints:
+        """One x of each coset x H."""
+        unseen, found = np.ones(self.order, dtype=bool), []
+        for _ in range(self.order // len(subgroup)):
+            found.append(x := int(unseen.argmax()))
+            unseen[self.times[x, subgroup]] = False
+        return np.array(found)
+
+    def span_of_set(self, elements: Ints) -> tuple[Ints, list[int]]:
+        """The subgroup that a large set spans, and a few generators of it."""
+        subgroup, generators = self.all[:1], []
+        while len(elements := elements[~self.mask(subgroup)[elements]]):
+            generators.append(int(elements[0]))
+            subgroup = self.spanned(generators, self.all, subgroup)
+        return subgroup, generators
+
+    def perfect_residual(self) -> Ints:
+        """The end of the derived series. It holds every perfect subgroup."""
+        subgroup, generators = self.all, self.generators
+        while generators:
+            commutators = [self.times[self.conjugated(g, subgroup), self.inverse[g]] for g in generators]
+            derived, generators = self.span_of_set(np.concatenate(commutators))
+            if len(derived) == len(subgroup):
+                break
+            subgroup = derived
+        return subgroup

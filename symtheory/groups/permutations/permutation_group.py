@@ -1,0 +1,182 @@
+"""The permutation group."""
+
+from __future__ import annotations
+
+import copy
+import reprlib
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import is_instance, require_degree, require_entries, whole_number
+from symtheory._core.types import Ints, Seed
+from symtheory.groups.permutations.action import Action, cells, image_list
+from symtheory.groups.permutations.chain import Chain
+from symtheory.groups.permutations.clusters import Clusters, shuffle_count
+from symtheory.groups.permutations.recognition import recognise
+from symtheory.groups.permutations.structure import Generic, Structure
+
+
+class Group:
+    """The group of permutations of the nodes 0..degree-1 that some generators span.
+
+    A permutation is an image list: `g[i]` is where node i goes. A SymPy group or SymPy permutations
+    will do too. Groups are immutable, and equal when they have the same elements.
+
+    >>> G = Group([[1, 2, 0, 3], [1, 0, 2, 3]])
+    >>> G.degree, G.order, G.orbits
+    (4, 6, [[0, 1, 2], [3]])
+    >>> [2, 1, 0, 3] in G, Group([], degree=4) <= G
+    (True, True)
+    """
+
+    action: Action
+    _known_order: int | None = None
+    text: str | None = None
+    nodes: tuple[str, ...] | None = None
+    """The nodes' names, where they are known. Named data are matched to them. They do not count for `==`."""
+
+    def __init__(self, generators: Iterable[Any] = (), degree: int | None = None) -> None:
+        if is_instance(generators, "sympy.combinatorics", "PermutationGroup"):
+            generators = generators.generators  # type: ignore[attr-defined]
+        if isinstance(generators, str) or not isinstance(generators, Iterable):
+            raise TypeError(
+                f"generators is {reprlib.repr(generators)}; pass image lists, such as [[1, 2, 0]], "
+                "or give text to symtheory.group."
+            )
+        images = [image_list(g, f"generators[{i}]") for i, g in enumerate(generators)]
+        if degree is None and not images:
+            raise ValueError("there are no generators to tell the number of nodes; pass degree=.")
+        degree = require_degree(whole_number(len(images[0]) if degree is None else degree, "degree"))
+        for i, g in enumerate(images):
+            if len(g) != degree:
+                raise ValueError(
+                    f"generators[{i}] has {len(g)} entries, but the group acts on {degree} nodes; "
+                    "list an image for every node, the fixed ones too."
+                )
+        self.action = Action.of(degree, images)
+
+    @classmethod
+    def trusted(
+        cls, known: Action | Structure, *, order: int | None = None, text: str | None = None
+    ) -> Group:
+        """A group that this package built, and whose order or structure it can vouch for."""
+        group = cls.__new__(cls)
+        group._known_order, group.text = order, text
+        if isinstance(known, Structure):
+            group.action, group.structure = known.action, known
+        else:
+            group.action = known
+        return group
+
+    def named(self, nodes: Iterable[object]) -> Group:
+        """The same group, with a name for each node."""
+        group = copy.copy(self)
+        group.nodes = tuple(map(str, nodes))
+        if len(set(group.nodes)) != self.degree or len(group.nodes) != self.degree:
+            raise ValueError(f"nodes is {reprlib.repr(group.nodes)}; give {self.degree} different names.")
+        return group
+
+    @cached_property
+    def structure(self) -> Structure:
+        return recognise(self.action, self._known_order)
+
+    @cached_property
+    def chain(self) -> Chain:
+        if isinstance(self.structure, Generic):
+            return self.structure.chain
+        return Chain(self.action.dense(), self.order)
+
+    @property
+    def degree(self) -> int:
+        """The number of nodes."""
+        return self.action.degree
+
+    @property
+    def order(self) -> int:
+        """The number of elements, exactly."""
+        return self._known_order or self.structure.order
+
+    @property
+    def generators(self) -> list[list[int]]:
+        """The generators as image lists, in the order given."""
+        generators: list[list[int]] = self.action.dense().tolist()
+        return generators
+
+    @property
+    def orbits(self) -> list[list[int]]:
+        """The sets of nodes that the group carries into each other."""
+        return [orbit.tolist() for orbit in cells(self.action.orbit_labels)]
+
+    @cached_property
+    def is_abelian(self) -> bool:
+        return self.action.is_abelian
+
+    @cached_property
+    def is_young(self) -> bool:
+        """Whether it holds all permutations within its orbits, as a group made by `young` does."""
+        if isinstance(self.structure, Clusters) and not self.structure.quotient.action.moves:
+            return True
+        sizes = np.bincount(self.action.orbit_labels)
+        # The rank is a quick test that nearly all other groups fail.
+        is_doubly_transitive = self.structure.rank == len(sizes) ** 2 + np.count_nonzero(sizes > 1)
+        return bool(is_doubly_transitive and self.order == shuffle_count(self.action.orbit_labels))
+
+    def random_element(self, *, rng: Seed = None) -> list[int]:
+        """An exactly uniform element."""
+        element: list[int] = self.structure.random(np.random.default_rng(rng)).tolist()
+        return element
+
+    def elements(self) -> Ints:
+        """Every element of a small group: one image list a row, the identity first."""
+        require_entries(self.order * self.degree, "listing this group", "use random_element")
+        return self.chain.elements()
+
+    def __contains__(self, permutation: Any) -> bool:
+        g = image_list(permutation, "the element")
+        self._require_degree(len(g))
+        return g in self.structure
+
+    def __le__(self, other: Group) -> bool:
+        if not isinstance(other, Group):
+            return NotImplemented
+        other._require_degree(self.degree)
+        return self is other or all(move.dense(self.degree) in other.structure for move in self.action.moves)
+
+    def __lt__(self, other: Group) -> bool:
+        return self <= other and self.order < other.order
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Group):
+            return NotImplemented
+        same_orbits = np.array_equal(self.action.orbit_labels, other.action.orbit_labels)
+        return self is other or (same_orbits and self.order == other.order and self <= other)
+
+    def __hash__(self) -> int:
+        return hash(self.action.orbit_labels.astype(np.intp).tobytes())
+
+    def __str__(self) -> str:
+        """The group in the text notation."""
+        return self.text or ", ".join(map(str, self.action.moves)) or "1"
+
+    def __repr__(self) -> str:
+        if self.text:
+            return f"group({self.text!r})"
+        if sum(len(move.support) for move in self.action.moves) > 200:
+            return f"<Group on {self.degree} nodes with {len(self.action.moves)} generators>"
+        return f"group({str(self)!r}, degree={self.degree})"
+
+    def _require_degree(self, degree: int) -> None:
+        if degree != self.degree:
+            raise ValueError(
+                f"permutations of {degree} nodes cannot be compared with a group on {self.degree} nodes; "
+                "give both the same degree."
+            )
+
+
+def require_group(value: object, name: str) -> Group:
+    if not isinstance(value, Group):
+        raise TypeError(f"{name} is {reprlib.repr(value)}; pass a Group, such as symtheory.group('S4').")
+    return value

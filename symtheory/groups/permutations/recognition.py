@@ -1,0 +1,157 @@
+"""Recover a group's structure from bare generators. Every step is a proof; only the search is random."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from symtheory._core.checks import MAX_ENTRIES
+from symtheory._core.types import Ints
+from symtheory.groups.permutations.action import Action, Move, cells, components, cycle_leaders, joined
+from symtheory.groups.permutations.chain import scrambled
+from symtheory.groups.permutations.clusters import Clusters, EvenClusters, Orientations, shuffle_count
+from symtheory.groups.permutations.orbitals import orbitals
+from symtheory.groups.permutations.structure import Followers, Generic, Product, Shifts, Structure
+
+_SMALL_DEGREE = 12  # up to here a stabiliser chain is quicker than searching for cycles
+_ELEMENTS_TRIED = 40
+
+
+def recognise(action: Action, order: int | None = None) -> Structure:
+    """The most useful structure that can be proved. A known `order` saves verifying a chain."""
+    action = Action(action.degree, tuple(move for move in action.moves if len(move.support)))
+    return (
+        _split(action, order)
+        or _shifts(action)
+        or _clusters(action, order)
+        or _even_clusters(action, order)
+        or _followers(action, order)
+        or Generic(action, order)
+    )
+
+
+def shuffles_its_orbits(action: Action) -> bool:
+    """A quick proof, from the swaps among the generators, that the group is a Young group. It may miss one."""
+    swaps = [move.support for move in action.moves if len(move.support) == 2]
+    return bool(swaps) and int(_finest_blocks(action, swaps).max()) + 1 == action.orbit_count
+
+
+def _split(action: Action, order: int | None) -> Structure | None:
+    """Generators that share no point commute, so they span a direct product."""
+    if not action.moves:
+        return Product(action)
+    supports = [move.support for move in action.moves]
+    parts = components(action.degree, joined(s[:-1] for s in supports), joined(s[1:] for s in supports))
+    if not parts.any():
+        return None
+    points, names = cells(parts), np.empty(action.degree, dtype=np.intp)
+    moves: dict[int, list[Move]] = {}
+    for move in action.moves:
+        part = int(parts[move.support[0]])
+        names[points[part]] = np.arange(len(points[part]))
+        moves.setdefault(part, []).append(move.relabelled(names))
+    *smaller, largest = sorted(moves, key=lambda part: len(points[part]))
+    factors = [(points[p], recognise(Action(len(points[p]), tuple(moves[p])))) for p in smaller]
+    remaining = order and order // Product(action, tuple(factors)).order
+    last = recognise(Action(len(points[largest]), tuple(moves[largest])), remaining)
+    return Product(action, (*factors, (points[largest], last)))
+
+
+def _shifts(action: Action) -> Structure | None:
+    if any(len(move.support) < action.degree for move in action.moves) or action.orbit_count > 1:
+        return None
+    return Shifts(action) if action.is_abelian else None
+
+
+def _clusters(action: Action, order: int | None) -> Structure | None:
+    """The conjugates of a transposition generate the symmetric groups of the clusters that they connect."""
+    swaps = [cycle for move in action.moves for cycle in _lone_cycles(move, lengths={2})]
+    if not swaps:
+        return None
+    labels = _finest_blocks(action, swaps)
+    quotient = recognise(action.on_blocks(labels), order and order // shuffle_count(labels))
+    return Clusters(action, labels, quotient)
+
+
+def _even_clusters(action: Action, order: int | None) -> Structure | None:
+    """Jordan's theorem: a primitive group on n points that holds a p-cycle contains A_n if p ≤ 3 or p ≤ n − 3.
+
+    The conjugates of a cycle of prime length p generate a primitive group on each cluster that they connect.
+    """
+    if action.degree <= _SMALL_DEGREE or action.degree * len(action.moves) > MAX_ENTRIES:
+        return None
+    generators = action.dense()
+    for g in chain(generators, islice(scrambled(generators), _ELEMENTS_TRIED)):
+        for cycle in _lone_cycles(Move.of(g)):
+            labels = _finest_blocks(action, [cycle])
+            size = np.count_nonzero(labels == labels[cycle[0]])
+            if size >= (4 if len(cycle) <= 3 else len(cycle) + 3):
+                orientations = Orientations(labels)
+                oriented = Action.of(orientations.count, map(orientations.moved_by, generators))
+                quotient = recognise(oriented, order and order // orientations.even_count)
+                return EvenClusters(action, orientations, quotient)
+    return None
+
+
+def _followers(action: Action, order: int | None) -> Structure | None:
+    """Drop the orbits whose points the remaining orbits tell apart, such as a second copy of the nodes."""
+    orbits = cells(action.orbit_labels)
+    if len(orbits) == 1 or max(map(len, orbits)) <= _SMALL_DEGREE or action.degree**2 > MAX_ENTRIES:
+        return None
+    labels = orbitals(action, action)
+    # Different checksums prove that two columns differ. Equal ones by chance would only keep an orbit.
+    weights = np.random.default_rng(0).integers(2**32, size=action.degree)
+    checksums = [weights[orbit] @ labels[orbit] for orbit in orbits]
+    total, dropped = np.sum(checksums, axis=0), joined([])
+    for index in sorted(range(len(orbits)), key=lambda i: -len(orbits[i])):
+        candidates = joined([dropped, orbits[index]])
+        seen = (total - checksums[index])[candidates]
+        if len(candidates) < action.degree and len(np.unique(seen)) == len(candidates):
+            total, dropped = total - checksums[index], candidates
+    if not len(dropped):
+        return None
+    leaders = np.delete(np.arange(action.degree), dropped)
+    inner = recognise(action.restricted(leaders), order)
+    return Followers(
+        action, order, leaders=leaders, views=np.delete(labels[leaders], leaders, 1), inner=inner
+    )
+
+
+def _lone_cycles(move: Move, lengths: set[int] | None = None) -> Iterator[Ints]:
+    """Cycles of prime length that a power of `move` leaves alone, its length dividing no other cycle's."""
+    by_point = np.argsort(move.support)
+    points = move.support[by_point]
+    leaders = cycle_leaders(np.searchsorted(points, move.images[by_point]))
+    sizes = np.bincount(leaders)
+    all_lengths = sizes[sizes > 0]
+    for length in np.unique(all_lengths).tolist():
+        wanted = (lengths is None or length in lengths) and _is_prime(length)
+        if wanted and np.count_nonzero(all_lengths % length == 0) == 1:
+            yield points[sizes[leaders] == length]
+
+
+def _is_prime(number: int) -> bool:
+    return all(number % divisor for divisor in range(2, math.isqrt(number) + 1))
+
+
+def _finest_blocks(action: Action, together: Iterable[Ints]) -> Ints:
+    """The finest partition that the group preserves and that keeps each given set in one block."""
+    arrows, parent = action.arrows(), list(range(action.degree))
+
+    def root(point: int) -> int:
+        while parent[point] != point:
+            parent[point] = parent[parent[point]]
+            point = parent[point]
+        return point
+
+    pairs = [(int(points[0]), other) for points in together for other in points[1:].tolist()]
+    for a, b in pairs:
+        if root(a) != root(b):
+            parent[root(a)] = root(b)
+            pairs.extend(
+                (arrows[a].get(s, a), arrows[b].get(s, b)) for s in arrows[a].keys() | arrows[b].keys()
+            )
+    return np.unique([root(point) for point in range(action.degree)], return_inverse=True)[1]

@@ -1,0 +1,59 @@
+"""The risk-gap lemma, term by term."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import whole_number
+from symtheory._core.types import Floats, Seed
+from symtheory.montecarlo.statistics import Estimate, Moments
+from symtheory.reps import Symmetry, as_projection
+from symtheory.reps.functions import LARGEST_LISTED, Function, as_rows, evaluate, moved_at_random, symmetrise
+
+_BATCH = 1 << 20  # entries of X handled at a time
+
+
+@dataclass(frozen=True)
+class RiskGap:
+    """risk(f) − risk(Qf) = −2 ⟨f*, f⊥⟩ + ‖f⊥‖², term by term.
+
+    `gap` is measured from the two risks, not from the sum. `residual` is `gap − mismatch − constraint`,
+    which is 0 within its error if the law of the inputs is invariant, as the lemma requires.
+    """
+
+    gap: Estimate
+    mismatch: Estimate
+    constraint: Estimate
+    residual: Estimate
+
+
+def risk_gap(f: Function, target: Function, symmetry: Symmetry, X: Any, *, rng: Seed = None) -> RiskGap:
+    """The risk that f loses by being projected, for Y = target(X) + noise, from independent rows X.
+
+    For a group of order over 1,000, each row gets two random elements of its own. Every square is then
+    the product of the two, which is unbiased, and the error bars include this sampling.
+    """
+    Q, generator = as_projection(symmetry), np.random.default_rng(rng)
+    X = as_rows(X, "X", Q.shape[0])
+    whole_number(len(X), "the number of rows of X", 2)
+    exact = symmetrise(f, Q) if Q.group.order <= LARGEST_LISTED else None
+    total = None
+    for rows in np.array_split(X, min(len(X), 1 + X.size // _BATCH)):
+        values, truth = evaluate(f, rows, Q), evaluate(target, rows, Q, "target")
+        first, second = (
+            [exact(rows)] * 2 if exact else [moved_at_random(f, rows, Q, generator) for _ in range(2)]
+        )
+        gap = _dot(values - truth, values - truth) - _dot(first - truth, second - truth)
+        mismatch = -_dot(truth, 2 * values - first - second)
+        constraint = _dot(values - first, values - second)
+        moments = Moments.of(np.array([gap, mismatch, constraint, gap - mismatch - constraint]))
+        total = moments if total is None else total + moments
+    assert total is not None
+    return RiskGap(*map(total.estimate, range(4)))
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", a, b))

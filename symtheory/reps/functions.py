@@ -1,0 +1,133 @@
+"""Q_G for any function, and the error of approximate equivariance."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.checks import real_array, whole_number
+from symtheory._core.types import Floats, Ints, Seed
+from symtheory.reps import matrices
+from symtheory.reps.projection import Projection, Symmetry, as_projection
+
+Function = Callable[[Floats], Any]
+
+LARGEST_LISTED = 1000
+
+
+def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, rng: Seed = None) -> Function:
+    """(Qf)(x) = mean over g of ψ(g)⁻¹ f(φ(g) x), for an f that maps rows (n, d) to rows (n, k).
+
+    A group of order up to 1,000 is listed, and the result is exactly equivariant. For a larger one, say
+    how many uniform `elements` to average; the result is then off by about 1/√elements of f⊥.
+
+    >>> from symtheory import group
+    >>> symmetrise(lambda X: X**2 * [1, 0], group("S2"))([[2.0, 4.0]])
+    array([[2., 8.]])
+    """
+    Q = as_projection(symmetry)
+    if elements is not None:
+        generator = np.random.default_rng(rng)
+        chosen = [Q.group.structure.random(generator) for _ in range(whole_number(elements, "elements"))]
+    elif Q.group.order <= LARGEST_LISTED:
+        chosen = list(Q.group.elements())
+    else:
+        raise ValueError(
+            f"the group has over {LARGEST_LISTED:,} elements; pass elements= to average a sample."
+        )
+    pairs = list(_matrices(Q, chosen))
+
+    def averaged(X: Any) -> Floats:
+        rows = as_rows(X, "X", Q.shape[0])
+        return np.asarray(sum(evaluate(f, rows @ phi.T, Q) @ psi for phi, psi in pairs) / len(pairs))
+
+    return averaged
+
+
+@dataclass(frozen=True)
+class EquivarianceError:
+    """The largest ‖f(φ(g) x) − ψ(g) f(x)‖ / ‖x‖ over all g and x lies between `lower` and `upper`."""
+
+    lower: float
+    upper: float
+
+
+def equivariance_error(
+    f: Function | Any, symmetry: Symmetry, X: Any = None, *, elements: int = 100, rng: Seed = None
+) -> EquivarianceError:
+    """How far a matrix W, which stands for x ↦ x @ W, or a function of rows is from being equivariant.
+
+    A group of order up to 1,000 is listed, and then a matrix's error is exact. Of a larger one, the
+    generators and some random `elements` are tried, and ‖W⊥‖₂ ≤ error ≤ 2 ‖W⊥‖₂ bounds the rest. A
+    function is tried at the rows of `X`, which can only give a lower bound.
+
+    >>> from symtheory import group
+    >>> equivariance_error([[1, 0], [0, 4]], group("S2"))
+    EquivarianceError(lower=3.0, upper=3.0)
+    """
+    Q, generator = as_projection(symmetry), np.random.default_rng(rng)
+    if is_listed := Q.group.order <= LARGEST_LISTED:
+        chosen = list(Q.group.elements())
+    else:
+        drawn = (Q.group.structure.random(generator) for _ in range(whole_number(elements, "elements")))
+        chosen = [*(move.dense(Q.group.degree) for move in Q.group.action.moves[:elements]), *drawn]
+    if not callable(f):
+        W = real_array(f.toarray() if sparse.issparse(f) else f, "f")
+        rest = float(np.linalg.norm(Q.complement(W), 2))
+        worst = max(float(np.linalg.norm(phi.T @ W @ psi - W, 2)) for phi, psi in _matrices(Q, chosen))
+        return (
+            EquivarianceError(worst, worst)
+            if is_listed
+            else EquivarianceError(max(worst, rest), max(worst, 2 * rest))
+        )
+    if X is None:
+        raise ValueError(
+            "a function's error is measured at given inputs; pass X with one sample in each row."
+        )
+    X = as_rows(X, "X", Q.shape[0])
+    if not len(X := X[X.any(axis=1)]):
+        raise ValueError("X has no row other than zero, and the error is relative to ‖x‖.")
+    values, lengths = evaluate(f, X, Q), np.linalg.norm(X, axis=1)
+    gaps = (evaluate(f, X @ phi.T, Q) - values @ psi.T for phi, psi in _matrices(Q, chosen))
+    return EquivarianceError(
+        max(float((np.linalg.norm(gap, axis=1) / lengths).max()) for gap in gaps), math.inf
+    )
+
+
+def evaluate(f: Function, X: Floats, Q: Projection, name: str = "f") -> Floats:
+    values = real_array(f(X.copy()), f"{name}(X)")  # f may change its argument
+    values = values[:, None] if values.ndim == 1 else values
+    if values.shape != (len(X), Q.shape[1]):
+        raise ValueError(
+            f"{name}(X) has shape {values.shape}; for X of shape {X.shape}, return {(len(X), Q.shape[1])}."
+        )
+    return values
+
+
+def moved_at_random(f: Function, X: Floats, Q: Projection, rng: np.random.Generator) -> Floats:
+    """ψ(g)⁻¹ f(φ(g) x), with a fresh g for each row."""
+    elements = np.array([Q.group.structure.random(rng) for _ in X])
+    if Q.phi.is_natural and Q.psi.is_natural:
+        moved = np.take_along_axis(X, np.argsort(elements, axis=1), axis=1)
+        return np.take_along_axis(evaluate(f, moved, Q), elements, axis=1)
+    pairs = list(_matrices(Q, elements))
+    values = evaluate(f, np.array([phi @ x for x, (phi, _) in zip(X, pairs, strict=True)]), Q)
+    return np.array([psi.T @ y for y, (_, psi) in zip(values, pairs, strict=True)])
+
+
+def _matrices(Q: Projection, elements: Iterable[Ints]) -> Iterable[tuple[Any, Any]]:
+    for g in elements:
+        phi = matrices.numeric(Q.phi.matrix_at(g))
+        yield phi, phi if Q.psi is Q.phi else matrices.numeric(Q.psi.matrix_at(g))
+
+
+def as_rows(value: Any, name: str, width: int) -> Floats:
+    rows = real_array(value, name)
+    if rows.ndim != 2 or rows.shape[1] != width:
+        raise ValueError(f"{name} has shape {rows.shape}; pass one sample of {width} numbers in each row.")
+    return rows

@@ -1,0 +1,1 @@
+"""What users ask of a known model: predictions, trade-offs and their verification."""

@@ -1,0 +1,113 @@
+"""The closed forms, as users call them."""
+
+import math
+import reprlib
+
+from symtheory._core.checks import is_instance, whole_number
+from symtheory._core.types import Scalar
+from symtheory.estimators import Estimator, Projected, Soft, as_estimator
+from symtheory.reps import Symmetry
+from symtheory.reps.matrices import is_exact
+from symtheory.theory.model import LinearModel, require_model, scale, to_exact
+from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.risks import holds
+from symtheory.theory.target import Target
+
+
+def predict(
+    model: LinearModel,
+    symmetry: Symmetry,
+    n: Scalar,
+    estimator: Estimator | str = "projected",
+    *,
+    few_samples: bool = False,
+) -> Prediction:
+    """The bias, variance, risk and gain of imposing a symmetry, with n samples.
+
+    For the projected estimator and n > d + 1 this is the theorem of Huang, Levie and Villar (2023):
+
+        bias = σ_x² ‖Θ − QΘ‖²,   variance = σ² p / (n − d − 1),   gain = σ² (dk − p) / (n − d − 1) − bias.
+
+    With noise the risk is infinite for |n − d| ≤ 1. A symbolic n stands for n > d + 1, or for n < d − 1
+    with `few_samples`. Where no formula applies, it raises `NoClosedForm`.
+
+    >>> import sympy
+    >>> from symtheory import LinearModel, group
+    >>> n, sigma = sympy.symbols("n sigma", positive=True)
+    >>> predict(LinearModel([[1, 0], [0, 2]], sigma_noise=sigma), group("S2"), n).gain
+    2*sigma**2/(n - 3) - 1/2
+    """
+    estimator = as_estimator(estimator)
+    exact = any(map(is_exact, vars(estimator).values()))
+    target, n = _prepared(require_model(model).exact() if exact else model, symmetry, n)
+    return estimator.risk(target, n, few_samples)
+
+
+def crossover(model: LinearModel, first: Symmetry, second: Symmetry) -> Scalar:
+    """The sample size at which two projected estimators have equal risk.
+
+    Between d + 1 and this n the one with fewer parameters is better, and beyond it the other. It is
+    infinite if the ranking never changes.
+
+    >>> from symtheory import LinearModel, group
+    >>> crossover(LinearModel([[1, 0], [0, 2]], sigma_noise=2), group("1 x 1"), group("S2"))
+    19.0
+    """
+    a, b = (
+        Target(model, require_model(model).projection(s, name))
+        for s, name in ((first, "first"), (second, "second"))
+    )
+    saved, added = a.noise - b.noise, b.lost - a.lost
+    is_rounding = not model.is_exact and abs(added) <= 1e-13 * max(a.lost, b.lost)
+    if (
+        saved == 0
+        or is_rounding
+        or (added.expand() if model.is_exact else added) == 0
+        or holds(saved / added < 0)
+    ):
+        return a.number(math.inf)
+    n = model.shape[0] + 1 + saved / added
+    return n.simplify() if model.is_exact else n
+
+
+def best_soft(model: LinearModel, symmetry: Symmetry, n: Scalar) -> Soft:
+    """The soft symmetry of least risk: t = b / (b + v), for the bias b and the variance v that Q removes.
+
+    It depends on Θ, so it is a bound on what tuning t from data can reach.
+    """
+    target, n = _prepared(model, symmetry, n)
+    if not model.is_white or holds(n < model.shape[0]):
+        raise NoClosedForm("soft symmetry has one only for white inputs and noise, and n ≥ d")
+    projected = Projected().risk(target, n)
+    removed = projected.gain + projected.bias
+    return Soft(target.number(0) if projected.bias == 0 else projected.bias / (projected.bias + removed))
+
+
+def gain_variance(model: LinearModel, symmetry: Symmetry, n: Scalar) -> Scalar:
+    """The variance of the projected estimator's gain from one trial to the next. Infinite for n ≤ d + 3."""
+    target, n = _prepared(model, symmetry, n)
+    return Projected().trial_variances(target, n)[0]
+
+
+def trials_needed(model: LinearModel, symmetry: Symmetry, n: int, *, stderr: float) -> int:
+    """How many trials bring the standard error of the simulated gain down to `stderr`."""
+    variance = gain_variance(require_model(model).numeric(), symmetry, whole_number(n, "n"))
+    if variance == math.inf:
+        raise ValueError(f"at n = {n} the gain has infinite variance; choose n > {model.shape[0] + 3}.")
+    return max(2, math.ceil(variance / float(scale(stderr, "stderr", may_be_zero=False)) ** 2))
+
+
+def sample_size(n: Scalar) -> Scalar:
+    """A whole number, or a SymPy value, which may lie between two."""
+    if not is_instance(n, "sympy", "Expr"):
+        return whole_number(n, "n")
+    if n.is_number and not (n.is_real and n >= 1):
+        raise ValueError(f"n is {reprlib.repr(n)}; it must be finite and at least 1.")
+    return n
+
+
+def _prepared(model: LinearModel, symmetry: Symmetry, n: Scalar) -> tuple[Target, Scalar]:
+    Q, n = require_model(model).projection(symmetry), sample_size(n)
+    if model.is_exact or is_exact(n):
+        return Target(model.exact(), Q), to_exact(n)
+    return Target(model, Q), n

@@ -1,0 +1,159 @@
+"""Risk as a function of n: which formula holds where."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from symtheory._core.types import Scalar
+from symtheory.theory import formulas
+from symtheory.theory.formulas import Block, Subspace
+from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.target import Target
+
+
+def projected(target: Target, n: Scalar, few_samples: bool = False, t: Scalar = 0) -> Prediction:
+    """Of Q(W) + t (W − Q(W)). Where n is a symbol, `few_samples` chooses n < d − 1 over n > d + 1."""
+    (d, k), t = target.model.shape, target.number(t)
+    if _is_short(n, d, few_samples):
+        if t != 0:
+            raise NoClosedForm("soft symmetry has one only for n ≥ d")
+        return _underdetermined(target, n)
+    bias = (1 - t) ** 2 * target.lost
+    removed = 0 if target.Q.rank == d * k else (1 - t**2) * (target.plain_noise - target.noise)
+    if t != 0 and not target.model.is_white:
+        raise NoClosedForm("soft symmetry has one only for white inputs and noise")
+    kept = target.noise + t**2 * (target.plain_noise - target.noise)
+    if holds(n <= d + 1) and removed != 0 and kept != 0 and target.model.input_covariance is not None:
+        # Q is not orthogonal in the metric Σ, so a trial's gain is heavy-tailed in both directions.
+        return Prediction(bias, target.number(math.inf), target.number(math.nan))
+    return Prediction(
+        bias, _variance(target, n, kept), _variance(target, n, removed) - bias, _when(n > d + 1)
+    )
+
+
+def holds(condition: Any) -> bool:
+    """Whether a comparison is true for certain. One with a free symbol is not."""
+    return _when(condition) is True and bool(condition)
+
+
+def _when(condition: Any) -> Any:
+    """The condition if it depends on a symbol; otherwise it has been dealt with."""
+    return condition if getattr(condition, "free_symbols", None) else True
+
+
+def _is_short(n: Scalar, d: int, few_samples: bool) -> bool:
+    return holds(n < d) or (few_samples and _when(n < d) is not True)
+
+
+def _variance(target: Target, n: Scalar, noise: Scalar) -> Scalar:
+    """The part of the risk that `noise` causes for n ≥ d."""
+    d = target.model.shape[0]
+    if noise == 0:
+        return target.number(0)
+    return target.number(math.inf) if holds(n <= d + 1) else formulas.projected_variance(n, d, noise)
+
+
+def _short_variance(target: Target, n: Scalar, noise: Scalar) -> Scalar:
+    """The part of the risk that `noise` causes for n < d."""
+    d = target.model.shape[0]
+    if noise == 0:
+        return 0
+    return target.number(math.inf) if holds(n >= d - 1) else formulas.underdetermined_noise(n, d, noise)
+
+
+def _underdetermined(target: Target, n: Scalar) -> Prediction:
+    if not target.model.is_white:
+        raise NoClosedForm("correlated inputs or noise have one only for n > d + 1")
+    d, k = target.model.shape
+    bias = formulas.underdetermined_bias(n, d, target.kept, target.lost)
+    spread = formulas.underdetermined_spread(n, d, target.kept, target.mixing)
+    saved = (
+        (1 - n / d) * (target.kept + target.lost)
+        - bias
+        - spread
+        + _short_variance(target, n, target.plain_noise - target.noise)
+    )
+    gain = target.number(0) if target.Q.rank == d * k else saved
+    return Prediction(bias, spread + _short_variance(target, n, target.noise), gain, _when(n < d - 1))
+
+
+def _plain_risk(target: Target, n: Scalar, few_samples: bool) -> tuple[Scalar, Any]:
+    """The risk of plain least squares, and the condition for it."""
+    d = target.model.shape[0]
+    if not _is_short(n, d, few_samples):
+        return _variance(target, n, target.plain_noise), _when(n > d + 1)
+    noise = _short_variance(target, n, target.plain_noise)
+    return (1 - n / d) * (target.kept + target.lost) + noise, _when(n < d - 1)
+
+
+def tied(target: Target, n: Scalar, few_samples: bool) -> Prediction:
+    if not target.model.is_white:
+        raise NoClosedForm("the tied estimator has one only for white inputs and noise")
+    blocks = target.blocks
+    variance, condition = _tied_noise(blocks, n, target.model.sigma_noise)
+    if variance != math.inf:
+        for (block, leak), size in target.leaks.items():
+            if holds(block.slack(n) <= 0):
+                raise NoClosedForm(
+                    "without noise, the tied fit of a non-equivariant Θ needs more samples for one"
+                )
+            variance += size * formulas.tied_leak_factor(n, block, leak)
+    plain, plain_condition = _plain_risk(target, n, few_samples)
+    gain = plain - target.lost - variance
+    return Prediction(target.lost, target.number(variance), gain, _both(condition, plain_condition))
+
+
+def _tied_noise(blocks: list[Block], n: Scalar, sigma_noise: Scalar) -> tuple[Scalar, Any]:
+    """The tied fit's variance for an equivariant Θ, and the condition for it."""
+    if any(holds(n * block.D < block.e * block.m) for block in blocks):
+        needed = max(math.ceil(block.e * block.m / block.D) for block in blocks)
+        raise NoClosedForm(f"below n = {needed} the tied fit has more weights in a block than equations")
+    if sigma_noise == 0:
+        return 0, _both(*(_when(n * block.D >= block.e * block.m) for block in blocks))
+    if any(holds(block.slack(n) <= 0) for block in blocks):
+        return math.inf, True
+    variance = sigma_noise**2 * sum(formulas.tied_noise_factor(n, block) for block in blocks)
+    return variance, _both(*(_when(block.slack(n) > 0) for block in blocks))
+
+
+def _both(*conditions: Any) -> Any:
+    open_ones = [condition for condition in conditions if condition is not True]
+    if not open_ones:
+        return True
+    import sympy
+
+    return sympy.And(*open_ones).simplify()
+
+
+def trial_variances(target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
+    """The variances of one trial's gain and of its risk."""
+    model, (d, k) = target.model, target.model.shape
+    if not model.is_white or holds(n < d):
+        raise NoClosedForm("the variance of the gain has one for the projected fit, white data and n ≥ d")
+    equivariant = Subspace.equivariant(target.blocks, target.number(1))
+
+    def variance(space: Subspace) -> Scalar:
+        if space.rank == 0 or model.sigma_noise == 0:
+            return target.number(0)
+        if holds(n <= d + 3):
+            return target.number(math.inf)
+        return model.sigma_noise**4 * space.error_variance(n, d)
+
+    return variance(equivariant.complement(d, k)), variance(equivariant)
+
+
+def plain_tail(target: Target, n: int) -> float:
+    """The order from which the moments of a trial's risk are infinite, for plain least squares.
+
+    It comes from the least singular value of an M x m Gaussian matrix over the real, complex or
+    quaternionic numbers (e = 1, 2, 4): its inverse square has moments below e (|M − m| + 1) / 2.
+    """
+    return (abs(n - target.model.shape[0]) + 1) / 2 if target.model.sigma_noise > 0 else math.inf
+
+
+def tied_tail(target: Target, n: int) -> float:
+    """The same for the tied fit, to which the part of Θ that it cannot fit is noise too."""
+    if target.model.sigma_noise == 0 and target.lost == 0:
+        return math.inf
+    return float(min((abs(n * b.D - b.e * b.m) + b.e) / 2 for b in target.blocks))
