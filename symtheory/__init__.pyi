@@ -2,9 +2,11 @@
 
 from . import plots as plots
 from . import skeleton as skeleton
+from . import testing as testing
 from ._version import __version__ as __version__
 from .estimators import Estimator as Estimator
 from .estimators import Projected as Projected
+from .estimators import Relaxed as Relaxed
 from .estimators import Soft as Soft
 from .estimators import Tied as Tied
 from .files.clusters import read_clusters as read_clusters
@@ -20,8 +22,12 @@ from .graphs.graphons import Graphon as Graphon
 from .graphs.graphons import cut_distance as cut_distance
 from .graphs.graphons import cut_norm as cut_norm
 from .graphs.symmetries import automorphisms as automorphisms
+from .groups import SO as SO
+from .groups import SU as SU
 from .groups import Group as Group
+from .groups import O as O
 from .groups import SubgroupLattice as SubgroupLattice
+from .groups import U as U
 from .groups import alternating as alternating
 from .groups import conjugacy_classes as conjugacy_classes
 from .groups import cyclic as cyclic
@@ -37,8 +43,12 @@ from .groups import symmetric as symmetric
 from .groups import trivial as trivial
 from .groups import wreath_product as wreath_product
 from .groups import young as young
+from .learning.curves import LearningCurves as LearningCurves
+from .learning.curves import learning_curves as learning_curves
 from .learning.diagnosis import diagnose as diagnose
+from .learning.discovery import discover as discover
 from .learning.regressor import EquivariantRegressor as EquivariantRegressor
+from .learning.scaler import InvariantScaler as InvariantScaler
 from .learning.selector import SymmetrySelector as SymmetrySelector
 from .montecarlo.inputs import StudentT as StudentT
 from .montecarlo.risk_gap import risk_gap as risk_gap
@@ -59,6 +69,7 @@ from .studies.closed_forms import gain_variance as gain_variance
 from .studies.closed_forms import predict as predict
 from .studies.closed_forms import trials_needed as trials_needed
 from .studies.families import Family as Family
+from .studies.search import best_symmetry as best_symmetry
 from .studies.tradeoffs import Tradeoff as Tradeoff
 from .studies.tradeoffs import tradeoff as tradeoff
 from .studies.verification import Verification as Verification
