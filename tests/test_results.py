@@ -44,7 +44,7 @@ def test_a_saved_result_is_strict_json_and_loads_whole(result):
 
 
 def test_format_1_keeps_opening():
-    loaded = st.load(Path(__file__).parent / "data/format_1.json")
+    loaded = st.load(Path(__file__).parent / "data/format_1/verification.json")
     assert (loaded.verdict, loaded.n, list(loaded.symmetries)) == ("agrees", (3, 12), ["nodes", "signed"])
     assert_allclose(loaded.table.predicted, loaded.at(loaded.n).table.gain)
 
