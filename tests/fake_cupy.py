@@ -6,21 +6,62 @@ on its generator's arguments. `test_cuda.py` checks the names and the calls agai
 
 import contextlib
 import operator
+import sys
 import threading
 from types import SimpleNamespace
 
 import numpy as np
 import scipy.sparse
 
+WIDEST_PRODUCT = 1_048_560
+"""As in CuPy 14.0, a sparse product has zeros past this many columns."""
+
 calls = {}
 """For each function that was called: the number of positional arguments and the keywords, per call."""
 transfers = []
 """The size of each array that was copied to the host."""
-_state = threading.local()
+uploads = []
+"""The size of each array that was copied to a device."""
+free_bytes = 80 * 2**30
+
+
+class _Current(threading.local):
+    """Every new thread starts on device 0 and its default stream, and ignores failed factorisations."""
+
+    device = 0
+    stream = None
+    raises = False
+
+
+current = _Current()
+
+
+class Device:
+    def __init__(self, device=None):
+        self.id = current.device if device is None else device
+
+    mem_info = property(lambda self: (free_bytes, 80 * 2**30))
+
+    def __enter__(self):
+        self._before, current.device = current.device, self.id
+
+    def __exit__(self, *exception):
+        current.device = self._before
+
+
+class Stream:
+    def __enter__(self):
+        vars(current).setdefault("streams", []).append(current.stream)
+        current.stream = self
+
+    def __exit__(self, *exception):
+        current.stream = current.streams.pop()
 
 
 def _unwrapped(value):
     if isinstance(value, ndarray):
+        if value.device.id != current.device:
+            raise ValueError(f"the array is on device {value.device.id}, but {current.device} is current")
         return value._data
     if isinstance(value, np.ndarray):
         raise TypeError("a host array was mixed with device arrays")
@@ -36,21 +77,26 @@ def _recorded(name, function):
 
 
 def _on_device(function):
-    return lambda *arguments, **keywords: ndarray(
-        function(*_unwrapped(arguments), **{k: _unwrapped(v) for k, v in keywords.items()})
-    )
+    def call(*arguments, **keywords):
+        result = function(*_unwrapped(arguments), **{k: _unwrapped(v) for k, v in keywords.items()})
+        return tuple(map(ndarray, result)) if isinstance(result, tuple) else ndarray(result)
+
+    return call
 
 
 class ndarray:
     __array_ufunc__ = None
 
     def __init__(self, data):
-        self._data = np.asarray(data)
+        self._data, self._device = np.asarray(data), current.device
 
+    device = property(lambda self: Device(self._device))
     shape = property(lambda self: self._data.shape)
+    size = property(lambda self: self._data.size)
     ndim = property(lambda self: self._data.ndim)
     dtype = property(lambda self: self._data.dtype)
-    T = property(lambda self: ndarray(self._data.T))
+    T = property(_on_device(np.transpose))
+    mT = property(_on_device(np.matrix_transpose))
 
     def __array__(self, *arguments, **keywords):
         raise TypeError("implicit conversion to a NumPy array is not allowed")
@@ -62,23 +108,14 @@ class ndarray:
         return len(self._data)
 
     def __setitem__(self, key, value):
-        self._data[_unwrapped(key)] = _unwrapped(value)
+        _unwrapped(self)[_unwrapped(key)] = _unwrapped(value)
 
 
-ARRAY_METHODS = [
-    "reshape",
-    "transpose",
-    "sum",
-    "mean",
-    "astype",
-    "__getitem__",
-    "__neg__",
-    "__lt__",
-    "__gt__",
-]
-for _name in ARRAY_METHODS:
+_METHODS = """reshape transpose swapaxes ravel diagonal trace take copy astype sum mean max min all any
+    __getitem__ __neg__ __abs__ __invert__ __lt__ __le__ __gt__ __ge__ __eq__ __ne__ __and__ __or__"""
+for _name in _METHODS.split():
     setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name)))
-for _name in ("add", "sub", "mul", "truediv", "matmul"):
+for _name in ("add", "sub", "mul", "truediv", "matmul", "pow"):
     _plain = getattr(operator, _name)
     setattr(ndarray, f"__{_name}__", _on_device(_plain))
     setattr(ndarray, f"__r{_name}__", _on_device(lambda a, b, plain=_plain: plain(b, a)))
@@ -94,7 +131,7 @@ def _require_stacks(*arrays):
 
 def _cholesky(a):
     _require_stacks(a)
-    if not getattr(_state, "raises", False):
+    if not current.raises:
         raise RuntimeError("outside errstate(linalg='raise'), a failure would go unnoticed")
     return ndarray(np.linalg.cholesky(a._data))
 
@@ -112,9 +149,18 @@ def _solve_triangular(a, b, trans=0, lower=False):
 
 @contextlib.contextmanager
 def _errstate(*, linalg):
-    before, _state.raises = getattr(_state, "raises", False), linalg == "raise"
-    yield
-    _state.raises = before
+    before, current.raises = current.raises, linalg == "raise"
+    try:
+        yield
+    finally:
+        current.raises = before
+
+
+def _asarray(a, dtype=None):
+    if isinstance(a, ndarray):
+        return ndarray(np.asarray(a._data, dtype))
+    uploads.append(np.size(a))
+    return ndarray(np.array(a, dtype))
 
 
 def _asnumpy(a):
@@ -145,20 +191,27 @@ class csr_matrix:
     def __init__(self, arg1, shape):
         if not all(shape):
             raise ValueError("cuSPARSE is not relied on for empty matrices")
-        self._matrix = scipy.sparse.csr_array(_unwrapped(arg1), shape=shape)
+        self._parts, self._shape = arg1, shape
 
     def __matmul__(self, other):
         if other.ndim > 2:
             raise ValueError("could not interpret dimensions")
-        return ndarray(np.asfortranarray(self._matrix @ _unwrapped(other)))
+        product = scipy.sparse.csr_array(_unwrapped(self._parts), shape=self._shape) @ _unwrapped(other)
+        if product.ndim == 2:
+            product[:, WIDEST_PRODUCT:] = 0
+        return ndarray(np.asfortranarray(product))
 
 
+_AS_IN_NUMPY = """zeros zeros_like ones empty empty_like eye arange sqrt abs maximum minimum where isfinite
+    concatenate stack ascontiguousarray broadcast_to moveaxis take einsum tensordot matmul"""
 FUNCTIONS = {
-    **{
-        f"cupy.{name}": _on_device(getattr(np, name))
-        for name in ("zeros", "empty", "eye", "sqrt", "concatenate", "ascontiguousarray")
-    },
-    "cupy.asarray": lambda a: a if isinstance(a, ndarray) else ndarray(np.array(a)),
+    **{f"cupy.{name}": _on_device(getattr(np, name)) for name in _AS_IN_NUMPY.split()},
+    "cupy.asarray": _asarray,
+    "cupy.cuda.Device": Device,
+    "cupy.cuda.Stream": Stream,
+    "cupy.cuda.get_current_stream": lambda: current.stream or Stream(),
+    "cupy.linalg.eigh": _on_device(np.linalg.eigh),
+    "cupy.linalg.inv": _on_device(np.linalg.inv),
     "cupy.asnumpy": _asnumpy,
     "cupy.cuda.is_available": lambda: True,
     "cupy.linalg.cholesky": _cholesky,
@@ -174,7 +227,7 @@ FUNCTIONS = {
 
 def modules():
     """The entries for `sys.modules`."""
-    found = {"cupy": SimpleNamespace(ndarray=ndarray), "cupyx": SimpleNamespace()}
+    found = {"cupy": SimpleNamespace(ndarray=ndarray, __version__="14.1.0"), "cupyx": SimpleNamespace()}
     for name, function in FUNCTIONS.items():
         home, *inner, last = name.split(".")
         for part in inner:
@@ -182,3 +235,11 @@ def modules():
             setattr(parent, part, found.setdefault(home, SimpleNamespace()))
         setattr(found[home], last, _recorded(name, function))
     return found
+
+
+def install(monkeypatch):
+    """Stand in for CuPy until the end of a test."""
+    for name, module in modules().items():
+        monkeypatch.setitem(sys.modules, name, module)
+    transfers.clear()
+    uploads.clear()

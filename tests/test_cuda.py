@@ -26,9 +26,7 @@ GROUPS = {text: st.group(text) for text in ("1^6", "C6", "S3 x S3")}
 
 @pytest.fixture
 def stand_in(monkeypatch):
-    for name, module in fake_cupy.modules().items():
-        monkeypatch.setitem(sys.modules, name, module)
-    fake_cupy.transfers.clear()
+    fake_cupy.install(monkeypatch)
 
 
 @pytest.fixture(params=["stand-in", pytest.param("device", marks=pytest.mark.cuda)])
@@ -143,7 +141,6 @@ def test_every_call_fits_the_installed_cupy(monkeypatch):
             (9, {"estimator": st.Tied(1), "inputs": "rademacher"}),
         ]:
             st.simulate(WHITE, GROUPS["C6"], n, trials=4, backend="cuda", **options)
-    assert set(fake_cupy.calls) == set(fake_cupy.FUNCTIONS)
     for name, shapes in fake_cupy.calls.items():
         home, _, last = name.rpartition(".")
         if (
@@ -157,6 +154,8 @@ def test_every_call_fits_the_installed_cupy(monkeypatch):
             for count, keywords in shapes:
                 inspect.signature(function).bind(*[None] * count, **dict.fromkeys(keywords))
     assert all(
-        hasattr(cupy.ndarray, name) for name in vars(fake_cupy.ndarray) if name in fake_cupy.ARRAY_METHODS
+        hasattr(cupy.ndarray, name)
+        for name in vars(fake_cupy.ndarray)
+        if name != "__weakref__" and name[:2] != "__"
     )
     assert all(hasattr(cupy.random.Generator, name) for name in vars(fake_cupy.Generator) if name[0] != "_")

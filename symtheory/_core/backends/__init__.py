@@ -2,14 +2,21 @@
 
 from symtheory._core.backends.base import Backend, BackendError
 from symtheory._core.backends.cpu import Cpu
-from symtheory._core.checks import one_of
+from symtheory._core.backends.cuda import Cuda
+from symtheory._core.checks import is_instance, one_of
+from symtheory._core.types import Array
 
-__all__ = ["Backend", "BackendError", "get_backend"]
+__all__ = ["Backend", "BackendError", "backend_of", "get_backend"]
 
 
 def get_backend(name: str) -> Backend:
-    if one_of(name, "backend", ("cpu", "cuda")) == "cpu":
-        return Cpu()
-    from symtheory._core.backends.cuda import Cuda
+    """The backend of this name. "cuda" is the caller's current device and stream."""
+    return Cpu() if one_of(name, "backend", ("cpu", "cuda")) == "cpu" else Cuda()
 
-    return Cuda()
+
+def backend_of(array: Array) -> Backend:
+    """The backend of the device that holds a CuPy array, and the CPU's for anything else."""
+    if is_instance(array, "cupy", "ndarray"):
+        with array.device:
+            return Cuda()
+    return Cpu()

@@ -14,7 +14,11 @@ class BackendError(ValueError):
 
 
 class Backend(ABC):
+    """Two are equal if their arrays mix, so a backend can be the key of what was uploaded to it."""
+
     xp: Any
+    is_host: bool
+    device: int | None = None
     batch_entries: int
     """Random numbers drawn at a time."""
     chunk_entries: int
@@ -26,7 +30,8 @@ class Backend(ABC):
     def host(self, array: Array) -> Floats: ...
 
     @abstractmethod
-    def sparse(self, matrix: Sparse) -> Sparse: ...
+    def sparse(self, matrix: Sparse) -> Sparse:
+        """A SciPy matrix, empty or not, as the left factor of products with dense matrices."""
 
     @abstractmethod
     def generator(self, seed: np.random.SeedSequence) -> Any: ...
@@ -46,6 +51,10 @@ class Backend(ABC):
     def array(self, host: Array) -> Array:
         return self.xp.asarray(host)
 
+    def is_finite(self, array: Array) -> bool:
+        """Whether every entry is. It waits for the device."""
+        return bool(self.host(self.xp.isfinite(array).all()))
+
     def stack(self, fill: Any, trials: int, shape: tuple[int, ...], *, tiny: bool) -> Array:
         """`fill((trials, *shape))`. If the matrices are `tiny`, the backend may choose another memory order."""
         return fill((trials, *shape))
@@ -59,3 +68,9 @@ class Backend(ABC):
     def column_products(self, left: Array, right: Array) -> Array:
         """The inner product of each column of one matrix with that of another."""
         return (left * right).sum(axis=0)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Backend) and self.device == other.device
+
+    def __hash__(self) -> int:
+        return hash(self.device)

@@ -21,6 +21,7 @@ _LEAF = 24  # triangles up to this size are inverted whole
 
 class Cpu(Backend):
     xp = np
+    is_host = True
     batch_entries = 1 << 19
     chunk_entries = 1 << 22
     chunk_trials = 1 << 15

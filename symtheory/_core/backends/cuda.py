@@ -5,7 +5,9 @@ the matrices of a stack, and its `lstsq` takes no stack at all. Least squares st
 n = d and `pinv` for discrete inputs.
 """
 
-from contextlib import AbstractContextManager
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,49 +15,51 @@ import numpy as np
 from symtheory._core.backends.base import Backend, BackendError
 from symtheory._core.types import Array, Floats, Sparse
 
+_OLDEST_CUPY = (14, 1)
+WIDEST_PRODUCT = 1_048_560
+"""Past this many dense columns, cuSPARSE silently fills a product with zeros (CuPy's issue 9850)."""
+
 
 class Cuda(Backend):
+    """The device and the stream that are current when it is made."""
+
+    is_host = False
     batch_entries = 1 << 25
     chunk_entries = 1 << 29
     chunk_trials = 1 << 21
 
     def __init__(self) -> None:
-        try:
-            import cupy
-            import cupyx
-
-            if not cupy.cuda.is_available():
-                raise BackendError(
-                    "backend 'cuda' found CuPy but no CUDA device; check the driver, or use 'cpu'."
-                )
-            import cupyx.scipy.linalg  # it needs cuBLAS, which is worth asking for only with a device
-            import cupyx.scipy.sparse
-        except ImportError as error:
-            raise BackendError(
-                f"backend 'cuda' needs CuPy with the CUDA libraries ({str(error).strip().splitlines()[0]}); "
-                "install symtheory with the extra cuda12 or cuda13, or use 'cpu'."
-            ) from None
-        self.xp, self._extras = cupy, cupyx
+        self.xp, self._extras = _import_cupy()
+        self.device, self._stream = self.xp.cuda.Device().id, self.xp.cuda.get_current_stream()
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Cuda, ()  # modules do not pickle; a worker imports its own
+        return Cuda, ()  # modules do not pickle; a worker imports its own, and uses its own device
+
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        # All three belong to the thread. By default CuPy ignores a failed factorisation, and goes on.
+        with self.xp.cuda.Device(self.device), self._stream, self._extras.errstate(linalg="raise"):
+            yield
+
+    def array(self, host: Array) -> Array:
+        with self.computing():
+            return self.xp.asarray(host)
 
     def host(self, array: Array) -> Floats:
         return np.asarray(self.xp.asnumpy(array))
 
     def sparse(self, matrix: Sparse) -> Sparse:
+        if not matrix.nnz:
+            return _SparseOnDevice(matrix.shape[0], None)
         rows = matrix.tocsr()
-        parts = (rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32))
-        return self._extras.scipy.sparse.csr_matrix(tuple(map(self.array, parts)), shape=rows.shape)
+        parts = (rows.data.astype(np.float64), rows.indices.astype(np.int32), rows.indptr.astype(np.int32))
+        with self.computing():
+            uploaded = self._extras.scipy.sparse.csr_matrix(tuple(map(self.array, parts)), shape=rows.shape)
+        return _SparseOnDevice(matrix.shape[0], uploaded)
 
     def generator(self, seed: np.random.SeedSequence) -> Any:
         # Philox starts in microseconds. CuPy keeps one 32-bit word of the seed: see `Chunk.seed`.
         return self.xp.random.Generator(self.xp.random.Philox4x3210(seed))
-
-    def computing(self) -> AbstractContextManager[object]:
-        # By default CuPy ignores a failed factorisation and goes on with invalid numbers.
-        context: AbstractContextManager[object] = self._extras.errstate(linalg="raise")
-        return context
 
     def solve_positive(self, gram: Array, right: Array) -> Array:
         lower = self.xp.linalg.cholesky(gram)
@@ -64,3 +68,46 @@ class Cuda(Backend):
 
     def solve_upper(self, upper: Array, right: Array) -> Array:
         return self._extras.scipy.linalg.solve_triangular(upper, right, lower=False)
+
+
+class _SparseOnDevice:
+    """A left factor that spares cuSPARSE the empty products and the very wide ones."""
+
+    def __init__(self, height: int, matrix: Sparse | None) -> None:
+        self._height, self._matrix = height, matrix
+
+    def __matmul__(self, dense: Array) -> Array:
+        import cupy
+
+        width = dense.shape[1]
+        if self._matrix is None or not width:
+            return cupy.zeros((self._height, width))
+        if width <= WIDEST_PRODUCT:
+            return self._matrix @ dense
+        starts = range(0, width, WIDEST_PRODUCT)
+        return cupy.concatenate([self._matrix @ dense[:, i : i + WIDEST_PRODUCT] for i in starts], axis=1)
+
+
+def _import_cupy() -> tuple[Any, Any]:
+    remedy = "install symtheory with the extra cuda12 or cuda13, or use 'cpu'"
+    try:
+        import cupy
+        import cupyx
+
+        if tuple(map(int, re.findall(r"\d+", cupy.__version__)[:2])) < _OLDEST_CUPY:
+            raise BackendError(
+                f"backend 'cuda' needs CuPy 14.1 or later, since {cupy.__version__} can lose part of a "
+                f"sparse product; {remedy}."
+            )
+        if not cupy.cuda.is_available():
+            raise BackendError(
+                "backend 'cuda' found CuPy but no CUDA device; check the driver, or use 'cpu'."
+            )
+        import cupyx.scipy.linalg  # it needs cuBLAS, which is worth asking for only with a device
+        import cupyx.scipy.sparse
+    except ImportError as error:
+        cause = str(error).strip().splitlines()[0]
+        raise BackendError(
+            f"backend 'cuda' needs CuPy with the CUDA libraries ({cause}); {remedy}."
+        ) from None
+    return cupy, cupyx
