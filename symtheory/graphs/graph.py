@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.checks import is_instance, real_array, require_degree
+from symtheory._core.checks import is_instance, real_array
 from symtheory._core.types import Ints, Sparse
+from symtheory.graphs.matching import positions
+from symtheory.graphs.nodes import Unordered, is_counting, node_names, some, unnamed, without_zero_fraction
+from symtheory.graphs.rounding import SINGLE_ROUNDING, are_close, evened
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +29,8 @@ class Graph:
     directed: bool
     source: str = ""
     """What it was read from, and how."""
+    distances: bool | None = False
+    """Whether the weights are distances or costs, not strengths; None if they look so, but nobody said."""
 
     @staticmethod
     def from_edges(
@@ -39,7 +44,8 @@ class Graph:
             rows, columns = np.concatenate([rows, columns[between]]), np.concatenate([columns, rows[between]])
             values = np.concatenate([values, values[between]])
         # Sorted by weight too, so that equal sets of parallel edges round to equal sums.
-        keys = rows * len(names := node_names(nodes)) + columns
+        names = node_names(nodes)
+        keys = rows * len(names) + columns
         order = np.argsort(keys) if weights is None else np.lexsort((values, keys))
         starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
         totals, first = np.add.reduceat(values[order], starts), order[starts]
@@ -54,6 +60,11 @@ class Graph:
         return len(self.nodes)
 
     @property
+    def ordered(self) -> bool:
+        """Whether the nodes' order is certain, so that unlabelled data can be matched by position."""
+        return not isinstance(self.nodes, Unordered)
+
+    @property
     def loop_count(self) -> int:
         rows, columns = self.ends
         return int(np.count_nonzero(rows == columns))
@@ -65,8 +76,9 @@ class Graph:
 
     @property
     def weighted(self) -> bool:
-        """Whether some edges weigh more than others."""
-        return len(np.unique(self.adjacency.data)) > 1
+        """Whether some edges weigh more than others, beyond rounding."""
+        weights = self.adjacency.data
+        return bool(len(weights)) and not are_close(weights.min(), weights.max())
 
     @property
     def ends(self) -> tuple[Ints, Ints]:
@@ -78,7 +90,7 @@ class Graph:
         """Every joined pair gets the weight 1."""
         ones = self.adjacency.copy()
         ones.data[:] = 1
-        return replace(self, adjacency=ones)
+        return replace(self, adjacency=ones, distances=False)
 
     def undirected(self) -> Graph:
         """A pair that is joined in both directions keeps the larger weight."""
@@ -88,46 +100,89 @@ class Graph:
         )
         weights = np.full(len(pairs), -np.inf)
         np.maximum.at(weights, index, self.adjacency.data)
-        return replace(
-            Graph.from_edges(self.nodes, *np.divmod(pairs, self.size), weights, directed=False),
-            source=self.source,
-        )
+        merged = Graph.from_edges(self.nodes, *np.divmod(pairs, self.size), weights, directed=False)
+        return replace(self, adjacency=merged.adjacency, directed=False)
+
+    def on(self, nodes: Iterable[object]) -> Graph:
+        """The graph on these nodes in this order. Those that it lacks are added, without edges.
+
+        Nodes that are only numbered can be given names: as many, in their order.
+        """
+        names = tuple(node_names(nodes))
+        is_renamed = is_counting(self.nodes) and len(names) == self.size and self.ordered
+        try:
+            places, how = positions(self.nodes, names, "the graph")
+        except ValueError:
+            places, how = np.arange(self.size), "not at all"
+        if how != "by name" and not is_renamed:
+            lacking = [node for node in self.nodes if node not in set(names)]
+            raise ValueError(f"the list of nodes lacks {some(lacking)}; list every node of the graph.")
+        rows, columns = self.ends
+        entries = (self.adjacency.data, (places[rows], places[columns]))
+        return replace(self, adjacency=sparse.csr_array(entries, shape=(len(names),) * 2), nodes=names)
+
+    def closeness(self) -> Graph:
+        """The graph with weights that grow with nearness: itself, unless its weights are distances.
+
+        A distance d becomes s / d, where s is the shortest positive one. An edge of length 0 counts as one of
+        s / 2, and a node's distance from itself is dropped.
+        """
+        if self.distances is None:
+            raise ValueError(
+                "the graph's weights look like distances, as they obey the triangle inequality; say whether "
+                "they are (--distances or --no-distances, or distances= in read_graph)."
+            )
+        if not self.distances:
+            return self
+        rows, columns = self.ends
+        between = rows != columns
+        lengths = evened(self.adjacency.data[between])
+        if (lengths < 0).any():
+            raise ValueError(
+                f"the graph's weights are distances, but one is {lengths.min():g}; if they are strengths, "
+                "say so (--no-distances, or distances=False in read_graph)."
+            )
+        shortest = lengths[lengths > 0].min() if lengths.any() else 1.0
+        entries = (shortest / np.maximum(lengths, shortest / 2), (rows[between], columns[between]))
+        return replace(self, adjacency=sparse.csr_array(entries, shape=self.adjacency.shape), distances=False)
+
+    def walk(self) -> Sparse:
+        """D⁻¹A for the adjacency A of `closeness()`, where D holds each node's total outgoing |weight|.
+
+        The row of a node with no way out is 0.
+        """
+        near = self.closeness().adjacency.copy()
+        near.data = evened(near.data)
+        degrees = abs(near).sum(axis=1)
+        near.data /= np.repeat(np.where(degrees > 0, degrees, 1), np.diff(near.indptr))
+        return near
 
     def diffusion(self) -> Sparse:
-        """Θ = (I + D⁻¹A) / 2, one step of the lazy random walk. D holds each node's total outgoing |weight|.
-
-        A node with no way out keeps its value.
-        """
-        degrees = abs(self.adjacency).sum(axis=1)
-        walk = sparse.diags_array(1 / np.where(degrees > 0, degrees, 1)) @ self.adjacency
-        return sparse.csr_array(walk + sparse.diags_array(np.where(degrees > 0, 1.0, 2.0))) / 2
+        """Θ = (I + D⁻¹A) / 2, one step of the lazy random walk. A node with no way out keeps its value."""
+        walk = self.walk()
+        stays = np.where(abs(walk).sum(axis=1) > 0, 1.0, 2.0)
+        return sparse.csr_array(walk + sparse.diags_array(stays)) / 2
 
     def __str__(self) -> str:
         loops = f" ({self.loop_count:,} loops)" if self.loop_count else ""
         kind = f"{'directed' if self.directed else 'undirected'}, {'weighted' if self.weighted else 'unweighted'}"
+        if self.distances and self.weighted:
+            kind += " by distance"
         return f"{self.size:,} nodes, {self.edge_count:,} edges{loops}, {kind}"
 
     def __repr__(self) -> str:
         return f"<Graph: {self}>"
 
 
-def node_names(nodes: Iterable[object]) -> tuple[str, ...]:
-    names = tuple(map(str, nodes))
-    if not require_degree(len(names)):
-        raise ValueError("the graph has no nodes.")
-    if len(set(names)) < len(names):
-        raise ValueError(
-            f"two nodes are called {Counter(names).most_common(1)[0][0]!r}; give each its own name."
-        )
-    return names
-
-
-def as_graph(graph: Any) -> Graph:
+def as_graph(graph: Any, *, distances: bool | None = None) -> Graph:
     """From a NetworkX or igraph graph, or an adjacency matrix: dense, sparse or a DataFrame.
 
-    Weights come from the edge attribute "weight". NetworkX nodes keep their order, unless they are the
-    numbers 0..N-1, which are then their positions. A matrix is directed if it is not symmetric.
+    Weights come from the edge attribute "weight", and are strengths unless `distances` is true. NetworkX
+    nodes keep the order of `list(graph)`, unless they are the numbers 0..N-1, which are then their positions.
+    A matrix is directed if it is not symmetric, beyond rounding.
     """
+    if distances is not None:
+        return replace(as_graph(graph), distances=distances)
     if isinstance(graph, Graph):
         return graph
     if is_instance(graph, "networkx", "Graph"):
@@ -137,32 +192,62 @@ def as_graph(graph: Any) -> Graph:
         ends = [place[u] for u, _, _ in edges], [place[v] for _, v, _ in edges]
         return Graph.from_edges(nodes, *ends, [w for _, _, w in edges], directed=graph.is_directed())
     if is_instance(graph, "igraph", "Graph"):
-        from symtheory.files.graphs.igraph_formats import records_of
-
-        found = records_of(graph)
-        return Graph.from_edges(
-            found.nodes,
-            found.sources,
-            found.targets,
-            found.attributes.get("weight"),
-            directed=graph.is_directed(),
-        )
+        return _from_igraph(graph)
     if is_instance(graph, "pandas", "DataFrame"):
-        same_labels = set(graph.index) == set(graph.columns)
-        return from_matrix((graph.loc[graph.columns] if same_labels else graph).to_numpy(), graph.columns)
+        rows, columns = node_names(graph.index), node_names(graph.columns)
+        if set(rows) == set(columns):
+            return from_matrix(graph.to_numpy()[positions(columns, rows, "the table")[0]], columns)
+        if len(rows) == len(columns) and not is_counting(rows) and not is_counting(columns):
+            raise ValueError(
+                f"the table's rows ({some(rows)}) and columns ({some(columns)}) are other nodes."
+            )
+        return from_matrix(
+            graph.to_numpy(), rows if is_counting(columns) and not is_counting(rows) else columns
+        )
     if isinstance(graph, str) or hasattr(graph, "__fspath__"):
         raise TypeError(f"graph is the text {str(graph)!r}; read a file with read_graph first.")
     return from_matrix(graph)
 
 
+def _from_igraph(graph: Any) -> Graph:
+    titles = [title for title in ("name", "label", "id") if title in graph.vs.attributes()]
+    names = best_names(*(graph.vs[title] for title in titles))
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.intp).reshape(-1, 2)
+    # igraph has None for an edge without the attribute.
+    weights = [1 if w is None else w for w in graph.es["weight"]] if graph.is_weighted() else None
+    return Graph.from_edges(
+        names or unnamed(graph.vcount()), ends[:, 0], ends[:, 1], weights, directed=graph.is_directed()
+    )
+
+
+def best_names(*candidates: Sequence[object]) -> list[str] | None:
+    """The first list of names that tells all nodes apart."""
+    for candidate in candidates:
+        names = ["" if name is None else without_zero_fraction(str(name)) for name in candidate]
+        if all(names) and len(set(names)) == len(names):
+            return names
+    return None
+
+
 def from_matrix(matrix: Any, nodes: Iterable[object] | None = None) -> Graph:
+    is_single = getattr(matrix, "dtype", None) == np.float32
     if not sparse.issparse(matrix):
         matrix = real_array(matrix, "the adjacency matrix")
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"the adjacency matrix has shape {matrix.shape}; it must be square.")
-    names = node_names(range(require_degree(matrix.shape[0])) if nodes is None else nodes)
+    names = node_names(unnamed(matrix.shape[0]) if nodes is None else nodes)
     adjacency = sparse.csr_array(matrix, copy=True)
     adjacency.data = real_array(adjacency.data, "the adjacency matrix's entries")
     adjacency.sum_duplicates()
     adjacency.eliminate_zeros()
-    return Graph(adjacency, names, directed=bool((adjacency != adjacency.T).nnz))
+    if is_single:  # once it is float64, nothing shows how coarsely it was rounded
+        adjacency.data = evened(adjacency.data, SINGLE_ROUNDING)
+    mirrored = adjacency.T.tocsr()
+    if not _have_same_pattern(adjacency, mirrored) or not are_close(adjacency.data, mirrored.data).all():
+        return Graph(adjacency, names, directed=True)
+    adjacency.data = np.maximum(adjacency.data, mirrored.data)
+    return Graph(adjacency, names, directed=False)
+
+
+def _have_same_pattern(a: Sparse, b: Sparse) -> bool:
+    return np.array_equal(a.indptr, b.indptr) and np.array_equal(a.indices, b.indices)
