@@ -122,7 +122,7 @@ def test_large_graphs():
 
 def test_a_tolerance_forgives_rounding():
     A = np.array([[0, 0.1 + 0.2, 1e-17], [0.3, 0, 0.3], [0, 0.3, 0]])
-    assert (st.automorphisms(A).order, st.automorphisms(A, tolerance=1e-12).order) == (1, 2)
+    assert (st.automorphisms(A, tolerance=0).order, st.automorphisms(A, tolerance=1e-12).order) == (1, 2)
     with pytest.raises(ValueError, match="chains together"):
         st.automorphisms(np.arange(9).reshape(3, 3), tolerance=1.5)
 

@@ -142,7 +142,7 @@ def test_groups_are_values():
         (lambda: st.Group("S3"), "symtheory.group"),
         (lambda: st.group("S3") <= st.group("S4"), "same degree"),
         (lambda: st.young([0, math.nan]), r"labels\[1\]"),
-        (lambda: st.young([[0, 1], [2]]), "one label for each node"),
+        (lambda: st.young([[0, 1], 2]), "one label for each node"),
         (lambda: st.group("S3 x T4"), "character 6"),
         (lambda: st.group("S0"), "at least 1"),
         (lambda: st.group("(0 1)(1 2)"), "appears twice"),

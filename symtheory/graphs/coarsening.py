@@ -20,7 +20,7 @@ from symtheory.graphs.symmetries import automorphisms
 from symtheory.groups import Group, young
 from symtheory.groups.permutations.action import Action, cells
 from symtheory.groups.permutations.clusters import Clusters
-from symtheory.groups.permutations.families import cluster_numbers
+from symtheory.groups.permutations.labels import cluster_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +123,7 @@ def coarsen(
     graph = as_graph(graph)
     if not isinstance(clusters, Iterable):
         return hierarchy(graph, [clusters], method=method, tolerance=tolerance, rng=rng)[0]
-    labels = cluster_numbers(clusters)
+    labels = cluster_numbers(list(clusters))
     if len(labels) != graph.size:
         raise ValueError(f"clusters has {len(labels)} labels for {graph.size} nodes; give one for each node.")
     return Coarsening(graph, labels, tolerance)

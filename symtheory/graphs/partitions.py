@@ -10,7 +10,7 @@ from scipy import sparse
 
 from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.graphs.cuts import good_cut
-from symtheory.groups.permutations.families import cluster_numbers
+from symtheory.groups.permutations.labels import cluster_numbers
 
 _SWEEPS = 30
 

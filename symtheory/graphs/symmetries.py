@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,13 +10,15 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import MAX_ENTRIES
-from symtheory._core.types import Floats, Ints, Sparse
+from symtheory._core.types import Ints, Sparse
 from symtheory.graphs.graph import as_graph
 from symtheory.graphs.reduction import Reduction, refined_colours
+from symtheory.graphs.weights import weight_classes
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, Move, cells, joined
 from symtheory.groups.permutations.clusters import shuffle_count
-from symtheory.groups.permutations.families import cluster_numbers
+from symtheory.groups.permutations.families import with_names
+from symtheory.groups.permutations.labels import Clustering, as_partition
 from symtheory.groups.permutations.orbitals import orbitals
 from symtheory.groups.permutations.recognition import recognise
 from symtheory.groups.permutations.structure import Structure
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from symtheory.graphs.bliss import ColouredGraph
 
 
-def automorphisms(graph: Any, *, tolerance: float = 0.0, colours: Iterable[Hashable] | None = None) -> Group:
+def automorphisms(graph: Any, *, tolerance: float | None = None, colours: Clustering | None = None) -> Group:
     """The permutations of the nodes that keep every edge with its direction and weight, loops included.
 
     `graph` is anything that `as_graph` takes. Weights within `tolerance` of each other count as equal,
@@ -37,9 +37,9 @@ def automorphisms(graph: Any, *, tolerance: float = 0.0, colours: Iterable[Hasha
     4
     """
     graph = as_graph(graph)
-    given = np.zeros(graph.size, dtype=np.intp) if colours is None else cluster_numbers(colours)
-    if len(given) != graph.size:
-        raise ValueError(f"colours has {len(given)} labels for {graph.size} nodes; give one for each node.")
+    given = (
+        np.zeros(graph.size, dtype=np.intp) if colours is None else as_partition(colours, graph.nodes).numbers
+    )
     (rows, columns), arcs = graph.ends, weight_classes(graph.adjacency.data, tolerance)
     loops = np.zeros(graph.size, dtype=np.intp)
     loops[rows[rows == columns]] = arcs[rows == columns]
@@ -51,26 +51,10 @@ def automorphisms(graph: Any, *, tolerance: float = 0.0, colours: Iterable[Hasha
     matter = may_move[rows] | may_move[columns]
     rows, columns, arcs = rows[matter], columns[matter], arcs[matter]
     pattern = sparse.csr_array((arcs, (rows, columns)), shape=graph.adjacency.shape)
-    return Group.trusted(
-        _symmetries(Reduction(node_colours, rows, columns, arcs), pattern, node_colours, graph.directed)
+    structure = _symmetries(
+        Reduction(node_colours, rows, columns, arcs), pattern, node_colours, graph.directed
     )
-
-
-def weight_classes(weights: Floats, tolerance: float) -> Ints:
-    """Number the distinct weights from 1. With a tolerance, those near zero get 0."""
-    if not 0 <= tolerance < math.inf:
-        raise ValueError(f"tolerance is {tolerance}; it must be finite and 0 or more.")
-    if not tolerance:
-        return np.unique(weights, return_inverse=True)[1] + 1
-    values, index = np.unique(np.append(weights, 0.0), return_inverse=True)
-    classes = np.cumsum(np.diff(values, prepend=-np.inf) > tolerance)
-    lowest = values[np.searchsorted(classes, classes)]
-    if (spread := values - lowest).max() > 2 * tolerance:
-        raise ValueError(
-            f"tolerance {tolerance:g} chains together all weights from {lowest[spread.argmax()]:g} to "
-            f"{values[spread.argmax()]:g}, so it is unclear which are equal; choose a smaller one."
-        )
-    return np.where(classes == classes[index[-1]], 0, classes)[index[:-1]]
+    return with_names(Group.trusted(structure), graph.nodes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import is_instance, require_entries
 from symtheory._core.types import Ints
+
+_Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
 
 
 def image_list(value: Any, name: str) -> Ints:
@@ -62,6 +64,24 @@ def element_order(g: Ints) -> int:
     return math.lcm(*set(np.bincount(cycle_leaders(g)).tolist()) - {0})
 
 
+def prime_factors(number: int) -> list[int]:
+    """The distinct primes that divide a number with no huge one, in increasing order."""
+    primes, divisor = [], 2
+    while divisor * divisor <= number:
+        if number % divisor == 0:
+            primes.append(divisor)
+        while number % divisor == 0:
+            number //= divisor
+        divisor += 1
+    return [*primes, number] if number > 1 else primes
+
+
+def read_only(array: _Array) -> _Array:
+    """For arrays that are kept and handed out: a change from outside would corrupt later results."""
+    array.flags.writeable = False
+    return array
+
+
 def components(size: int, sources: Ints, targets: Ints) -> Ints:
     """Label the connected components of a graph, in the order of their least points."""
     if not len(sources):
@@ -87,6 +107,10 @@ class Move:
 
     support: Ints
     images: Ints
+
+    def __post_init__(self) -> None:
+        read_only(self.support)
+        read_only(self.images)
 
     @staticmethod
     def of(g: Ints) -> Move:
@@ -161,7 +185,7 @@ class Action:
     @cached_property
     def orbit_labels(self) -> Ints:
         sources, targets = joined(m.support for m in self.moves), joined(m.images for m in self.moves)
-        return components(self.degree, sources, targets)
+        return read_only(components(self.degree, sources, targets))
 
     @property
     def orbit_count(self) -> int:

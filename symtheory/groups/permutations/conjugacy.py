@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any
 
@@ -16,6 +16,7 @@ import numpy as np
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Ints
 from symtheory.groups.permutations.action import (
+    Action,
     Move,
     cells,
     components,
@@ -25,14 +26,14 @@ from symtheory.groups.permutations.action import (
     joined,
 )
 from symtheory.groups.permutations.chain import Chain
+from symtheory.groups.permutations.factors import direct_factors
 from symtheory.groups.permutations.listing import Listing
 from symtheory.groups.permutations.permutation_group import Group, require_group
-from symtheory.groups.permutations.recognition import recognise
-from symtheory.groups.permutations.structure import Product
 
 MAX_LISTED_ORDER = 2_000_000
 MAX_CLASSES = 2000
 MAX_SYMMETRIC_DEGREE = 25  # S25 has 1,958 classes
+_SLOW_TO_LIST = 20_000
 
 
 class Classes(ABC):
@@ -47,7 +48,7 @@ class Classes(ABC):
 
 class CycleTypes(Classes):
     def __init__(self, n: int) -> None:
-        self.n, self.types = n, list(partitions(n))
+        self.types = list(partitions(n))
         self._index = {lengths: index for index, lengths in enumerate(self.types)}
         centralisers = (
             math.prod(k**m * math.factorial(m) for k, m in Counter(t).items()) for t in self.types
@@ -95,6 +96,13 @@ def _irredundant(group: Group) -> list[Ints]:
     return [g for g in generators if chain.order < group.order and chain.add(g)]
 
 
+@dataclass(frozen=True, eq=False)
+class _Class:
+    order: int
+    size: int
+    representative: Ints
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ConjugacyClasses:
     """The classes of a group, by the order of their elements and then by size. The identity is first."""
@@ -103,33 +111,39 @@ class ConjugacyClasses:
     factors: tuple[tuple[Ints, Classes], ...]
 
     @cached_property
-    def _unsorted(self) -> list[tuple[int, int, Ints]]:
-        """Order, size and a representative, for each choice of one class from every factor."""
-        found: list[tuple[int, int, Ints]] = []
+    def _unsorted(self) -> list[_Class]:
+        """One for each choice of a class from every factor."""
+        found = []
         for choice in product(*(range(len(classes.sizes)) for _, classes in self.factors)):
             g, size = np.arange(self.group.degree), 1
             for (points, classes), index in zip(self.factors, choice, strict=True):
-                g[points], size = points[classes.representatives[index]], size * classes.sizes[index]
-            found.append((element_order(g), size, g))
+                g[points] = points[classes.representatives[index]]
+                size *= classes.sizes[index]
+            found.append(_Class(element_order(g), size, g))
         return found
 
     @cached_property
+    def sorting(self) -> tuple[int, ...]:
+        """Where each class stands in the Kronecker product of the factors' classes."""
+        keys = [(c.order, c.size, len(Move.of(c.representative).support)) for c in self._unsorted]
+        return tuple(sorted(range(len(keys)), key=keys.__getitem__))
+
+    @property
     def _sorting(self) -> list[int]:
-        keys = [(order, size, len(Move.of(g).support)) for order, size, g in self._unsorted]
-        return sorted(range(len(keys)), key=keys.__getitem__)
+        return list(self.sorting)
 
     @property
     def orders(self) -> list[int]:
         """The order of the elements in each class."""
-        return [self._unsorted[i][0] for i in self._sorting]
+        return [self._unsorted[i].order for i in self.sorting]
 
     @property
     def sizes(self) -> list[int]:
-        return [self._unsorted[i][1] for i in self._sorting]
+        return [self._unsorted[i].size for i in self.sorting]
 
     @property
     def representatives(self) -> list[list[int]]:
-        return [self._unsorted[i][2].tolist() for i in self._sorting]
+        return [self._unsorted[i].representative.tolist() for i in self.sorting]
 
     @property
     def names(self) -> list[str]:
@@ -142,16 +156,20 @@ class ConjugacyClasses:
             raise ValueError(
                 f"{Move.of(image_list(element, 'element'))} is not an element of {self.group!r}."
             )
-        return self._index(image_list(element, "element"))
+        return self.index_of_member(image_list(element, "element"))
 
     def _index(self, g: Ints) -> int:
+        return self.index_of_member(g)
+
+    def index_of_member(self, g: Ints) -> int:
+        """`index` without the checks, for an array that is known to be in the group."""
         number = 0
         for points, classes in self.factors:
             number = number * len(classes.sizes) + classes.index(np.searchsorted(points, g[points]))
-        return self._sorting.index(number)
+        return self.sorting.index(number)
 
     def __len__(self) -> int:
-        return len(self._sorting)
+        return len(self.sorting)
 
     def __repr__(self) -> str:
         return f"<{len(self)} conjugacy classes of {self.group!r}>"
@@ -166,15 +184,18 @@ def conjugacy_classes(group: Group) -> ConjugacyClasses:
     >>> conjugacy_classes(group("S4")).sizes
     [1, 3, 6, 8, 6]
     """
-    if "_classes" not in vars(require_group(group, "group")):
-        parts, count = [], 1
-        for points, factor in _direct_factors(group):
-            parts.append((points, _classes_of(factor)))
-            _require_few(count := count * len(parts[-1][1].sizes))
-        require_entries(count * group.degree, "writing out the classes", "use fewer nodes")
-        vars(group)["_classes"] = ConjugacyClasses(group, tuple(parts))
-    classes: ConjugacyClasses = vars(group)["_classes"]
-    return classes
+    return _remembered_classes(require_group(group, "group"), group.action)
+
+
+@lru_cache(maxsize=8)
+def _remembered_classes(group: Group, generators: Action) -> ConjugacyClasses:
+    """The generators are part of the key because equal groups may list their classes in other orders."""
+    parts, count = [], 1
+    for points, factor in direct_factors(group, least_order=_SLOW_TO_LIST):
+        parts.append((points, _classes_of(factor)))
+        _require_few(count := count * len(parts[-1][1].sizes))
+    require_entries(count * group.degree, "writing out the classes", "use fewer nodes")
+    return ConjugacyClasses(group, tuple(parts))
 
 
 def _classes_of(factor: Group) -> Classes:
@@ -189,26 +210,6 @@ def _classes_of(factor: Group) -> Classes:
     if factor.is_abelian:
         _require_few(factor.order)
     return ListedClasses(factor)
-
-
-def _direct_factors(group: Group) -> Iterator[tuple[Ints, Group]]:
-    """Factors on disjoint sets of nodes, also where the generators mix them."""
-    structure = group.structure if group.action.orbit_count == 1 else recognise(group.action)
-    parts = structure.factors if isinstance(structure, Product) else [(np.arange(group.degree), structure)]
-    for points, part in parts:
-        rest = Group.trusted(part)
-        # Splitting off orbits costs an order each, which pays only where listing would be slow.
-        orbits = [points[cell] for cell in cells(part.action.orbit_labels)]
-        for orbit in orbits[:-1] if len(orbits) <= 16 and part.order > 20_000 else []:
-            inside = np.isin(points, orbit)
-            one, others = (
-                Group.trusted(rest.action.restricted(np.flatnonzero(mask))) for mask in (inside, ~inside)
-            )
-            if one.order * others.order == rest.order:
-                yield orbit, one
-                points, rest = points[~inside], others
-        if rest.order > 1:
-            yield points, rest
 
 
 def _require_few(count: int) -> None:

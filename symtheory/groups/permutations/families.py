@@ -1,14 +1,15 @@
 """Named groups and products, each of which keeps the structure that it is built with."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
-from symtheory._core.checks import require_degree, whole_number
+from symtheory._core.checks import is_instance, require_degree, whole_number
 from symtheory._core.types import Ints
 from symtheory.groups.permutations.action import Action, Move, cells
 from symtheory.groups.permutations.clusters import Clusters, EvenClusters, Orientations
+from symtheory.groups.permutations.labels import Clustering, as_partition
 from symtheory.groups.permutations.permutation_group import Group, require_group
 from symtheory.groups.permutations.structure import Product, Ring, Shifts, Wreath
 
@@ -55,38 +56,42 @@ def grid_shifts(*shape: int) -> Group:
     return Group.trusted(Shifts(action), text=f"grid({', '.join(map(str, shape))})")
 
 
-def young(labels: Iterable[Hashable]) -> Group:
-    """All permutations within each cluster; `labels[i]` names the cluster of node i.
+def young(labels: Clustering, nodes: Iterable[object] | None = None) -> Group:
+    """All permutations within each cluster.
 
-    >>> young(["arm", "leg", "arm", "leg", "leg"]).order
-    12
+    `labels` is one label for each node, a node -> label dict, or a list of sets of nodes, such as
+    NetworkX's communities. The group keeps the nodes' names, and a DataFrame's columns are matched to them.
+    For data without names, `nodes` (a NetworkX graph will do) gives the order. It is otherwise that of the
+    nodes' numbers, the dict's, or for sets that of the sorted names.
+
+    >>> young(["arm", "leg", "arm", "leg", "leg"]) == young([{0, 2}, {1, 3, 4}])
+    True
+    >>> young([{"ann", "cy"}, {"bo"}], nodes=["cy", "ann", "bo"]).orbits
+    [[0, 1], [2]]
     """
-    return Group.trusted(_shuffles(cluster_numbers(labels)))
+    partition = as_partition(labels, None if nodes is None else _in_order(nodes))
+    return with_names(Group.trusted(_shuffles(partition.numbers)), partition.nodes)
 
 
-def cluster_numbers(labels: Iterable[Hashable]) -> Ints:
-    """Number the clusters 0, 1, ... in order of first appearance."""
-    numbers: dict[Hashable, int] = {}
-    try:
-        listed = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
-        if isinstance(labels, dict | set):
-            raise TypeError
-        numbered = np.array([numbers.setdefault(label, len(numbers)) for label in listed], dtype=np.intp)
-    except TypeError:
-        raise TypeError(
-            "labels must be a sequence with one label for each node, such as [0, 0, 1]."
-        ) from None
-    for label, number in numbers.items():
-        if label is None or (label == label) not in {True}:  # NaN and pandas' NA do not equal themselves
-            raise ValueError(
-                f"labels[{(numbered == number).argmax()}] is {label}; put every node in a cluster."
-            )
-    require_degree(whole_number(len(numbered), "the number of labels"))
-    return numbered
+def _in_order(nodes: Iterable[object]) -> Iterable[object]:
+    """As in `as_graph`, a NetworkX graph's nodes 0..N-1 are positions, in whatever order they were added."""
+    listed = list(nodes)
+    is_numbered = is_instance(nodes, "networkx", "Graph") and set(listed) == set(range(len(listed)))
+    return range(len(listed)) if is_numbered else listed
+
+
+def with_names(group: Group, nodes: tuple[str, ...] | None) -> Group:
+    """The group with its nodes' names, unless they have none, or are mere positions."""
+    if nodes is None or nodes == tuple(map(str, range(len(nodes)))):
+        return group
+    return group.named(nodes)
 
 
 def direct_product(*groups: Group) -> Group:
-    """The groups side by side, each on its own run of nodes, with their generators in order."""
+    """The groups side by side, each on its own run of nodes, with their generators in order.
+
+    It keeps the nodes' names if all have one and no two are alike.
+    """
     whole_number(len(groups), "the number of groups")
     degree = require_degree(sum(require_group(G, "a factor").degree for G in groups))
     moves: list[Move] = []
@@ -98,7 +103,9 @@ def direct_product(*groups: Group) -> Group:
         offset += G.degree
     texts = [G.text or "" for G in groups]
     text = " x ".join(texts) if all(texts) else None
-    return Group.trusted(Product(Action(degree, tuple(moves)), tuple(factors)), text=text)
+    product = Group.trusted(Product(Action(degree, tuple(moves)), tuple(factors)), text=text)
+    names = [name for G in groups for name in G.nodes or ()]
+    return product.named(names) if len(set(names)) == degree else product
 
 
 def wreath_product(base: Group, top: Group) -> Group:
@@ -123,9 +130,10 @@ def _nothing(degree: int) -> Product:
 
 def _shuffles(labels: Ints) -> Clusters:
     clusters = cells(labels)
-    moves = [
-        Move.cycle(points)
-        for cluster in clusters
-        for points in [cluster[:2], cluster][: len(cluster) - 1]  # a pair needs one generator, a point none
-    ]
+    moves = []
+    for cluster in clusters:
+        if len(cluster) > 1:
+            moves.append(Move.cycle(cluster[:2]))
+        if len(cluster) > 2:
+            moves.append(Move.cycle(cluster))
     return Clusters(Action(len(labels), tuple(moves)), labels, _nothing(len(clusters)))

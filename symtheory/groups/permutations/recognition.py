@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
 
 from symtheory._core.checks import MAX_ENTRIES
 from symtheory._core.types import Ints
-from symtheory.groups.permutations.action import Action, Move, cells, components, cycle_leaders, joined
+from symtheory.groups.permutations.action import (
+    Action,
+    Move,
+    cells,
+    components,
+    cycle_leaders,
+    inverse,
+    joined,
+    prime_factors,
+)
+from symtheory.groups.permutations.blocks import finest_blocks
 from symtheory.groups.permutations.chain import scrambled
 from symtheory.groups.permutations.clusters import Clusters, EvenClusters, Orientations, shuffle_count
 from symtheory.groups.permutations.orbitals import orbitals
-from symtheory.groups.permutations.structure import Followers, Generic, Product, Shifts, Structure
+from symtheory.groups.permutations.structure import Followers, Generic, Product, Ring, Shifts, Structure
 
 _SMALL_DEGREE = 12  # up to here a stabiliser chain is quicker than searching for cycles
 _ELEMENTS_TRIED = 40
+_ROTATIONS_TRIED = 200  # over one in twelve of a ring's symmetries is a single cycle, up to 10⁷ points
 
 
 def recognise(action: Action, order: int | None = None) -> Structure:
@@ -26,6 +36,7 @@ def recognise(action: Action, order: int | None = None) -> Structure:
     return (
         _split(action, order)
         or _shifts(action)
+        or _ring(action)
         or _clusters(action, order)
         or _even_clusters(action, order)
         or _followers(action, order)
@@ -36,7 +47,7 @@ def recognise(action: Action, order: int | None = None) -> Structure:
 def shuffles_its_orbits(action: Action) -> bool:
     """A quick proof, from the swaps among the generators, that the group is a Young group. It may miss one."""
     swaps = [move.support for move in action.moves if len(move.support) == 2]
-    return bool(swaps) and int(_finest_blocks(action, swaps).max()) + 1 == action.orbit_count
+    return bool(swaps) and int(finest_blocks(action, swaps).max()) + 1 == action.orbit_count
 
 
 def _split(action: Action, order: int | None) -> Structure | None:
@@ -66,12 +77,38 @@ def _shifts(action: Action) -> Structure | None:
     return Shifts(action) if action.is_abelian else None
 
 
+def _ring(action: Action) -> Structure | None:
+    if action.degree <= _SMALL_DEGREE or (points := ring_order(action)) is None:
+        return None
+    return Product(action, ((points, Ring(action.restricted(points))),))
+
+
+def ring_order(action: Action) -> Ints | None:
+    """The points in their order round a ring, if the group is that ring's rotations and reflections."""
+    n = action.degree
+    moves = [move for move in action.moves if len(move.support)]
+    if n < 3 or action.orbit_count > 1 or any(len(move.support) < n - 2 for move in moves):
+        return None
+    generators = np.array([move.dense(n) for move in moves])
+    for g in chain(generators, islice(scrambled(generators), _ROTATIONS_TRIED)):
+        if 2 < np.count_nonzero(g == np.arange(n)) < n:
+            return None
+        if not cycle_leaders(g).any():
+            points = np.zeros(1, dtype=np.intp)
+            while len(points) < n:
+                points, g = joined([points, g[points]])[:n], g[g]
+            steps = np.diff(inverse(points)[generators[:, points]]) % n
+            turns, flips = (steps == 1).all(axis=1), (steps == n - 1).all(axis=1)
+            return points if (turns | flips).all() and flips.any() else None
+    return None
+
+
 def _clusters(action: Action, order: int | None) -> Structure | None:
     """The conjugates of a transposition generate the symmetric groups of the clusters that they connect."""
     swaps = [cycle for move in action.moves for cycle in _lone_cycles(move, lengths={2})]
     if not swaps:
         return None
-    labels = _finest_blocks(action, swaps)
+    labels = finest_blocks(action, swaps)
     quotient = recognise(action.on_blocks(labels), order and order // shuffle_count(labels))
     return Clusters(action, labels, quotient)
 
@@ -86,7 +123,7 @@ def _even_clusters(action: Action, order: int | None) -> Structure | None:
     generators = action.dense()
     for g in chain(generators, islice(scrambled(generators), _ELEMENTS_TRIED)):
         for cycle in _lone_cycles(Move.of(g)):
-            labels = _finest_blocks(action, [cycle])
+            labels = finest_blocks(action, [cycle])
             size = np.count_nonzero(labels == labels[cycle[0]])
             if size >= (4 if len(cycle) <= 3 else len(cycle) + 3):
                 orientations = Orientations(labels)
@@ -128,30 +165,6 @@ def _lone_cycles(move: Move, lengths: set[int] | None = None) -> Iterator[Ints]:
     sizes = np.bincount(leaders)
     all_lengths = sizes[sizes > 0]
     for length in np.unique(all_lengths).tolist():
-        wanted = (lengths is None or length in lengths) and _is_prime(length)
+        wanted = (lengths is None or length in lengths) and prime_factors(length) == [length]
         if wanted and np.count_nonzero(all_lengths % length == 0) == 1:
             yield points[sizes[leaders] == length]
-
-
-def _is_prime(number: int) -> bool:
-    return all(number % divisor for divisor in range(2, math.isqrt(number) + 1))
-
-
-def _finest_blocks(action: Action, together: Iterable[Ints]) -> Ints:
-    """The finest partition that the group preserves and that keeps each given set in one block."""
-    arrows, parent = action.arrows(), list(range(action.degree))
-
-    def root(point: int) -> int:
-        while parent[point] != point:
-            parent[point] = parent[parent[point]]
-            point = parent[point]
-        return point
-
-    pairs = [(int(points[0]), other) for points in together for other in points[1:].tolist()]
-    for a, b in pairs:
-        if root(a) != root(b):
-            parent[root(a)] = root(b)
-            pairs.extend(
-                (arrows[a].get(s, a), arrows[b].get(s, b)) for s in arrows[a].keys() | arrows[b].keys()
-            )
-    return np.unique([root(point) for point in range(action.degree)], return_inverse=True)[1]

@@ -1,13 +1,14 @@
 """Chains of subgroups, for groups that are too large to list all of them."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
 from symtheory._core.checks import whole_number
 from symtheory.groups.permutations.action import Action, cells
 from symtheory.groups.permutations.chain import Chain
-from symtheory.groups.permutations.families import cluster_numbers, young
+from symtheory.groups.permutations.families import with_names, young
+from symtheory.groups.permutations.labels import Clustering, as_partition, cluster_numbers
 from symtheory.groups.permutations.permutation_group import Group, require_group
 
 
@@ -34,19 +35,18 @@ def stabiliser_chain(group: Group, nodes: Iterable[int] | None = None) -> list[G
         for node in base:
             if np.count_nonzero(labels == labels[node]) > 1:
                 labels[node] = labels.max() + 1
-                found.append(young(labels))
+                found.append(young(labels, group.nodes))
         return found
     levels = Chain(group.action.dense(), group.order, () if nodes is None else tuple(base)).levels
     for depth, level in enumerate(levels[: len(base)]):
         if len(level.orbit) > 1:
             generators = levels[depth + 1].generators if depth + 1 < len(levels) else []
-            found.append(
-                Group.trusted(Action.of(degree, generators), order=found[-1].order // len(level.orbit))
-            )
+            fixing = Group.trusted(Action.of(degree, generators), order=found[-1].order // len(level.orbit))
+            found.append(with_names(fixing, group.nodes))
     return found
 
 
-def refinement_chain(labels: Iterable[Hashable]) -> list[Group]:
+def refinement_chain(labels: Clustering) -> list[Group]:
     """`young(labels)`, and its subgroups as every cluster is halved again and again, in the nodes' order.
 
     To split clusters as a graph suggests, use `hierarchy`.
@@ -54,12 +54,13 @@ def refinement_chain(labels: Iterable[Hashable]) -> list[Group]:
     >>> [H.order for H in refinement_chain("aaaabb")]
     [48, 4, 1]
     """
-    numbers = cluster_numbers(labels)
-    found = [young(numbers)]
+    partition = as_partition(labels)
+    numbers = partition.numbers
+    found = [young(numbers, partition.nodes)]
     while numbers.max() + 1 < len(numbers):
         halves = 2 * numbers
         for cell in cells(numbers):
             halves[cell[len(cell) // 2 :]] += 1
         numbers = cluster_numbers(halves)
-        found.append(young(numbers))
+        found.append(young(numbers, partition.nodes))
     return found

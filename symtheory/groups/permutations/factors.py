@@ -1,0 +1,56 @@
+"""A group as a direct product of factors on disjoint sets of nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from symtheory._core.types import Ints
+from symtheory.groups.permutations.action import Action, cells, joined
+from symtheory.groups.permutations.permutation_group import Group
+from symtheory.groups.permutations.recognition import recognise
+from symtheory.groups.permutations.structure import Product
+
+_MOST_ORBITS = 32  # unmixing more would take a thousand orders
+
+
+def direct_factors(group: Group, *, least_order: int = 1) -> Iterator[tuple[Ints, Group]]:
+    """Each nontrivial factor with its nodes.
+
+    Where the generators mix factors, telling them apart costs several orders. That is spent only on
+    groups of `least_order` or more.
+    """
+    if group.action.orbit_count == 1:
+        parts = [(np.arange(group.degree), group.structure)]
+    elif isinstance(structure := recognise(group.action, group.order), Product):
+        parts = list(structure.factors)
+    else:
+        parts = [(np.arange(group.degree), structure)]
+    for points, part in parts:
+        if 1 < part.action.orbit_count <= _MOST_ORBITS and part.order >= least_order:
+            for inside in _independent_sets(part.action):
+                yield points[inside], _on(part.action, inside)
+        elif part.order > 1:
+            yield points, Group.trusted(part)
+
+
+def _on(action: Action, points: Ints) -> Group:
+    return Group.trusted(action.restricted(points))
+
+
+def _independent_sets(action: Action) -> list[Ints]:
+    """The least unions of orbits that the group moves independently of all other points.
+
+    The orbits are added one by one. A set that was independent of the other earlier orbits either stays
+    so, or joins the new orbit.
+    """
+    sets: list[Ints] = []
+    for orbit in cells(action.orbit_labels):
+        seen = joined([*sets, orbit])
+        order, apart, tied = _on(action, seen).order, [], [orbit]
+        for points in sets:
+            is_apart = _on(action, points).order * _on(action, np.setdiff1d(seen, points)).order == order
+            (apart if is_apart else tied).append(points)
+        sets = [*apart, np.sort(joined(tied))]
+    return sets
