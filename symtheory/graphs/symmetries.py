@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 def automorphisms(graph: Any, *, tolerance: float | None = None, colours: Clustering | None = None) -> Group:
     """The permutations of the nodes that keep every edge with its direction and weight, loops included.
 
-    `graph` is anything that `as_graph` takes. Weights within `tolerance` of each other count as equal,
-    and within it of 0 as absent. With `colours`, one label a node, nodes keep their label too.
+    `graph` is anything that `as_graph` takes. Weights that differ by rounding are equal. Given a
+    `tolerance`, so are those within it of each other, and those within it of 0 are absent; 0 compares
+    exactly. With `colours`, in any form that `young` takes, nodes keep their colour too.
 
     >>> automorphisms([[0, 2, 0, 1], [2, 0, 1, 0], [0, 1, 0, 2], [1, 0, 2, 0]]).order
     4

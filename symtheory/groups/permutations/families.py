@@ -7,6 +7,7 @@ import numpy as np
 
 from symtheory._core.checks import is_instance, require_degree, whole_number
 from symtheory._core.types import Ints
+from symtheory.groups.nodes import Unnamed, Unordered
 from symtheory.groups.permutations.action import Action, Move, cells
 from symtheory.groups.permutations.clusters import Clusters, EvenClusters, Orientations
 from symtheory.groups.permutations.labels import Clustering, as_partition
@@ -61,8 +62,8 @@ def young(labels: Clustering, nodes: Iterable[object] | None = None) -> Group:
 
     `labels` is one label for each node, a node -> label dict, or a list of sets of nodes, such as
     NetworkX's communities. The group keeps the nodes' names, and a DataFrame's columns are matched to them.
-    For data without names, `nodes` (a NetworkX graph will do) gives the order. It is otherwise that of the
-    nodes' numbers, the dict's, or for sets that of the sorted names.
+    `nodes` (a NetworkX graph will do) gives their order. Without it, numbered nodes stand in the order of
+    their numbers and a dict's in its own, while sets of names have none, so that data must carry the names.
 
     >>> young(["arm", "leg", "arm", "leg", "leg"]) == young([{0, 2}, {1, 3, 4}])
     True
@@ -75,16 +76,14 @@ def young(labels: Clustering, nodes: Iterable[object] | None = None) -> Group:
 
 def _in_order(nodes: Iterable[object]) -> Iterable[object]:
     """As in `as_graph`, a NetworkX graph's nodes 0..N-1 are positions, in whatever order they were added."""
-    listed = list(nodes)
-    is_numbered = is_instance(nodes, "networkx", "Graph") and set(listed) == set(range(len(listed)))
-    return range(len(listed)) if is_numbered else listed
+    if is_instance(nodes, "networkx", "Graph") and set(nodes) == set(range(count := len(list(nodes)))):
+        return range(count)
+    return nodes
 
 
 def with_names(group: Group, nodes: tuple[str, ...] | None) -> Group:
     """The group with its nodes' names, unless they have none, or are mere positions."""
-    if nodes is None or nodes == tuple(map(str, range(len(nodes)))):
-        return group
-    return group.named(nodes)
+    return group if nodes is None or isinstance(nodes, Unnamed) else group.named(nodes)
 
 
 def direct_product(*groups: Group) -> Group:
@@ -104,7 +103,9 @@ def direct_product(*groups: Group) -> Group:
     texts = [G.text or "" for G in groups]
     text = " x ".join(texts) if all(texts) else None
     product = Group.trusted(Product(Action(degree, tuple(moves)), tuple(factors)), text=text)
-    names = [name for G in groups for name in G.nodes or ()]
+    names = tuple(name for G in groups for name in G.nodes or ())
+    if any(isinstance(G.nodes, Unordered) for G in groups):
+        names = Unordered(names)
     return product.named(names) if len(set(names)) == degree else product
 
 

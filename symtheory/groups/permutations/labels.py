@@ -13,6 +13,7 @@ import numpy as np
 
 from symtheory._core.checks import is_instance, require_degree, whole_number
 from symtheory._core.types import Ints
+from symtheory.groups.nodes import Unnamed, Unordered, as_names
 
 Clustering: TypeAlias = Iterable[Hashable] | Iterable[Iterable[Hashable]] | Mapping[Any, Hashable]
 """One label for each node, a node -> label mapping, or the clusters as sets of nodes."""
@@ -30,7 +31,7 @@ class Partition:
 
 def as_partition(clustering: Clustering, nodes: Iterable[object] | None = None) -> Partition:
     """Named members are put in the order of `nodes`; bare labels are in that order already."""
-    names = None if nodes is None else tuple(map(str, nodes))
+    names = None if nodes is None else as_names(nodes)
     if is_instance(clustering, "pandas", "Series") and _has_named_index(clustering):
         return _by_name(list(clustering.items()), names)  # type: ignore[union-attr]
     if isinstance(clustering, Mapping):
@@ -40,7 +41,9 @@ def as_partition(clustering: Clustering, nodes: Iterable[object] | None = None) 
     entries = clustering.tolist() if isinstance(clustering, np.ndarray) else list(clustering)
     if _are_clusters(entries):
         members = [(node, label) for label, cluster in enumerate(entries) for node in cluster]
-        return _by_name(sorted(members, key=lambda member: str(member[0])), names)
+        if names is None and not _are_numbers([node for node, _ in members]):
+            names = Unordered(sorted({str(node) for node, _ in members}))
+        return _by_name(members, names)
     if isinstance(clustering, set | frozenset):
         raise TypeError(f"a set of labels has no order; pass {_FORMS}.")
     if names is not None and len(entries) != len(names):
@@ -105,7 +108,7 @@ def _by_name(members: list[tuple[Any, Hashable]], names: tuple[str, ...] | None)
 
 def _own_order(nodes: list[Any]) -> tuple[str, ...]:
     """Numbered nodes stand in the order of their numbers, and others as they are listed."""
-    if not nodes or not all(isinstance(node, Integral) for node in nodes):
+    if not _are_numbers(nodes):
         return tuple(map(str, nodes))
     first = int(min(nodes) == 1)
     expected = range(first, first + len(nodes))
@@ -114,4 +117,8 @@ def _own_order(nodes: list[Any]) -> tuple[str, ...]:
             f"node {min(gaps)} is in no cluster; put every node in one or, if the numbers are ids, "
             "give their order with nodes=."
         )
-    return tuple(map(str, expected))
+    return tuple(map(str, expected)) if first else Unnamed(map(str, expected))
+
+
+def _are_numbers(nodes: list[Any]) -> bool:
+    return bool(nodes) and all(isinstance(node, Integral) for node in nodes)

@@ -76,6 +76,11 @@ class SubgroupLattice:
         found = self._classes[index]
         return [self._subgroup(found, generators) for generators in self._conjugate_generators(found)]
 
+    def conjugators(self, index: int) -> Ints:
+        """One permutation g a row, such that g H g⁻¹ runs through `conjugates(index)`; the identity is first."""
+        numbers = self._classes[index].conjugators
+        return np.array([self._table.listing.element(int(number)) for number in numbers])
+
     def index(self, subgroup: Group) -> int:
         """The class of a subgroup."""
         if not subgroup <= self.group:
