@@ -22,7 +22,7 @@ transfers = []
 """The size of each array that was copied to the host."""
 uploads = []
 """The size of each array that was copied to a device."""
-free_bytes = 80 * 2**30
+free_bytes = total_bytes = 80 * 2**30
 
 
 class _Current(threading.local):
@@ -40,7 +40,7 @@ class Device:
     def __init__(self, device=None):
         self.id = current.device if device is None else device
 
-    mem_info = property(lambda self: (free_bytes, 80 * 2**30))
+    mem_info = property(lambda self: (free_bytes, total_bytes))
 
     def __enter__(self):
         self._before, current.device = current.device, self.id
@@ -210,6 +210,7 @@ FUNCTIONS = {
     "cupy.cuda.Device": Device,
     "cupy.cuda.Stream": Stream,
     "cupy.cuda.get_current_stream": lambda: current.stream or Stream(),
+    "cupy.get_default_memory_pool": lambda: SimpleNamespace(free_bytes=lambda: 0),
     "cupy.linalg.eigh": _on_device(np.linalg.eigh),
     "cupy.linalg.inv": _on_device(np.linalg.inv),
     "cupy.asnumpy": _asnumpy,

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 import symtheory as st
 from symtheory._core.backends import get_backend
 from symtheory.estimators.samples import least_squares
-from symtheory.montecarlo.experiment import Chunk
+from symtheory.montecarlo.plan import Chunk
 from tests import brute, fake_cupy
 
 THETA = brute.random_matrix((6, 6))
@@ -103,7 +103,8 @@ def test_large_draws_are_random_to_their_end(cuda):
 
 def test_only_summaries_leave_the_device(stand_in):
     st.verify(WHITE, GROUPS, 20, trials=5000, rng=0, backend="cuda")
-    assert set(fake_cupy.transfers) == {2 * len(GROUPS), WHITE.theta.size}  # and one map, to set up
+    assert max(fake_cupy.transfers) == WHITE.theta.size  # one map, to set up
+    assert fake_cupy.transfers[-12:] == [len(GROUPS)] * 12
 
 
 def test_the_stand_in_refuses_host_arrays(stand_in):
@@ -118,7 +119,9 @@ def test_the_stand_in_refuses_host_arrays(stand_in):
 
 
 def test_chunks_keep_distinct_seeds_in_32_bits():
-    assert len({int(Chunk(64, index, 2).seed(0).generate_state(1)[0]) for index in range(20_000)}) == 20_000
+    assert (
+        len({int(Chunk(64, index, 2, 2).seed(0).generate_state(1)[0]) for index in range(20_000)}) == 20_000
+    )
 
 
 def test_no_device_is_an_error_and_not_a_cpu_run(stand_in, monkeypatch):

@@ -10,9 +10,9 @@ from scipy import stats
 
 import symtheory as st
 from symtheory._core.backends import get_backend
-from symtheory.montecarlo.fits import Errors, Loss
 from symtheory.montecarlo.inputs import as_input_law
 from symtheory.montecarlo.samplers import Direct, Wishart
+from symtheory.montecarlo.scores import Loss, Scorer
 from symtheory.montecarlo.statistics import Moments
 from tests import brute
 
@@ -49,25 +49,32 @@ SYMMETRIES = {
     "estimator", [st.Projected(), st.Tied(), st.Soft(0.3), st.Projected(2), st.Tied(2)], ids=str
 )
 @pytest.mark.parametrize("data", ["white", "correlated", "rademacher"])
-def test_each_trial_has_the_risk_of_the_literal_fit(Q, estimator, data):
+def test_each_trial_has_the_scores_of_the_literal_fit(Q, estimator, data):
     d, law = Q.shape[0], as_input_law("rademacher" if data == "rademacher" else "gaussian")
     Sigma = brute.random_covariance(d) if data == "correlated" else 1.3**2 * np.eye(d)
     model = st.LinearModel(
         brute.random_matrix(Q.shape),
         **({"input_covariance": Sigma} if data == "correlated" else {"sigma_x": 1.3}),
     )
-    loss = Loss(model, law, CPU)
-    fit = Errors(loss, Q, estimator)
+    scorer = Scorer(Loss(model, law, CPU), [Q], estimator)
+
+    def errors(basis, data):
+        maps = [literal_fit(estimator, basis, X, Y) for X, Y in zip(data.X, data.Y, strict=True)]
+        return np.reshape(maps, (-1, *Q.shape)) - model.theta
+
+    def products(A, B):
+        return np.einsum("tij,ik,tkj->t", A, Sigma, B)
+
     for n in (1, d - 1, d, d + 5):
-        trials = Direct(model, n, law, CPU)(np.random.default_rng(n), 4)
-        risks = loss.weight * ((fit(trials) ** 2).sum(axis=0) + fit.offset)
-        maps = [
-            literal_fit(estimator, Q.basis.toarray(), X, Y).reshape(Q.shape)
-            for X, Y in zip(trials.samples.X, trials.samples.Y, strict=True)
-        ]
-        assert_allclose(
-            risks, [np.trace((W - model.theta).T @ Sigma @ (W - model.theta)) for W in maps], rtol=1e-7
+        data, given = (
+            Direct(model, n, law, CPU, needs_data=needs_data)(np.random.default_rng(n), 4)
+            for needs_data in (True, estimator.needs_data)
         )
+        E, free = errors(Q.basis.toarray(), data), errors(np.eye(model.theta.size), data)
+        risk, half_gap = products(E, E), (E[:2] - E[2:]) / 2**0.5
+        expected = products(free, free) - risk, risk, products(E[:2], E[2:]), products(half_gap, half_gap)
+        for (found,), offset, wanted in zip(scorer(given), scorer.offsets[0], expected, strict=True):
+            assert_allclose(found + offset, wanted, rtol=1e-7, atol=1e-7 * risk.max())
 
 
 @pytest.mark.parametrize("d", [1, 4, 40])
@@ -76,9 +83,9 @@ def test_both_samplers_draw_the_same_law(d):
         np.ones((d, 2)), input_covariance=brute.random_covariance(d), noise_covariance=[[1, 0.6], [0.6, 2]]
     )
     direct, wishart = (
-        S(model, d + 3, as_input_law("gaussian"), CPU)(np.random.default_rng(d), 3000).plain_errors.T.reshape(
-            -1, d, 2
-        )
+        S(model, d + 3, as_input_law("gaussian"), CPU, needs_data=False)(np.random.default_rng(d), 3000)
+        .free_fit(0.0)
+        .T.reshape(-1, d, 2)
         for S in (Direct, Wishart)
     )
     for statistic in (lambda E: (E**2).sum(axis=(1, 2)), lambda E: E[:, 0, 0] - E[:, -1, 1]):

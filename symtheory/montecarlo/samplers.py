@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
 from functools import partial
 from typing import Any
 
@@ -15,16 +15,10 @@ from symtheory.estimators.samples import Samples, as_columns
 from symtheory.montecarlo.inputs import Gaussian, InputLaw
 from symtheory.theory.model import LinearModel
 
-_TINY_DATA = 6  # up to these sizes, vector operations across trials beat one BLAS call for each
+# Up to these sizes, vector operations across trials beat one BLAS call for each.
+_TINY_DATA = 6
+_TINY_SAMPLE = 100
 _TINY_TRIANGLE = 28
-
-
-@dataclass(frozen=True)
-class Trials:
-    """The data of each trial, if they were drawn, and W − Θ for its plain fit, as columns."""
-
-    samples: Samples
-    plain_errors: Array
 
 
 def square_root(covariance: Floats) -> Floats:
@@ -42,65 +36,86 @@ def direct_entries(model: LinearModel, n: int) -> int:
     return entries
 
 
-class Direct:
+class Sampler(ABC):
+    """With `needs_data` it gives X and Y. Without, it gives W − Θ in the place of the plain fit W."""
+
+    entries: int
+    """The numbers that one trial holds."""
+
+    @abstractmethod
+    def __call__(self, rng: Any, trials: int) -> Samples: ...
+
+
+class Direct(Sampler):
     """Draw X and Y, and fit."""
 
-    def __init__(self, model: LinearModel, n: int, law: InputLaw, backend: Backend) -> None:
-        self.n, (self.d, self.k), self.law, self.backend = n, model.shape, law, backend
-        self.entries = direct_entries(model, n)
+    def __init__(
+        self, model: LinearModel, n: int, law: InputLaw, backend: Backend, *, needs_data: bool
+    ) -> None:
+        d, k = model.shape
+        self.entries = max(direct_entries(model, n), d * k)
+        self._n, self._law, self._backend, self._needs_data = n, law, backend, needs_data
+        self._is_tiny = max(d, k) <= _TINY_DATA and n <= _TINY_SAMPLE and law.has_independent_entries
         self._theta = backend.array(model.dense_theta)
         self._input_scale = _scale(model.sigma_x, model.input_covariance, backend)
         self._noise_scale = _scale(model.sigma_noise, model.noise_covariance, backend)
 
-    def __call__(self, rng: Any, trials: int) -> Trials:
-        backend = self.backend
-        tiny = max(self.d, self.k) <= _TINY_DATA and self.n <= 100 and self.law.has_independent_entries
-        X = backend.stack(partial(self.law.draw, backend, rng), trials, (self.n, self.d), tiny=tiny)
-        X = _scaled(backend, X, self._input_scale)
-        Y = _scaled(
-            backend,
-            backend.stack(rng.standard_normal, trials, (self.n, self.k), tiny=tiny),
-            self._noise_scale,
+    def __call__(self, rng: Any, trials: int) -> Samples:
+        backend = self._backend
+        d, k = self._theta.shape
+        stack = partial(backend.stack, trials=trials, tiny=self._is_tiny)
+        X = _scaled(
+            backend, stack(partial(self._law.draw, backend, rng), shape=(self._n, d)), self._input_scale
         )
+        Y = _scaled(backend, stack(rng.standard_normal, shape=(self._n, k)), self._noise_scale)
         Y += backend.product(X, self._theta)
-        samples = Samples(backend, X, Y, has_full_rank=self.law.is_continuous)
-        return Trials(samples, samples.free_fit(0.0) - self._theta.reshape(-1, 1))
+        samples = Samples(backend, X, Y, has_full_rank=self._law.is_continuous)
+        if self._needs_data:
+            return samples
+        errors = samples.free_fit(0.0)
+        errors -= self._theta.reshape(-1, 1)
+        return Samples.with_plain_fit(backend, errors)
 
 
-class Wishart:
+class Wishart(Sampler):
     """Draw W − Θ = (σ/σ_x) L⁻ᵀ Z from Bartlett's triangle L, at a cost that does not depend on n."""
 
-    def __init__(self, model: LinearModel, n: int, law: InputLaw, backend: Backend) -> None:
-        (self.d, self.k), self.n, self.backend = model.shape, n, backend
-        if n < self.d or law != Gaussian():
+    def __init__(
+        self, model: LinearModel, n: int, law: InputLaw, backend: Backend, *, needs_data: bool
+    ) -> None:
+        d, k = self._shape = model.shape
+        if needs_data:
+            raise ValueError("sampler 'wishart' draws no data, which this estimator needs; use 'direct'.")
+        if n < d or law != Gaussian():
             raise ValueError(
-                f"sampler 'wishart' needs Gaussian inputs and n ≥ d = {self.d}, but got {law} inputs "
+                f"sampler 'wishart' needs Gaussian inputs and n ≥ d = {d}, but got {law} inputs "
                 f"and n = {n}; use sampler='direct'."
             )
-        self.entries = self.d * self.k + self.d * (self.d + 1) // 2
-        require_entries(2 * self.entries, f"a batch of trials with {self.d:,} inputs", "use fewer nodes")
+        self.entries = d * k + d * (d + 1) // 2
+        require_entries(2 * self.entries, f"a batch of trials with {d:,} inputs", "use fewer nodes")
+        self._backend = backend
         self._noise_scale = _scale(model.sigma_noise / model.sigma_x, model.noise_covariance, backend)
-        covariance = model.input_covariance
-        self._unmixing = (
-            None if covariance is None else backend.array(np.linalg.inv(square_root(covariance)).T)
-        )
-        self._above = tuple(map(backend.array, np.triu_indices(self.d, 1)))
-        self._diagonal = backend.array(np.arange(self.d))
-        self._freedom = backend.array(float(n) - np.arange(self.d))
+        self._unmixing = None
+        if model.input_covariance is not None:
+            self._unmixing = backend.array(np.linalg.inv(square_root(model.input_covariance)).T)
+        self._above = tuple(map(backend.array, np.triu_indices(d, 1)))
+        self._diagonal = backend.array(np.arange(d))
+        self._freedom = backend.array(float(n) - np.arange(d)[:, None])
 
-    def __call__(self, rng: Any, trials: int) -> Trials:
-        backend, d = self.backend, self.d
+    def __call__(self, rng: Any, trials: int) -> Samples:
+        backend = self._backend
+        d, k = self._shape
         stack = partial(backend.stack, trials=trials, tiny=d <= _TINY_TRIANGLE)
         upper = stack(backend.xp.zeros, shape=(d, d))
-        upper[:, self._above[0], self._above[1]] = stack(rng.standard_normal, shape=(d * (d - 1) // 2,))
+        upper[:, *self._above] = stack(rng.standard_normal, shape=(d * (d - 1) // 2,))
         upper[:, self._diagonal, self._diagonal] = backend.xp.sqrt(
-            rng.chisquare(self._freedom[:, None], (d, trials))
+            rng.chisquare(self._freedom, (d, trials))
         ).T
-        noise = _scaled(backend, stack(rng.standard_normal, shape=(d, self.k)), self._noise_scale)
-        error = backend.solve_upper(upper, noise)
+        noise = _scaled(backend, stack(rng.standard_normal, shape=(d, k)), self._noise_scale)
+        errors = backend.solve_upper(upper, noise)
         if self._unmixing is not None:
-            error = backend.product(error.transpose(0, 2, 1), self._unmixing).transpose(0, 2, 1)
-        return Trials(Samples(backend, None, None), as_columns(backend, error))
+            errors = backend.product(errors.transpose(0, 2, 1), self._unmixing).transpose(0, 2, 1)
+        return Samples.with_plain_fit(backend, as_columns(backend, errors))
 
 
 SAMPLERS: dict[str, type[Direct | Wishart]] = {"direct": Direct, "wishart": Wishart}

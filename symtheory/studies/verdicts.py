@@ -1,12 +1,13 @@
 """Whether a simulation and a closed form agree."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from symtheory.montecarlo.statistics import Estimate
 
-AGREES, DISAGREES, INCONCLUSIVE = "agrees", "disagrees", "inconclusive"
+AGREES, DISAGREES, INCONCLUSIVE, APPROXIMATE = "agrees", "disagrees", "inconclusive", "approximate"
 
 FALSE_ALARMS = 5e-4
 """The chance of "disagrees" for a true formula, in a whole run: half of the 1 in 1,000 that is promised."""
@@ -15,46 +16,98 @@ _FEWEST_TRIALS = 30
 _TRIALS_TO_TRUST_STDERR = 1000
 
 
+class Judgement(NamedTuple):
+    """`obstacle` is why nothing was tested. `mismatch` is what was seen, if it was not agreement."""
+
+    verdict: str
+    obstacle: str = ""
+    mismatch: str = ""
+
+
 @dataclass(frozen=True)
 class Comparison:
-    """`variance` is one trial's variance if the formula is right, where it is known."""
+    """`variance` is one trial's variance if the formula is right, where it is known.
+
+    A difference of up to `tolerance` is none. One of up to `rounding` neither confirms nor refutes.
+    """
 
     predicted: float
     simulated: Estimate
     variance: float | None = None
+    tolerance: float = 0.0
     rounding: float = 0.0
 
-    def judge(self, comparisons: int) -> tuple[str, str]:
-        """The verdict, if this is one of so many in a run (Bonferroni), and the reason if it is inconclusive.
+    def judge(self, comparisons: int) -> Judgement:
+        """The verdict, if this is one of so many in a run (Bonferroni)."""
+        if obstacle := self._obstacle():
+            return Judgement(INCONCLUSIVE, obstacle)
+        low, high = self._interval(1 - FALSE_ALARMS / comparisons)
+        excess = max(low - self.predicted, self.predicted - high)
+        if excess <= self.tolerance:
+            return Judgement(AGREES)
+        if doubt := self._doubt(excess):
+            return Judgement(INCONCLUSIVE, mismatch=f"{self._distance()}, but {doubt}")
+        return Judgement(DISAGREES, mismatch=self._distance())
 
-        Trials are skewed, so a sample that lacks the rare large values has both a low mean and a low
-        standard error. The predicted variance guards against that, and the sample's own against an
-        outlier. Without a predicted one, only a standard error that can be trusted may refute.
-        """
-        estimate, confidence = self.simulated, 1 - FALSE_ALARMS / comparisons
-        if math.isinf(self.predicted) or estimate.tail <= 1:
-            return INCONCLUSIVE, "the risk is infinite"
+    def _obstacle(self) -> str:
+        if math.isinf(self.predicted) or self.simulated.tail <= 1:
+            return "the risk is infinite"
         if math.isnan(self.predicted):
-            return INCONCLUSIVE, "no closed form"
-        if estimate.tail <= 2:
-            return INCONCLUSIVE, "a trial has infinite variance"
-        if estimate.trials < _FEWEST_TRIALS:
-            return INCONCLUSIVE, f"fewer than {_FEWEST_TRIALS} trials"
-        reach = estimate.quantile(confidence) * max(
-            estimate.stderr, math.sqrt(max(self.variance or 0, 0) / estimate.trials)
-        )
-        low, high = estimate.mean - reach, estimate.mean + reach
-        if self.variance is None:
-            skewed = estimate.interval_at(confidence)
-            low, high = min(low, skewed[0]), max(high, skewed[1])
-        if low - self.rounding <= self.predicted <= high + self.rounding:
-            return AGREES, ""
-        if self.variance is None and (estimate.tail <= 4 or estimate.trials < _TRIALS_TO_TRUST_STDERR):
-            return INCONCLUSIVE, "outside the error bar, which is unreliable here"
-        return DISAGREES, ""
+            return "no closed form"
+        if self.simulated.tail <= 2:
+            return "a trial has infinite variance"
+        if self.simulated.trials < _FEWEST_TRIALS:
+            return f"fewer than {_FEWEST_TRIALS} trials"
+        return ""
+
+    def _interval(self, confidence: float) -> tuple[float, float]:
+        """Trials are skewed, so a sample that lacks the rare large values has a low mean and a low spread.
+
+        The predicted variance guards against that, and the sample's own against an outlier.
+        """
+        estimate = self.simulated
+        predicted_stderr = math.sqrt(max(self.variance or 0, 0) / estimate.trials)
+        reach = estimate.quantile(confidence) * max(estimate.stderr, predicted_stderr)
+        if self.variance is not None:
+            return estimate.mean - reach, estimate.mean + reach
+        low, high = estimate.interval_at(confidence)
+        return min(estimate.mean - reach, low), max(estimate.mean + reach, high)
+
+    def _doubt(self, excess: float) -> str:
+        """Why a prediction this far outside the interval is not refuted, if it is not."""
+        if excess <= self.rounding:
+            return "theta is so large that rounding may explain it"
+        if self.variance is not None:
+            return ""
+        if self.simulated.tail <= 4:
+            return "the error bar is unreliable this near a peak"
+        if self.simulated.trials < _TRIALS_TO_TRUST_STDERR:
+            return f"it takes {_TRIALS_TO_TRUST_STDERR:,} trials to trust the error bar"
+        return ""
+
+    def _distance(self) -> str:
+        gap, stderr = self.simulated.mean - self.predicted, self.simulated.stderr
+        size = f"{abs(gap) / stderr:,.1f} standard errors" if stderr else f"{abs(gap):.3g}"
+        return f"{size} {'above' if gap > 0 else 'below'} the prediction"
+
+
+def row_verdict(judgements: Mapping[str, Judgement]) -> tuple[str, str]:
+    """The verdict on one row, from those on its named quantities, and a note that says what was seen."""
+    agreeing = [name for name, judgement in judgements.items() if judgement.verdict == AGREES]
+    if len(agreeing) == len(judgements):
+        return AGREES, ""
+    is_refuted = any(judgement.verdict == DISAGREES for judgement in judgements.values())
+    seen = [f"the {name} is {found.mismatch}" for name, found in judgements.items() if found.mismatch]
+    if seen:
+        note = "; ".join(seen + [f"the {name} agrees" for name in agreeing])
+    elif agreeing:  # such as a tied fit near n = d: its own risk is tame, but the plain fit's is not
+        note = f"only the {agreeing[0]} could be tested, and it agrees"
+    else:
+        note = list(judgements.values())[-1].obstacle
+    return DISAGREES if is_refuted else INCONCLUSIVE, note
 
 
 def combined(verdicts: Iterable[str]) -> str:
-    """An inconclusive comparison is neither a pass nor a fail."""
+    """The verdict on a run. An approximate or an inconclusive row is neither a pass nor a fail."""
     seen = set(verdicts)
-    return DISAGREES if DISAGREES in seen else AGREES if AGREES in seen else INCONCLUSIVE
+    return next((verdict for verdict in (DISAGREES, AGREES, APPROXIMATE) if verdict in seen), INCONCLUSIVE)

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
+from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
 from symtheory.estimators import Estimator
 from symtheory.montecarlo.inputs import Gaussian
+from symtheory.montecarlo.run import Run, Settings
 from symtheory.montecarlo.samplers import direct_entries
-from symtheory.montecarlo.scheduling import Progress
-from symtheory.montecarlo.simulation import Run, Settings, Simulation
+from symtheory.montecarlo.scores import Scores
 from symtheory.montecarlo.statistics import Estimate
+from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Symmetry
+from symtheory.studies.comparisons import comparisons
 from symtheory.studies.tradeoffs import Row, Tradeoff, sample_sizes, tradeoff
-from symtheory.studies.verdicts import AGREES, INCONCLUSIVE, Comparison, combined
+from symtheory.studies.verdicts import combined, row_verdict
 from symtheory.theory.model import LinearModel, require_model
-from symtheory.theory.prediction import NoClosedForm
-from symtheory.theory.target import Target
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,11 @@ class Verification(Tradeoff):
 
     rows: tuple[CheckedRow, ...]
     settings: Settings
-    interrupted: bool = False
+    stopped_by: Stop | None = None
+
+    @property
+    def interrupted(self) -> bool:
+        return bool(self.stopped_by)
 
     @property
     def verdict(self) -> str:
@@ -99,47 +103,22 @@ def verify(
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
     theory = tradeoff(model, symmetries, sizes, estimator)
-    results = run(theory.model, list(theory.symmetries.values()), theory.n, theory.estimator)
-    places = {name: index for index, name in enumerate(theory.symmetries)}
-    nothing = Estimate(math.nan, math.inf, 0)
-    missing = Simulation(nothing, nothing, nothing, nothing, run.settings.seed, interrupted=True)
+    targets = theory._targets
+    outcomes, stop = run(list(targets.values()), theory.n, theory.estimator)
+    places = {name: index for index, name in enumerate(targets)}
     rows = []
     for row in theory.rows:
-        simulation = results[row.n][places[row.group]] if row.n in results else missing
-        comparisons = _comparisons(
-            row, simulation, theory._targets[row.group], theory.estimator, run.law == Gaussian()
+        outcome = outcomes[row.n][places[row.group]]
+        tests = comparisons(
+            row, outcome, targets[row.group], theory.estimator, is_gaussian=run.law == Gaussian()
         )
-        rows.append(_checked(row, simulation, [c.judge(2 * len(theory.rows)) for c in comparisons]))
-    interrupted = any(row.trials < run.settings.trials for row in rows)
-    return Verification(
-        theory.model, theory.symmetries, theory.estimator, tuple(rows), run.settings, interrupted
-    )
+        verdict, note = row_verdict({name: test.judge(2 * len(theory.rows)) for name, test in tests.items()})
+        rows.append(_checked(row, outcome.estimates, verdict, row.note or note))
+    return Verification(theory.model, theory.symmetries, theory.estimator, tuple(rows), run.settings, stop)
 
 
-def _comparisons(
-    row: Row, simulation: Simulation, target: Target, estimator: Estimator, is_gaussian: bool
-) -> list[Comparison]:
-    try:
-        variances = estimator.trial_variances(target, row.n) if is_gaussian else (None, None)
-    except NoClosedForm:
-        variances = None, None
-    # Without noise the trials do not vary, and only rounding separates them from the formula.
-    signal, size = target.kept + target.lost, row.risk if math.isfinite(row.risk) else 0.0
-    rounding = 1e-12 * size + 1e-13 * math.sqrt(size * signal) + 1e-20 * signal
-    gain = Comparison(row.gain, simulation.gain, variances[0], rounding)
-    risk = Comparison(row.risk, simulation.risk, variances[1], rounding)
-    # A gain that is zero by construction tests nothing, and must not turn a row into a pass.
-    is_plain = row.gain == 0 and simulation.gain.stderr == 0
-    return [risk] if is_plain else [gain] if not row.dimension else [gain, risk]
-
-
-def _checked(row: Row, simulation: Simulation, judgements: list[tuple[str, str]]) -> CheckedRow:
-    verdict = combined(verdict for verdict, _ in judgements)
-    note = row.note or next((reason for _, reason in reversed(judgements) if reason), "")
-    if verdict == AGREES and note:  # a tied fit near n = d: its own risk is tame, but the plain fit's is not
-        tested = "risk" if judgements[0][1] else "gain"
-        verdict, note = INCONCLUSIVE, f"only the {tested} could be tested, and it agrees"
-    gain, bias, variance, risk = simulation.gain, simulation.bias, simulation.variance, simulation.risk
+def _checked(row: Row, estimates: Scores[Estimate], verdict: str, note: str) -> CheckedRow:
+    gain, risk, bias, variance = estimates
     return CheckedRow(
         **{**vars(row), "note": note},
         simulated=gain.mean,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from symtheory._core.tolerances import RANK
 from symtheory._core.types import Array, Floats, Sparse
 
 
@@ -25,6 +26,13 @@ class Backend(ABC):
     """Random numbers drawn from one seed, between two reports of progress."""
     chunk_trials: int
     """The most trials in a chunk, which keeps a few numbers for each trial and symmetry."""
+    serial_trials: int
+    """The same, where trials may need a singular value decomposition each."""
+
+    @property
+    def memory(self) -> int:
+        """The bytes that one worker's batches and scores are cut to fit. It is the same from run to run."""
+        return 1 << 30
 
     @abstractmethod
     def host(self, array: Array) -> Floats: ...
@@ -47,6 +55,13 @@ class Backend(ABC):
     @abstractmethod
     def solve_upper(self, upper: Array, right: Array) -> Array:
         """upper⁻¹ right, for a stack of upper triangular matrices. It may overwrite `right`."""
+
+    def minimum_norm(self, X: Array, Y: Array) -> Array:
+        """X⁺ Y, for a stack of matrices of any rank."""
+        return self.xp.linalg.pinv(X, RANK) @ Y
+
+    def require_memory(self, size: int) -> None:  # noqa: B027
+        """Refuse to start work that needs more bytes than a device has free."""
 
     def array(self, host: Array) -> Array:
         return self.xp.asarray(host)

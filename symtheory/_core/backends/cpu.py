@@ -4,9 +4,8 @@ LAPACK takes a lock for every matrix and SciPy's triangular solver keeps the GIL
 stored with the trials adjacent in memory and solved by vector operations, and large ones by products.
 """
 
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from symtheory._core.backends import ziggurat
 from symtheory._core.backends.base import Backend
+from symtheory._core.backends.blas import one_blas_thread
 from symtheory._core.types import Array, Floats, Sparse
 
 _LEAF = 24  # triangles up to this size are inverted whole
@@ -24,7 +24,7 @@ class Cpu(Backend):
     is_host = True
     batch_entries = 1 << 19
     chunk_entries = 1 << 22
-    chunk_trials = 1 << 15
+    chunk_trials = serial_trials = 1 << 15
 
     def host(self, array: Array) -> Floats:
         return np.asarray(array)
@@ -38,7 +38,7 @@ class Cpu(Backend):
     @contextmanager
     def computing(self) -> Iterator[None]:
         keep_freed_memory()
-        with _ONE_BLAS_THREAD:
+        with one_blas_thread():
             yield
 
     def stack(self, fill: Any, trials: int, shape: tuple[int, ...], *, tiny: bool) -> Array:
@@ -107,32 +107,3 @@ def _substitute(triangle: Floats, right: Floats, *, is_lower: bool) -> None:
     _substitute(triangle[:, first, first], right[:, first], is_lower=is_lower)
     right[:, second] -= triangle[:, second, first] @ right[:, first]
     _substitute(triangle[:, second, second], right[:, second], is_lower=is_lower)
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-class _OneBlasThread:
-    """BLAS rounds differently with other thread counts. The setting is process-wide, hence the counting."""
-
-    def __init__(self) -> None:
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
-            self._users += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.close()
-
-
-_ONE_BLAS_THREAD = _OneBlasThread()

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.backends.base import Backend, BackendError
+from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Array, Floats, Sparse
 
 _OLDEST_CUPY = (14, 1)
@@ -26,11 +27,16 @@ class Cuda(Backend):
     is_host = False
     batch_entries = 1 << 25
     chunk_entries = 1 << 29
-    chunk_trials = 1 << 21
+    chunk_trials = 1_000_000  # a trial is a column of a sparse product
+    serial_trials = 1 << 10
 
     def __init__(self) -> None:
         self.xp, self._extras = _import_cupy()
         self.device, self._stream = self.xp.cuda.Device().id, self.xp.cuda.get_current_stream()
+
+    @property
+    def memory(self) -> int:
+        return int(self.xp.cuda.Device(self.device).mem_info[1]) // 2
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Cuda, ()  # modules do not pickle; a worker imports its own, and uses its own device
@@ -40,6 +46,14 @@ class Cuda(Backend):
         # All three belong to the thread. By default CuPy ignores a failed factorisation, and goes on.
         with self.xp.cuda.Device(self.device), self._stream, self._extras.errstate(linalg="raise"):
             yield
+
+    def require_memory(self, size: int) -> None:
+        free = self.xp.cuda.Device(self.device).mem_info[0] + self.xp.get_default_memory_pool().free_bytes()
+        if size > free:
+            raise TooLargeError(
+                f"the simulation needs {size / 2**20:,.0f} MB on CUDA device {self.device}, which has "
+                f"{free / 2**20:,.0f} MB free; free some, choose another device, or use backend 'cpu'."
+            )
 
     def array(self, host: Array) -> Array:
         with self.computing():

@@ -1,0 +1,54 @@
+"""One BLAS thread for each worker, since BLAS rounds differently with other thread counts.
+
+Some libraries keep the setting for each thread and others for the whole process, and threadpoolctl lets
+only the thread that changed the latter change it back. So every worker sets its own, and a thread that
+does nothing else holds the process's from the first worker's start to the last one's end.
+"""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _ProcessLimit:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._held = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._hold()
+            self._users += 1
+
+    def _hold(self) -> None:
+        holder = self._held.enter_context(ThreadPoolExecutor(1))
+        limit = ExitStack()
+        self._held.callback(lambda: holder.submit(limit.close).result())
+        holder.submit(lambda: limit.enter_context(_libraries().limit(limits=1))).result()
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._held.close()
+
+
+_PROCESS_LIMIT = _ProcessLimit()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    with _PROCESS_LIMIT, _libraries().limit(limits=1):
+        yield

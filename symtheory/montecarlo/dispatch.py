@@ -1,0 +1,117 @@
+"""Send chunks to an executor, and take their summaries back in the same order."""
+
+from __future__ import annotations
+
+import threading
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from symtheory.montecarlo.experiment import Experiment, Summary
+from symtheory.montecarlo.plan import Chunk
+from symtheory.montecarlo.stops import ExecutorLost
+
+_REMEMBERED = 4  # experiments, by each worker
+
+_Reply = Summary | Exception | None
+"""A trial's own error comes back as a value, so whatever a future raises is the executor's failure."""
+
+
+class _Sent(NamedTuple):
+    future: Future[_Reply]
+    copies_so_far: int
+
+
+class Dispatcher:
+    """Only the first chunk for each worker carries a copy of the experiment; the rest name it.
+
+    A worker that does not know the name, such as one that has just been restarted, answers None, and
+    the chunk is sent again with a copy.
+    """
+
+    def __init__(self, experiment: Experiment, executor: Executor, workers: int) -> None:
+        self._experiment = experiment
+        self._executor = executor
+        self._workers = workers
+        self._name = uuid.uuid4().hex
+        self._copies = 0
+        self._pending: dict[Chunk, _Sent] = {}  # the oldest first
+
+    @property
+    def pending(self) -> int:
+        return len(self._pending)
+
+    def submit(self, chunk: Chunk) -> None:
+        self._send(chunk, with_copy=self._copies < self._workers)
+
+    def _send(self, chunk: Chunk, *, with_copy: bool) -> None:
+        if with_copy:
+            self._copies += 1
+        with _blaming_the_executor():
+            if isinstance(self._executor, ThreadPoolExecutor):
+                future = self._executor.submit(_run, self._experiment, chunk)
+            else:
+                copy = self._experiment if with_copy else None
+                future = self._executor.submit(_run_named, self._name, copy, chunk)
+        self._pending[chunk] = _Sent(future, self._copies)
+
+    def oldest(self) -> tuple[Chunk, Summary]:
+        chunk = next(iter(self._pending))
+        while True:
+            sent = self._pending[chunk]
+            with _blaming_the_executor():
+                reply = sent.future.result()
+            if isinstance(reply, Exception):
+                raise reply
+            if reply is not None:
+                del self._pending[chunk]
+                return chunk, reply
+            # If a copy has gone out since this chunk did, that worker may have it by now.
+            self._send(chunk, with_copy=sent.copies_so_far == self._copies)
+
+    def finished(self) -> Iterator[tuple[Chunk, Summary]]:
+        """The pending chunks that have come back whole."""
+        for chunk, (future, _) in self._pending.items():
+            if future.done() and not future.cancelled() and future.exception() is None:
+                reply = future.result()
+                if isinstance(reply, tuple):
+                    yield chunk, reply
+
+    def cancel(self) -> None:
+        for sent in self._pending.values():
+            sent.future.cancel()
+
+
+@contextmanager
+def _blaming_the_executor() -> Iterator[None]:
+    try:
+        yield
+    except CancelledError as error:  # this is how Dask reports the loss of its scheduler
+        raise ExecutorLost("the executor cancelled its work, or its cluster was lost.") from error
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0].rstrip(". ")
+        raise ExecutorLost(f"the executor failed ({cause}).") from error
+
+
+def _run(experiment: Experiment, chunk: Chunk) -> _Reply:
+    try:
+        return experiment.run(chunk)
+    except Exception as error:
+        return error
+
+
+_known: dict[str, Experiment] = {}  # the most recently used last
+_known_lock = threading.Lock()
+
+
+def _run_named(name: str, copy: Experiment | None, chunk: Chunk) -> _Reply:
+    with _known_lock:
+        experiment = _known.pop(name, copy)
+        if experiment is None:
+            return None
+        _known[name] = experiment
+        if len(_known) > _REMEMBERED:
+            del _known[next(iter(_known))]
+    return _run(experiment, chunk)

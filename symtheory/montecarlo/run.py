@@ -1,0 +1,145 @@
+"""One run of trials, for several symmetries and sample sizes."""
+
+from __future__ import annotations
+
+import math
+import secrets
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.backends import get_backend
+from symtheory._core.checks import available_cores, one_of, whole_number
+from symtheory._core.progress import Progress, progress_line
+from symtheory._core.types import Seed
+from symtheory.estimators import Estimator
+from symtheory.montecarlo.experiment import Experiment, Summary
+from symtheory.montecarlo.inputs import as_input_law
+from symtheory.montecarlo.plan import Plan
+from symtheory.montecarlo.samplers import SAMPLERS
+from symtheory.montecarlo.scheduling import run_chunks
+from symtheory.montecarlo.scores import Loss, Scorer, Scores
+from symtheory.montecarlo.statistics import Estimate
+from symtheory.montecarlo.stops import Stop
+from symtheory.reps import no_symmetry
+from symtheory.theory.target import Target
+
+_SEED_BITS = 52  # every JSON reader keeps such a number exactly
+_SHARED_MEMORY = 300 * 2**20  # bytes, for all local workers together
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that decides a simulation's numbers, apart from the model, the estimator and n."""
+
+    trials: int
+    sampler: str
+    inputs_law: str
+    backend: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One symmetry at one n. Each score is a part that varies from trial to trial, plus an offset."""
+
+    varying: Scores[Estimate]
+    offsets: Scores[float]
+
+    @property
+    def estimates(self) -> Scores[Estimate]:
+        parts = zip(self.varying, self.offsets, strict=True)
+        return Scores(*(replace(part, mean=part.mean + offset) for part, offset in parts))
+
+
+_UNKNOWN = Estimate(math.nan, math.inf, 0)
+_NO_TRIALS = Outcome(Scores(_UNKNOWN, _UNKNOWN, _UNKNOWN, _UNKNOWN), Scores(0.0, 0.0, 0.0, 0.0))
+
+
+class Run:
+    """How to simulate, checked before any work starts."""
+
+    def __init__(
+        self,
+        trials: int,
+        sampler: str,
+        inputs: Any,
+        rng: Seed,
+        backend: str,
+        workers: int | None,
+        executor: Executor | None,
+        progress: bool | Progress,
+    ) -> None:
+        self.law = as_input_law(inputs)
+        self._backend = get_backend(backend)
+        trials = whole_number(trials, "trials", 2)
+        sampler = one_of(sampler, "sampler", SAMPLERS)
+        self.settings = Settings(trials, sampler, str(self.law), backend, _root_seed(rng))
+        if workers is None:
+            workers = available_cores() if self._backend.is_host else 1
+        self._workers = whole_number(workers, "workers")
+        if executor is not None and not hasattr(executor, "submit"):
+            raise TypeError(f"executor is a {type(executor).__name__}; pass a concurrent.futures.Executor.")
+        self._executor = executor
+        self._progress = progress
+
+    def __call__(
+        self, targets: Sequence[Target], sizes: Sequence[int], estimator: Estimator
+    ) -> tuple[dict[int, list[Outcome]], Stop | None]:
+        """For each size, the outcome of each target, all of one model; and what stopped the run, if anything."""
+        model, backend, trials = targets[0].model, self._backend, self.settings.trials
+        sampler = SAMPLERS[self.settings.sampler]
+        samplers = {n: sampler(model, n, self.law, backend, needs_data=estimator.needs_data) for n in sizes}
+        scorer = Scorer(Loss(model, self.law, backend), [target.Q for target in targets], estimator)
+        entries = {n: samplers[n].entries for n in sizes}
+        plan = Plan(backend, entries, len(targets), is_serial=not self.law.is_continuous)
+        workers = self._workers
+        if self._executor is None:
+            needed = plan.bytes_per_worker(trials)
+            backend.require_memory(needed)
+            workers = max(1, min(workers, _SHARED_MEMORY // needed))
+        experiment = Experiment(backend, samplers, scorer, self.settings.seed)
+        wanted = trials * len(sizes)
+        with progress_line("trials", self._progress) as report:
+            totals = run_chunks(
+                experiment, plan.chunks(trials), workers, self._executor, lambda done: report(done, wanted)
+            )
+        stop = None if totals.stop is None else Stop.of(totals.stop)
+        if stop:
+            held = f"the result holds {totals.trials:,} of {wanted:,} trials"
+            warnings.warn(f"interrupted by {stop}: {held}. {totals.stop}".rstrip(), stacklevel=3)
+
+        baseline = Target(model, no_symmetry(*model.shape))
+
+        def outcome(index: int, n: int) -> Outcome:
+            if n not in totals.by_size:
+                return _NO_TRIALS
+            tails = _tails(estimator, targets[index], baseline, n)
+            return Outcome(_estimates(totals.by_size[n], index, tails), scorer.offsets[index])
+
+        return {n: [outcome(index, n) for index in range(len(targets))] for n in sizes}, stop
+
+
+def _tails(estimator: Estimator, target: Target, baseline: Target, n: int) -> Scores[float]:
+    """The orders from which the moments of each score are infinite."""
+    risk = estimator.tail(target, n)
+    is_baseline = target.Q.rank == baseline.Q.rank
+    gain = math.inf if is_baseline else min(risk, estimator.tail(baseline, n))
+    # A product of two independent errors has twice as many moments as a squared error.
+    return Scores(gain, risk, bias=2 * risk, variance=risk)
+
+
+def _estimates(summary: Summary, index: int, tails: Scores[float]) -> Scores[Estimate]:
+    return Scores(*(moments.estimate(index, tail) for moments, tail in zip(summary, tails, strict=True)))
+
+
+def _root_seed(rng: Seed) -> int:
+    if rng is None:
+        return secrets.randbits(_SEED_BITS)
+    if isinstance(rng, np.random.Generator):
+        return int(rng.integers(2**_SEED_BITS))
+    return whole_number(rng, "rng", 0)
