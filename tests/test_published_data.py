@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import symtheory as st
-from symtheory.files.matrices import read_samples
+from symtheory.files.samples import read_samples
 
 DATA = Path(os.environ.get("SYMTHEORY_DATA", "")).resolve()
 pytestmark = pytest.mark.skipif("SYMTHEORY_DATA" not in os.environ, reason="SYMTHEORY_DATA is not set")

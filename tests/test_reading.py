@@ -11,7 +11,7 @@ from scipy import io, sparse
 
 import symtheory as st
 from symtheory.files.clusters import write_clusters
-from symtheory.files.matrices import read_samples
+from symtheory.files.samples import read_samples
 
 NODES = ("Ann Lee", "Bo", "Zoë", "Di")
 A = np.array([[0, 1.5, 0, 0.25], [1.5, 0, 2, 0], [0, 2, 0, 1], [0.25, 0, 1, 0]])
@@ -152,7 +152,7 @@ def test_nodes_edges_direction_and_symmetry(name, text, expected):
         ("g.csv", "source,target\n", "no data"),
         ("g.csv", "0,1,2\n1,2,1\n2,0,3\n", "may be a 3 x 3 adjacency matrix or a list"),
         ("g.csv", "left,right\na,b\nb,c\n", "may be a header or an edge"),
-        ("g.csv", "source,target,score\na,b,1\n", "'score' the weight"),
+        ("g.csv", "source,target,score\na,b,1\nb,c,2\n", "'score' the weight"),
         ("g.csv", "source,target,weight\na,b,1\nb,c,NaN\n", "line 3: column 3 holds 'NaN'"),
         ("g.csv", "source,target,weight\na,b,1\nb,c\nc,d,2\n", "line 3 has 2 cells"),
         ("g.csv", "source,target\na,b\nb,\n", "line 3: an end"),
@@ -240,7 +240,7 @@ def test_samples_with_numbered_columns_and_times():
         [2.5, 1.5],
         [4.5, 3.5],
     ]
-    assert read_samples(saved("701,702\n1.5,2.5\n3.5,4.5\n")).columns == ["701", "702"]
+    assert read_samples(saved("701,702\n1.5,2.5\n3.5,4.5\n")).matching.columns == ["701", "702"]
     assert read_samples(saved("time,a,b\n2024-01-01 00:00,1,2\n2024-01-01 00:05,3,4\n")).values.tolist() == [
         [1, 2],
         [3, 4],

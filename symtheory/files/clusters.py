@@ -1,14 +1,28 @@
-"""Cluster files: a `node,cluster` table, or one label a line in the order of the nodes."""
+"""Files about nodes: their list, and their clusters."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from symtheory.files.io import PathLike, write_csv
-from symtheory.files.matrices import positions
-from symtheory.files.tables import Table, is_number, keyword, read_table
+from symtheory.files.io import PathLike, read_text, unescaped, write_csv
+from symtheory.files.tables import (
+    Table,
+    is_number,
+    is_word,
+    keyword,
+    parse_table,
+    read_table,
+    split_lines,
+    text_lines,
+)
+from symtheory.graphs.matching import match, positions
+from symtheory.graphs.nodes import node_names, without_zero_fraction
 
-_NODE = ("node", "nodeid", "name", "id", "vertex", "sensor", "sensorid", "joint", "index")
+# Headers, in the order of preference.
+_NODE = (
+    "node", "nodes", "nodeid", "name", "vertex", "sensor", "sensorid", "station", "stationid", "joint", "id",
+    "index",
+)  # fmt: skip
 _CLUSTER = (
     "cluster",
     "clusterid",
@@ -22,58 +36,118 @@ _CLUSTER = (
 )
 
 
-def read_clusters(path: PathLike, nodes: Sequence[str]) -> list[str]:
-    """The label of each node. The file names the nodes, or gives their positions from 0."""
-    table = read_table(path)
-    if len(table.rows) == 1 and table.width == len(nodes) > 2:
-        return table.rows[0]
+def _headed(table: Table, titles: Sequence[str]) -> int | None:
     header = [keyword(cell) for cell in table.rows[0]]
-    if table.width == 1:
-        has_header = header[0] in _CLUSTER or (
-            len(table.rows) == len(nodes) + 1 and _is_unique_word(table, 0)
-        )
-        labels = table.column(0)[has_header:]
-        if len(labels) != len(nodes):
-            raise ValueError(
-                f"{path} has {len(labels)} labels for {len(nodes)} nodes; give one for each node."
-            )
-        return [_label(cell) for cell in labels]
-    node, cluster = (
-        next((header.index(name) for name in names if name in header), None) for names in (_NODE, _CLUSTER)
-    )
-    if table.width > 2 and (node is None or cluster is None):
-        table.fail(0, f"there are {table.width} columns; head two of them 'node' and 'cluster'")
-    is_named = node is not None or cluster is not None
-    if table.rows[0][0] in nodes and (node is None or cluster is None):
-        node, cluster, is_named = 0, 1, False  # a node or a cluster that happens to be called "group"
-    node = node if node is not None else int(cluster == 0)
-    cluster = cluster if cluster is not None else 1 - node
-    if is_named or (len(table.rows) > len(nodes) and _is_unique_word(table, 0) and _is_unique_word(table, 1)):
+    return next((header.index(title) for title in titles if title in header), None)
+
+
+def read_nodes(path: PathLike) -> tuple[str, ...]:
+    """Nodes in order: one a line, all in one row, or the column of a table that is headed 'node' or 'name'."""
+    table = read_table(path)
+    column = _headed(table, _NODE)
+    if len(table.rows) == 1:
+        names = table.rows[0]
+    elif column is not None:
+        names = table.body().column(column)
+    elif table.width == 1 or table.delimiter == " ":
+        names = [" ".join(row) for row in table.rows]
+        if is_word(names[0]) and len(names) > 2 and all(map(is_number, names[1:])):
+            del names[0]
+    else:
+        table.fail(0, f"there are {table.width} columns; head the one with the nodes 'node'")
+    try:
+        return node_names(without_zero_fraction(unescaped(name)) for name in names)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def read_clusters(path: PathLike, nodes: Sequence[str]) -> list[str]:
+    """The label of each node, from a `node,cluster` table, one cluster a line, or one label a line.
+
+    The file names the nodes or, if their order is certain, gives their positions from 0.
+    """
+    return matched_clusters(path, nodes)[0]
+
+
+def matched_clusters(path: PathLike, nodes: Sequence[str]) -> tuple[list[str], str]:
+    """The label of each node, and how the file was matched to the nodes."""
+    text = read_text(path)
+    if clusters := _one_a_line(text, nodes, str(path)):
+        places, how = positions([node for cluster in clusters for node in cluster], nodes, str(path))
+        labels = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
+        return list(map(str, labels[np.argsort(places)])), f"matched {how}"
+    table = parse_table(text, str(path))
+    if table.width == 1 or (len(table.rows) == 1 and table.width == len(nodes)):
+        return _in_order(table, nodes)
+    node, cluster = _headed(table, _NODE), _headed(table, _CLUSTER)
+    if node is not None and cluster is not None:
         table = table.body()
-    return _assigned(table, positions(table.column(node), nodes, str(path)).tolist(), cluster, nodes)
+    elif table.width > 2:
+        table.fail(
+            0,
+            f"there are {table.width} columns; head two of them 'node' and 'cluster', "
+            "or give one cluster a line, with every node once",
+        )
+    else:
+        # A node or a cluster may happen to be called "group", so the number of rows decides.
+        has_header = len(table.rows) != len(nodes) and table.rows[0][0] not in nodes
+        is_swapped = has_header and (node == 1 or cluster == 0)
+        node, cluster = (1, 0) if is_swapped else (0, 1)
+        if has_header and not is_number(table.rows[0][0]):
+            table = table.body()
+    places, how = positions(list(map(unescaped, table.column(node))), nodes, str(path))
+    return _assigned(table, places.tolist(), cluster, nodes), f"matched {how}"
 
 
-def _is_unique_word(table: Table, column: int) -> bool:
-    first, *rest = table.column(column)
-    return not is_number(first) and first not in rest
+def _one_a_line(text: str, nodes: Sequence[str], path: str) -> list[list[str]] | None:
+    """The clusters, if the lines list every node once. No other form has so few cells, all distinct."""
+    lines = text_lines(text)[0]
+    for delimiter in ",;\t ":
+        clusters = [
+            [unescaped(cell) for cell in row if cell] for _, row in split_lines(lines, delimiter, path)
+        ]
+        cells = [cell for cluster in clusters for cell in cluster]
+        if len(cells) == len(set(cells)) == len(nodes) > len(clusters):
+            if len(clusters) == 1 and all(map(is_number, cells)):
+                raise ValueError(
+                    f"{path} may be one cluster of all nodes, or a label for each; "
+                    "write it as the columns 'node' and 'cluster'."
+                )
+            return clusters
+    return None
 
 
-def _label(cell: str) -> str:
-    """1, 1.0 and 1,0 are one cluster."""
-    whole, _, fraction = cell.replace(",", ".").partition(".")
-    return whole if whole.isdecimal() and not fraction.strip("0") else cell
+def _in_order(table: Table, nodes: Sequence[str]) -> tuple[list[str], str]:
+    labels = [cell for row in table.rows for cell in row]
+    is_one_too_many = len(labels) == len(nodes) + 1 and is_word(labels[0])
+    if (is_one_too_many or keyword(labels[0]) in _CLUSTER) and labels[0] not in labels[1:]:
+        del labels[0]
+    if len(labels) != len(nodes):
+        raise ValueError(
+            f"{table.path} has {len(labels)} labels for {len(nodes)} nodes; give one for each node."
+        )
+    how = str(match(len(labels), nodes, what=table.path))
+    for node, label in zip(nodes, labels, strict=True):
+        if _is_missing(label):
+            raise ValueError(f"{table.path}: node {node!r} is in no cluster.")
+    return list(map(without_zero_fraction, labels)), how
+
+
+def _is_missing(label: str) -> bool:
+    return not label or keyword(label) in ("na", "nan")
 
 
 def _assigned(table: Table, places: list[int], column: int, nodes: Sequence[str]) -> list[str]:
     labels = [""] * len(nodes)
     for row, (place, cell) in enumerate(zip(places, table.column(column), strict=True)):
-        if keyword(cell) in ("na", "nan") or not cell:
+        label = without_zero_fraction(cell)
+        if _is_missing(label):
             table.fail(row, f"node {nodes[place]!r} is in no cluster")
-        if labels[place] not in ("", _label(cell)):
+        if labels[place] not in ("", label):
             table.fail(
                 row, f"node {nodes[place]!r} is in two clusters, {labels[place]!r} and {cell!r}; keep one"
             )
-        labels[place] = _label(cell)
+        labels[place] = label
     if missing := [index for index, label in enumerate(labels) if not label]:
         more = f", nor are {len(missing) - 1} more" if len(missing) > 1 else ""
         raise ValueError(

@@ -22,6 +22,13 @@ _MAYBE_THOUSANDS = re.compile(r"[+\-−]?[1-9][0-9]{0,2},[0-9]{3}")
 _COMMENT = re.compile(r"\s*[#%]+(\s|$)")
 _SAMPLE = 200  # lines that decide the delimiter
 _MOST_TITLE_ROWS = 6
+_MISSING = {"", "nan", "na", "null", "none", "inf"}
+
+INDEX_HEADERS = {"", "unnamed0", "index", "id", "row", "frame", "step", "sample", "n"}
+TIME_HEADERS = {
+    "t", "ts", "time", "times", "timestamp", "timestep", "unixts", "unixtime", "date", "datetime", "year",
+    "month", "week", "day", "hour",
+}  # fmt: skip
 
 
 def is_number(cell: str) -> bool:
@@ -31,6 +38,16 @@ def is_number(cell: str) -> bool:
 def keyword(cell: str) -> str:
     """A header cell without its case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def is_word(cell: str) -> bool:
+    """Whether it is text: neither a number nor a mark for a missing one."""
+    return not is_number(cell) and keyword(cell) not in _MISSING
+
+
+def are_words(cells: Sequence[str]) -> bool:
+    """Whether the cells are labels: a stray word among numbers is an error to report, not a label."""
+    return 2 * sum(map(is_word, cells)) >= len(cells) > 0
 
 
 @dataclass(frozen=True)
@@ -98,29 +115,37 @@ def read_table(path: PathLike) -> Table:
     return parse_table(read_text(path), str(path))
 
 
-def parse_table(text: str, path: str) -> Table:
+def text_lines(text: str) -> tuple[list[str], list[str]]:
+    """The lines, with comments blanked, and the comments."""
     # What looks the same must name the same node: a no-break space is a space, and é has one spelling.
     lines = unicodedata.normalize("NFC", text).replace("\xa0", " ").split("\n")
-    remarks = [line.strip() for line in lines if _COMMENT.match(line)]
-    lines = ["" if _COMMENT.match(line) else line for line in lines]
+    comments = [line.strip() for line in lines if _COMMENT.match(line)]
+    return ["" if _COMMENT.match(line) else line for line in lines], comments
+
+
+def parse_table(text: str, path: str) -> Table:
+    lines, remarks = text_lines(text)
     delimiter = _delimiter([line for line in lines if line.strip()][-_SAMPLE:])
-    try:
-        found = _split(lines, delimiter)
-    except csv.Error as error:
-        raise ValueError(f"{path} is not a table: {error}; look for a stray quotation mark.") from None
+    found = split_lines(lines, delimiter, path)
     if not found:
         raise ValueError(f"{path} holds no data.")
     counts = Counter(len(row) for _, row in found)
     width = max(counts, key=lambda size: (counts[size], size == len(found[-1][1])))
     # "#word" is a comment, unless it has the shape of the data: a hashtag can name a node.
-    found = [(line, row) for line, row in found if len(row) == width or not row[0].startswith(("#", "%"))]
-    start = _first_row(found, width)
+    hashed = {line for line, row in found if len(row) != width and row[0].startswith(("#", "%"))}
+    remarks += [lines[line - 1].strip() for line in sorted(hashed)]
+    found = [(line, row) for line, row in found if line not in hashed]
+    first_line, header = found[0]
+    if len(header) == width - 1 and not is_number(header[0]):
+        is_square = len(found) == width
+        are_all_quoted = lines[first_line - 1].count('"') == 2 * len(header)
+        if is_square or (are_all_quoted and lines[found[-1][0] - 1].startswith('"')):
+            header.insert(0, "")  # R writes no cell above the row names
+    start = _first_row(found, width, delimiter)
     remarks += [delimiter.join(row).strip(delimiter) for _, row in found[:start]]
     table = Table(
         path, [row for _, row in found[start:]], [line for line, _ in found[start:]], remarks, delimiter
     )
-    if len(table.rows[0]) == width - 1 == len(table.rows) - 1 and not is_number(table.rows[0][0]):
-        table.rows[0].insert(0, "")  # R writes no cell above the row names
     used = [
         index for index in range(max(counts)) if any(index < len(row) and row[index] for row in table.rows)
     ]
@@ -137,13 +162,16 @@ def parse_table(text: str, path: str) -> Table:
     return replace(table, rows=[row[used[0] : used[-1] + 1] for row in table.rows])
 
 
-def _split(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
+def split_lines(lines: list[str], delimiter: str, path: str) -> list[tuple[int, list[str]]]:
     """The rows that hold anything, with their line numbers."""
     if delimiter == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
     reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True)
     rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    return [(line, row) for line, row in rows if any(row)]
+    try:
+        return [(line, row) for line, row in rows if any(row)]
+    except csv.Error as error:
+        raise ValueError(f"{path} is not a table: {error}; look for a stray quotation mark.") from None
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -170,18 +198,22 @@ def _delimiter(lines: list[str]) -> str:
     return " " if widths - {1} and (len(widths) == 1 or 1 not in widths) else "\t"
 
 
-def _first_row(found: list[tuple[int, list[str]]], width: int) -> int:
+def _first_row(found: list[tuple[int, list[str]]], width: int, delimiter: str) -> int:
     """Skip titles: text that fills one cell, stands apart, or has another width than the numbers below."""
     last = found[-1][1]
-    filled, are_numbers = sum(map(bool, last)), all(is_number(cell) for cell in last if cell)
+    filled = sum(map(bool, last))
+    are_numbers = all(is_number(cell) for cell in last if cell)
     start = 0
     for index, (line, row) in enumerate(found[: min(_MOST_TITLE_ROWS, len(found) - 1)]):
         cells = [cell for cell in row if cell]
-        is_text = not all(map(is_number, cells))
-        stands_apart = found[index + 1][0] > line + 1
         is_odd = len(row) != width or len(cells) < filled - 1
-        if is_text and ((len(cells) == 1 < filled) or (is_odd and (stands_apart or are_numbers))):
-            start = index + 1
-        elif not is_odd:
+        is_lone = len(cells) == 1 < filled
+        if not is_odd and not is_lone:
             break
+        stands_apart = found[index + 1][0] > line + 1
+        is_short_header = len(row) == width - 1 and delimiter != " "
+        if any(map(is_word, cells)) and (is_lone or stands_apart or (are_numbers and not is_short_header)):
+            if any(cells[0] in other for _, other in found[index + 2 :]):
+                break  # a name that recurs below: this is data with a cell missing
+            start = index + 1
     return start

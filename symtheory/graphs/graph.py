@@ -12,7 +12,7 @@ from scipy import sparse
 
 from symtheory._core.checks import is_instance, real_array
 from symtheory._core.types import Ints, Sparse
-from symtheory.graphs.matching import positions
+from symtheory.graphs.matching import match, positions
 from symtheory.graphs.nodes import Unordered, is_counting, node_names, some, unnamed, without_zero_fraction
 from symtheory.graphs.rounding import SINGLE_ROUNDING, are_close, evened
 
@@ -194,16 +194,7 @@ def as_graph(graph: Any, *, distances: bool | None = None) -> Graph:
     if is_instance(graph, "igraph", "Graph"):
         return _from_igraph(graph)
     if is_instance(graph, "pandas", "DataFrame"):
-        rows, columns = node_names(graph.index), node_names(graph.columns)
-        if set(rows) == set(columns):
-            return from_matrix(graph.to_numpy()[positions(columns, rows, "the table")[0]], columns)
-        if len(rows) == len(columns) and not is_counting(rows) and not is_counting(columns):
-            raise ValueError(
-                f"the table's rows ({some(rows)}) and columns ({some(columns)}) are other nodes."
-            )
-        return from_matrix(
-            graph.to_numpy(), rows if is_counting(columns) and not is_counting(rows) else columns
-        )
+        return from_table(graph.to_numpy(), list(map(str, graph.index)), list(map(str, graph.columns)))
     if isinstance(graph, str) or hasattr(graph, "__fspath__"):
         raise TypeError(f"graph is the text {str(graph)!r}; read a file with read_graph first.")
     return from_matrix(graph)
@@ -227,6 +218,18 @@ def best_names(*candidates: Sequence[object]) -> list[str] | None:
         if all(names) and len(set(names)) == len(names):
             return names
     return None
+
+
+def from_table(matrix: Any, rows: Sequence[str] | None, columns: Sequence[str] | None) -> Graph:
+    """From a matrix with labels on its rows, its columns, both or neither."""
+    nodes = columns or rows
+    if rows and columns and len(rows) == len(columns):
+        if set(rows) != set(columns) and not is_counting(rows):
+            nodes = rows  # the header may have been mangled, as R makes X7 of 7
+        by_row, by_column = match(rows, nodes, what="the index"), match(columns, nodes, what="the header")
+        matrix = by_column.apply(by_row.apply(matrix.T).T)
+    is_bare = not nodes or (nodes[0] == "0" and is_counting(nodes))
+    return from_matrix(matrix, None if is_bare else nodes)
 
 
 def from_matrix(matrix: Any, nodes: Iterable[object] | None = None) -> Graph:

@@ -1,178 +1,156 @@
-"""Graphs in delimited text: edge lists (CSV, SNAP, KONECT) and adjacency tables."""
+"""Edge lists in delimited text: plain, CSV, SNAP and KONECT."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-
-import numpy as np
+from dataclasses import replace
+from decimal import Decimal
 
 from symtheory._core.checks import require_degree
-from symtheory.files.graphs.records import Records, weight_name
-from symtheory.files.matrices import has_matching_labels, node_order, square_table
-from symtheory.files.tables import Table, is_number, keyword
-from symtheory.graphs.graph import Graph, from_matrix
+from symtheory.files.graphs.edge_columns import end_columns, end_pairs, header_and_body, is_unix_time
+from symtheory.files.graphs.records import Records, require_count, require_edge_count, weight_name
+from symtheory.files.tables import Table, is_number, is_word, keyword
+from symtheory.graphs.nodes import Unordered, is_counting, is_numbered
 
-_ENDS = [
-    ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("source", "destination"),
-    ("origin", "destination"), ("node1", "node2"), ("nodea", "nodeb"), ("id1", "id2"), ("tail", "head"),
-    ("fromnodeid", "tonodeid"), ("sourceid", "targetid"), ("parent", "child"), ("start", "end"),
-]  # fmt: skip
-_NO_WEIGHT = {"", "unnamed0", "id", "index", "key", "time", "timestamp", "date", "year", "label", "type"}
+_KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
+_DIRECTION = re.compile(r"[#%]\s*(un)?directed\b", re.IGNORECASE)
 
 
-def _end_columns(header: Sequence[str]) -> tuple[int, int] | None:
-    words = [keyword(cell) for cell in header]
-    return next(((words.index(a), words.index(b)) for a, b in _ENDS if a in words and b in words), None)
+def declares_edges(table: Table) -> bool:
+    return any(_KONECT.match(remark) or _DIRECTION.match(remark) for remark in table.remarks)
 
 
-def is_adjacency(table: Table) -> bool:
-    """Tell a matrix from an edge list. Only with two or three columns can a table be both."""
-    height, width, first = len(table.rows), table.width, table.rows[0]
-    if _end_columns(first) or _konect(table) or _declared_direction(table) is not None:
-        return False
-    has_row_names = height == width and not first[0] and not any(map(is_number, table.column(0)))
-    is_labelled = has_row_names or (not is_number(first[0]) and has_matching_labels(table))
-    if is_labelled and all(map(is_number, table.rows[-1][1:])):
-        return True
-    if width > 3 or width == 1:
-        return abs(height - width) <= 1 or all(map(is_number, first + table.rows[-1]))
-    cells = table.rows[-width:]
-    has_header = height == width + 1 and not any(map(is_number, first))
-    if not (height == width or has_header) or not all(is_number(cell) for row in cells for cell in row):
-        return False
-    ends = [tuple(row[:2]) for row in cells]
-    values = (table.body() if has_header else table).numbers(range(width))
-    is_simple = not values.diagonal().any() and (values == values.T).all()
-    if (
-        is_simple
-        or np.isin(values, (0, 1)).all()
-        or not all(a.isdecimal() and b.isdecimal() for a, b in ends)
-    ):
-        return True
-    if width == 3 and (not values[:, 2].all() or len(set(ends)) < 3):
-        return True
-    if (
-        width == 2
-        and values.diagonal().any()
-        and values[0, 0] != values[0, 1]
-        and values[1, 0] != values[1, 1]
-    ):
-        return False  # two plain edges; a weighted graph on two nodes with a loop is far-fetched
-    raise ValueError(
-        f"{table.path} may be a {width} x {width} adjacency matrix or a list of {width} edges; head an edge "
-        "list 'source,target,weight', or say the format ('adjacency' or 'edges')."
-    )
-
-
-def adjacency_graph(table: Table) -> Graph:
-    found = square_table(table)
-    nodes = found.columns or found.rows
-    if (
-        found.rows
-        and found.columns
-        and set(found.rows) != set(found.columns)
-        and not found.rows[0].isdecimal()
-    ):
-        nodes = found.rows
-    rows, columns = (node_order(labels, nodes, table.path) for labels in (found.rows, found.columns))
-    return from_matrix(found.values[rows][:, columns], nodes)
-
-
-def _konect(table: Table) -> re.Match[str] | None:
-    return re.match(r"%\s*(sym|asym|bip)\b", table.remarks[0]) if table.remarks else None
-
-
-def _declared_direction(table: Table) -> bool | None:
-    if konect := _konect(table):
-        return konect[1] == "asym"
-    declarations = (re.match(r"[#%]\s*(un)?directed\b", remark, re.IGNORECASE) for remark in table.remarks)
-    return next((not match[1] for match in declarations if match), None)
+def listed_nodes(names: Sequence[str]) -> Sequence[str]:
+    """Numbered nodes go by number, named ones by first appearance. Only counting fixes their order."""
+    nodes = list(dict.fromkeys(names))
+    if all(is_number(name) and "," not in name and "−" not in name for name in nodes):
+        nodes.sort(key=Decimal)
+    return tuple(nodes) if is_counting(nodes) else Unordered(nodes)
 
 
 def edge_records(table: Table, weight: str | bool) -> Records:
     if table.width < 2:
         table.fail(0, "an edge needs two nodes, with a comma, a semicolon, a tab or a space between them")
-    header = table.rows[0] if _has_header(table) else None
-    body = table.body() if header else table
-    first, second = (header and _end_columns(header)) or (
-        (1, 2) if header and not header[0] and table.width > 2 else (0, 1)
+    if konect := _KONECT.match("".join(table.remarks[:1])):
+        return _konect_records(table, konect[1], konect[2])
+    header, body = header_and_body(table)
+    first, second = end_columns(header, table, body) if header else (0, 1)
+    header = header or _unstated_header(table, weight)
+    sources, targets = _ends(body, first, second)
+    nodes = listed_nodes([node for edge in zip(sources, targets, strict=True) for node in edge])
+    others = {title: index for index, title in enumerate(header) if index not in (first, second)}
+    for a, b, _ in end_pairs(header):
+        if {a, b}.isdisjoint({first, second}):  # the same ends again, by id
+            nodes = _ordered_by_id(sources + targets, body.column(a) + body.column(b)) or nodes
+            others = {title: index for title, index in others.items() if index not in (a, b)}
+    counts = " ".join(table.remarks)
+    size, edges = (re.search(rf"(?i)\b{what}:\s*(\d[\d,]*)", counts) for what in ("nodes", "edges"))
+    declared_size = require_degree(int(size[1].replace(",", ""))) if size else None
+    name = weight_name({title: body.column(index) for title, index in others.items()}, weight)
+    records = _records(_filled(nodes, declared_size), sources, targets)
+    require_edge_count(edges[1].replace(",", "") if edges else None, records)
+    return replace(
+        records,
+        attributes={} if name is None else {name: body.numbers([others[name]])[:, 0]},
+        directed=_directions(body, others, table.remarks),
+        may_mirror=True,
+        declared_size=declared_size,
     )
-    if header and weight_name([header[second]], True) and len(header[second]) > 1:
-        table.fail(0, f"the second column is {header[second]!r}, where the edge's other node must stand")
-    sources, targets = body.column(first), body.column(second)
-    if "" in sources or "" in targets:
-        body.fail((sources if "" in sources else targets).index(""), "an end of this edge is missing")
-    others = [index for index in range(table.width) if index not in (first, second)]
-    if header is None and len(others) > 1 and not _konect(table) and weight is not False:
-        table.fail(0, f"there are {table.width} columns and no header; add one, such as source,target,weight")
-    columns = (
-        {header[index]: index for index in others} if header else dict(zip(["weight"], others, strict=False))
-    )
-    name = weight_name(list(columns), weight)
-    if name is None and weight is True:
-        for title, index in columns.items():
-            if keyword(title) not in _NO_WEIGHT and all(map(is_number, body.column(index))):
-                table.fail(
-                    0, f"is the column {title!r} the weight? Name it as the weight, or ask for no weights"
-                )
-    nodes = _nodes(table, sources, targets)
-    if (konect := _konect(table)) and konect[1] == "bip":  # each side counts from 1
-        sources, targets = [f"left {s}" for s in sources], [f"right {t}" for t in targets]
-        nodes = [
-            f"{side} {node}"
-            for side, ends in (("left", first), ("right", second))
-            for node in _sorted(body.column(ends))
-        ]
+
+
+def _records(nodes: Sequence[str], sources: list[str], targets: list[str]) -> Records:
     place = {node: index for index, node in enumerate(nodes)}
-    return Records(
-        nodes,
-        [place[node] for node in sources],
-        [place[node] for node in targets],
-        {} if name is None else {name: body.numbers([columns[name]])[:, 0]},
-        _directions(body, columns) or bool(_declared_direction(table)),
-    )
+    return Records(nodes, [place[node] for node in sources], [place[node] for node in targets])
 
 
-def _has_header(table: Table) -> bool:
-    first, rest = table.rows[0], table.rows[1:]
-    if _end_columns(first):
-        return True
-    numeric = [index for index in range(table.width) if rest and all(is_number(row[index]) for row in rest)]
-    if numeric:
-        return all(not is_number(first[index]) for index in numeric)
-    degrees = Counter(node for row in table.rows for node in row[:2])
-    lone = [row for row in table.rows if degrees[row[0]] == degrees[row[1]] == 1]
-    if len(rest) > 1 and lone == [first]:
+def _unstated_header(table: Table, weight: str | bool) -> list[str]:
+    """Without a header, the columns are source, target, weight and time."""
+    size, edges = table.rows[0][:2]
+    ends = {node for row in table.rows[1:] for node in row[:2]}
+    if table.width == 2 and edges == str(len(table.rows) - 1) and size == str(len(ends)):
         table.fail(
-            0, f"{first[0]!r} and {first[1]!r} may be a header or an edge; head the list 'source,target'"
+            0, "this may be an edge, or count the nodes and edges; remove it, or put 'source,target' above"
         )
-    return False
+    if weight is False:
+        return ["source", "target"]
+    if table.width > 4 or (table.width == 4 and not is_unix_time(table.column(3))):
+        table.fail(0, f"there are {table.width} columns and no header; add one, such as source,target,weight")
+    if table.width > 2 and weight is True and is_unix_time(table.column(2)):
+        table.fail(0, "column 3 may hold weights or times; head it, or ask for no weights (--unweighted)")
+    return ["source", "target", "weight", "time"][: table.width]
 
 
-def _directions(body: Table, columns: dict[str, int]) -> list[bool]:
-    """Gephi's Type column."""
+def _ends(body: Table, first: int, second: int) -> tuple[list[str], list[str]]:
+    sources, targets = body.column(first), body.column(second)
+    names = {*sources, *targets}
+    are_numbers = not any(map(is_word, names))
+    for row, edge in enumerate(zip(sources, targets, strict=True)):
+        if not all(edge) or (are_numbers and not all(end.isdecimal() or is_number(end) for end in edge)):
+            body.fail(row, "an end of this edge is missing")
+    if not are_numbers:
+        return sources, targets
+    # 2.0 and 2.000e+00 are node 2: programs write ids as floats beside weights or gaps.
+    whole = {name: name for name in names}
+    for name in names:
+        if re.fullmatch(r"[0-9]+[.,][0-9]*([eE]\+?[0-9]{1,2})?", name):
+            value = Decimal(name.replace(",", "."))
+            whole[name] = str(int(value)) if value == int(value) else name
+    return [whole[node] for node in sources], [whole[node] for node in targets]
+
+
+def _ordered_by_id(names: list[str], ids: list[str]) -> Sequence[str] | None:
+    pairs = set(zip(ids, names, strict=True))
+    if len(pairs) != len(set(names)) or not all(map(str.isdecimal, ids)):
+        return None
+    numbers, nodes = zip(*sorted(pairs, key=lambda pair: int(pair[0])), strict=True)
+    return nodes if is_numbered(numbers) else None
+
+
+def _filled(nodes: Sequence[str], size: int | None) -> Sequence[str]:
+    """Add the declared nodes without edges, where it is clear whether the numbers start from 0 or from 1."""
+    if size is None or size <= len(nodes):
+        return nodes
+    fitting = [tuple(map(str, range(first, first + size))) for first in (0, 1)]
+    fitting = [numbers for numbers in fitting if set(nodes) <= set(numbers)]
+    return fitting[0] if len(fitting) == 1 else nodes
+
+
+def _directions(body: Table, columns: dict[str, int], remarks: Sequence[str]) -> bool | list[bool]:
+    """From Gephi's Type column, or else a comment."""
     for title, index in columns.items():
-        kinds = [keyword(cell) for cell in body.column(index)] if keyword(title) == "type" else []
-        if kinds and set(kinds) <= {"directed", "undirected"}:
-            return [kind == "directed" for kind in kinds]
-    return []
+        if keyword(title) == "type":
+            kinds = [keyword(cell) for cell in body.column(index)]
+            if set(kinds) <= {"directed", "undirected"}:
+                return [kind == "directed" for kind in kinds]
+    return next((not found[1] for remark in remarks if (found := _DIRECTION.match(remark))), False)
 
 
-def _nodes(table: Table, sources: list[str], targets: list[str]) -> list[str]:
-    names = [node for edge in zip(sources, targets, strict=True) for node in edge]
-    # KONECT's second line counts the nodes, those without edges too.
-    if _konect(table) and (sizes := re.fullmatch(r"%\s*\d+\s+(\d+)\s+\1", "".join(table.remarks[1:2]))):
-        names += map(str, range(1, require_degree(int(sizes[1])) + 1))
-    return _sorted(names)
-
-
-def _sorted(names: list[str]) -> list[str]:
-    """Numbered nodes go by number, named ones by first appearance."""
-    distinct = list(dict.fromkeys(names))
-    return (
-        sorted(distinct, key=float)
-        if all(is_number(name) and "," not in name for name in distinct)
-        else distinct
+def _konect_records(table: Table, structure: str, weights: str) -> Records:
+    """The first comment gives the kind of graph. A second may count the edges, and the nodes on each side."""
+    if weights == "dynamic":
+        raise ValueError("it is dynamic: its removed edges are not read; save the graph at one time")
+    sources, targets = _ends(table, 0, 1)
+    values = table.numbers([2])[:, 0] if table.width > 2 else None
+    left, right = list(listed_nodes(sources)), list(listed_nodes(targets))
+    nodes = listed_nodes(sources + targets)
+    if counts := re.fullmatch(r"%\s*(\d+)\s+(\d+)\s+(\d+)", "".join(table.remarks[1:2])):
+        total = len(sources) if values is None else int(values.sum())
+        require_count(counts[1], "edges", len(sources), total)
+        sizes = [require_degree(int(size)) for size in counts.groups()[1:]]
+        if structure != "bip":
+            sizes = [max(sizes)] * 2
+        left, right = (list(map(str, range(1, size + 1))) for size in sizes)
+        if strangers := (set(sources) - set(left)) | (set(targets) - set(right)):
+            raise ValueError(f"node {min(strangers)} is not among those that it declares, which count from 1")
+        nodes = tuple(left)
+    if structure == "bip":
+        sides = [f"left {node}" for node in left] + [f"right {node}" for node in right]
+        nodes = tuple(sides) if is_numbered(left) and is_numbered(right) else Unordered(sides)
+        sources, targets = [f"left {node}" for node in sources], [f"right {node}" for node in targets]
+    return replace(
+        _records(nodes, sources, targets),
+        attributes={} if values is None else {"weight": values},
+        directed=structure == "asym",
+        may_mirror=weights != "positive" and not weights.startswith("multi"),
     )

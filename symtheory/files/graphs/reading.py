@@ -2,42 +2,64 @@
 
 from __future__ import annotations
 
+import os
 import re
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
-from symtheory._core.checks import one_of
-from symtheory.files.graphs import formats
-from symtheory.files.graphs.edge_lists import adjacency_graph, edge_records, is_adjacency
-from symtheory.files.graphs.records import Records, weight_name
+import numpy as np
+
+from symtheory._core.checks import TooLargeError, one_of
+from symtheory.files.clusters import read_nodes
+from symtheory.files.graphs import igraph_formats, line_formats, xml_formats
+from symtheory.files.graphs.adjacency import adjacency_graph, array_graph, is_adjacency
+from symtheory.files.graphs.edge_lists import edge_records
+from symtheory.files.graphs.records import Records, Request, by_number, is_distance, weight_name
 from symtheory.files.io import PathLike, read_text, suffix_of
-from symtheory.files.matrices import ARRAY_SUFFIXES, read_array
-from symtheory.files.tables import parse_table
-from symtheory.graphs.graph import Graph, from_matrix
+from symtheory.files.matrices import ARRAY_SUFFIXES
+from symtheory.files.tables import read_table
+from symtheory.graphs.graph import Graph
 
-_READERS = {
-    "graphml": formats.graphml,
-    "gml": formats.gml,
-    "gexf": formats.gexf,
-    "pajek": formats.pajek,
-    "graph6": formats.graph6,
-    "dimacs": formats.dimacs,
-    "networkx": formats.networkx_edge_list,
+
+@dataclass(frozen=True)
+class Format:
+    """A reader, the endings of its files, and a pattern that gives it away in a file of another ending."""
+
+    read: Callable[[Request], Records | Graph]
+    suffixes: tuple[str, ...] = ()
+    signature: str | None = None
+
+
+FORMATS = {
+    "matrix": Format(array_graph, ARRAY_SUFFIXES, r"^%%MatrixMarket"),
+    "graphml": Format(xml_formats.graphml, (".graphml",), r"<graphml\b"),
+    "gexf": Format(xml_formats.gexf, (".gexf",), r"<gexf\b"),
+    "gml": Format(igraph_formats.gml, (".gml",), r"^graph\s*\["),
+    "pajek": Format(igraph_formats.pajek, (".net", ".paj"), r"^\*[Vv]ertices\s+\d"),
+    "graph6": Format(line_formats.graph6, (".g6", ".graph6", ".s6"), r"^>>(graph|sparse)6<<"),
+    "dimacs": Format(line_formats.dimacs, (".col", ".clq", ".gr", ".dimacs"), r"^p (edge|col|sp|tw) \d+ \d+"),
+    "networkx": Format(line_formats.networkx_edge_list, (), r"^\S+ \S+ \{.*\}$"),
 }
-_BY_SUFFIX = {
-    ".graphml": "graphml", ".gml": "gml", ".gexf": "gexf", ".net": "pajek", ".paj": "pajek", ".g6": "graph6",
-    ".graph6": "graph6", ".s6": "graph6", ".col": "dimacs", ".clq": "dimacs", ".gr": "dimacs", ".dimacs": "dimacs",
-}  # fmt: skip
+_TABLES = ("edges", "adjacency")
 _UNREAD = {
     **dict.fromkeys([".pkl", ".pickle", ".p", ".gpickle", ".pt"], "loading a pickle can run any code"),
-    **dict.fromkeys([".xlsx", ".xls", ".ods", ".json", ".dot", ".mat"], "this format is not supported"),
+    **dict.fromkeys(
+        ".xlsx .xls .ods .json .dot .gv .mat .adjlist .graph .metis .gdf .dl .lgl .tgf .sif".split(),  # noqa: SIM905
+        "this format is not supported",
+    ),
 }
+_SIGNATURE_LENGTH = 10_000
+# The triangle inequality is tried through this many nodes, with slack for distances printed to two digits.
+_PIVOTS, _SLACK = 16, 0.02
 
 
 def read_graph(
     path: PathLike,
     directed: bool | None = None,
     *,
+    nodes: Iterable[object] | PathLike | None = None,
     weight: str | bool = True,
+    distances: bool | None = None,
     which: int | str | None = None,
     format: str | None = None,
 ) -> Graph:
@@ -45,50 +67,90 @@ def read_graph(
     DIMACS file. docs/files.md has the rules.
 
     The graph is directed if the file says so, or is a matrix that is not symmetric; `directed` overrides
-    that. `weight` names the column or attribute with the weights, or is False to ignore weights and
-    parallel edges. `which` picks one graph of several. `format` is needed only where the file's ending
-    and shape do not tell.
+    that. `nodes`, a list or a file of one, gives the nodes in the order of the data's columns, those without
+    edges included. `weight` names the column or attribute with the weights, or is False to ignore weights and
+    parallel edges. They are `distances` if their title is distance, cost, length or the like. `which` picks
+    one graph of several. `format` is needed only where the file's ending and shape do not tell.
     """
-    found, kind = _read(path, weight, which, format)
-    if isinstance(found, Records):
-        try:
-            graph = found.graph(directed, weight)
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
-        if name := weight_name(list(found.attributes), weight):
-            kind += f", weights from {name!r}"
-    else:
-        weight_name([], weight)
-        graph = (
-            found.undirected()
-            if directed is False
-            else replace(found, directed=found.directed or bool(directed))
-        )
-    return replace(graph if weight is not False else graph.unweighted(), source=kind)
-
-
-def _read(
-    path: PathLike, weight: str | bool, which: int | str | None, kind: str | None
-) -> tuple[Records | Graph, str]:
-    suffix = suffix_of(path)
-    kind = (
-        _BY_SUFFIX.get(suffix) if kind is None else one_of(kind, "format", ["edges", "adjacency", *_READERS])
-    )
-    if suffix in _UNREAD and kind is None:
-        raise ValueError(f"cannot read {path}: {_UNREAD[suffix]}; save the graph as CSV, .npz or GraphML.")
-    if suffix in ARRAY_SUFFIXES and kind is None:
-        return from_matrix(read_array(path, which)), "matrix"
-    if kind not in _READERS:
-        text = read_text(path)
-        if kind is None and re.search(r"(?m)^\S+ \S+ \{.*\}$", text[:10_000]):
-            return _read(path, weight, which, "networkx")
-        table = parse_table(text, str(path))
-        if kind == "adjacency" or (kind is None and is_adjacency(table)):
-            return adjacency_graph(table), "adjacency table"
-        return edge_records(table, weight), "edge list"
+    if format is not None:
+        one_of(format, "format", [*_TABLES, *FORMATS])
+    listed = read_nodes(nodes) if isinstance(nodes, str | os.PathLike) else nodes
+    request = Request(path, weight, which)
+    kind = format or _recognised(path)
     try:
-        return _READERS[kind](path, which), kind
+        found = FORMATS[kind].read(request) if kind in FORMATS else _read_table(request, kind)
+        if kind not in FORMATS:
+            kind = "edge list" if isinstance(found, Records) else "adjacency table"
+        graph = _interpreted(found, kind, directed, weight, distances)
+        if listed is not None:
+            graph = graph.on(listed)
+        elif isinstance(found, Records) and found.declared_size not in (None, graph.size):
+            raise ValueError(
+                f"it declares {found.declared_size:,} nodes, but its edges join {graph.size:,}; "
+                "if some have no edge, list them all (--nodes FILE)"
+            )
     except Exception as error:  # the libraries' parsers fail in many ways on a damaged file
-        if str(path) in str(error):
+        if isinstance(error, TooLargeError) or str(error).startswith((str(path), f"cannot read {path}")):
             raise
-        raise ValueError(f"cannot read {path} as {kind}: {str(error).rstrip('.')}.") from None
+        reason = f"an element lacks its {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        stop = "" if reason.endswith("?") else "."
+        as_kind = f" as {kind}" if kind in FORMATS else ""
+        raise ValueError(f"cannot read {path}{as_kind}: {reason}{stop}") from None
+    return graph
+
+
+def _recognised(path: PathLike) -> str:
+    suffix = suffix_of(path)
+    if suffix in _UNREAD:
+        raise ValueError(
+            f"cannot read {path}: {_UNREAD[suffix]}; save the graph as CSV, .npz or GraphML, "
+            "or say the format if it is one of ours."
+        )
+    for name, each in FORMATS.items():
+        if suffix in each.suffixes:
+            return name
+    start = read_text(path)[:_SIGNATURE_LENGTH]
+    for name, each in FORMATS.items():
+        if each.signature and re.search(each.signature, start, re.MULTILINE):
+            return name
+    return "table"
+
+
+def _read_table(request: Request, kind: str) -> Records | Graph:
+    table = request.chosen([read_table(request.path)])
+    if kind == "adjacency" or (kind == "table" and is_adjacency(table)):
+        return adjacency_graph(table)
+    return edge_records(table, request.weight)
+
+
+def _interpreted(
+    found: Records | Graph, kind: str, directed: bool | None, weight: str | bool, distances: bool | None
+) -> Graph:
+    name = weight_name(found.attributes if isinstance(found, Records) else {}, weight)
+    if distances is None and name is not None and is_distance(name):
+        distances = True
+    if isinstance(found, Records):
+        graph = by_number(found.graph(directed, name, merges=weight is False, distances=bool(distances)))
+    elif directed is False:
+        graph = found.undirected()
+    else:
+        graph = replace(found, directed=found.directed or bool(directed))
+    if weight is False:
+        return replace(graph.unweighted(), source=kind)
+    if distances is None and not _looks_like_distances(graph):
+        distances = False
+    return replace(graph, source=f"{kind}, weights from {name!r}" if name else kind, distances=distances)
+
+
+def _looks_like_distances(graph: Graph) -> bool:
+    """Whether all pairs of four or more nodes are joined, by weights that obey the triangle inequality."""
+    size = graph.size
+    if size < 4 or graph.adjacency.nnz < size * (size - 1) or not graph.weighted:
+        return False
+    lengths = graph.adjacency.toarray()
+    between = lengths[~np.eye(size, dtype=bool)]
+    if lengths.diagonal().any() or between.max() == between.min():
+        return False
+    slack = _SLACK * between.max()
+    pivots = range(0, size, max(1, size // _PIVOTS))
+    return all((lengths <= lengths[:, [k]] + lengths[[k]] + slack).all() for k in pivots)

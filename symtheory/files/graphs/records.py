@@ -1,65 +1,181 @@
-"""Edges as a file lists them, before it is decided what graph they mean."""
+"""Edges as a file lists them, and the rules, the same for every format, by which they become a graph."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from symtheory._core.checks import real_array
-from symtheory._core.types import Ints
-from symtheory.files.tables import keyword
-from symtheory.graphs.graph import Graph
+from symtheory._core.types import Floats, Ints
+from symtheory.files.io import PathLike
+from symtheory.files.tables import INDEX_HEADERS, TIME_HEADERS, is_number, keyword
+from symtheory.graphs.graph import Graph, best_names
+from symtheory.graphs.nodes import Unordered, is_counting, is_numbered, node_names
+from symtheory.graphs.rounding import are_close
 
-WEIGHT_NAMES = ("weight", "weights", "value", "w", "count", "strength", "cost", "distance", "length", "sign")
+_STRENGTHS = ("weight", "weights", "value", "w", "count", "strength", "sign")
+_DISTANCES = ("cost", "distance", "dist", "length", "traveltime", "duration")
+_NO_WEIGHT = INDEX_HEADERS | TIME_HEADERS | {"key", "label", "name", "type", "networkxkey", "suid"}
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a format's reader is asked for."""
+
+    path: PathLike
+    weight: str | bool = True
+    which: int | str | None = None
+
+    def chosen(self, graphs: Sequence[T], what: str = "graphs") -> T:
+        """The graph that was asked for, or the only one."""
+        if not graphs:
+            raise ValueError("it holds no graph")
+        if self.which is None and len(graphs) == 1:
+            return graphs[0]
+        if str(self.which) not in map(str, range(len(graphs))):
+            raise ValueError(
+                f"it holds {len(graphs)} {what}; say which one, from 0 to {len(graphs) - 1} (--which)"
+            )
+        return graphs[int(str(self.which))]
+
+    def refuse_node_weights(self) -> None:
+        if self.weight is not False:
+            raise ValueError(
+                "its vertices have weights, which are not read; ignore all weights (--unweighted)"
+            )
 
 
 @dataclass(frozen=True)
 class Records:
-    """`directed` is what the file declares: for all edges, or for each."""
+    """Edge i joins the nodes at the positions `sources[i]` and `targets[i]`."""
 
-    nodes: Sequence[object]
+    nodes: Sequence[str]
     sources: Sequence[int] | Ints
     targets: Sequence[int] | Ints
     attributes: Mapping[str, Any] = field(default_factory=dict)
+    """A value or None for each edge, by title."""
     directed: bool | Sequence[bool] = False
+    """What the file declares: for all edges, or for each."""
+    may_mirror: bool = False
+    """Whether an undirected edge may be listed once from each end. Otherwise those are two parallel edges."""
+    declared_size: int | None = None
 
-    def graph(self, directed: bool | None, weight: str | bool) -> Graph:
+    def graph(self, directed: bool | None, name: str | None, *, merges: bool, distances: bool) -> Graph:
+        """With the attribute `name` as its weights. If `merges`, parallel edges do not matter."""
         sources, targets = np.asarray(self.sources, dtype=np.intp), np.asarray(self.targets, dtype=np.intp)
-        name = weight_name(list(self.attributes), weight)
-        weights = None if name is None else real_array(self.attributes[name], f"the edges' {name!r}")
+        weights = None if name is None else self._weights(name)
         is_arc = np.broadcast_to(self.directed, sources.shape)
-        if directed is False and is_arc.any():
-            return self.graph(True, weight).undirected()
-        if directed or np.any(self.directed):
-            # Asked for a direction, a file that declares none is read from source to target.
-            both = np.flatnonzero(~is_arc & (sources != targets) & is_arc.any())
+        if is_arc.any():  # among arcs, an undirected edge runs both ways
+            both = np.flatnonzero(~is_arc & (sources != targets))
             weights = None if weights is None else np.concatenate([weights, weights[both]])
-            ends = np.concatenate([sources, targets[both]]), np.concatenate([targets, sources[both]])
-            return Graph.from_edges(self.nodes, *ends, weights, directed=True)
+            sources, targets = (
+                np.concatenate([sources, targets[both]]),
+                np.concatenate([targets, sources[both]]),
+            )
+        is_directed = bool(directed or np.any(self.directed))
+        if not is_directed and not self.may_mirror:
+            sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+        if distances and weights is not None:
+            sources, targets, weights = _shortest(sources, targets, weights, len(self.nodes))
         arcs = Graph.from_edges(self.nodes, sources, targets, weights, directed=True)
-        # Lists often give an edge once from each end. It is one edge, not two parallel ones.
-        if not arcs.weighted or weights is None or not (arcs.adjacency != arcs.adjacency.T).nnz:
-            return arcs.undirected()
-        return Graph.from_edges(self.nodes, sources, targets, weights, directed=False)
+        if is_directed and directed is not False:
+            return arcs
+        if directed is None and not merges:
+            _require_equal_directions(arcs)
+        return arcs.undirected()
+
+    def _weights(self, name: str) -> Floats:
+        values = self.attributes[name]
+        if isinstance(values, list) and None in values:
+            if keyword(name) not in _STRENGTHS:
+                raise ValueError(f"edge {values.index(None) + 1} has no {name!r}; give every edge one")
+            values = [1 if value is None else value for value in values]
+        return real_array(values, f"the edges' {name!r}")
 
 
-def weight_name(names: Sequence[str], weight: str | bool) -> str | None:
-    """The column or attribute that holds the weights: the one asked for, or one with a usual name."""
-    by_keyword = {keyword(name): name for name in reversed(names)}
-    if not isinstance(weight, str):
-        return next((by_keyword[name] for name in WEIGHT_NAMES if weight and name in by_keyword), None)
-    if keyword(weight) not in by_keyword:
+def _shortest(sources: Ints, targets: Ints, lengths: Floats, size: int) -> tuple[Ints, Ints, Floats]:
+    """Of parallel edges the shortest: a second road makes no place farther."""
+    order = np.argsort(lengths)
+    kept = order[np.unique((sources * size + targets)[order], return_index=True)[1]]
+    return sources[kept], targets[kept], lengths[kept]
+
+
+def _require_equal_directions(arcs: Graph) -> None:
+    rows, columns = arcs.ends
+    weights = arcs.adjacency.data
+    _, there, back = np.intersect1d(
+        rows * arcs.size + columns, columns * arcs.size + rows, assume_unique=True, return_indices=True
+    )
+    unequal = np.flatnonzero(~are_close(weights[there], weights[back]))
+    if len(unequal):
+        edge, reverse = there[unequal[0]], back[unequal[0]]
         raise ValueError(
-            f"weight is {weight!r}, but the edges have only: {', '.join(names) or 'their ends'}."
+            f"{arcs.nodes[rows[edge]]!r} to {arcs.nodes[columns[edge]]!r} weighs {weights[edge]:g} in all, and "
+            f"the way back {weights[reverse]:g}; keep both (--directed) or the larger (--undirected)"
         )
-    return by_keyword[keyword(weight)]
 
 
-def best_names(*candidates: Sequence[object] | None) -> Sequence[object]:
-    """The first list of names that tells all nodes apart, or else the last."""
-    *given, numbers = candidates
-    usable = (names for names in given if names is not None and all(n not in (None, "") for n in names))
-    return next((names for names in usable if len(set(map(str, names))) == len(names)), numbers or ())
+def is_distance(title: str) -> bool:
+    """Such as "cost" or "Distance (km)"."""
+    return keyword(title).startswith(_DISTANCES) and not keyword(title).startswith("distri")
+
+
+def usual_weight(titles: Sequence[str]) -> str | None:
+    by_keyword = {keyword(title): title for title in reversed(titles)}
+    usual = [by_keyword[name] for name in _STRENGTHS if name in by_keyword]
+    return next(iter(usual + list(filter(is_distance, titles))), None)
+
+
+def weight_name(attributes: Mapping[str, Any], weight: str | bool) -> str | None:
+    """The attribute with the weights: the one asked for, or one with a usual name. No other is guessed."""
+    if isinstance(weight, str):
+        for title in attributes:
+            if keyword(title) == keyword(weight):
+                return title
+        raise ValueError(
+            f"weight is {weight!r}, but the edges have only: {', '.join(attributes) or 'their ends'}"
+        )
+    if not weight:
+        return None
+    if name := usual_weight(list(attributes)):
+        return name
+    for title, values in attributes.items():
+        given = {str(value) for value in values} - {"None", ""}
+        if keyword(title) not in _NO_WEIGHT and len(given) > 1 and all(map(is_number, given)):
+            raise ValueError(f"is {title!r} the weight? Name it (--weight), or ask for none (--unweighted)")
+    return None
+
+
+def identified(ids: Sequence[object], *labels: Sequence[object]) -> Sequence[str]:
+    """Nodes by the first labels that tell them apart, or else by id. Only counted ids fix their order."""
+    names = best_names(*labels) or node_names(ids)
+    return tuple(names) if is_counting(best_names(ids) or names) else Unordered(names)
+
+
+def by_number(graph: Graph) -> Graph:
+    """Nodes that are called 0, 1, 2, ... or 1, 2, 3, ... go in that order."""
+    if all(map(str.isdecimal, graph.nodes)):
+        names = sorted(graph.nodes, key=int)
+        if is_numbered(names) and (names != list(graph.nodes) or not graph.ordered):
+            return graph.on(names)
+    return graph
+
+
+def require_count(declared: int | str | None, what: str, *found: int) -> None:
+    """Check a count that the file declares. `found` are the ways to count, the plainest first."""
+    if declared is not None and int(declared) not in found:
+        raise ValueError(
+            f"it declares {int(declared):,} {what}, but lists {found[0]:,}; is it cut short or edited?"
+        )
+
+
+def require_edge_count(declared: int | str | None, records: Records) -> None:
+    """Files count either their lines or the pairs that these join."""
+    if declared is not None and int(declared) != len(records.sources):
+        pairs = {frozenset(ends) for ends in zip(records.sources, records.targets, strict=True)}
+        require_count(declared, "edges", len(records.sources), len(pairs))

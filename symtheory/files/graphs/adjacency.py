@@ -1,0 +1,70 @@
+"""Adjacency matrices in files, and how to tell a table of one from an edge list."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from symtheory.files.graphs.edge_columns import end_pairs, is_unix_time
+from symtheory.files.graphs.edge_lists import declares_edges
+from symtheory.files.graphs.records import Request
+from symtheory.files.matrices import has_matching_labels, read_array, square_table
+from symtheory.files.tables import Table, is_number
+from symtheory.graphs.graph import Graph, from_matrix, from_table
+from symtheory.graphs.nodes import is_counting
+
+
+def array_graph(request: Request) -> Graph:
+    return from_matrix(read_array(request.path, request.which))
+
+
+def adjacency_graph(table: Table) -> Graph:
+    found = square_table(table)
+    return from_table(found.values, found.rows, found.columns)
+
+
+def is_adjacency(table: Table) -> bool:
+    """Only with two or three columns can a table be both a matrix and an edge list."""
+    height, width = len(table.rows), table.width
+    first, last = table.rows[0], table.rows[-1]
+    has_row_names = height == width and not first[0] and not any(map(is_number, table.column(0)))
+    is_labelled = has_row_names or (not is_number(first[0]) and has_matching_labels(table))
+    if declares_edges(table):
+        return False
+    if is_labelled and all(map(is_number, last[1:])):
+        return True
+    if _is_headed(first):
+        return False
+    if width == 4 and is_unix_time(table.column(3)[1:]) and not is_unix_time(last[:1]):
+        return False
+    if width > 3 or width == 1:
+        is_wide = width > height and all(map(is_number, first + last))
+        return is_wide or (abs(height - width) <= 1 and all(map(is_number, last[1:])))
+    has_header = height == width + 1 and not any(map(is_number, first))
+    cells = table.rows[-width:]
+    if not (height == width or has_header) or not all(is_number(cell) for row in cells for cell in row):
+        return False
+    return _is_small_matrix(table.body() if has_header else table)
+
+
+def _is_headed(first: list[str]) -> bool:
+    """By source and target, or the like. A matrix's nodes may be called a, b, c or node1, node2, node3."""
+    return any(len(first[a]) > 1 for a, _, _ in end_pairs(first)) and not (
+        len(first) > 2 and is_counting(first)
+    )
+
+
+def _is_small_matrix(table: Table) -> bool:
+    values = table.numbers(range(table.width))
+    ends = values[:, :2]
+    is_simple = not values.diagonal().any() and (values == values.T).all()
+    are_nodes = (
+        (ends >= 0).all() and (ends == np.rint(ends)).all() and len(np.unique(ends, axis=0)) == len(ends)
+    )
+    if is_simple or np.isin(values, (0, 1)).all() or not are_nodes or not values[:, 2:].all():
+        return True
+    if table.width == 2 and (ends[:, 0] != ends[:, 1]).all():
+        return False  # two plain edges; a weighted graph on two nodes with a loop is far-fetched
+    raise ValueError(
+        f"it may be a {table.width} x {table.width} adjacency matrix or a list of {table.width} edges; head an "
+        "edge list 'source,target,weight', or say the format ('adjacency' or 'edges')"
+    )

@@ -1,0 +1,93 @@
+"""Which column of an edge list is what."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from symtheory.files.graphs.records import usual_weight
+from symtheory.files.tables import INDEX_HEADERS, TIME_HEADERS, Table, is_number, is_word, keyword
+
+# The two ends' titles differ in one such word: source and target, name_1 and name_2, FromNodeId and ToNodeId.
+_ENDS = [
+    ("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("src", "tgt"),
+    ("source", "destination"), ("origin", "destination"), ("tail", "head"), ("parent", "child"),
+    ("1", "2"), ("a", "b"), ("u", "v"), ("i", "j"), ("start", "end"),
+]  # fmt: skip
+# What may stand beside that word wherever the columns are; names come before ids.
+_STEMS = ("", "name", "nodename", "node", "vertex", "nodeid", "id")
+_UNIX_SECONDS = (3e8, 4e9)  # from 1979 to 2096
+
+
+def end_pairs(header: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """The columns that are titled as an edge's two ends, with the rest of their titles, the likeliest first."""
+    place = {keyword(title): index for index, title in reversed(list(enumerate(header)))}
+    for stem in _STEMS:
+        for first, second in _ENDS:
+            if (first, stem) in (("1", ""), ("start", "")) and len(header) > 3:
+                continue  # these may as well be counts or times
+            for a, b in dict.fromkeys([(stem + first, stem + second), (first + stem, second + stem)]):
+                if a in place and b in place and not a.isdecimal():
+                    yield place[a], place[b], stem
+
+
+def is_unix_time(cells: Sequence[str]) -> bool:
+    """In seconds or milliseconds."""
+    if not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
+        return False
+    low, high = min(map(float, cells)), max(map(float, cells))
+    return any(_UNIX_SECONDS[0] * unit <= low and high <= _UNIX_SECONDS[1] * unit for unit in (1, 1000))
+
+
+def header_and_body(table: Table) -> tuple[list[str] | None, Table]:
+    """The header is the first row or, as in SNAP's files, the last comment."""
+    if _starts_with_header(table):
+        return table.rows[0], table.body()
+    for remark in reversed(table.remarks):
+        words = remark.lstrip("#% ")
+        titles = [title.strip() for title in (re.split(r"[,;\t]", words) if "," in words else words.split())]
+        if len(titles) == table.width and any(end_pairs(titles)):
+            return titles, table
+    return None, table
+
+
+def _starts_with_header(table: Table) -> bool:
+    """Words above numbers are a header, and a name that recurs below is a node. What is left must say it."""
+    first, *rest = table.rows
+    ends = next(end_pairs(first), None)
+    if not rest:
+        return ends is not None and first[0] != "a"
+    below = {node for row in rest for node in row[:2]}
+    numeric = [index for index in range(table.width) if all(is_number(row[index]) for row in rest)]
+    if not first[0] and table.width > 2 and len(set(table.column(0))) == len(table.rows):
+        return True  # a DataFrame's index
+    if any(is_word(first[index]) and first[index] not in below for index in numeric):
+        return True
+    if ends and keyword(first[ends[0]]) in ("source", "from", "src"):
+        return True
+    if below & set(first[:2]) or any(map(is_number, first)) or not all(first):
+        return False
+    stem = re.sub(r"(1|a)$", "", keyword(first[0]))
+    is_titled = len(stem) > 1 and keyword(first[1]) in (stem + "2", stem + "b")
+    is_titled = is_titled or (ends is not None and len(first[0]) > 1)
+    if not is_titled or any(keyword(node).startswith(stem) for node in below):
+        table.fail(
+            0, f"{first[0]!r} and {first[1]!r} may be a header or an edge; head the list 'source,target'"
+        )
+    return True
+
+
+def end_columns(header: Sequence[str], table: Table, body: Table) -> tuple[int, int]:
+    """By their titles, or else the first two that are no index or time, if nothing else could be a node."""
+    if pair := next(end_pairs(header), None):
+        return pair[:2]
+    columns = list(range(len(header)))
+    for index, title in enumerate(header):
+        if len(columns) > 2 and keyword(title) in INDEX_HEADERS | TIME_HEADERS | {"type"}:
+            columns.remove(index)
+    first, second, *others = columns
+    if len(header[second]) > 1 and usual_weight([header[second]]):
+        table.fail(0, f"column {second + 1} is {header[second]!r}, where the edge's other node must stand")
+    if any(is_word(body.rows[0][index]) for index in others):
+        table.fail(0, "which two columns hold an edge's ends? Head them 'source' and 'target'")
+    return first, second

@@ -1,0 +1,187 @@
+"""Data files: a row for each sample, and columns that belong to nodes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.checks import real_array, require_entries
+from symtheory._core.types import Floats
+from symtheory.files.io import PathLike, suffix_of, unescaped
+from symtheory.files.matrices import ARRAY_SUFFIXES, read_array
+from symtheory.files.tables import (
+    INDEX_HEADERS,
+    TIME_HEADERS,
+    Table,
+    are_words,
+    is_word,
+    keyword,
+    read_table,
+)
+from symtheory.graphs.matching import Columns, Matching, Nodes, match, match_pair
+from symtheory.graphs.nodes import folded, is_numbered, some
+
+# A first row of whole numbers is a header if a sample like those below would be all whole this rarely.
+_TOO_RARE = 1e-3
+_ROWS_COMPARED = 50
+
+
+@dataclass(frozen=True)
+class Data:
+    """A file's samples, node by node with each node's channels side by side. It prints how it was read."""
+
+    path: str
+    values: Floats
+    matching: Matching
+    skipped: tuple[str, ...]
+    """The columns that hold no data of a node."""
+    times: Sequence[str] | None
+    """The first of those, if it labels the rows: times or row numbers."""
+
+    def __str__(self) -> str:
+        skipped = f"; skipped {some(self.skipped, 8)}" if self.skipped else ""
+        return f"{self.path}: {self.values.shape[1]:,} columns {self.matching}{skipped}."
+
+
+@dataclass(frozen=True)
+class _Unmatched:
+    path: str
+    values: Floats
+    columns: Columns
+    skipped: tuple[str, ...] = ()
+    times: Sequence[str] | None = None
+
+    def matched(self, matching: Matching) -> Data:
+        return Data(self.path, matching.apply(self.values), matching, self.skipped, self.times)
+
+
+def read_samples(path: PathLike, nodes: Nodes = None, channels: int = 1) -> Data:
+    """One file of samples or one series, with `channels` columns for each node."""
+    found = _read(path, nodes, channels)
+    return found.matched(match(found.columns, nodes, channels, found.path))
+
+
+def read_pair(
+    x_path: PathLike, y_path: PathLike, nodes: Nodes = None, channels: tuple[int, int] = (1, 1)
+) -> tuple[Data, Data]:
+    """Inputs and outputs on the same nodes, row for row."""
+    x = _read(x_path, nodes, channels[0])
+    named_by_x = None if isinstance(x.columns, int) else list(dict.fromkeys(x.columns))
+    y = _read(y_path, nodes or named_by_x, channels[1])
+    if len(x.values) != len(y.values):
+        raise ValueError(
+            f"{x_path} has {len(x.values)} samples and {y_path} has {len(y.values)}; "
+            "give one row of each for every sample."
+        )
+    if x.times and y.times and x.times != y.times and sorted(x.times) == sorted(y.times):
+        raise ValueError(
+            f"{x_path} and {y_path} label the same rows in different orders; sort both by their first column."
+        )
+    inputs, outputs = match_pair(x.columns, y.columns, nodes, channels, (x.path, y.path))
+    return x.matched(inputs), y.matched(outputs)
+
+
+def read_rows(path: PathLike, fitted: Matching) -> Data:
+    """New inputs for a model whose own were matched as `fitted`. Columns that it does not use are skipped."""
+    if fitted.labels is None:
+        found = _read(path, fitted.nodes, len(fitted.order) // len(fitted.nodes))
+    else:
+        found = _read(path, fitted.labels, 1, skips_others=True)
+    return found.matched(fitted.again(found.columns, found.path))
+
+
+def _read(path: PathLike, names: Nodes, channels: int, *, skips_others: bool = False) -> _Unmatched:
+    if suffix_of(path) in ARRAY_SUFFIXES:
+        return _read_array(path, channels)
+    table = read_table(path)
+    known = set(map(folded, names or ()))
+    has_header = _has_header(table, known, channels)
+    header = [unescaped(cell) for cell in table.rows[0]] if has_header else None
+    body = table.body() if has_header else table
+    kept = list(range(table.width))
+    if header and skips_others and known <= set(map(folded, header)):
+        kept = [index for index in kept if folded(header[index]) in known]
+    # Leading columns may label the rows.
+    while len(kept) > 1 and kept[0] == table.width - len(kept):
+        title = header[kept[0]] if header else None
+        if not _labels_rows(body, kept[0], title, known, len(kept) - len(names or ()) * channels):
+            break
+        del kept[0]
+    skipped = sorted(set(range(table.width)) - set(kept))
+    return _Unmatched(
+        table.path,
+        body.numbers(kept),
+        [header[index] for index in kept] if header else len(kept),
+        tuple((header[index] if header else "") or f"column {index + 1}" for index in skipped),
+        body.column(0) if kept[0] else None,
+    )
+
+
+def _read_array(path: PathLike, channels: int) -> _Unmatched:
+    array = read_array(path)
+    if sparse.issparse(array):
+        require_entries(array.shape[0] * array.shape[1], str(path), "use fewer samples")
+        array = array.toarray()
+    values = real_array(array, str(path))
+    if not values.ndim or not values.size:
+        raise ValueError(f"{path} holds no samples.")
+    if channels > 1 and values.ndim > 2 and channels not in (values.shape[-1], np.prod(values.shape[2:])):
+        raise ValueError(
+            f"{path} has shape {values.shape}; with {channels} channels, save it as (samples, nodes, {channels})."
+        )
+    flat = values.reshape(len(values), -1)
+    return _Unmatched(str(path), flat, flat.shape[1])
+
+
+def _has_header(table: Table, known: set[str], channels: int) -> bool:
+    """Words above numbers make a header, and so do sensors' numbers, once for each channel."""
+    first = table.rows[0]
+    below = replace(table, rows=table.rows[1 : 1 + _ROWS_COMPARED] or table.rows)
+    numeric = [index for index in range(table.width) if not are_words(below.column(index))]
+    titles = [first[index] for index in numeric]
+    if len(table.rows) == 1:
+        return are_words(first)
+    if not titles or are_words(titles) or is_word(titles[0]):
+        return True
+    if not first[0] and is_numbered(table.column(0)[1:]):
+        return True
+    repeats = set(Counter(titles).values())
+    if not all(map(str.isdecimal, titles)) or len(repeats) > 1 or len(set(titles)) < min(2, len(titles)):
+        return False
+    if repeats == {channels} and len(titles) > 1 and set(titles) == known:
+        return True
+    cells = [row[index] for row in below.rows for index in numeric]
+    whole_share = sum(cell.lstrip("-").isdecimal() for cell in cells) / len(cells)
+    if whole_share ** len(titles) < _TOO_RARE or (len(titles) > 3 and is_numbered(titles)):
+        return True
+    if whole_share < 1 and repeats == {channels}:
+        table.fail(0, "these whole numbers may be column names or a sample; put a header of words above them")
+    return False
+
+
+def _labels_rows(body: Table, column: int, title: str | None, known: set[str], surplus: int) -> bool:
+    """Whether a leading column holds times or row numbers. `surplus` columns are more than the nodes need."""
+    cells = body.column(column)
+    if are_words(cells[:_ROWS_COMPARED]):
+        return True
+    if title is None or folded(title) in known or (known and not surplus):
+        return False
+    word = keyword(title.partition("(")[0].partition("[")[0])  # without its unit
+    if word in ("", "unnamed0") or (known and surplus > 0 and word in INDEX_HEADERS | TIME_HEADERS):
+        return True
+    if word not in INDEX_HEADERS | TIME_HEADERS:
+        return False
+    # "index" is also a finger, and "t" a temperature: times and counts rise, measurements do not.
+    values = body.numbers([column])[:, 0]
+    if (np.diff(values) >= 0).all():
+        return True
+    if word in INDEX_HEADERS and not all(cell.isdecimal() for cell in cells):
+        return False
+    raise ValueError(
+        f"{body.path}: the column {title!r} may label the rows or hold a node's data, since it does not rise; "
+        "remove it, rename it, or list the nodes (--nodes FILE)."
+    )
