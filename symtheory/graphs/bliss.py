@@ -1,55 +1,104 @@
-"""igraph's Bliss algorithm for the automorphisms of a coloured graph."""
+"""igraph's Bliss algorithm, for the automorphisms and a canonical order of a coloured graph."""
 
 from __future__ import annotations
 
-import math
 import sys
+from dataclasses import dataclass, field
+from functools import cached_property
 
-import igraph
 import numpy as np
 
-from symtheory._core.checks import require_entries
+from symtheory._core.checks import MAX_ENTRIES, require_entries
 from symtheory._core.types import Ints
-from symtheory.groups.permutations.action import Action
+from symtheory.graphs.coloured import ColouredGraph
+from symtheory.groups.permutations.action import Action, numbered
+from symtheory.groups.permutations.recognition import has_short_base, recognise
+from symtheory.groups.permutations.structure import Generic, Structure
+from symtheory.groups.permutations.suborbits import Suborbits
 
 
-class ColouredGraph:
-    """Arcs and nodes with integer colours; no loops, and no pair of nodes twice in one direction.
+class Bliss:
+    """igraph ignores the colours of edges, so an arc of any but the commonest passes through an extra vertex."""
 
-    igraph ignores edge colours, and silently miscounts with parallel edges. So an arc of any but the
-    commonest colour passes through an extra vertex of that colour.
-    """
+    def __init__(self, graph: ColouredGraph) -> None:
+        import igraph
 
-    def __init__(
-        self, node_colours: Ints, sources: Ints, targets: Ints, arc_colours: Ints, *, directed: bool
-    ) -> None:
-        self._size = len(node_colours)
-        kinds = np.unique(arc_colours, return_inverse=True)[1]
+        self._size = graph.size
+        if not graph.directed:
+            graph = graph.with_arcs(graph.rows < graph.columns)
+        rows, columns, kinds = graph.rows, graph.columns, numbered(graph.arcs)
         plain = kinds == np.bincount(kinds, minlength=1).argmax()
         middles = self._size + np.arange(np.count_nonzero(~plain))
-        edges = [(sources[plain], targets[plain]), (sources[~plain], middles), (middles, targets[~plain])]
-        self._graph = igraph.Graph(self._size + len(middles), np.hstack(edges).T.tolist(), directed=directed)
-        # Bliss crashes on colours past 2³¹, so they are renumbered.
-        self._colours = np.concatenate(
-            [np.unique(node_colours, return_inverse=True)[1], self._size + kinds[~plain]]
+        edges = np.hstack(
+            [(rows[plain], columns[plain]), (rows[~plain], middles), (middles, columns[~plain])]
         )
+        self._graph = igraph.Graph(self._size + len(middles), edges.T, directed=graph.directed)
+        # Bliss crashes on colours past 2³¹, so they are renumbered.
+        self._colours: list[int] = np.concatenate(
+            [numbered(graph.colours), self._size + kinds[~plain]]
+        ).tolist()
 
     def order(self) -> int:
         limit = sys.get_int_max_str_digits()
         sys.set_int_max_str_digits(0)  # igraph passes the count as text
         try:
-            return int(self._graph.count_automorphisms(color=self._colours.tolist()))
+            return int(self._graph.count_automorphisms(color=self._colours))
         finally:
             sys.set_int_max_str_digits(limit)
 
     def generators(self, order: int, fixing: int | None = None) -> Action:
         """Generators of the automorphisms, or of those that fix one node. There are `order` at most."""
-        count = self._graph.vcount()
-        what = f"the generators of the symmetric core of this graph ({self._size:,} nodes)"
-        require_entries(min(count, int(math.log2(order))) * count, what, "try each component by itself")
-        colours = self._colours.tolist()
+        count = len(self._colours)
+        what = f"writing out the generators of a very symmetric part of this graph ({self._size:,} nodes)"
+        require_entries(min(count, order.bit_length() - 1) * count, what, "fix some nodes with colours=")
+        colours = self._colours.copy()
         if fixing is not None:
             colours[fixing] = count + self._size
-        return Action.of(
-            self._size, (np.array(g[: self._size]) for g in self._graph.automorphism_group(color=colours))
-        )
+        found = self._graph.automorphism_group(color=colours)
+        return Action.of(self._size, (np.array(g[: self._size]) for g in found))
+
+    def canonical_order(self) -> Ints:
+        """The nodes in an order in which isomorphic graphs are equal."""
+        self._graph.vs["node"] = range(len(self._colours))
+        # Versions of igraph differ in which way this permutation goes, but each undoes its own.
+        ordered = self._graph.permute_vertices(self._graph.canonical_permutation(color=self._colours))
+        vertices: Ints = np.array(ordered.vs["node"])
+        return vertices[vertices < self._size]
+
+
+@dataclass(frozen=True, eq=False)
+class Searched(Generic):
+    """A large group that Bliss found. Where the pairs are too many to label, it finds the stabilisers too."""
+
+    search: Bliss = field(kw_only=True)
+
+    @cached_property
+    def _recognised(self) -> Structure:
+        return recognise(self.action, self.order)
+
+    @cached_property
+    def _pairs(self) -> Structure | Suborbits:
+        if self.action.degree**2 <= MAX_ENTRIES // 4:
+            return Generic(self.action)
+        return Suborbits(self.action, self.order, lambda node: self.search.generators(self.order, node))
+
+    def _weighted_rank(self, weights: Ints) -> int:
+        return self._pairs.weighted_rank(weights)
+
+    def __contains__(self, g: Ints) -> bool:
+        return g in self._recognised
+
+    def random(self, rng: np.random.Generator) -> Ints:
+        return self._recognised.random(rng)
+
+    def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
+        return self._pairs.orbitals_at(rows, columns)
+
+
+def searched_symmetries(graph: ColouredGraph) -> Structure:
+    search = Bliss(graph)
+    order = search.order()
+    action = search.generators(order) if order > 1 else Action(graph.size, ())
+    if order == 1 or has_short_base(graph.size, order):
+        return recognise(action, order)
+    return Searched(action, order, search=search)

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from symtheory._core.checks import is_instance, real_array, require_entries, whole_number
 from symtheory._core.types import Floats, Ints, Seed
+from symtheory.graphs.components import canonical_order
 from symtheory.graphs.cuts import Bounds, CutNorm, good_cut, largest_cut, subsets
 from symtheory.graphs.graph import Graph, as_graph
-from symtheory.graphs.reduction import refined_colours
 
 EXACT_RELABELLINGS = 8
 _LARGEST_MATCHING = 500
@@ -145,11 +145,9 @@ def _best_relabelling(A: Floats, B: Floats) -> Ints:
 
 
 def _orders(W: Graphon) -> list[Ints]:
-    """The steps by degree, and by their surroundings, which lines up most copies of a graph."""
-    rows, columns = W.values.nonzero()
-    arcs = np.unique(W.values[rows, columns], return_inverse=True)[1]
-    colours = refined_colours(np.zeros(len(W.values), dtype=np.intp), rows, columns, arcs)
-    return [np.argsort((W.values + W.values.T) @ W.widths, kind="stable"), np.argsort(colours, kind="stable")]
+    """The steps by degree, and in the canonical order, which lines up copies of a graph."""
+    by_degree = np.argsort((W.values + W.values.T) @ W.widths, kind="stable")
+    return [by_degree, canonical_order(as_graph(W.values))]
 
 
 def _matchings(a: Graphon, b: Graphon) -> list[Ints]:

@@ -9,64 +9,67 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 
-from symtheory._core.types import Ints
+from symtheory.graphs.coloured import ColouredGraph, checksums
+from symtheory.graphs.layout import Layout, Level
+from symtheory.groups.permutations.action import joined
 
 Link = tuple[int, int]
 """The colours of the arcs to a neighbour and from it; 0 stands for none."""
 
-_ROUNDS = 6
+
+def reduced(graph: ColouredGraph) -> tuple[Layout, ColouredGraph]:
+    """The parts with their families, and the graph on the parts."""
+    if _is_reduced(graph):
+        return Layout(np.arange(graph.size), np.arange(graph.size + 1), ()), graph
+    involved, fixed = np.flatnonzero(graph.is_involved), np.flatnonzero(~graph.is_involved)
+    reduction = _Reduction(graph.on(involved))
+    inner, core = reduction.layout(), reduction.core()
+    # Each fixed node is a part by itself, after the others.
+    starts = joined([inner.part_starts, len(involved) + 1 + np.arange(len(fixed))])
+    colours = joined([core.colours, core.colours.max() + 1 + np.arange(len(fixed))])
+    return Layout(joined([involved[inner.nodes], fixed]), starts, inner.levels), replace(
+        core, colours=colours
+    )
 
 
-def refined_colours(colours: Ints, rows: Ints, columns: Ints, arcs: Ints) -> Ints:
-    """Colour each node by its surroundings. Nodes of different colours cannot be swapped.
-
-    The colours are checksums. If two collide, they only tell less.
-    """
-    sums, arc_sums = _mixed(colours.astype(np.uint64)), _mixed(arcs.astype(np.uint64))
-    for _ in range(_ROUNDS):
-        if np.count_nonzero(np.diff(np.sort(sums)) == 0) < len(sums) // 1000:
-            break  # what few nodes are still alike costs less to reduce than another round
-        around = _mixed(sums)
-        np.add.at(around, rows, _mixed(sums[columns] + arc_sums))
-        np.add.at(around, columns, _mixed(sums[rows] ^ arc_sums))
-        sums = around
-    # Paired with the given colours, so that not even a collision can merge those.
-    return np.unique(
-        np.unique(sums, return_inverse=True)[1] * (colours.max() + 1) + colours, return_inverse=True
-    )[1]
+def _is_reduced(graph: ColouredGraph) -> bool:
+    """A quick proof that there are no leaves and no twins, which spares a lattice the work node by node."""
+    links = graph.matrix(np.ones(len(graph.arcs), dtype=bool))
+    if graph.directed:
+        links = links + links.T
+    if (np.diff(links.indptr) == 1).any():
+        return False
+    # Twins have one colour and the same neighbours, either apart from each other or with each other.
+    own = checksums(np.arange(graph.size))
+    around = links @ own + checksums(checksums(graph.colours))
+    return all(np.diff(np.sort(sums)).all() for sums in (around, around + own))
 
 
-def _mixed(words: Ints) -> Ints:
-    words = (words ^ (words >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
-    return words ^ (words >> np.uint64(29))
-
-
-class Reduction:
+class _Reduction:
     """Parts 0..N-1 start as the nodes. Merged twins become a new part, which has no node of its own."""
 
-    def __init__(self, colours: Ints, rows: Ints, columns: Ints, arcs: Ints) -> None:
-        self._node_count = len(colours)
-        is_involved = (
-            np.bincount(colours)[colours] > 1
-        )  # a node of its own colour and without arcs plays no part
-        is_involved[rows] = is_involved[columns] = True
-        involved = np.flatnonzero(is_involved)
-        self.colours: list[int] = colours.tolist()
+    def __init__(self, graph: ColouredGraph) -> None:
+        self._graph = graph
+        self.colours: list[int] = graph.colours.tolist()
         self.families: dict[int, list[list[int]]] = defaultdict(list)
-        self.links: dict[int, dict[int, Link]] = {node: {} for node in involved.tolist()}
+        self.links: dict[int, dict[int, Link]] = {node: {} for node in range(graph.size)}
         self._palette: dict[Hashable, int] = {}
-        for source, target, colour in zip(rows.tolist(), columns.tolist(), arcs.tolist(), strict=True):
+        self._first_new_colour = max(self.colours) + 1
+        arcs = zip(graph.rows.tolist(), graph.columns.tolist(), graph.arcs.tolist(), strict=True)
+        for source, target, colour in arcs:
             back = self.links[source].get(target, (0, 0))[1]
-            self.links[source][target], self.links[target][source] = (colour, back), (back, colour)
+            self.links[source][target] = (colour, back)
+            self.links[target][source] = (back, colour)
         self._fold_trees()
         while self._merge_twins():
             self._fold_trees()
 
     def _colour(self, description: Hashable) -> int:
-        return self._palette.setdefault(description, self._node_count + len(self._palette))
+        return self._palette.setdefault(description, self._first_new_colour + len(self._palette))
 
     def _fold_trees(self) -> None:
         """All leaves go at once in each round, so that the outcome does not depend on the numbering."""
@@ -119,20 +122,39 @@ class Reduction:
                 del links[member]
         return bool(families)
 
-    def layout(self) -> tuple[Ints, list[int], list[int], list[int]]:
-        """The nodes in depth-first order; each part's start and length there; and the parts in that order."""
+    def core(self) -> ColouredGraph:
+        """The graph on the remaining parts. Their new colours may show that more arcs tell nothing."""
+        place = {part: index for index, part in enumerate(self.links)}
+        arcs = [
+            (place[part], place[other], colour)
+            for part, near in self.links.items()
+            for other, (colour, _) in near.items()
+            if colour
+        ]
+        colours = np.array([self.colours[part] for part in self.links], dtype=np.intp)
+        rows, columns, arc_colours = np.array(arcs, dtype=np.intp).reshape(-1, 3).T
+        return ColouredGraph(colours, rows, columns, arc_colours, self._graph.directed).pruned()
+
+    def layout(self) -> Layout:
+        """The nodes in depth-first order."""
         nodes: list[int] = []
-        starts, lengths, visited = [0] * len(self.colours), [0] * len(self.colours), []
-        stack = list(reversed(self.links))
+        starts = [0] * len(self.colours)
+        by_depth: dict[int, list[list[int]]] = defaultdict(list)
+        stack = [(part, 0) for part in reversed(self.links)]
         while stack:
-            visited.append(part := stack.pop())
+            part, depth = stack.pop()
             starts[part] = len(nodes)
-            if part < self._node_count:
+            if part < self._graph.size:
                 nodes.append(part)
-            stack += [
-                member for family in reversed(self.families.get(part, ())) for member in reversed(family)
-            ]
-        for part in reversed(visited):
-            inside = sum(len(family) * lengths[family[0]] for family in self.families.get(part, ()))
-            lengths[part] = (part < self._node_count) + inside
-        return np.array(nodes, dtype=np.intp), starts, lengths, visited
+            for family in reversed(self.families.get(part, ())):
+                if len(family) == 1:
+                    stack.append((family[0], depth))
+                else:
+                    by_depth[depth].append(family)
+                    stack += [(member, depth + 1) for member in reversed(family)]
+        levels = []
+        for depth in range(len(by_depth)):
+            runs = sorted((starts[f[0]], len(f), starts[f[1]] - starts[f[0]]) for f in by_depth[depth])
+            levels.append(Level(*np.array(runs, dtype=np.intp).T))
+        part_starts = np.array([*(starts[part] for part in self.links), len(nodes)], dtype=np.intp)
+        return Layout(np.array(nodes, dtype=np.intp), part_starts, tuple(levels))

@@ -4,27 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from symtheory._core.checks import MAX_ENTRIES
 from symtheory._core.types import Ints, Sparse
+from symtheory.graphs.coloured import ColouredGraph
+from symtheory.graphs.components import component_symmetries
 from symtheory.graphs.graph import as_graph
-from symtheory.graphs.reduction import Reduction, refined_colours
-from symtheory.graphs.weights import weight_classes
+from symtheory.graphs.layout import Layout
+from symtheory.graphs.reduction import reduced
 from symtheory.groups import Group
-from symtheory.groups.permutations.action import Action, Move, cells, joined
-from symtheory.groups.permutations.clusters import shuffle_count
+from symtheory.groups.permutations.action import Action, numbered
 from symtheory.groups.permutations.families import with_names
 from symtheory.groups.permutations.labels import Clustering, as_partition
-from symtheory.groups.permutations.orbitals import orbitals
-from symtheory.groups.permutations.recognition import recognise
 from symtheory.groups.permutations.structure import Structure
-
-if TYPE_CHECKING:
-    from symtheory.graphs.bliss import ColouredGraph
 
 
 def automorphisms(graph: Any, *, tolerance: float | None = None, colours: Clustering | None = None) -> Group:
@@ -38,155 +32,64 @@ def automorphisms(graph: Any, *, tolerance: float | None = None, colours: Cluste
     4
     """
     graph = as_graph(graph)
-    given = (
-        np.zeros(graph.size, dtype=np.intp) if colours is None else as_partition(colours, graph.nodes).numbers
-    )
-    (rows, columns), arcs = graph.ends, weight_classes(graph.adjacency.data, tolerance)
-    loops = np.zeros(graph.size, dtype=np.intp)
-    loops[rows[rows == columns]] = arcs[rows == columns]
-    between = (rows != columns) & (arcs > 0)
-    rows, columns, arcs = rows[between], columns[between], arcs[between]
-    node_colours = refined_colours(given * (loops.max() + 1) + loops, rows, columns, arcs)
-    # A node with a colour of its own is fixed, so the edges among such nodes cannot matter.
-    may_move = np.bincount(node_colours)[node_colours] > 1
-    matter = may_move[rows] | may_move[columns]
-    rows, columns, arcs = rows[matter], columns[matter], arcs[matter]
-    pattern = sparse.csr_array((arcs, (rows, columns)), shape=graph.adjacency.shape)
-    structure = _symmetries(
-        Reduction(node_colours, rows, columns, arcs), pattern, node_colours, graph.directed
-    )
-    return with_names(Group.trusted(structure), graph.nodes)
-
-
-@dataclass(frozen=True, eq=False)
-class _Core:
-    """What is left after the reduction. Part i stands for the nodes `nodes[i]`, on which the families
-    below it have `orbits[i]` orbits."""
-
-    graph: ColouredGraph
-    action: Action
-    order: int
-    nodes: list[Ints]
-    orbits: Ints
-
-    def lifted(self, move: Move) -> Move:
-        return move.lifted(self.nodes)
-
-    def extra_orbitals(self) -> int:
-        """How many more orbitals there are than if each pair of the core's orbits were a single one."""
-        moved = np.unique(joined(move.support for move in self.action.moves))
-        if not len(moved):
-            return 0
-        if len(moved) ** 2 <= MAX_ENTRIES // 4:
-            on_moved, weights = self.action.restricted(moved), self.orbits[moved]
-            firsts = [orbit[0] for orbit in cells(on_moved.orbit_labels)]
-            rows, columns = np.divmod(
-                np.unique(orbitals(on_moved, on_moved)[firsts], return_index=True)[1], len(moved)
-            )
-            return int(weights[firsts][rows] @ weights[columns]) - int(weights[firsts].sum()) ** 2
-
-        # Too many pairs to label: the orbitals that start at a point are the orbits of its stabiliser.
-        def weight(action: Action) -> int:
-            return int(self.orbits[np.unique(action.orbit_labels, return_index=True)[1]].sum())
-
-        whole, total = weight(self.action), 0
-        for orbit in cells(self.action.orbit_labels):
-            if len(orbit) > 1:
-                is_regular = len(orbit) == self.order
-                split = (
-                    int(self.orbits.sum())
-                    if is_regular
-                    else weight(self.graph.generators(self.order, int(orbit[0])))
-                )
-                total += int(self.orbits[orbit[0]]) * (split - whole)
-        return total
+    given = None if colours is None else as_partition(colours, graph.nodes).numbers
+    coloured = ColouredGraph.of(graph, tolerance, given).pruned()
+    layout, core = reduced(coloured)
+    on_parts = component_symmetries(core)
+    action = Action(graph.size, (*map(layout.lifted, on_parts.action.moves), *layout.shuffles()))
+    return with_names(Group.trusted(GraphSymmetries(action, coloured, layout, on_parts)), graph.nodes)
 
 
 @dataclass(frozen=True, eq=False)
 class GraphSymmetries(Structure):
-    """Each of `families` has one row of nodes for each member, and all shuffles of the rows are symmetries.
+    """All shuffles within the families of `layout`, while `on_parts` moves its parts as wholes."""
 
-    `family_orbitals` is what they add to the rank, beyond one orbital for each pair of orbits.
-    """
-
-    pattern: Sparse
-    colours: Ints
-    families: list[Ints]
-    family_orbitals: int
-    core: _Core
+    graph: ColouredGraph
+    layout: Layout
+    on_parts: Structure
 
     @cached_property
     def order(self) -> int:
-        sizes = np.array([1, *map(len, self.families)])
-        return self.core.order * shuffle_count(np.repeat(np.arange(len(sizes)), sizes))
+        return self.on_parts.order * self.layout.shuffle_count
+
+    def _weighted_rank(self, weights: Ints) -> int:
+        """Each orbit of families adds the pairs of nodes in different members to the orbitals of the parts."""
+        layout, roots = self.layout, self.on_parts.action.orbit_roots
+        # Each orbit within a part, or within a first member, has one place that is in first members only.
+        totals = np.concatenate([[0], np.cumsum(weights[layout.nodes] * layout.is_first)])
+        rank = self.on_parts.weighted_rank(np.diff(totals[layout.part_starts]))
+        for level in layout.levels:
+            is_root = layout.is_first[level.starts] & np.isin(layout.part_of[level.starts], roots)
+            member_totals = (totals[level.starts + level.lengths] - totals[level.starts])[is_root]
+            rank += int(member_totals @ member_totals)
+        return rank
 
     @cached_property
-    def rank(self) -> int:
-        return self.action.orbit_count**2 + self.family_orbitals + self.core.extra_orbitals()
+    def _arcs(self) -> Sparse:
+        return self.graph.matrix(self.graph.arcs)
 
     def __contains__(self, g: Ints) -> bool:
-        return (
-            np.array_equal(self.colours[g], self.colours) and not (self.pattern[g][:, g] != self.pattern).nnz
-        )
-
-    @cached_property
-    def _core_structure(self) -> Structure:
-        return recognise(self.core.action, self.core.order)
+        keeps_colours = np.array_equal(self.graph.colours[g], self.graph.colours)
+        return keeps_colours and not (self._arcs[g][:, g] != self._arcs).nnz
 
     def random(self, rng: np.random.Generator) -> Ints:
-        g = self.core.lifted(Move.of(self._core_structure.random(rng))).dense(self.action.degree)
-        for family in self.families:
-            g[family] = g[rng.permutation(family)]
-        return g
-
-    @cached_property
-    def _recognised(self) -> Structure:
-        return recognise(self.action, self.order)
+        layout = self.layout
+        places = layout.places_in(self.on_parts.random(rng))
+        for level in layout.levels:
+            places = level.random(len(places), rng)[places]
+        return layout.nodes[places[layout.place_of]]
 
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
-        return self._recognised.orbitals_at(rows, columns)
-
-
-def _symmetries(reduction: Reduction, pattern: Sparse, colours: Ints, directed: bool) -> GraphSymmetries:
-    from symtheory.graphs.bliss import ColouredGraph
-
-    layout, starts, lengths, parts = reduction.layout()
-    families, moves = [], []
-    orbits, extra = [0] * len(starts), [0] * len(starts)
-    for part in reversed(parts):
-        orbits[part] = int(part < len(colours))
-        for family in reduction.families.get(part, ()):
-            first = family[0]
-            orbits[part] += orbits[first]
-            # Two members or more add the pairs of nodes in different members.
-            extra[part] += extra[first] + (len(family) > 1) * orbits[first] ** 2
-            if len(family) > 1:
-                families.append(
-                    rows := layout[starts[first] :][: len(family) * lengths[first]].reshape(len(family), -1)
-                )
-                moves.append(Move(rows[:2].ravel(), rows[1::-1].ravel()))
-                if len(family) > 2:
-                    moves.append(Move(rows.ravel(), np.roll(rows, -1, axis=0).ravel()))
-
-    # A part without neighbours has a colour of its own by now, and so is fixed.
-    linked = [part for part, near in reduction.links.items() if near]
-    place = {part: index for index, part in enumerate(linked)}
-    arcs = [
-        (place[part], place[other], colour)
-        for part in linked
-        for other, (colour, _) in reduction.links[part].items()
-        if colour and (directed or part < other)
-    ]
-    part_colours = np.array([reduction.colours[part] for part in linked], dtype=np.intp)
-    graph = ColouredGraph(part_colours, *np.array(arcs, dtype=np.intp).reshape(-1, 3).T, directed=directed)
-    order = graph.order()
-    action = graph.generators(order) if order > 1 else Action(max(1, len(linked)), ())
-    nodes = [layout[starts[part] : starts[part] + lengths[part]] for part in linked]
-    core = _Core(graph, action, order, nodes, np.array([orbits[part] for part in linked]))
-
-    firsts = [linked[i] for i in np.unique(action.orbit_labels, return_index=True)[1]] if linked else []
-    lone = [part for part, near in reduction.links.items() if not near]
-    whole = Action(len(colours), (*map(core.lifted, action.moves), *moves))
-    return GraphSymmetries(
-        whole, pattern, colours, families[::-1], sum(extra[part] for part in firsts + lone), core
-    )
+        """Two nodes move together down to the last member that holds them both, and independently below."""
+        layout, orbit = self.layout, self.action.orbit_labels
+        first, second = layout.place_of[rows], layout.place_of[columns]
+        numbers, sizes = self.on_parts.orbitals_at(layout.part_of[first], layout.part_of[second])
+        are_together = layout.part_of[first] == layout.part_of[second]
+        shared_levels = np.zeros(len(rows), dtype=np.intp)
+        for level in layout.levels:
+            one, other = level.members_at(first), level.members_at(second)
+            are_siblings = are_together & (one.family == other.family) & (one.family >= 0)
+            are_together = are_siblings & (one.index == other.index)
+            shared_levels += are_together
+            sizes = sizes * one.count * np.where(are_together, 1, other.count - are_siblings)
+        return numbered(numbers, orbit[rows], orbit[columns], shared_levels), sizes

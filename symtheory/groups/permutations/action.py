@@ -48,6 +48,11 @@ def inverse(g: Ints) -> Ints:
     return result
 
 
+def power(g: Ints, exponent: int) -> Ints:
+    half = power(g[g], exponent // 2) if exponent > 1 else np.arange(len(g))
+    return g[half] if exponent % 2 else half
+
+
 def cycle_leaders(g: Ints) -> Ints:
     """For each point, the least point of its cycle."""
     leaders = np.arange(len(g))
@@ -91,10 +96,19 @@ def components(size: int, sources: Ints, targets: Ints) -> Ints:
     return labels
 
 
-def cells(labels: Ints) -> list[Ints]:
-    """The points that carry each of the labels 0, 1, ..., in increasing order."""
+def cells(labels: Ints, count: int = 0) -> list[Ints]:
+    """The points that carry each of the labels 0, 1, ..., in increasing order; for `count` labels at least."""
     points = np.argsort(labels, kind="stable")
-    return [points[start:stop] for start, stop in pairwise([0, *np.cumsum(np.bincount(labels)).tolist()])]
+    ends = np.cumsum(np.bincount(labels, minlength=count)).tolist()
+    return [points[start:stop] for start, stop in pairwise([0, *ends])]
+
+
+def numbered(first: Ints, *others: Ints) -> Ints:
+    """Number the distinct tuples (first[i], others[0][i], ...) from 0, in increasing order."""
+    numbers: Ints = np.unique(first, return_inverse=True)[1]
+    for other in others:
+        numbers = np.unique(numbers * (int(other.max(initial=0)) + 1) + other, return_inverse=True)[1]
+    return numbers
 
 
 def joined(arrays: Iterable[Ints]) -> Ints:
@@ -187,9 +201,26 @@ class Action:
         sources, targets = joined(m.support for m in self.moves), joined(m.images for m in self.moves)
         return read_only(components(self.degree, sources, targets))
 
+    @cached_property
+    def orbit_roots(self) -> Ints:
+        """The least point of each orbit."""
+        return read_only(np.flatnonzero(np.diff(np.maximum.accumulate(self.orbit_labels), prepend=-1)))
+
+    @cached_property
+    def orbit_sizes(self) -> Ints:
+        """The size of each point's orbit."""
+        return read_only(np.bincount(self.orbit_labels)[self.orbit_labels])
+
     @property
     def orbit_count(self) -> int:
-        return int(self.orbit_labels.max()) + 1
+        return len(self.orbit_roots)
+
+    def orbits(self) -> list[list[int]]:
+        orbits: list[list[int]] = self.orbit_roots[:, None].tolist()
+        later = np.delete(np.arange(self.degree), self.orbit_roots)
+        for point, label in zip(later.tolist(), self.orbit_labels[later].tolist(), strict=True):
+            orbits[label].append(point)
+        return orbits
 
     @property
     def is_abelian(self) -> bool:

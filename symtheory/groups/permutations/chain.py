@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -21,7 +21,7 @@ def compose_rows(table: Ints, rows: Ints, right: Ints) -> Ints:
     return np.asarray(table.ravel().take(right + (rows * table.shape[1])[:, None]))
 
 
-def scrambled(generators: Ints) -> Iterator[Ints]:
+def scrambled(generators: Sequence[Ints] | Ints) -> Iterator[Ints]:
     """Endless, roughly uniform elements, by product replacement.
 
     They only guide searches whose outcome is then certain, so their fixed seed decides running time alone.
@@ -117,7 +117,7 @@ class Chain:
         """A few random elements generate a stabiliser that would take many Schreier generators."""
         for depth, level in enumerate(self.levels):
             if len(level.generators) > 1 and len(level.orbit) > _SHORT_ORBIT:
-                for g in islice(scrambled(np.array(level.generators)), 2):
+                for g in islice(scrambled(level.generators), 2):
                     self._absorb(level.returns[level.position[g[level.point]]][g][None], depth + 1)
 
     def _complete(self, depth: int) -> None:

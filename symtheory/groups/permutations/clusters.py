@@ -11,7 +11,7 @@ import numpy as np
 
 from symtheory._core.checks import require_digits
 from symtheory._core.types import Ints
-from symtheory.groups.permutations.action import Action, cells, is_odd
+from symtheory.groups.permutations.action import cells, is_odd
 from symtheory.groups.permutations.structure import Generic, Structure, power_product
 
 
@@ -26,9 +26,8 @@ class Clusters(Structure):
     def order(self) -> int:
         return shuffle_count(self.labels) * self.quotient.order
 
-    @cached_property
-    def rank(self) -> int:
-        return self.quotient.rank + _orbits_of_large_clusters(self.labels, self.quotient.action)
+    def _weighted_rank(self, weights: Ints) -> int:
+        return _rank_in_clusters(self.labels, self.quotient, weights)
 
     def __contains__(self, g: Ints) -> bool:
         on_clusters = _on_clusters(g, self.labels)
@@ -60,10 +59,11 @@ class EvenClusters(Structure):
         return self.orientations.even_count * self.quotient.order
 
     @cached_property
-    def rank(self) -> int:
-        labels = self.orientations.labels
-        on_clusters = self.action.on_blocks(labels)
-        return Generic(on_clusters).rank + _orbits_of_large_clusters(labels, on_clusters)
+    def _on_clusters(self) -> Structure:
+        return Generic(self.action.on_blocks(self.orientations.labels))
+
+    def _weighted_rank(self, weights: Ints) -> int:
+        return _rank_in_clusters(self.orientations.labels, self._on_clusters, weights)
 
     def __contains__(self, g: Ints) -> bool:
         keeps_clusters = _on_clusters(g, self.orientations.labels) is not None
@@ -73,8 +73,7 @@ class EvenClusters(Structure):
         return self.orientations.lift(self.quotient.random(rng), rng)
 
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
-        labels = self.orientations.labels
-        return _orbitals_in_clusters(labels, Generic(self.action.on_blocks(labels)), rows, columns)
+        return _orbitals_in_clusters(self.orientations.labels, self._on_clusters, rows, columns)
 
 
 class Orientations:
@@ -91,7 +90,7 @@ class Orientations:
     @property
     def even_count(self) -> int:
         """How many permutations are even within every cluster."""
-        return shuffle_count(self.labels) >> len(self._large)
+        return shuffle_count(self.labels) // 2 ** len(self._large)
 
     def moved_by(self, g: Ints) -> Ints:
         on_clusters = self.labels[g[[cell[0] for cell in self._cells]]]
@@ -113,7 +112,11 @@ class Orientations:
 
 def shuffle_count(labels: Ints) -> int:
     """How many permutations keep every point in its cluster."""
-    sizes = Counter(np.bincount(labels).tolist())
+    return factorial_product(np.bincount(labels))
+
+
+def factorial_product(numbers: Ints) -> int:
+    sizes = Counter(numbers.tolist())
     require_digits(sum(count * math.lgamma(size + 1) for size, count in sizes.items()) / math.log(10))
     return power_product({math.factorial(size): count for size, count in sizes.items()})
 
@@ -126,9 +129,13 @@ def _on_clusters(g: Ints, labels: Ints) -> Ints | None:
     return images if np.array_equal(images[labels], labels[g]) else None
 
 
-def _orbits_of_large_clusters(labels: Ints, on_clusters: Action) -> int:
-    """Each adds one orbital to those of the clusters: the pairs of distinct points in one cluster."""
-    return len(np.unique(on_clusters.orbit_labels[np.bincount(labels) > 1]))
+def _rank_in_clusters(labels: Ints, on_clusters: Structure, weights: Ints) -> int:
+    """Each orbit of large clusters adds one orbital: the pairs of distinct points in one cluster."""
+    by_cluster = np.empty(on_clusters.action.degree, dtype=np.intp)
+    by_cluster[labels] = weights
+    roots = on_clusters.action.orbit_roots
+    of_large = by_cluster[roots[np.bincount(labels)[roots] > 1]]
+    return on_clusters.weighted_rank(by_cluster) + int(of_large @ of_large)
 
 
 def _orbitals_in_clusters(

@@ -9,8 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from symtheory._core.checks import TooLargeError
-from symtheory._core.types import Ints
-from symtheory.groups.permutations.action import Action, cells, element_order, prime_factors
+from symtheory.groups.permutations.action import Action, cells, element_order, power, prime_factors
 from symtheory.groups.permutations.blocks import action_within_block, block_chain, block_systems
 from symtheory.groups.permutations.factors import direct_factors
 from symtheory.groups.permutations.permutation_group import Group, require_group
@@ -102,22 +101,17 @@ def _cyclic_factors(abelian: Group) -> list[int]:
         # Each time that all elements are raised to the power p, each cyclic p-factor left shrinks by p.
         raised, order, sizes = generators, abelian.order, Counter[int]()
         while order % prime == 0:
-            raised = np.array([_power(g, prime) for g in raised])
+            raised = np.array([power(g, prime) for g in raised])
             smaller = Group.trusted(Action.of(abelian.degree, raised)).order
             sizes.update(range(round(math.log(order // smaller, prime))))
             order = smaller
         powers.append([prime**exponent for exponent in sizes.values()])
     sides = [1] * max(map(len, powers))
     for of_one_prime in sorted(powers, reverse=True):
-        for place, power in enumerate(of_one_prime):
-            sides[place] *= power
+        for place, factor in enumerate(of_one_prime):
+            sides[place] *= factor
         sides.sort()
     return sides
-
-
-def _power(g: Ints, exponent: int) -> Ints:
-    half = _power(g[g], exponent // 2) if exponent > 1 else np.arange(len(g))
-    return g[half] if exponent % 2 else half
 
 
 def _wreath_name(group: Group) -> str | None:

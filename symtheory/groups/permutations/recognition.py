@@ -23,9 +23,12 @@ from symtheory.groups.permutations.blocks import finest_blocks
 from symtheory.groups.permutations.chain import scrambled
 from symtheory.groups.permutations.clusters import Clusters, EvenClusters, Orientations, shuffle_count
 from symtheory.groups.permutations.orbitals import orbitals
-from symtheory.groups.permutations.structure import Followers, Generic, Product, Ring, Shifts, Structure
+from symtheory.groups.permutations.structure import Faithful, Generic, Product, Ring, Shifts, Structure
+from symtheory.groups.permutations.suborbits import ShortBase
 
 _SMALL_DEGREE = 12  # up to here a stabiliser chain is quicker than searching for cycles
+_LARGE_DEGREE = 1024
+_MODEST_ORDER = 2**128
 _ELEMENTS_TRIED = 40
 _ROTATIONS_TRIED = 200  # over one in twelve of a ring's symmetries is a single cycle, up to 10⁷ points
 
@@ -36,12 +39,18 @@ def recognise(action: Action, order: int | None = None) -> Structure:
     return (
         _split(action, order)
         or _shifts(action)
+        or _short_base(action, order)
         or _ring(action)
         or _clusters(action, order)
         or _even_clusters(action, order)
-        or _followers(action, order)
-        or Generic(action, order)
+        or _faithful(action, order)
+        or _unstructured(action, order)
     )
+
+
+def has_short_base(degree: int, order: int) -> bool:
+    """Whether Schreier trees are quicker than a search for structure, or than labelling all pairs."""
+    return degree > _LARGE_DEGREE and order < _MODEST_ORDER
 
 
 def shuffles_its_orbits(action: Action) -> bool:
@@ -75,6 +84,10 @@ def _shifts(action: Action) -> Structure | None:
     if any(len(move.support) < action.degree for move in action.moves) or action.orbit_count > 1:
         return None
     return Shifts(action) if action.is_abelian else None
+
+
+def _short_base(action: Action, order: int | None) -> Structure | None:
+    return ShortBase(action, order) if order and has_short_base(action.degree, order) else None
 
 
 def _ring(action: Action) -> Structure | None:
@@ -133,7 +146,7 @@ def _even_clusters(action: Action, order: int | None) -> Structure | None:
     return None
 
 
-def _followers(action: Action, order: int | None) -> Structure | None:
+def _faithful(action: Action, order: int | None) -> Structure | None:
     """Drop the orbits whose points the remaining orbits tell apart, such as a second copy of the nodes."""
     orbits = cells(action.orbit_labels)
     if len(orbits) == 1 or max(map(len, orbits)) <= _SMALL_DEGREE or action.degree**2 > MAX_ENTRIES:
@@ -150,11 +163,13 @@ def _followers(action: Action, order: int | None) -> Structure | None:
             total, dropped = total - checksums[index], candidates
     if not len(dropped):
         return None
-    leaders = np.delete(np.arange(action.degree), dropped)
-    inner = recognise(action.restricted(leaders), order)
-    return Followers(
-        action, order, leaders=leaders, views=np.delete(labels[leaders], leaders, 1), inner=inner
-    )
+    kept = np.delete(np.arange(action.degree), dropped)
+    constituent = recognise(action.restricted(kept), order)
+    return Faithful(action, order, kept=kept, links=np.delete(labels[kept], kept, 1), constituent=constituent)
+
+
+def _unstructured(action: Action, order: int | None) -> Structure:
+    return Generic(action, order) if action.degree**2 <= MAX_ENTRIES else ShortBase(action, order)
 
 
 def _lone_cycles(move: Move, lengths: set[int] | None = None) -> Iterator[Ints]:

@@ -1,7 +1,7 @@
 """What is known about a group beyond its generators.
 
 Each kind of structure answers the same questions exactly: order, rank, membership, a uniform element
-and the orbital of a pair. Only `Generic` and `Followers` need arrays that are quadratic in the number of points.
+and the orbital of a pair. Only `Generic` and its subclasses need arrays that are quadratic in the number of points.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ import numpy as np
 
 from symtheory._core.checks import require_digits
 from symtheory._core.types import Ints
-from symtheory.groups.permutations.action import Action, cells
+from symtheory.groups.permutations.action import Action, cells, numbered, power
 from symtheory.groups.permutations.chain import Chain
 from symtheory.groups.permutations.orbitals import orbitals
 
@@ -29,10 +29,22 @@ class Structure(ABC):
     @abstractmethod
     def order(self) -> int: ...
 
-    @property
-    @abstractmethod
+    @cached_property
     def rank(self) -> int:
-        """The number of orbits on ordered pairs of points."""
+        """The number of orbitals: orbits on ordered pairs of points."""
+        return self._weighted_rank(np.ones(self.action.degree, dtype=np.intp))
+
+    def weighted_rank(self, weights: Ints) -> int:
+        """Σ weights[i] weights[j], over one pair (i, j) of each orbital. The points of an orbit weigh the same.
+
+        It is the rank after point i is replaced by `weights[i]` points that move with it.
+        """
+        if (weights == weights[0]).all():
+            return int(weights[0]) ** 2 * self.rank
+        return self._weighted_rank(weights)
+
+    @abstractmethod
+    def _weighted_rank(self, weights: Ints) -> int: ...
 
     @abstractmethod
     def __contains__(self, g: Ints) -> bool: ...
@@ -40,10 +52,9 @@ class Structure(ABC):
     @abstractmethod
     def random(self, rng: np.random.Generator) -> Ints: ...
 
+    @abstractmethod
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
         """For some pairs of points: numbers that are equal just within an orbital, and the orbitals' sizes."""
-        labels = orbitals(self.action, self.action)
-        return labels[rows, columns].astype(np.intp), np.bincount(labels.ravel())[labels[rows, columns]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +71,25 @@ class Generic(Structure):
     def order(self) -> int:
         return self.known_order or self.chain.order
 
-    @cached_property
-    def rank(self) -> int:
-        return int(orbitals(self.action, self.action).max()) + 1
+    def _weighted_rank(self, weights: Ints) -> int:
+        roots = self.action.orbit_roots
+        labels = orbitals(self.action, self.action)[roots]
+        # The orbitals are numbered in order of first appearance, which is always in the row of a root.
+        reached = np.maximum.accumulate(labels.ravel())
+        is_first = (np.diff(reached, prepend=-1) > 0).reshape(labels.shape)
+        return int(weights[roots] @ np.where(is_first, weights, 0).sum(axis=1))
 
     def __contains__(self, g: Ints) -> bool:
         return g in self.chain
 
     def random(self, rng: np.random.Generator) -> Ints:
         return self.chain.random(rng)
+
+    def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
+        labels = orbitals(self.action, self.action)
+        numbers = labels[rows, columns].astype(np.intp)
+        in_one_row = np.bincount(labels[self.action.orbit_roots].ravel())
+        return numbers, in_one_row[numbers] * self.action.orbit_sizes[rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,18 +100,16 @@ class Shifts(Structure):
     def order(self) -> int:
         return self.action.degree
 
-    @property
-    def rank(self) -> int:
-        return self.action.degree
+    def _weighted_rank(self, weights: Ints) -> int:
+        return int(weights[0]) ** 2 * self.action.degree
 
     def __contains__(self, g: Ints) -> bool:
         return all(np.array_equal(g[s], s[g]) for s in self.action.dense())
 
     def random(self, rng: np.random.Generator) -> Ints:
         g = np.arange(self.action.degree)
-        for square in self.action.dense():
-            for bit in reversed(f"{rng.integers(self.order):b}"):
-                g, square = square[g] if bit == "1" else g, square[square]
+        for generator in self.action.dense():
+            g = power(generator, int(rng.integers(self.order)))[g]
         return g
 
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
@@ -118,9 +137,8 @@ class Ring(Structure):
     def order(self) -> int:
         return 2 * self.action.degree
 
-    @property
-    def rank(self) -> int:
-        return self.action.degree // 2 + 1
+    def _weighted_rank(self, weights: Ints) -> int:
+        return int(weights[0]) ** 2 * (self.action.degree // 2 + 1)
 
     def __contains__(self, g: Ints) -> bool:
         steps = np.diff(g) % len(g)
@@ -147,16 +165,14 @@ class Product(Structure):
         orders, digits = Counter[int](), 0.0
         for _, factor in self.factors:
             orders[factor.order] += 1
-            require_digits(
-                digits := digits + math.log10(factor.order)
-            )  # before more large factors are computed
+            digits += math.log10(factor.order)
+            require_digits(digits)  # before more large factors are computed
         return power_product(orders)
 
-    @cached_property
-    def rank(self) -> int:
+    def _weighted_rank(self, weights: Ints) -> int:
         # Across factors, a pair of orbits is one orbital.
-        within = sum(factor.rank - factor.action.orbit_count**2 for _, factor in self.factors)
-        return self.action.orbit_count**2 + within
+        within = sum(_beyond_orbit_pairs(factor, weights[points]) for points, factor in self.factors)
+        return _orbit_pair_weight(self.action, weights) + within
 
     @cached_property
     def _places(self) -> tuple[Ints, Ints]:
@@ -181,48 +197,49 @@ class Product(Structure):
         return g
 
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
-        (owner, name), (numbers, sizes) = self._places, _orbit_pairs(self.action, rows, columns)
+        owner, name = self._places
+        numbers, sizes = _orbit_pairs(self.action, rows, columns)
         _, *by_factor = cells(np.where(owner[rows] == owner[columns], owner[rows] + 1, 0))
         used = self.action.degree**2
         for (_, factor), inside in zip(self.factors, by_factor, strict=False):
             if len(inside):
                 local, sizes[inside] = factor.orbitals_at(name[rows[inside]], name[columns[inside]])
-                numbers[inside] = used + np.unique(local, return_inverse=True)[1]
+                numbers[inside] = used + numbered(local)
                 used += len(inside)
         return numbers, sizes
 
 
 @dataclass(frozen=True, eq=False)
-class Followers(Generic):
-    """The action on the points `leaders` decides where all the others go.
+class Faithful(Generic):
+    """The `constituent`, which is the action on the points `kept`, decides where all the others go.
 
-    Column j of `views` holds the orbitals that join each leader to the j-th other point. No two columns
-    are equal, so a permutation of the leaders that keeps orbitals has only one way to move the rest.
+    Column j of `links` holds the orbitals that join each kept point to the j-th other point. No two columns
+    are equal, so a permutation of the kept points that keeps orbitals has only one way to move the rest.
     """
 
-    leaders: Ints = field(kw_only=True)
-    views: Ints = field(kw_only=True)
-    inner: Structure = field(kw_only=True)
+    kept: Ints = field(kw_only=True)
+    links: Ints = field(kw_only=True)
+    constituent: Structure = field(kw_only=True)
 
     @property
     def order(self) -> int:
-        return self.inner.order
+        return self.constituent.order
 
-    def _extended(self, on_leaders: Ints) -> Ints:
-        others = np.delete(np.arange(self.action.degree), self.leaders)
+    def _extended(self, on_kept: Ints) -> Ints:
+        others = np.delete(np.arange(self.action.degree), self.kept)
         g = np.empty(self.action.degree, dtype=np.intp)
-        g[self.leaders] = self.leaders[on_leaders]
-        g[others[np.lexsort(self.views)]] = others[np.lexsort(self.views[on_leaders])]
+        g[self.kept] = self.kept[on_kept]
+        g[others[np.lexsort(self.links)]] = others[np.lexsort(self.links[on_kept])]
         return g
 
     def __contains__(self, g: Ints) -> bool:
-        if not np.array_equal(np.sort(g[self.leaders]), self.leaders):
+        if not np.array_equal(np.sort(g[self.kept]), self.kept):
             return False
-        on_leaders = np.searchsorted(self.leaders, g[self.leaders])
-        return on_leaders in self.inner and np.array_equal(g, self._extended(on_leaders))
+        on_kept = np.searchsorted(self.kept, g[self.kept])
+        return on_kept in self.constituent and np.array_equal(g, self._extended(on_kept))
 
     def random(self, rng: np.random.Generator) -> Ints:
-        return self._extended(self.inner.random(rng))
+        return self._extended(self.constituent.random(rng))
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,10 +253,10 @@ class Wreath(Structure):
     def order(self) -> int:
         return power_product({self.base.order: self.top.action.degree}) * self.top.order
 
-    @cached_property
-    def rank(self) -> int:
-        runs = self.top.action.orbit_count
-        return runs * self.base.rank + (self.top.rank - runs) * self.base.action.orbit_count**2
+    def _weighted_rank(self, weights: Ints) -> int:
+        by_run = weights.reshape(self.top.action.degree, -1)
+        within = sum(_beyond_orbit_pairs(self.base, run) for run in by_run[self.top.action.orbit_roots])
+        return self.top.weighted_rank(by_run[:, self.base.action.orbit_roots].sum(axis=1)) + within
 
     def __contains__(self, g: Ints) -> bool:
         runs, within = np.divmod(g.reshape(self.top.action.degree, -1), self.base.action.degree)
@@ -256,7 +273,7 @@ class Wreath(Structure):
         within = np.where(
             runs[0] == runs[1], self.base.orbitals_at(*places), _orbit_pairs(self.base.action, *places)
         )
-        return np.unique([numbers, within[0]], axis=1, return_inverse=True)[1].ravel(), sizes * within[1]
+        return numbered(within[0], numbered(numbers)), sizes * within[1]
 
 
 def power_product(powers: dict[int, int]) -> int:
@@ -264,8 +281,16 @@ def power_product(powers: dict[int, int]) -> int:
     return math.prod(base**exponent for base, exponent in powers.items())
 
 
+def _orbit_pair_weight(action: Action, weights: Ints) -> int:
+    """The weighted rank if the two points of a pair moved independently."""
+    return int(weights[action.orbit_roots].sum()) ** 2
+
+
+def _beyond_orbit_pairs(structure: Structure, weights: Ints) -> int:
+    return structure.weighted_rank(weights) - _orbit_pair_weight(structure.action, weights)
+
+
 def _orbit_pairs(action: Action, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
-    """The orbitals if the two points of a pair move independently."""
-    orbit = action.orbit_labels.astype(np.intp)
-    sizes = np.bincount(orbit)[orbit]
+    """The orbitals if the two points of a pair moved independently."""
+    orbit, sizes = action.orbit_labels.astype(np.intp), action.orbit_sizes
     return orbit[rows] * action.degree + orbit[columns], sizes[rows] * sizes[columns]
