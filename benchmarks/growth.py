@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmarks.timing import Row, duration, in_new_process, under
+from benchmarks.timing import Row, duration, in_new_process, refusal
 
 SETUP = """
 import igraph, random, numpy as np, scipy.sparse.csgraph, scipy.special, symtheory as st
@@ -23,6 +23,13 @@ JOBS = [
         10,
         "groups = {str(i): st.young(rng.integers(4, size=16)) for i in range(m)}",
         "st.verify(skeleton, groups, 64, trials=20_000, progress=False)",
+    ),
+    (
+        "nodes, relaxed `simulate` at n = 2N",
+        16,
+        1000,
+        "model, G = st.LinearModel(np.eye(m)), st.young(np.arange(m) % 4)",
+        "st.simulate(model, G, 2 * m, st.Relaxed(10, ridge=1), trials=300, progress=False)",
     ),
     (
         "nodes, `direct` at n = 2N",
@@ -50,6 +57,7 @@ JOBS = [
 ]
 
 REFUSALS = {
+    "direct trials of 10¹⁰ samples": "st.simulate(st.skeleton.model(), st.trivial(16), 10**10)",
     "a dense projection on 10⁶ nodes": "st.Projection(st.symmetric(10**6)).basis",
     "S999999999999": "st.group('S999999999999')",
     "text nested 100,000 deep": "st.group('(' * 10**5 + 'S2' + ')' * 10**5)",
@@ -63,13 +71,7 @@ def rows() -> Iterator[Row]:
         (time, peak), (long, high) = (
             in_new_process(f"{SETUP}\nm = {m}\n{preparation}", work) for m in (size, 10 * size)
         )
-        ours = f"{duration(time)} → {duration(long)}; {peak:,.0f} → {high:,.0f} MB"
-        yield Row(
-            f"{title}: {size:,} → {10 * size:,}",
-            ours,
-            f"the job grows up to {needed:,}x",
-            f"{long / time:.1f}x the time",
-        )
+        ours = f"{duration(time)} → {duration(long)}, {long / time:.1f}x; {peak:,.0f} → {high:,.0f} MB"
+        yield Row(f"{title}: {size:,} → {10 * size:,}, up to {needed:,}x the job", ours)
     for title, call in REFUSALS.items():
-        work = f"import symtheory as st\ntry: {call}\nexcept ValueError: pass\nelse: raise SystemExit('no refusal')"
-        yield under(f"refuse {title}, under a 2 GB cap", in_new_process("", work, cap=2**31)[0], 2)
+        yield refusal(title, "", call)

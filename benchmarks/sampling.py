@@ -1,17 +1,67 @@
 """Monte Carlo: time for each trial."""
 
+import math
+import os
+import sys
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 import symtheory as st
 from benchmarks.timing import Row, faster, fits, in_new_process, seconds, side_by_side, under, within
-from symtheory._core.backends import ziggurat
 from symtheory._core.backends.cpu import keep_freed_memory
 
 # N, n, trials for the loop, and the targets of the two samplers.
 CASES = [(3, 20, 10_000, 25, 250), (16, 64, 3000, 7, 40), (207, 1000, 10, 4, 35)]
+
+# Each of these defines `run()`, which does `trials` direct trials for the cyclic group, on one core.
+ONE_CORE = """
+import os
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+import numpy as np
+N, n, trials = {N}, {n}, {trials}
+theta = np.random.default_rng(0).standard_normal((N, N))
+orbitals = ((np.arange(N) - np.arange(N)[:, None]) % N).ravel()
+batches = {batches}
+batch = trials // batches
+"""
+OURS = """
+import symtheory as st
+from symtheory._core.backends import cpu, ziggurat
+model, Q = st.LinearModel(theta), st.Projection(st.cyclic(N))
+def run():
+    st.simulate(model, Q, n, trials=trials, rng=0, progress=False)
+"""
+PYTORCH = """
+import torch
+torch.set_num_threads(1)
+theta, orbitals = torch.from_numpy(theta), torch.from_numpy(orbitals)
+def gains():
+    X, noise = torch.randn(2, batch, n, N, dtype=torch.float64)
+    W = torch.cholesky_solve(X.mT @ (X @ theta + 0.5 * noise), torch.linalg.cholesky(X.mT @ X)).reshape(batch, -1)
+    projected = (W.new_zeros(batch, N).index_add_(1, orbitals, W) / N)[:, orbitals]
+    return ((W - theta.ravel()) ** 2).sum(1) - ((projected - theta.ravel()) ** 2).sum(1)
+def run():
+    return [gains() for _ in range(batches)]
+"""
+JAX = """
+import jax
+jax.config.update("jax_enable_x64", True)
+def gain(key):
+    X, noise = jax.random.normal(key, (2, n, N))
+    W = jax.scipy.linalg.solve(X.T @ X, X.T @ (X @ theta + 0.5 * noise), assume_a="pos").ravel()
+    projected = (jax.ops.segment_sum(W, orbitals, N) / N)[orbitals]
+    return ((W - theta.ravel()) ** 2).sum() - ((projected - theta.ravel()) ** 2).sum()
+gains = jax.jit(lambda seed: jax.vmap(gain)(jax.random.split(jax.random.key(seed), batch)))
+def run():
+    return jax.block_until_ready([gains(seed) for seed in range(batches)])
+"""
+WITHOUT = {
+    "itself with NumPy's normals": "ziggurat.Generator = np.random.Generator",
+    "itself without keeping freed memory": "cpu.keep_freed_memory = lambda: None",
+}
 
 
 def problem(N: int) -> tuple[st.LinearModel, st.Projection]:
@@ -36,65 +86,61 @@ def plain_loop(model: st.LinearModel, Q: st.Projection, n: int, trials: int) -> 
     return run
 
 
-def draws_alone(
-    N: int, n: int, sampler: str, trials: int, kind: type = ziggurat.Generator
-) -> Callable[[], object]:
-    """The sampler's random numbers, in batches that stay in the cache."""
-    normals = 2 * n * N if sampler == "direct" else N * N + N * (N - 1) // 2
-    batch = max(1, 2**18 // normals)
-
-    def run() -> None:
-        rng = kind(np.random.SFC64(0))
-        for start in range(0, trials, batch):
-            count = min(batch, trials - start)
-            rng.standard_normal(count * normals)
-            if sampler == "wishart":
-                rng.chisquare(n - np.arange(N)[:, None], (N, count))
-
-    return run
+def simulation(N: int, n: int, trials: int, **options: object) -> Callable[[], object]:
+    model, Q = problem(N)
+    return lambda: st.simulate(model, Q, n, trials=trials, rng=0, progress=False, **options)
 
 
-def compare(N: int, n: int, loops: int, sampler: str, target: float) -> Iterator[Row]:
-    (model, Q), trials = problem(N), int(2 * loops * target)
+def against_the_loop(N: int, n: int, loops: int, targets: dict[str, int]) -> Iterator[Row]:
+    works = [simulation(N, n, loops * target, sampler=name, workers=2) for name, target in targets.items()]
+    loop, *times = side_by_side(plain_loop(*problem(N), n, loops), *works)
+    for (name, target), time in zip(targets.items(), times, strict=True):
+        title = f"`{name}`, N = {N}, n = {n}, 2 cores"
+        yield faster(title, time / (loops * target), "plain loop", loop / loops, target)
 
-    def simulation(workers: int) -> Callable[[], object]:
-        return lambda: st.simulate(
-            model, Q, n, trials=trials, sampler=sampler, rng=0, workers=workers, progress=False
+
+def against_the_floor(N: int, n: int, trials: int) -> Row:
+    """The floor: NumPy's fastest generator for X and the noise, and the arithmetic at a large product's rate."""
+    rng, normals, square = np.random.Generator(np.random.SFC64(0)), np.empty(2**16), np.ones((1000, 1000))
+    operations = 2 * n * N**2 + n * N**2 + 2 * n * N**2 + N**3 / 3 + 2 * N**3  # XΘ, XᵀX, XᵀY, factor, solve
+    with threadpool_limits(1):
+        ours, draws, product = side_by_side(
+            simulation(N, n, trials, workers=1),
+            lambda: [rng.standard_normal(out=normals) for _ in range(64)],
+            lambda: square @ square.T.copy(),
         )
+    floor = 2 * n * N * draws / (64 * normals.size) + operations * product / (2 * len(square) ** 3)
+    return within(f"`direct`, N = {N}, n = {n}, 1 core", ours / trials, "the floor", floor, 1 / 0.8)
 
-    loop, two, one, draws = side_by_side(
-        plain_loop(model, Q, n, loops), simulation(2), simulation(1), draws_alone(N, n, sampler, trials)
-    )
-    row = faster(f"`{sampler}`, N = {N}, n = {n}, 2 cores", two / trials, "plain loop", loop / loops, target)
-    yield Row(
-        row.work,
-        f"{row.ours} ({trials / two:,.0f} a second; {draws / one:.0%} is drawing)",
-        row.peer,
-        row.ratio,
-        row.target,
-    )
+
+def against_batched_peers(N: int, n: int, least_trials: int) -> Iterator[Row]:
+    batch = max(2, 2**18 // (n * N))  # the size of our own
+    batches = math.ceil(least_trials / batch)
+    trials = batches * batch
+
+    def time(code: str, python: str = sys.executable) -> float:
+        setup = ONE_CORE.format(N=N, n=n, trials=trials, batches=batches) + code
+        return in_new_process(setup, "run()", python=python, repeats=3)[0] / trials
+
+    title, ours = f"`direct`, N = {N}, n = {n}, 1 core", time(OURS)
+    if find_spec("torch"):
+        yield faster(title, ours, "PyTorch", time(PYTORCH), 1)
+    if python := os.environ.get("JAX_PYTHON", os.environ.get("EMLP_PYTHON")):
+        yield faster(title, ours, "JAX", time(JAX, python), 1)
     if N == 16:
-        one, numpy_draws = side_by_side(
-            simulation(1), draws_alone(N, n, sampler, trials, np.random.Generator)
-        )
-        for peer, time in [
-            ("its numbers from NumPy", numpy_draws),
-            ("its numbers from its own generator", draws),
-        ]:
-            yield within(f"`{sampler}`, N = {N}, n = {n}, 1 core", one / trials, peer, time / trials, 1.4)
+        for peer, change in WITHOUT.items():
+            yield faster(title, ours, peer, time(OURS + change), 1.18)  # which saves 15%
 
 
 def rows() -> Iterator[Row]:
     keep_freed_memory()  # for the baselines too
-    for N, n, loops, *targets in CASES:
-        for sampler, target in zip(("direct", "wishart"), targets, strict=True):
-            yield from compare(N, n, loops, sampler, target)
+    for N, n, loops, direct, wishart in CASES:
+        yield from against_the_loop(N, n, loops, {"direct": direct, "wishart": wishart})
+        yield against_the_floor(N, n, loops * direct // 2)
+        yield from against_batched_peers(N, n, loops * direct // 3)
     model, G = problem(207)[0], st.group("S100 x S107")
     tied = seconds(lambda: st.simulate(model, G, 10, "tied", trials=4000, rng=0, progress=False), 3) / 4000
     yield under("tied fit, S100 x S107, n = 10, 2 cores", tied, 1 / 2000)
-    work = "st.simulate(st.LinearModel(np.eye(207)), st.cyclic(207), 1000, trials=500, progress=False)"
-    yield fits(
-        "peak memory, `direct`, N = 207, n = 1000",
-        in_new_process("import numpy as np, symtheory as st", work)[1],
-        500,
-    )
+    work = "st.simulate(st.LinearModel(np.eye(207)), st.cyclic(207), 1000, trials=100, progress=False)"
+    peak = in_new_process("import numpy as np, symtheory as st", work)[1]
+    yield fits("peak memory, `direct`, N = 207, n = 1000", peak, 500)

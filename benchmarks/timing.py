@@ -2,13 +2,38 @@
 
 import json
 import math
-import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from textwrap import dedent
+
+_CHILD = """
+import json, re, resource, time
+if {cap}:
+    resource.setrlimit(resource.RLIMIT_AS, ({cap}, {cap}))
+{setup}
+_times = []
+for _ in range({repeats}):
+    _start = time.perf_counter()
+    exec({work!r})
+    _times.append(time.perf_counter() - _start)
+_peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())
+print(json.dumps([min(_times), int(_peak[1]) / 1024]))
+"""
+
+
+class Stopped(float):
+    """The time of work that was stopped at `limit` seconds. It counts as infinite."""
+
+    limit: float
+
+
+def stopped(limit: float) -> Stopped:
+    infinite = Stopped(math.inf)
+    infinite.limit = limit
+    return infinite
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
@@ -28,75 +53,82 @@ def side_by_side(*works: Callable[[], object], repeats: int = 5) -> list[float]:
 
 
 def in_new_process(
-    setup: str, work: str, *, python: str = sys.executable, limit: float = 60, cap: int | None = None
+    setup: str,
+    work: str,
+    *,
+    python: str = sys.executable,
+    limit: float = 60,
+    cap: int | None = None,
+    repeats: int = 1,
 ) -> tuple[float, float]:
     """Seconds for `work` (infinite past the limit), and the peak megabytes. `cap` limits the address space."""
-    script = "\n".join([
-        "import json, re, time", dedent(setup), "start = time.perf_counter()", dedent(work),
-        "took, peak = time.perf_counter() - start, re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())",
-        "print(json.dumps([took, int(peak[1]) / 1024]))",
-    ])  # fmt: skip
-    restrict = None if cap is None else lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+    script = _CHILD.format(cap=cap, setup=dedent(setup), work=dedent(work), repeats=repeats)
     try:
         done = subprocess.run(
-            [python, "-c", script],
-            stdout=subprocess.PIPE,
-            text=True,
-            timeout=limit,
-            check=True,
-            preexec_fn=restrict,
+            [python, "-"], input=script, stdout=subprocess.PIPE, text=True, timeout=limit, check=True
         )
     except subprocess.TimeoutExpired:
-        return math.inf, math.nan
+        return stopped(limit), math.nan
     took, peak = json.loads(done.stdout.splitlines()[-1])
     return took, peak
 
 
+def _at_least(time: float) -> float:
+    return getattr(time, "limit", 60) if time == math.inf else time
+
+
 def duration(time: float) -> str:
     if time == math.inf:
-        return "stopped at 60 s"
-    scale, unit = (1, "s") if time >= 1 else (1e3, "ms") if time >= 1e-3 else (1e6, "µs")
-    return f"{time * scale:.3g} {unit}"
+        return f"stopped at {_at_least(time):g} s"
+    if time >= 0.9995:  # it would round to 1,000 ms
+        return f"{time:.3g} s"
+    return f"{time * 1e3:.3g} ms" if time >= 0.9995e-3 else f"{time * 1e6:.3g} µs"
 
 
 @dataclass(frozen=True)
 class Row:
+    """The `target` shows on the console, and not in the docs."""
+
     work: str
     ours: str
     peer: str = ""
     ratio: str = ""
     target: str = ""
 
+    def markdown(self) -> str:
+        return f"| {self.work} | {self.ours} | {self.peer} | {self.ratio} |"
+
     def __str__(self) -> str:
-        return f"| {' | '.join(vars(self).values())} |"
+        return f"{self.markdown()} {self.target}".rstrip()
 
 
 def _outcome(target: str, is_met: bool) -> str:
-    return f"{target}: {'met' if is_met else '**missed**'}"
+    return f"{target}: {'met' if is_met else 'MISSED'}"
+
+
+def _compared(work: str, ours: float, peer: str, theirs: float, target: str) -> Row:
+    speed_up = _at_least(theirs) / _at_least(ours)
+    factor = max(speed_up, 1 / speed_up)
+    ratio = f"{factor:,.{1 if factor < 100 else 0}f}x {'faster' if speed_up > 1 else 'slower'}"
+    if ours == theirs == math.inf:
+        ratio = ""
+    elif math.inf in (ours, theirs):
+        ratio = f"over {ratio}"
+    elif factor < 1.05:
+        ratio = "the same"
+    return Row(work, duration(ours), f"{peer}: {duration(theirs)}", ratio, target)
 
 
 def faster(work: str, ours: float, peer: str, theirs: float, target: float | None = None) -> Row:
-    ratio = min(theirs, 60) / ours if theirs == math.inf else theirs / ours
-    shown = f"{'over ' * (theirs == math.inf)}{ratio:,.{1 if ratio < 100 else 0}f}x faster"
-    return Row(
-        work,
-        duration(ours),
-        f"{peer}: {duration(theirs)}",
-        shown,
-        _outcome(f"{target:g}x", ratio >= target) if target else "",
-    )
+    """`target` is the least speed-up wanted."""
+    outcome = _outcome(f"{target:g}x", _at_least(theirs) >= target * ours) if target else ""
+    return _compared(work, ours, peer, theirs, outcome)
 
 
 def within(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
-    ratio = ours / (60 if theirs == math.inf else theirs)
-    shown = f"{'under ' * (theirs == math.inf or ratio < 0.01)}{max(ratio, 0.01):.2f}x the time"
-    return Row(
-        work,
-        duration(ours),
-        f"{peer}: {duration(theirs)}",
-        shown,
-        _outcome(f"within {target:g}x", ratio <= target),
-    )
+    """`target` is the most time allowed, as a multiple of the peer's."""
+    outcome = _outcome(f"within {target:g}x", ours <= target * _at_least(theirs))
+    return _compared(work, ours, peer, theirs, outcome)
 
 
 def under(work: str, ours: float, target: float) -> Row:
@@ -105,3 +137,10 @@ def under(work: str, ours: float, target: float) -> Row:
 
 def fits(work: str, megabytes: float, target: float) -> Row:
     return Row(work, f"{megabytes:,.0f} MB", target=_outcome(f"under {target:,.0f} MB", megabytes < target))
+
+
+def refusal(title: str, setup: str, call: str) -> Row:
+    """How soon the one-line `call` raises a ValueError, with 2 GB of address space. `st` is imported."""
+    work = f"try: {call}\nexcept ValueError: pass\nelse: raise SystemExit('no refusal')"
+    took, _ = in_new_process(f"import symtheory as st\n{dedent(setup)}", work, cap=2**31)
+    return under(f"refuse {title}, under a 2 GB cap", took, 2)

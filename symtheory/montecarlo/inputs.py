@@ -17,6 +17,10 @@ from symtheory._core.types import Array, Floats
 
 Shape = tuple[int, ...]
 
+_ROWS_TO_CHECK = 20_000  # of a user's function
+_SUM_ROUNDING = 1e-9  # of a mean over those rows whose terms do not vary
+_CLEARLY_OFF = 8  # standard errors, which chance does not reach even among millions of entries
+
 
 class InputLaw(ABC):
     has_independent_entries: ClassVar[bool] = True
@@ -101,16 +105,16 @@ class Drawn(InputLaw):
 
     def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         seed = backend.host(rng.integers(0, 2**31 - 1, (4,))).tolist()
-        return backend.array(
-            self._rows(np.random.default_rng(seed), math.prod(shape[:-1]), shape[-1]).reshape(shape)
-        )
+        rows = self._rows(np.random.default_rng(seed), math.prod(shape[:-1]), shape[-1])
+        return backend.array(rows.reshape(shape))
 
     def second_moment(self, d: int) -> None:
         """The risk is computed for white inputs, so a law that is clearly not white is refused."""
-        x = self._rows(np.random.default_rng(0), count := 20_000, d)
-        moment = x.T @ x / count
-        stderr = np.sqrt(np.maximum((x**2).T @ x**2 / count - moment**2, 0) / count)
-        if (excess := np.abs(moment - np.eye(d)) - 8 * stderr).max() > 1e-9:
+        x = self._rows(np.random.default_rng(0), _ROWS_TO_CHECK, d)
+        moment = x.T @ x / len(x)
+        variance = np.maximum((x**2).T @ x**2 / len(x) - moment**2, 0)
+        excess = np.abs(moment - np.eye(d)) - _CLEARLY_OFF * np.sqrt(variance / len(x))
+        if excess.max() > _SUM_ROUNDING:
             i, j = np.unravel_index(excess.argmax(), excess.shape)
             raise ValueError(
                 f"inputs must draw rows with E[x xᵀ] = I, but entry ({i}, {j}) is about {moment[i, j]:.3g}; "
@@ -136,11 +140,8 @@ def as_input_law(value: Any) -> InputLaw:
         return Drawn(value) if callable(value) else Resampled(real_array(value, "inputs"))
     name, _, degrees = value.partition(":")
     if name != "student-t":
-        return (
-            Gaussian()
-            if one_of(value, "inputs", ("gaussian", "rademacher", "student-t:5")) == "gaussian"
-            else Rademacher()
-        )
+        one_of(value, "inputs", ("gaussian", "rademacher", "student-t:5"))
+        return Gaussian() if value == "gaussian" else Rademacher()
     try:
         number = float(degrees)
     except ValueError:

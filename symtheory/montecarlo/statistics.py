@@ -9,6 +9,8 @@ import numpy as np
 
 from symtheory._core.types import Array, Floats
 
+_LEAST_SQUARES = 1e-200  # below this sum of squares, the cubes have underflowed
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -33,7 +35,8 @@ class Moments:
 
     def __add__(self, other: Moments) -> Moments:
         """The moments of both samples together (Chan, Golub and LeVeque; Pébay)."""
-        a, b, gap = self.count, other.count, other.mean - self.mean
+        a, b = self.count, other.count
+        gap = other.mean - self.mean
         count = a + b
         squares = self.squares + other.squares + gap**2 * (a * b / count)
         cross = 3 * gap * (a * other.squares - b * self.squares) / count
@@ -42,12 +45,11 @@ class Moments:
 
     def estimate(self, index: int | tuple[int, ...], tail: float = math.inf) -> Estimate:
         """The estimate from one series, whose moments are finite below the order `tail`."""
-        mean, squares, count = float(self.mean[index]), float(self.squares[index]), self.count
+        mean, squares, cubes = (float(values[index]) for values in (self.mean, self.squares, self.cubes))
+        count = self.count
         if tail <= 2 or count < 2:
             return Estimate(mean, math.inf, count, 0.0, tail)
-        skewness = (
-            float(self.cubes[index]) / squares / math.sqrt(squares / count) if squares > 1e-200 else 0.0
-        )
+        skewness = cubes / squares / math.sqrt(squares / count) if squares > _LEAST_SQUARES else 0.0
         return Estimate(mean, math.sqrt(squares / (count - 1) / count), count, skewness, tail)
 
 
@@ -76,7 +78,8 @@ class Estimate:
             raise ValueError(f"confidence is {confidence}; it must lie strictly between 0 and 1.")
         if self.stderr == math.inf:
             return -math.inf, math.inf
-        t, a = self.quantile(confidence), self.skewness / (3 * math.sqrt(self.trials))
+        t = self.quantile(confidence)
+        a = self.skewness / (3 * math.sqrt(self.trials))
 
         def untransformed(y: float) -> float:
             """The x for which x + a x² + a² x³ / 3 + a / 2 = y, in a form that is stable as a → 0."""

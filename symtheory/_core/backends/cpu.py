@@ -88,7 +88,7 @@ class Cpu(Backend):
 def keep_freed_memory() -> None:
     """Once glibc has freed one large block, it stops returning smaller ones to the system after each batch.
 
-    That saves a third of a simulation's time in page faults. The block is never touched.
+    That spares a simulation the page faults of every batch. The block is never touched.
     """
     np.empty(30 << 20, dtype=np.uint8)
 
@@ -103,7 +103,8 @@ def _substitute(triangle: Floats, right: Floats, *, is_lower: bool) -> None:
     if size <= _LEAF:
         right[:] = np.linalg.inv(triangle) @ right
         return
-    first, second = (slice(size // 2), slice(size // 2, size))[:: 1 if is_lower else -1]
+    top, bottom = slice(size // 2), slice(size // 2, size)
+    first, second = (top, bottom) if is_lower else (bottom, top)
     _substitute(triangle[:, first, first], right[:, first], is_lower=is_lower)
     right[:, second] -= triangle[:, second, first] @ right[:, first]
     _substitute(triangle[:, second, second], right[:, second], is_lower=is_lower)

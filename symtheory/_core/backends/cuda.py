@@ -2,7 +2,7 @@
 
 It prefers routines that are batched on CUDA at every size: CuPy's `qr`, `svd` and `solve` loop over
 the matrices of a stack, and its `lstsq` takes no stack at all. Least squares still needs `solve` at
-n = d and `pinv` for discrete inputs.
+n = d, and `pinv` for the few trials of discrete inputs that are singular or nearly so.
 """
 
 import re
@@ -19,6 +19,11 @@ from symtheory._core.types import Array, Floats, Sparse
 _OLDEST_CUPY = (14, 1)
 WIDEST_PRODUCT = 1_048_560
 """Past this many dense columns, cuSPARSE silently fills a product with zeros (CuPy's issue 9850)."""
+
+# Both are relative to a Gram matrix's trace. Their product bounds the share of the error that is left after
+# each use of the shifted inverse, so three uses leave 1e-12.
+_SHIFT = 1e-12
+_WORST_CONDITION = 1e8
 
 
 class Cuda(Backend):
@@ -79,6 +84,26 @@ class Cuda(Backend):
         lower = self.xp.linalg.cholesky(gram)
         halfway = self._extras.scipy.linalg.solve_triangular(lower, right, lower=True)
         return self._extras.scipy.linalg.solve_triangular(lower, halfway, trans="T", lower=True)
+
+    def minimum_norm(self, X: Array, Y: Array) -> Array:
+        """Cholesky's method, with a shift so that it cannot fail, and iterative refinement to undo the shift."""
+        xp = self.xp
+        n, d = X.shape[1:]
+        transposed = X.transpose(0, 2, 1)
+        gram = transposed @ X if n >= d else X @ transposed
+        identity = xp.zeros_like(gram) + xp.eye(min(n, d))
+        trace = gram.trace(axis1=1, axis2=2)
+        trace = xp.where(trace > 0, trace, 1.0)
+        inverse = self.solve_positive(gram + _SHIFT * trace[:, None, None] * identity, identity)
+        pseudo_inverse = inverse @ transposed if n >= d else transposed @ inverse
+        W = pseudo_inverse @ Y
+        for _ in range(2):
+            W += pseudo_inverse @ (Y - X @ W)
+        conditions = self.host(trace * inverse.trace(axis1=1, axis2=2))
+        doubtful = self.array(np.flatnonzero(conditions > _WORST_CONDITION))
+        if len(doubtful):
+            W[doubtful] = super().minimum_norm(X[doubtful], Y[doubtful])
+        return W
 
     def solve_upper(self, upper: Array, right: Array) -> Array:
         return self._extras.scipy.linalg.solve_triangular(upper, right, lower=False)

@@ -22,8 +22,10 @@ class Generator(np.random.Generator):
     def standard_normal(self, size: Any = None, dtype: Any = np.float64, out: Any = None) -> Any:
         if size is None or dtype is not np.float64 or out is not None:
             return super().standard_normal(size, dtype, out)
-        (edges, steps), normals = _layers(), np.empty(size)
-        flat, doubtful, their_layers = normals.reshape(-1), [], []
+        edges, steps = _layers()
+        normals = np.empty(size)
+        flat = normals.reshape(-1)
+        doubtful, their_layers = [], []
         for start in range(0, len(flat), _PIECE):
             # Ten bits choose a layer under the bell curve, and 53 others a signed place across it.
             bits = self.bit_generator.random_raw(min(_PIECE, len(flat) - start)).view(np.int64)
@@ -42,7 +44,8 @@ class Generator(np.random.Generator):
         """A point beyond the layer above is kept if it lies under the curve, and else drawn afresh."""
         from scipy.special import ndtr, ndtri
 
-        edges, u = _layers()[0], 1 - self.random(len(x))
+        edges, _ = _layers()
+        u = 1 - self.random(len(x))
         floor, ceiling = _bell(edges[layers]), _bell(edges[layers + 1])
         kept = np.where(floor + u * (ceiling - floor) < _bell(x), x, super().standard_normal(len(x)))
         in_tail = layers == 0  # the base layer's overhang stands for the tail
@@ -68,6 +71,9 @@ def _layers() -> tuple[Floats, Floats]:
 
     low, high = 3.0, 5.0  # where the tail starts, so that the last layer ends at the top
     while low < (middle := (low + high) / 2) < high:
-        low, high = (low, middle) if len(stacked(middle)) > _LAYERS else (middle, high)
+        if len(stacked(middle)) > _LAYERS:
+            high = middle
+        else:
+            low = middle
     edges = np.array([*stacked(low), 0.0])
     return edges, edges[:-1] * 2.0**-52
