@@ -13,8 +13,9 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array
 from symtheory._core.types import Ints, Sparse
 from symtheory.graphs.matching import match, positions
-from symtheory.graphs.nodes import Unordered, is_counting, node_names, some, unnamed, without_zero_fraction
+from symtheory.graphs.nodes import is_counting, node_names, some, unnamed, without_zero_fraction
 from symtheory.graphs.rounding import SINGLE_ROUNDING, are_close, evened
+from symtheory.groups.nodes import Unordered
 
 
 @dataclass(frozen=True, eq=False, repr=False)

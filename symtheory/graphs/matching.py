@@ -16,8 +16,6 @@ import numpy as np
 from symtheory._core.types import Floats, Ints
 from symtheory.graphs.layouts import layout, namings
 from symtheory.graphs.nodes import (
-    Unnamed,
-    Unordered,
     folded,
     is_counting,
     is_numbered,
@@ -25,6 +23,7 @@ from symtheory.graphs.nodes import (
     some,
     unnamed,
 )
+from symtheory.groups.nodes import Unnamed, Unordered
 
 Columns: TypeAlias = Sequence[str] | int
 """The columns' labels, or their number if they have none."""

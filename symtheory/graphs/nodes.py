@@ -1,7 +1,4 @@
-"""The names of nodes, and how far their order can be trusted.
-
-Any sequence of names stands for nodes in a certain order. The two kinds of tuple here say less.
-"""
+"""The names of nodes: how they are compared, and when they only count."""
 
 from __future__ import annotations
 
@@ -11,14 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from symtheory._core.checks import require_degree
-
-
-class Unordered(tuple[str, ...]):
-    """Names in an order that is an accident of a file, such as an edge list: position means nothing."""
-
-
-class Unnamed(tuple[str, ...]):
-    """The positions "0", "1", ... of nodes that have no names, such as the rows of a bare matrix."""
+from symtheory.groups.nodes import Unnamed, as_names
 
 
 def unnamed(count: int) -> Unnamed:
@@ -27,7 +17,7 @@ def unnamed(count: int) -> Unnamed:
 
 def node_names(nodes: Iterable[object]) -> tuple[str, ...]:
     """Distinct names as text."""
-    names = nodes if isinstance(nodes, Unordered | Unnamed) else tuple(map(str, nodes))
+    names = as_names(nodes)
     if not require_degree(len(names)):
         raise ValueError("the graph has no nodes.")
     if len(set(names)) < len(names):

@@ -11,7 +11,8 @@ from symtheory._core.checks import require_degree
 from symtheory.files.graphs.edge_columns import end_columns, end_pairs, header_and_body, is_unix_time
 from symtheory.files.graphs.records import Records, require_count, require_edge_count, weight_name
 from symtheory.files.tables import Table, is_number, is_word, keyword
-from symtheory.graphs.nodes import Unordered, is_counting, is_numbered
+from symtheory.graphs.nodes import is_counting, is_numbered
+from symtheory.groups.nodes import Unordered
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
 _DIRECTION = re.compile(r"[#%]\s*(un)?directed\b", re.IGNORECASE)

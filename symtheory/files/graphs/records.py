@@ -13,8 +13,9 @@ from symtheory._core.types import Floats, Ints
 from symtheory.files.io import PathLike
 from symtheory.files.tables import INDEX_HEADERS, TIME_HEADERS, is_number, keyword
 from symtheory.graphs.graph import Graph, best_names
-from symtheory.graphs.nodes import Unordered, is_counting, is_numbered, node_names
+from symtheory.graphs.nodes import is_counting, is_numbered, node_names
 from symtheory.graphs.rounding import are_close
+from symtheory.groups.nodes import Unordered
 
 _STRENGTHS = ("weight", "weights", "value", "w", "count", "strength", "sign")
 _DISTANCES = ("cost", "distance", "dist", "length", "traveltime", "duration")
