@@ -67,14 +67,25 @@ class Direct(Sampler):
         X = _scaled(
             backend, stack(partial(self._law.draw, backend, rng), shape=(self._n, d)), self._input_scale
         )
-        Y = _scaled(backend, stack(rng.standard_normal, shape=(self._n, k)), self._noise_scale)
+        white_noise = stack(rng.standard_normal, shape=(self._n, k))
+        if not self._needs_data and self._n > d and self._law.is_continuous:
+            return self._as_errors(self._from_normal_equations(X, white_noise))
+        Y = _scaled(backend, white_noise, self._noise_scale)
         Y += backend.product(X, self._theta)
         samples = Samples(backend, X, Y, has_full_rank=self._law.is_continuous)
-        if self._needs_data:
-            return samples
-        errors = samples.free_fit(0.0)
-        errors -= self._theta.reshape(-1, 1)
-        return Samples.with_plain_fit(backend, errors)
+        return samples if self._needs_data else self._as_errors(samples.free_fit(0.0))
+
+    def _from_normal_equations(self, X: Array, white_noise: Array) -> Array:
+        """The plain fits. XᵀY is summed as XᵀX Θ + Xᵀ noise, which spares a product of length n."""
+        backend, transposed = self._backend, X.transpose(0, 2, 1)
+        gram = backend.product(transposed, X)
+        right = _scaled(backend, backend.product(transposed, white_noise), self._noise_scale)
+        right += backend.product(gram, self._theta)
+        return as_columns(backend, backend.solve_positive(gram, right))
+
+    def _as_errors(self, fits: Array) -> Samples:
+        fits -= self._theta.reshape(-1, 1)
+        return Samples.with_plain_fit(self._backend, fits)
 
 
 class Wishart(Sampler):

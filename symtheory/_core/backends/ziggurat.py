@@ -27,10 +27,9 @@ class Generator(np.random.Generator):
         flat = normals.reshape(-1)
         doubtful, their_layers = [], []
         for start in range(0, len(flat), _PIECE):
-            # Ten bits choose a layer under the bell curve, and 53 others a signed place across it.
+            # The low ten bits choose a layer under the bell curve, and the rest a signed place across it.
             bits = self.bit_generator.random_raw(min(_PIECE, len(flat) - start)).view(np.int64)
             layers = bits & (_LAYERS - 1)
-            bits >>= 11
             x = np.multiply(bits, steps.take(layers, mode="wrap"), out=flat[start : start + _PIECE])
             outside = np.flatnonzero(np.abs(x) >= edges[1:].take(layers, mode="wrap"))
             doubtful.append(start + outside)
@@ -59,7 +58,7 @@ def _bell(x: Floats) -> Floats:
 
 @cache
 def _layers() -> tuple[Floats, Floats]:
-    """The half-widths of layers of equal area, the base first, with a last 0; and each over 2⁵²."""
+    """The half-widths of layers of equal area, the base first, with a last 0; and each over 2⁶³."""
 
     def stacked(tail: float) -> list[float]:
         height = math.exp(-0.5 * tail**2)
@@ -76,4 +75,4 @@ def _layers() -> tuple[Floats, Floats]:
         else:
             low = middle
     edges = np.array([*stacked(low), 0.0])
-    return edges, edges[:-1] * 2.0**-52
+    return edges, edges[:-1] * 2.0**-63
