@@ -1,5 +1,6 @@
 """Files about nodes: their list, and their clusters."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,6 @@ from symtheory.files.tables import (
     is_word,
     keyword,
     parse_table,
-    read_table,
     split_lines,
     text_lines,
 )
@@ -43,18 +43,26 @@ def _headed(table: Table, titles: Sequence[str]) -> int | None:
 
 def read_nodes(path: PathLike) -> tuple[str, ...]:
     """Nodes in order: one a line, all in one row, or the column of a table that is headed 'node' or 'name'."""
-    table = read_table(path)
-    column = _headed(table, _NODE)
-    if len(table.rows) == 1:
-        names = table.rows[0]
-    elif column is not None:
-        names = table.body().column(column)
-    elif table.width == 1 or table.delimiter == " ":
-        names = [" ".join(row) for row in table.rows]
-        if is_word(names[0]) and len(names) > 2 and all(map(is_number, names[1:])):
+    text = read_text(path)
+    lines = text_lines(text)[0]
+    rows = [row for _, row in split_lines(lines, "\t", str(path))]
+    is_table = any(mark in re.sub(r'"[^"]*"', "", line).strip() for line in lines for mark in ",;\t")
+    if len(rows) > 1 and not is_table:
+        names = [row[0] for row in rows]
+        is_above_numbers = is_word(names[0]) and len(names) > 2 and all(map(is_number, names[1:]))
+        if keyword(names[0]) in _NODE or is_above_numbers:
             del names[0]
     else:
-        table.fail(0, f"there are {table.width} columns; head the one with the nodes 'node'")
+        table = parse_table(text, str(path))
+        column = _headed(table, _NODE)
+        if len(table.rows) == 1:
+            names = table.rows[0]
+        elif column is not None:
+            names = table.body().column(column)
+        else:
+            table.fail(0, "which column holds the nodes? Head it 'node'")
+    if not all(names):
+        raise ValueError(f"{path}: node {names.index('') + 1} of the list has no name.")
     try:
         return node_names(without_zero_fraction(unescaped(name)) for name in names)
     except ValueError as error:

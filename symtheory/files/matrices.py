@@ -74,7 +74,7 @@ def _labelled(table: Table, *, has_header: bool, has_index: bool) -> Labelled:
     )
 
 
-def has_matching_labels(table: Table) -> bool:
+def _has_matching_labels(table: Table) -> bool:
     """Whether the header and the first column list the same names."""
     header = [name.casefold() for name in table.rows[0][1:]]
     index = [name.casefold() for name in table.column(0)[1:]]
@@ -105,7 +105,7 @@ def _has_both_labels(table: Table) -> bool:
     if not is_number(corner):
         return not corner or is_word(corner)
     # Distances along a path start 0, 1, 2, ... too, so only other corners raise the doubt.
-    if len(header) > 3 and has_matching_labels(table) and not is_numbered(table.rows[0]):
+    if len(header) > 3 and _has_matching_labels(table) and not is_numbered(table.rows[0]):
         entries = table.body().numbers(range(1, table.width))
         if is_numbered(header) or min(map(int, header)) > entries.max():
             table.fail(0, "the first row and column may be node numbers or entries; put a word in the corner")

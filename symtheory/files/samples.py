@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +19,6 @@ from symtheory.files.tables import (
     TIME_HEADERS,
     Table,
     are_words,
-    is_word,
     keyword,
     read_table,
 )
@@ -28,6 +28,8 @@ from symtheory.graphs.nodes import folded, is_numbered, some
 # A first row of whole numbers is a header if a sample like those below would be all whole this rarely.
 _TOO_RARE = 1e-3
 _ROWS_COMPARED = 50
+_ROW_LABELS = INDEX_HEADERS | TIME_HEADERS
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Data:
     skipped: tuple[str, ...]
     """The columns that hold no data of a node."""
     times: Sequence[str] | None
-    """The first of those, if it labels the rows: times or row numbers."""
+    """The cells of the first of those, such as times or row numbers."""
 
     def __str__(self) -> str:
         skipped = f"; skipped {some(self.skipped, 8)}" if self.skipped else ""
@@ -102,22 +104,20 @@ def _read(path: PathLike, names: Nodes, channels: int, *, skips_others: bool = F
     has_header = _has_header(table, known, channels)
     header = [unescaped(cell) for cell in table.rows[0]] if has_header else None
     body = table.body() if has_header else table
-    kept = list(range(table.width))
     if header and skips_others and known <= set(map(folded, header)):
-        kept = [index for index in kept if folded(header[index]) in known]
-    # Leading columns may label the rows.
-    while len(kept) > 1 and kept[0] == table.width - len(kept):
-        title = header[kept[0]] if header else None
-        if not _labels_rows(body, kept[0], title, known, len(kept) - len(names or ()) * channels):
-            break
-        del kept[0]
-    skipped = sorted(set(range(table.width)) - set(kept))
+        skipped = [index for index, title in enumerate(header) if folded(title) not in known]
+    else:
+        skipped = _row_labels(body, header, known, len(names or ()) * channels)
+    kept = sorted(set(range(table.width)) - set(skipped))
+    times = body.column(skipped[0]) if skipped else None
+    if times and keyword(times[-1]) in _SUMMARIES:
+        body.fail(-1, f"the row {times[-1]!r} is no sample; remove it")
     return _Unmatched(
         table.path,
         body.numbers(kept),
         [header[index] for index in kept] if header else len(kept),
         tuple((header[index] if header else "") or f"column {index + 1}" for index in skipped),
-        body.column(0) if kept[0] else None,
+        times,
     )
 
 
@@ -145,41 +145,56 @@ def _has_header(table: Table, known: set[str], channels: int) -> bool:
     titles = [first[index] for index in numeric]
     if len(table.rows) == 1:
         return are_words(first)
-    if not titles or are_words(titles) or is_word(titles[0]):
+    if not titles or are_words(titles) or keyword(first[0]) in _ROW_LABELS - {""}:
         return True
-    if not first[0] and is_numbered(table.column(0)[1:]):
-        return True
+    if not first[0]:  # the corner above a DataFrame's index, unless that column repeats itself
+        return len(set(table.column(0))) == len(table.rows) and all(map(str.isdecimal, first[1:]))
     repeats = set(Counter(titles).values())
     if not all(map(str.isdecimal, titles)) or len(repeats) > 1 or len(set(titles)) < min(2, len(titles)):
         return False
-    if repeats == {channels} and len(titles) > 1 and set(titles) == known:
-        return True
     cells = [row[index] for row in below.rows for index in numeric]
     whole_share = sum(cell.lstrip("-").isdecimal() for cell in cells) / len(cells)
-    if whole_share ** len(titles) < _TOO_RARE or (len(titles) > 3 and is_numbered(titles)):
+    if whole_share ** len(titles) < _TOO_RARE:
         return True
-    if whole_share < 1 and repeats == {channels}:
+    names_nodes = len(titles) > 1 and set(titles) == known
+    looks_like_header = repeats == {channels} and (names_nodes or (len(titles) > 3 and is_numbered(titles)))
+    if looks_like_header and set(cells) != set(titles):  # as they would be for ranks
+        return True
+    if looks_like_header or (whole_share < 1 and repeats == {channels}):
         table.fail(0, "these whole numbers may be column names or a sample; put a header of words above them")
     return False
 
 
-def _labels_rows(body: Table, column: int, title: str | None, known: set[str], surplus: int) -> bool:
-    """Whether a leading column holds times or row numbers. `surplus` columns are more than the nodes need."""
-    cells = body.column(column)
-    if are_words(cells[:_ROWS_COMPARED]):
-        return True
-    if title is None or folded(title) in known or (known and not surplus):
-        return False
-    word = keyword(title.partition("(")[0].partition("[")[0])  # without its unit
-    if word in ("", "unnamed0") or (known and surplus > 0 and word in INDEX_HEADERS | TIME_HEADERS):
-        return True
-    if word not in INDEX_HEADERS | TIME_HEADERS:
-        return False
+def _row_labels(body: Table, header: list[str] | None, known: set[str], needed: int) -> list[int]:
+    """The columns of text, times or row numbers. `needed` columns belong to the known nodes."""
+    skipped: list[int] = []
+    for column in range(body.width):
+        surplus = body.width - len(skipped) - needed
+        is_leading = column == len(skipped)
+        title = header[column] if header else None
+        if body.width - len(skipped) == 1 or (title is not None and folded(title) in known):
+            continue
+        word = None if title is None else keyword(re.split(r"[(\[]", title)[0])  # without its unit
+        if are_words([row[column] for row in body.rows[:_ROWS_COMPARED]]):
+            # Elsewhere, text may be a node's numbers in a form that we do not read.
+            is_label = is_leading or word in _ROW_LABELS or (header is not None and 0 < surplus < body.width)
+        elif word not in _ROW_LABELS or not surplus:
+            is_label = False
+        elif (needed and surplus > 0) or word in ("", "unnamed0"):
+            is_label = is_leading or bool(word)
+        else:
+            is_label = _counts_rows(body, column, str(title), is_index=word in INDEX_HEADERS)
+        if is_label:
+            skipped.append(column)
+    return skipped
+
+
+def _counts_rows(body: Table, column: int, title: str, *, is_index: bool) -> bool:
     # "index" is also a finger, and "t" a temperature: times and counts rise, measurements do not.
     values = body.numbers([column])[:, 0]
     if (np.diff(values) >= 0).all():
         return True
-    if word in INDEX_HEADERS and not all(cell.isdecimal() for cell in cells):
+    if is_index and (values != np.rint(values)).any():
         return False
     raise ValueError(
         f"{body.path}: the column {title!r} may label the rows or hold a node's data, since it does not rise; "

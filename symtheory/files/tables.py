@@ -24,7 +24,7 @@ _SAMPLE = 200  # lines that decide the delimiter
 _MOST_TITLE_ROWS = 6
 _MISSING = {"", "nan", "na", "null", "none", "inf"}
 
-INDEX_HEADERS = {"", "unnamed0", "index", "id", "row", "frame", "step", "sample", "n"}
+INDEX_HEADERS = {"", "unnamed0", "index", "id", "row", "frame", "step", "sample"}
 TIME_HEADERS = {
     "t", "ts", "time", "times", "timestamp", "timestep", "unixts", "unixtime", "date", "datetime", "year",
     "month", "week", "day", "hour",

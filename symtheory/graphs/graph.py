@@ -13,9 +13,9 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array
 from symtheory._core.types import Ints, Sparse
 from symtheory.graphs.matching import match, positions
-from symtheory.graphs.nodes import is_counting, node_names, some, unnamed, without_zero_fraction
+from symtheory.graphs.nodes import folded, is_counting, node_names, some, unnamed, without_zero_fraction
 from symtheory.graphs.rounding import SINGLE_ROUNDING, are_close, evened
-from symtheory.groups.nodes import Unordered
+from symtheory.groups.nodes import Unnamed, Unordered
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,17 +44,19 @@ class Graph:
             between = rows != columns
             rows, columns = np.concatenate([rows, columns[between]]), np.concatenate([columns, rows[between]])
             values = np.concatenate([values, values[between]])
-        # Sorted by weight too, so that equal sets of parallel edges round to equal sums.
         names = node_names(nodes)
         keys = rows * len(names) + columns
-        order = np.argsort(keys) if weights is None else np.lexsort((values, keys))
-        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        totals, first = np.add.reduceat(values[order], starts), order[starts]
-        return Graph(
-            sparse.csr_array((totals, (rows[first], columns[first])), shape=(len(names),) * 2),
-            names,
-            directed,
-        )
+        if weights is None:
+            keys.sort()
+        else:
+            # Sorted by weight too, so that equal sets of parallel edges round to equal sums.
+            order = np.lexsort((values, keys))
+            keys, values = keys[order], values[order]
+        starts = np.flatnonzero(np.diff(keys, prepend=-1))
+        rows, columns = np.divmod(keys[starts], len(names))
+        row_starts = np.concatenate([[0], np.bincount(rows, minlength=len(names)).cumsum()])
+        entries = (np.add.reduceat(values, starts), columns, row_starts)
+        return Graph(sparse.csr_array(entries, shape=(len(names),) * 2), names, directed)
 
     @property
     def size(self) -> int:
@@ -110,13 +112,16 @@ class Graph:
         Nodes that are only numbered can be given names: as many, in their order.
         """
         names = tuple(node_names(nodes))
-        is_renamed = is_counting(self.nodes) and len(names) == self.size and self.ordered
-        try:
-            places, how = positions(self.nodes, names, "the graph")
-        except ValueError:
-            places, how = np.arange(self.size), "not at all"
-        if how != "by name" and not is_renamed:
-            lacking = [node for node in self.nodes if node not in set(names)]
+        place = {name: index for index, name in enumerate(names)}
+        lacking = [node for node in self.nodes if node not in place]
+        is_renaming = is_counting(self.nodes) and (len(lacking) == self.size or is_counting(names))
+        if not lacking:
+            places = np.array([place[node] for node in self.nodes])
+        elif set(map(folded, self.nodes)) <= set(map(folded, names)):
+            places = positions(self.nodes, names, "the graph")[0]
+        elif len(names) == self.size and (isinstance(self.nodes, Unnamed) or is_renaming):
+            places = np.arange(self.size)
+        else:
             raise ValueError(f"the list of nodes lacks {some(lacking)}; list every node of the graph.")
         rows, columns = self.ends
         entries = (self.adjacency.data, (places[rows], places[columns]))
@@ -204,7 +209,7 @@ def as_graph(graph: Any, *, distances: bool | None = None) -> Graph:
 def _from_igraph(graph: Any) -> Graph:
     titles = [title for title in ("name", "label", "id") if title in graph.vs.attributes()]
     names = best_names(*(graph.vs[title] for title in titles))
-    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.intp).reshape(-1, 2)
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.intp, 2 * graph.ecount()).reshape(-1, 2)
     # igraph has None for an edge without the attribute.
     weights = [1 if w is None else w for w in graph.es["weight"]] if graph.is_weighted() else None
     return Graph.from_edges(

@@ -65,9 +65,13 @@ class Matching:
     def again(self, columns: Columns, what: str = "X") -> Matching:
         """Match a later table that should have the same columns, perhaps in another order."""
         channels = len(self.order) // len(self.nodes)
-        if self.labels is None or _width(columns) != len(self.order):
+        if self.labels is None:
             return match(columns, self.nodes, channels, what)
         if isinstance(columns, int) or (is_counting(columns) and not set(columns) & set(self.labels)):
+            if _width(columns) != len(self.order):
+                raise ValueError(
+                    f"{what} has {_width(columns)} columns, but the model takes {len(self.order)}."
+                )
             if self.reorders:
                 raise ValueError(
                     f"{what} has no column names, and the model's columns were matched by name; "
@@ -83,6 +87,9 @@ class Matching:
             if not places.get(spelling(label)):
                 raise ValueError(f"{what} lacks the column {label!r}, with which the model was fitted.")
             moved.append(places[spelling(label)].pop(0))
+        if len(columns) > len(moved):
+            others = [columns[index] for unused in places.values() for index in unused]
+            raise ValueError(f"{what} has columns that the model was not fitted with: {some(others)}.")
         return Matching(self.nodes, tuple(moved[index] for index in self.order), tuple(columns), "by name")
 
     def __str__(self) -> str:
@@ -238,7 +245,7 @@ def _shared_names(x: Sequence[str], y: Sequence[str], count: int, what: tuple[st
             return tuple(names[index] for index in np.argsort(table.min(axis=1)))
     inputs, outputs = (next(namings(labels, count), labels) for labels in (x, y))
     if set(inputs) & set(outputs) and not (is_counting(inputs) and is_counting(outputs)):
-        strangers = [name for name in outputs if name not in set(inputs)] or outputs
+        strangers = sorted(set(outputs) - set(inputs)) or outputs
         raise ValueError(
             f"{what[1]} shares some names with {what[0]}, but not {some(strangers)}; "
             "head both with the same nodes."

@@ -20,7 +20,7 @@ def node_names(nodes: Iterable[object]) -> tuple[str, ...]:
     names = as_names(nodes)
     if not require_degree(len(names)):
         raise ValueError("the graph has no nodes.")
-    if len(set(names)) < len(names):
+    if not isinstance(names, Unnamed) and len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise ValueError(f"two nodes are called {repeated!r}; give each its own name.")
     return names

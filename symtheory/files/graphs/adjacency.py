@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from symtheory.files.graphs.edge_columns import end_pairs, is_unix_time
+from symtheory.files.graphs.edge_columns import commented_header, end_pairs, is_unix_time
 from symtheory.files.graphs.edge_lists import declares_edges
 from symtheory.files.graphs.records import Request
-from symtheory.files.matrices import has_matching_labels, read_array, square_table
-from symtheory.files.tables import Table, is_number
+from symtheory.files.matrices import read_array, square_table
+from symtheory.files.tables import Table, are_words, is_number, is_word
 from symtheory.graphs.graph import Graph, from_matrix, from_table
 from symtheory.graphs.nodes import is_counting
 
@@ -26,19 +26,19 @@ def is_adjacency(table: Table) -> bool:
     """Only with two or three columns can a table be both a matrix and an edge list."""
     height, width = len(table.rows), table.width
     first, last = table.rows[0], table.rows[-1]
-    has_row_names = height == width and not first[0] and not any(map(is_number, table.column(0)))
-    is_labelled = has_row_names or (not is_number(first[0]) and has_matching_labels(table))
-    if declares_edges(table):
+    if declares_edges(table) or commented_header(table) or _is_headed(first):
         return False
-    if is_labelled and all(map(is_number, last[1:])):
+    labelled_twice = set(map(str.casefold, first[1:])) & set(map(str.casefold, table.column(0)[1:]))
+    is_labelled = 2 * len(labelled_twice) > width - 1 or (
+        height == width and not first[0] and is_word(last[0])
+    )
+    if is_labelled and not is_number(first[0]) and not are_words(table.column(1)[1:]):
         return True
-    if _is_headed(first):
-        return False
     if width == 4 and is_unix_time(table.column(3)[1:]) and not is_unix_time(last[:1]):
         return False
     if width > 3 or width == 1:
         is_wide = width > height and all(map(is_number, first + last))
-        return is_wide or (abs(height - width) <= 1 and all(map(is_number, last[1:])))
+        return is_wide or (abs(height - width) <= 1 and not are_words(last[1:]) and not are_words(last[1:2]))
     has_header = height == width + 1 and not any(map(is_number, first))
     cells = table.rows[-width:]
     if not (height == width or has_header) or not all(is_number(cell) for row in cells for cell in row):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from symtheory.files.graphs.records import usual_weight
 from symtheory.files.tables import INDEX_HEADERS, TIME_HEADERS, Table, is_number, is_word, keyword
+from symtheory.graphs.nodes import is_numbered
 
 # The two ends' titles differ in one such word: source and target, name_1 and name_2, FromNodeId and ToNodeId.
 _ENDS = [
@@ -33,7 +34,7 @@ def end_pairs(header: Sequence[str]) -> Iterator[tuple[int, int, str]]:
 
 def is_unix_time(cells: Sequence[str]) -> bool:
     """In seconds or milliseconds."""
-    if not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
+    if not cells or not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
         return False
     low, high = min(map(float, cells)), max(map(float, cells))
     return any(_UNIX_SECONDS[0] * unit <= low and high <= _UNIX_SECONDS[1] * unit for unit in (1, 1000))
@@ -43,12 +44,16 @@ def header_and_body(table: Table) -> tuple[list[str] | None, Table]:
     """The header is the first row or, as in SNAP's files, the last comment."""
     if _starts_with_header(table):
         return table.rows[0], table.body()
+    return commented_header(table), table
+
+
+def commented_header(table: Table) -> list[str] | None:
     for remark in reversed(table.remarks):
         words = remark.lstrip("#% ")
-        titles = [title.strip() for title in (re.split(r"[,;\t]", words) if "," in words else words.split())]
-        if len(titles) == table.width and any(end_pairs(titles)):
-            return titles, table
-    return None, table
+        titles = [title.strip() for title in (words.split(",") if "," in words else words.split())]
+        if len(titles) == table.width and any(len(titles[a]) > 1 for a, _, _ in end_pairs(titles)):
+            return titles
+    return None
 
 
 def _starts_with_header(table: Table) -> bool:
@@ -60,7 +65,9 @@ def _starts_with_header(table: Table) -> bool:
     below = {node for row in rest for node in row[:2]}
     numeric = [index for index in range(table.width) if all(is_number(row[index]) for row in rest)]
     if not first[0] and table.width > 2 and len(set(table.column(0))) == len(table.rows):
-        return True  # a DataFrame's index
+        return is_word(first[1]) or is_numbered(first[1:])  # above a DataFrame's index
+    if any(map(is_number, first[:2])):
+        return False
     if any(is_word(first[index]) and first[index] not in below for index in numeric):
         return True
     if ends and keyword(first[ends[0]]) in ("source", "from", "src"):

@@ -15,6 +15,7 @@ from symtheory.graphs.nodes import is_counting, is_numbered
 from symtheory.groups.nodes import Unordered
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _DIRECTION = re.compile(r"[#%]\s*(un)?directed\b", re.IGNORECASE)
 
 
@@ -86,15 +87,18 @@ def _ends(body: Table, first: int, second: int) -> tuple[list[str], list[str]]:
     sources, targets = body.column(first), body.column(second)
     names = {*sources, *targets}
     are_numbers = not any(map(is_word, names))
+    missing = {name for name in names if not name or _SPREADSHEET_ERROR.fullmatch(name)}
+    if are_numbers:
+        missing |= {name for name in names if not is_number(name)}
     for row, edge in enumerate(zip(sources, targets, strict=True)):
-        if not all(edge) or (are_numbers and not all(end.isdecimal() or is_number(end) for end in edge)):
+        if not missing.isdisjoint(edge):
             body.fail(row, "an end of this edge is missing")
     if not are_numbers:
         return sources, targets
     # 2.0 and 2.000e+00 are node 2: programs write ids as floats beside weights or gaps.
     whole = {name: name for name in names}
     for name in names:
-        if re.fullmatch(r"[0-9]+[.,][0-9]*([eE]\+?[0-9]{1,2})?", name):
+        if not name.isdecimal() and re.fullmatch(r"[0-9]+([.,][0-9]*)?([eE]\+[0-9]{1,2})?", name):
             value = Decimal(name.replace(",", "."))
             whole[name] = str(int(value)) if value == int(value) else name
     return [whole[node] for node in sources], [whole[node] for node in targets]

@@ -84,11 +84,8 @@ def read_graph(
         graph = _interpreted(found, kind, directed, weight, distances)
         if listed is not None:
             graph = graph.on(listed)
-        elif isinstance(found, Records) and found.declared_size not in (None, graph.size):
-            raise ValueError(
-                f"it declares {found.declared_size:,} nodes, but its edges join {graph.size:,}; "
-                "if some have no edge, list them all (--nodes FILE)"
-            )
+        elif isinstance(found, Records):
+            found.require_sure_nodes()
     except Exception as error:  # the libraries' parsers fail in many ways on a damaged file
         if isinstance(error, TooLargeError) or str(error).startswith((str(path), f"cannot read {path}")):
             raise

@@ -13,7 +13,7 @@ from symtheory._core.types import Floats, Ints
 from symtheory.files.io import PathLike
 from symtheory.files.tables import INDEX_HEADERS, TIME_HEADERS, is_number, keyword
 from symtheory.graphs.graph import Graph, best_names
-from symtheory.graphs.nodes import is_counting, is_numbered, node_names
+from symtheory.graphs.nodes import folded, is_counting, is_numbered, node_names
 from symtheory.graphs.rounding import are_close
 from symtheory.groups.nodes import Unordered
 
@@ -65,6 +65,21 @@ class Records:
     may_mirror: bool = False
     """Whether an undirected edge may be listed once from each end. Otherwise those are two parallel edges."""
     declared_size: int | None = None
+
+    def require_sure_nodes(self) -> None:
+        """An edge list's nodes are only what its edges name, so a typing error makes one, and some may lack."""
+        if self.declared_size not in (None, len(self.nodes)):
+            raise ValueError(
+                f"it declares {self.declared_size:,} nodes, but its edges join {len(self.nodes):,}; "
+                "if some have no edge, list them all (--nodes FILE)"
+            )
+        spellings: dict[str, str] = {}
+        for node in self.nodes if self.may_mirror else ():
+            if len(node) > 1 and not node.isdecimal() and spellings.setdefault(folded(node), node) != node:
+                raise ValueError(
+                    f"{spellings[folded(node)]!r} and {node!r} may be one node; spell them alike or, "
+                    "if they are two, list all nodes (--nodes FILE)"
+                )
 
     def graph(self, directed: bool | None, name: str | None, *, merges: bool, distances: bool) -> Graph:
         """With the attribute `name` as its weights. If `merges`, parallel edges do not matter."""
