@@ -1,14 +1,43 @@
 """The promised error rates, over consecutive seeds."""
 
+import json
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import symtheory as st
+from symtheory._core.backends import get_backend
+from symtheory.montecarlo import run
 from symtheory.montecarlo.statistics import Moments
+from symtheory.studies import verification
 from symtheory.studies.verdicts import Comparison
 from symtheory.theory import formulas
 from tests import brute
+
+
+def once(function):
+    """The result of its first call, for work that would come out the same every time."""
+    results = []
+
+    def first_result(*arguments, **keywords):
+        if not results:
+            results.append(function(*arguments, **keywords))
+        return results[0]
+
+    return first_result
+
+
+@pytest.fixture
+def set_up_once(monkeypatch):
+    """For runs that differ in their seed alone."""
+    monkeypatch.setattr(run, "Scorer", once(run.Scorer))
+    monkeypatch.setattr(run, "no_symmetry", cache(run.no_symmetry))
+    monkeypatch.setattr(verification, "tradeoff", once(verification.tradeoff))
+    monkeypatch.setattr(st.Projected, "trial_variances", cache(st.Projected.trial_variances))
+    with get_backend("cpu").computing():
+        yield
 
 
 def is_plausible(count, runs, rate):
@@ -18,7 +47,7 @@ def is_plausible(count, runs, rate):
 @pytest.mark.parametrize(
     ("text", "n", "sampler"), [("C4", 14, "direct"), ("S2", 12, "wishart"), ("S6", 40, "wishart")]
 )
-def test_intervals_cover_95_percent_of_the_time(text, n, sampler):
+def test_intervals_cover_95_percent_of_the_time(text, n, sampler, set_up_once):
     G, runs = st.group(text), 1500
     model = st.LinearModel(brute.random_matrix((G.degree, G.degree)))
     truth = st.predict(model, Q := st.Projection(G), n)
@@ -32,7 +61,7 @@ def test_intervals_cover_95_percent_of_the_time(text, n, sampler):
         )
 
 
-def test_a_true_theorem_hardly_ever_disagrees():
+def test_a_true_theorem_hardly_ever_disagrees(set_up_once):
     model = st.LinearModel(brute.random_matrix((3, 3)))
     symmetries = {str(H): st.Projection(H) for H in st.subgroups(st.symmetric(3))}
     verdicts = [
@@ -56,17 +85,18 @@ def test_the_false_alarm_rate_under_the_most_skewed_law(gap, trials, is_variance
         moments = Moments.of(rng.f(1, gap + 1, (1000, trials)))
         estimates = (moments.estimate(run, tail=(gap + 1) / 2) for run in range(1000))
         alarms += sum(
-            Comparison(mean, estimate, variance).judge(1)[0] == "disagrees" for estimate in estimates
+            Comparison(mean, estimate, variance).judge(1).verdict == "disagrees" for estimate in estimates
         )
     assert alarms <= runs / 1000
 
 
-@pytest.mark.parametrize("factor", [0.98, 1.02])
-def test_a_variance_term_two_percent_off_is_caught_at_the_defaults(factor, monkeypatch, capsys):
+def test_a_variance_term_two_percent_off_is_caught_at_the_defaults(monkeypatch, capsys):
     from symtheory.cli import main
 
+    monkeypatch.setattr(run, "run_chunks", once(run.run_chunks))  # the trials know no formula
     true_formula = formulas.projected_variance
-    monkeypatch.setattr(formulas, "projected_variance", lambda *arguments: factor * true_formula(*arguments))
-    with pytest.raises(SystemExit, match="1"):
-        main(["verify"])
-    assert capsys.readouterr().out.count("disagrees") == 15 + 1  # every row, and the verdict
+    for factor in (0.98, 1.02):
+        monkeypatch.setattr(formulas, "projected_variance", lambda *given, f=factor: f * true_formula(*given))
+        with pytest.raises(SystemExit, match="1"):
+            main(["verify", "--json"])
+        assert [row["verdict"] for row in json.loads(capsys.readouterr().out)["rows"]] == ["disagrees"] * 15

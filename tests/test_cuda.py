@@ -3,17 +3,22 @@
 import inspect
 import pickle
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 import symtheory as st
-from symtheory._core.backends import get_backend
+from symtheory._core.backends import backend_of, get_backend
+from symtheory._core.backends.cuda import Cuda
 from symtheory.estimators.samples import least_squares
-from symtheory.montecarlo.plan import Chunk
+from symtheory.montecarlo.plan import Chunk, Plan
 from tests import brute, fake_cupy
 
 THETA = brute.random_matrix((6, 6))
@@ -133,32 +138,114 @@ def test_no_device_is_an_error_and_not_a_cpu_run(stand_in, monkeypatch):
         st.simulate(WHITE, GROUPS["C6"], 20, backend="cuda")
 
 
+def test_an_old_cupy_is_refused(stand_in, monkeypatch):
+    monkeypatch.setattr(sys.modules["cupy"], "__version__", "14.0.1")
+    with pytest.raises(ValueError, match=r"needs CuPy 14\.1 or later"):
+        st.simulate(WHITE, GROUPS["C6"], 20, backend="cuda")
+
+
+def test_the_stand_in_loses_wide_products_and_the_backend_does_not(stand_in):
+    cuda, matrix = get_backend("cuda"), sparse.csr_array([[2.0]])
+    wide = cuda.array(np.ones((1, fake_cupy.WIDEST_PRODUCT + 3)))
+    bare = fake_cupy.csr_matrix(tuple(map(cuda.array, (matrix.data, matrix.indices, matrix.indptr))), (1, 1))
+    assert cuda.host(bare @ wide)[0, -4:].tolist() == [2, 0, 0, 0]
+    assert np.array_equal(cuda.host(cuda.sparse(matrix) @ wide), np.full(wide.shape, 2))
+
+
+def test_a_full_batch_is_right(cuda):
+    assert Plan(cuda, {13: 2}, 1, is_serial=False).batch_size(13) <= fake_cupy.WIDEST_PRODUCT
+    model, trials = st.LinearModel([[1, 0], [0, 2]], sigma_noise=2), fake_cupy.WIDEST_PRODUCT + 50_000
+    gain = st.simulate(
+        model, st.symmetric(2), 13, trials=trials, sampler="wishart", backend="cuda", rng=0
+    ).gain
+    assert abs(gain.mean - 0.3) < 4 * gain.stderr < 0.01
+
+
+def test_chunks_run_on_the_callers_device_and_stream(stand_in):
+    seen = []
+
+    def inputs(rng, shape):
+        seen.append((fake_cupy.current.device, fake_cupy.current.stream, threading.current_thread()))
+        return rng.standard_normal(shape)
+
+    with fake_cupy.Device(1), (stream := fake_cupy.Stream()), ThreadPoolExecutor(1) as pool:
+        for executor in (None, pool):
+            st.simulate(WHITE, GROUPS["C6"], 20, trials=4, inputs=inputs, backend="cuda", executor=executor)
+        assert seen[1] == (1, stream, threading.current_thread())
+        assert seen[3] == (1, stream, pool.submit(threading.current_thread).result())
+        on_device = get_backend("cuda").array(np.ones(2))
+    assert backend_of(on_device).device == 1
+    assert (
+        len({backend_of(on_device), backend_of(on_device), get_backend("cuda"), backend_of(np.ones(2))}) == 3
+    )
+
+
+@pytest.mark.parametrize(("n", "d"), [(9, 4), (4, 9), (5, 5), (1, 1), (40, 35)])
+def test_the_minimum_norm_fit_at_any_rank(cuda, n, d):
+    X, Y = np.sign(brute.random_matrix((300, n, d))), brute.random_matrix((300, n, 2), 1)
+    X[0] = 0
+    X[1:7, :, 0] *= np.geomspace(1e-1, 1e-6, 6)[:, None]
+    with cuda.computing():
+        W = cuda.host(cuda.minimum_norm(cuda.array(X), cuda.array(Y)))
+    expected = np.linalg.pinv(X, 1e-10) @ Y
+    assert np.all(np.abs(W - expected) <= 1e-9 * np.abs(expected).max(axis=(1, 2), keepdims=True))
+
+
+def test_discrete_inputs_report_often_and_need_few_decompositions(stand_in, monkeypatch):
+    decomposed, reports, linalg = [], [], sys.modules["cupy"].linalg
+    monkeypatch.setattr(
+        linalg, "pinv", lambda X, cut, pinv=linalg.pinv: decomposed.append(len(X)) or pinv(X, cut)
+    )
+    options = {
+        "inputs": "rademacher",
+        "backend": "cuda",
+        "progress": lambda done, total: reports.append(done),
+    }
+    st.simulate(WHITE, GROUPS["C6"], 10, trials=3000, rng=0, **options)
+    assert reports == [1024, 2048, 3000]
+    assert 0 < sum(decomposed) < 300
+
+
+def test_the_work_is_cut_to_the_devices_memory(stand_in, monkeypatch):
+    monkeypatch.setattr(fake_cupy, "total_bytes", 2**31)
+    plan = Plan(get_backend("cuda"), {13: 7, 900: 10**5}, symmetries=500, is_serial=False)
+    assert 2**29 < plan.bytes_per_worker(10**9) <= 2**30
+    monkeypatch.setattr(fake_cupy, "free_bytes", 2**20)
+    with pytest.raises(ValueError, match="on CUDA device 0, which has 1 MB free"):
+        st.simulate(WHITE, GROUPS["C6"], 20, backend="cuda")
+
+
+def test_the_gpu_check_passes_and_needs_no_unix_module(stand_in, monkeypatch):
+    monkeypatch.setitem(sys.modules, "resource", None)
+    monkeypatch.setattr(Cuda, "chunk_trials", 5000)
+    monkeypatch.syspath_prepend(Path(__file__).parents[1])
+    gpu = import_module("benchmarks.gpu")
+    assert gpu.full_batch_is_right()
+    assert gpu.is_right(3, 20, 2000)
+
+
 def test_every_call_fits_the_installed_cupy(monkeypatch):
     cupy = pytest.importorskip("cupy")
     with monkeypatch.context() as patch:
-        for name, module in fake_cupy.modules().items():
-            patch.setitem(sys.modules, name, module)
+        fake_cupy.install(patch)
         for n, options in [
             (6, {}),
             (9, {"sampler": "wishart"}),
-            (9, {"estimator": st.Tied(1), "inputs": "rademacher"}),
+            (6, {"estimator": "tied", "inputs": "rademacher"}),
         ]:
-            st.simulate(WHITE, GROUPS["C6"], n, trials=4, backend="cuda", **options)
-    for name, shapes in fake_cupy.calls.items():
+            st.simulate(WHITE, GROUPS["C6"], n, trials=40, backend="cuda", rng=0, **options)
+    # Without a device, cuBLAS may be missing too. Python's part of CuPy only needs it to be importable.
+    if not cupy.cuda.is_available():
+        for name in ("cupy.cublas", "cupy_backends.cuda.libs.cublas"):
+            monkeypatch.setitem(sys.modules, name, MagicMock())
+    for name in fake_cupy.FUNCTIONS:
         home, _, last = name.rpartition(".")
-        if (
-            home == "cupyx.scipy.linalg"
-        ):  # importing it needs cuBLAS, so its signature is read from the source
-            source = (
-                Path(import_module("cupyx").__file__).parent / "scipy/linalg/_solve_triangular.py"
-            ).read_text()
-            assert "def solve_triangular(a, b, trans=0, lower=False," in source
-        elif inspect.isfunction(function := getattr(import_module(home), last)):
-            for count, keywords in shapes:
+        if inspect.isfunction(function := getattr(import_module(home), last)):
+            for count, keywords in fake_cupy.calls.get(name, ()):
                 inspect.signature(function).bind(*[None] * count, **dict.fromkeys(keywords))
-    assert all(
-        hasattr(cupy.ndarray, name)
-        for name in vars(fake_cupy.ndarray)
-        if name != "__weakref__" and name[:2] != "__"
-    )
-    assert all(hasattr(cupy.random.Generator, name) for name in vars(fake_cupy.Generator) if name[0] != "_")
+    for fake, real in [
+        (fake_cupy.ndarray, cupy.ndarray),
+        (fake_cupy.Generator, cupy.random.Generator),
+        (fake_cupy.Device, cupy.cuda.Device),
+    ]:
+        assert {name for name in vars(fake) if not name.startswith("_")} <= set(dir(real))

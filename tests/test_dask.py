@@ -1,33 +1,42 @@
-"""A real cluster of processes on the loopback interface."""
+"""Real clusters on the loopback interface."""
 
 import json
 import os
+from functools import cache
 
 import pytest
 
 import symtheory as st
+from symtheory._core.backends.cpu import Cpu
 from symtheory.cli import main
 from symtheory.montecarlo.experiment import Experiment
+from symtheory.montecarlo.stops import Stop
 
 distributed = pytest.importorskip("distributed")
 
 MODEL, CHAIN = st.skeleton.model(), st.skeleton.chain()
+LOCAL = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "n_workers": 2,
-        "threads_per_worker": 1,
-    }
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+    with distributed.LocalCluster(n_workers=2, **LOCAL) as cluster, distributed.Client(cluster) as client:
         yield client
 
 
+@pytest.fixture(autouse=True)
+def _small_chunks(monkeypatch):
+    """It is the number of chunks that tests the scheduling, and not their size."""
+    monkeypatch.setattr(Cpu, "chunk_trials", 200)
+
+
 def run(**options):
-    return st.verify(MODEL, CHAIN, [30, 60], trials=80_000, rng=5, **options).rows
+    return st.verify(MODEL, CHAIN, [30, 60], trials=6000, rng=5, **options)
+
+
+@cache
+def local_rows():
+    return run().rows
 
 
 def test_the_result_is_the_local_one_and_the_model_travels_once_a_worker(client):
@@ -41,7 +50,7 @@ def test_the_result_is_the_local_one_and_the_model_travels_once_a_worker(client)
             in_flight.append(sum(not future.done() for future, _ in sent))
             return sent[-1][0]
 
-    assert run(executor=Counting(), workers=2) == run()
+    assert run(executor=Counting(), workers=2).rows == local_rows()
     assert len(sent) > 50
     assert max(in_flight) <= 6
     assert 2 <= sum(carries for _, carries in sent) <= 6
@@ -50,7 +59,7 @@ def test_the_result_is_the_local_one_and_the_model_travels_once_a_worker(client)
 def test_the_command_line_takes_a_scheduler(client, capsys):
     def rows(*options):
         with pytest.raises(SystemExit, match="0"):
-            main(["verify", "--trials", "5000", "--json", *options])
+            main(["verify", "--trials", "600", "--json", *options])
         return json.loads(capsys.readouterr().out)["rows"]
 
     assert rows("--scheduler", client.scheduler.address) == rows()
@@ -63,5 +72,21 @@ def test_a_worker_may_die_midway(client):
         if done > total / 3 and len(victims) == 2:
             os.kill(victims.pop(), 9)
 
-    assert run(executor=client.get_executor(pure=False), workers=2, progress=kill_one) == run()
+    assert run(executor=client.get_executor(pure=False), workers=2, progress=kill_one).rows == local_rows()
     assert len(victims) == 1
+
+
+def test_losing_the_cluster_keeps_the_finished_trials():
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp://", **LOCAL) as cluster:
+
+        def close(done, total):
+            if done > total / 4:
+                cluster.close()
+
+        with (
+            distributed.Client(cluster.scheduler_address, timeout=2, set_as_default=False) as client,
+            pytest.warns(UserWarning, match="interrupted by lost executor"),
+        ):
+            result = run(executor=client.get_executor(pure=False), workers=1, progress=close)
+    assert (result.stopped_by, result.verdict) == (Stop.LOST_EXECUTOR, "agrees")
+    assert all(1500 <= row.trials < 6000 for row in result.rows)

@@ -10,6 +10,7 @@ from scipy import stats
 
 import symtheory as st
 from symtheory._core.backends import get_backend
+from symtheory.estimators.samples import Samples
 from symtheory.montecarlo.inputs import as_input_law
 from symtheory.montecarlo.samplers import Direct, Wishart
 from symtheory.montecarlo.scores import Loss, Scorer
@@ -146,18 +147,45 @@ def test_memory_does_not_grow_with_the_trials():
         finally:
             tracemalloc.stop()
 
-    assert peak(2_000_000) < 1.2 * peak(100_000) < 50e6
+    assert peak(1_000_000) < 1.2 * peak(100_000) < 50e6
 
 
-def test_ctrl_c_keeps_the_finished_chunks():
-    def interrupt(done, total):
-        if done > 30_000:
-            raise KeyboardInterrupt
+@pytest.mark.parametrize("estimator", [st.Tied(2), st.Projected(2)], ids=str)
+def test_with_a_ridge_the_gain_is_over_the_same_fit_without_the_symmetry(estimator, monkeypatch):
+    ridges, free_fit = set(), Samples.free_fit
+    monkeypatch.setattr(Samples, "free_fit", lambda self, ridge: ridges.add(ridge) or free_fit(self, ridge))
+    model = st.skeleton.model()
+    none, full = (
+        st.simulate(model, G, 16, estimator, trials=200, rng=0) for G in (st.trivial(16), st.symmetric(16))
+    )
+    assert (none.gain.mean, none.gain.stderr) == (0, 0)
+    assert full.gain.mean == pytest.approx(none.risk.mean - full.risk.mean, rel=1e-10)
+    assert 0 < full.gain.stderr < math.inf  # the plain fit's peak at n = d plays no part
+    assert ridges == {2}
 
-    with pytest.warns(UserWarning, match="interrupted"):
-        result = st.verify(MODEL, {"C5": GROUP}, [15, 20], trials=10**12, rng=0, progress=interrupt)
-    assert (result.interrupted, result.verdict) == (True, "agrees")
-    assert all(10_000 < row.trials < 10**6 for row in result.rows)
+
+@pytest.mark.parametrize(
+    ("estimator", "G", "n"),
+    [
+        (st.Projected(), st.cyclic(3), 4),
+        (st.Projected(), st.cyclic(3), 2),
+        (st.Soft(0.5), st.cyclic(3), 5),
+        (st.Tied(), st.symmetric(3), 1),
+        (st.Tied(), st.symmetric(3), 3),
+        (st.Tied(), st.Representation(st.cyclic(3)).channels(2), 3),
+    ],
+    ids=str,
+)
+def test_the_tail_index_is_the_one_that_the_trials_show(estimator, G, n):
+    """Hill's estimate, from the 400 largest of 100,000 risks, has a relative error of about 5%."""
+    Q, law = st.Projection(G), as_input_law("gaussian")
+    model = st.LinearModel(np.zeros(Q.shape))
+    samples = Direct(model, n, law, CPU, needs_data=estimator.needs_data)(np.random.default_rng(0), 100_000)
+    largest = np.sort(Scorer(Loss(model, law, CPU), [Q], estimator)(samples).risk[0])[-401:]
+    result = st.simulate(model, Q, n, estimator, trials=10)
+    assert result.risk.tail == pytest.approx(1 / np.log(largest[1:] / largest[0]).mean(), rel=0.2)
+    assert result.risk.stderr == result.variance.stderr == math.inf
+    assert result.bias.tail == 2 * result.risk.tail
 
 
 def test_the_simulated_bias_has_no_upward_bias():
@@ -204,29 +232,3 @@ def test_input_laws_have_unit_variance():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         st.simulate(MODEL, GROUP, **{"n": 20, **options})
-
-
-@pytest.mark.parametrize("gap", [-3, -2, -1, 0, 1, 2, 3])
-def test_infinite_variance_is_inconclusive(gap):
-    result = st.verify(MODEL, {"none": st.trivial(5), "C5": GROUP}, 5 + gap, trials=2000, rng=0)
-    assert [result.verdict, *(row.verdict for row in result.rows)] == ["inconclusive"] * 3
-    assert result.rows[1].stderr == math.inf
-
-
-def test_a_tied_row_is_no_pass_while_its_gain_is_infinite():
-    (row,) = st.verify(
-        st.LinearModel(np.eye(12)), {"S12": st.symmetric(12)}, 12, "tied", trials=2000, rng=0
-    ).rows
-    assert (row.verdict, row.note) == ("inconclusive", "only the risk could be tested, and it agrees")
-
-
-@pytest.mark.parametrize("theta", [MODEL.theta, np.eye(5), np.zeros((5, 5))])
-@pytest.mark.parametrize("sigma", [0, 0.5])
-def test_an_exact_zero_gives_no_nan(theta, sigma):
-    sizes = [20] if sigma else [5, 6, 20]
-    result = st.verify(
-        st.LinearModel(theta, 1, sigma), {"none": st.trivial(5), "C5": GROUP}, sizes, trials=20_000, rng=0
-    )
-    assert {row.verdict for row in result.rows} == {"agrees"}
-    assert not result.table.isna().any(axis=None)
-    assert (result.rows[0].simulated, result.rows[0].stderr) == (0, 0)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -53,12 +53,12 @@ class _Line:
     """A terminal shows it in place and erases it at the end. A log or a notebook gets a line now and then."""
 
     def __init__(self, steps: str) -> None:
-        self._steps, self._start = steps, time.monotonic()
+        self._steps, self._start = steps, monotonic()
         self._due = self._start + _QUIET
         self._display: rich.progress.Progress | None = None
 
     def update(self, done: int, total: int) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if now < self._due or not 0 < done < total:
             return
         elapsed = now - self._start

@@ -54,19 +54,20 @@ class Errors:
     def __init__(self, loss: Loss, Q: Projection, estimator: Estimator) -> None:
         backend = loss.backend
         self._loss = loss
-        with backend.computing():
-            self._solver = solver = estimator.solver(Q, backend)
-            theta = backend.array(loss.theta.reshape(-1, 1))
-            truth = solver.weights_of(theta)
-            outside = theta - solver.columns_of(truth)
-            # A fit that needs no data is linear in the plain one, and is given that one's error. Its own
-            # error then lacks only the fit of Θ, and Θ's size need not drown it in rounding.
-            shift = -truth if estimator.needs_data else solver(Samples.with_plain_fit(backend, theta)) - truth
-            self._shift = shift if backend.host(shift).any() else None
-            self._outside = None if loss.root is None else outside
-            self.offset = (
-                loss.weight * float((backend.host(outside) ** 2).sum()) if loss.root is None else 0.0
-            )
+        self._solver = solver = estimator.solver(Q, backend)
+        theta = backend.array(loss.theta.reshape(-1, 1))
+        truth = solver.weights_of(theta)
+        # A fit that needs no data is linear in the plain one, and is given that one's error. Its own
+        # error then lacks only the fit of Θ, and Θ's size need not drown it in rounding.
+        shift = -truth if estimator.needs_data else solver(Samples.with_plain_fit(backend, theta)) - truth
+        self._shift = shift if backend.host(shift).any() else None
+        outside = theta - solver.columns_of(truth)
+        if loss.root is None:
+            self._outside = None
+            self.offset = loss.weight * float((backend.host(outside) ** 2).sum())
+        else:
+            self._outside = outside
+            self.offset = 0.0
 
     def __call__(self, samples: Samples) -> Array:
         errors = self._solver(samples)
@@ -82,10 +83,11 @@ class Scorer:
 
     def __init__(self, loss: Loss, projections: Sequence[Projection], estimator: Estimator) -> None:
         self._loss = loss
-        self._baseline = baseline = Errors(loss, no_symmetry(*loss.theta.shape), estimator)
-        self._fits = [
-            baseline if Q.rank == loss.theta.size else Errors(loss, Q, estimator) for Q in projections
-        ]
+        with loss.backend.computing():
+            self._baseline = baseline = Errors(loss, no_symmetry(*loss.theta.shape), estimator)
+            self._fits = [
+                baseline if Q.rank == loss.theta.size else Errors(loss, Q, estimator) for Q in projections
+            ]
         self.offsets = [
             Scores(gain=baseline.offset - fit.offset, risk=fit.offset, bias=fit.offset, variance=0.0)
             for fit in self._fits

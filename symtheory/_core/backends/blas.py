@@ -28,7 +28,7 @@ class _ProcessLimit:
 
     def __enter__(self) -> None:
         with self._lock:
-            if not self._users:
+            if not self._users and any(library["num_threads"] != 1 for library in _libraries().info()):
                 self._hold()
             self._users += 1
 
