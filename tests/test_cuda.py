@@ -234,10 +234,8 @@ def test_every_call_fits_the_installed_cupy(monkeypatch):
             (6, {"estimator": "tied", "inputs": "rademacher"}),
         ]:
             st.simulate(WHITE, GROUPS["C6"], n, trials=40, backend="cuda", rng=0, **options)
-    # Without a device, cuBLAS may be missing too. Python's part of CuPy only needs it to be importable.
-    if not cupy.cuda.is_available():
-        for name in ("cupy.cublas", "cupy_backends.cuda.libs.cublas"):
-            monkeypatch.setitem(sys.modules, name, MagicMock())
+    if not cupy.cuda.is_available():  # cuBLAS may be missing too, and a signature does not need it
+        monkeypatch.setitem(vars(cupy.cuda), "cublas", MagicMock())
     for name in fake_cupy.FUNCTIONS:
         home, _, last = name.rpartition(".")
         if inspect.isfunction(function := getattr(import_module(home), last)):
