@@ -145,3 +145,31 @@ def test_diffusion_has_the_graphs_symmetry():
 def test_bad_graphs(graph, message):
     with pytest.raises((ValueError, TypeError), match=message):
         st.automorphisms(graph)
+
+
+def grid_distances(spacing):
+    points = spacing * (3 + np.indices((3, 3)).reshape(2, -1).T)
+    return np.linalg.norm(points[:, None] - points, axis=2)
+
+
+@pytest.mark.parametrize("spacing", [0.1, 1e-21, 1e20 / 3])
+def test_rounding_is_no_difference_by_default(spacing):
+    D = grid_distances(spacing)
+    assert st.automorphisms(D, tolerance=0).order < st.automorphisms(D).order == 8
+    assert st.coarsen(D, range(9)).group.order == 8
+
+
+@pytest.mark.parametrize("weights", [(1e-9, 2e-9, 1e9), (1, 1 + 1e-9, 5), (10**14, 10**14 + 1, 1)])
+def test_small_differences_stay(weights):
+    star = nx.Graph((0, leaf, {"weight": weight}) for leaf, weight in enumerate(weights, 1))
+    assert st.automorphisms(star).order == st.coarsen(star, range(4)).group.order == 1
+
+
+def test_groups_carry_the_graphs_names():
+    graph = nx.Graph([("hub", "b"), ("hub", "a"), ("hub", "c")])
+    G, coarse = st.automorphisms(graph), st.coarsen(graph, [{"a", "b"}, {"c", "hub"}])
+    for H in [G, coarse.group, coarse.cluster_group, *st.subgroups(G), *st.stabiliser_chain(G)]:
+        assert H.nodes == ("hub", "b", "a", "c")
+    assert coarse.cluster_group.orbits == [[0, 3], [1, 2]]
+    assert st.automorphisms(graph, colours={"a": 1, "b": 0, "c": 1, "hub": 0}).orbits == [[0], [1], [2, 3]]
+    assert st.automorphisms(np.ones((3, 3))).nodes is None

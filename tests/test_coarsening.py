@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 import symtheory as st
 from symtheory.graphs import cuts
@@ -155,3 +156,67 @@ def test_a_tolerance_lets_rounded_weights_count_as_equal():
 def test_bad_clusters(clusters, message):
     with pytest.raises((ValueError, TypeError), match=message):
         st.coarsen(np.eye(3), clusters)
+
+
+def test_a_kernel_needs_no_tolerance():
+    points = np.random.default_rng(0).random((60, 2))
+    kernel = np.exp(-200 * np.square(points[:, None] - points).sum(axis=2))
+    levels = st.hierarchy(kernel)
+    assert [c.group.order for c in levels] == [c.cluster_group.order for c in levels]
+
+
+def test_weights_that_cancel_leave_nothing():
+    A = np.zeros((6, 6))
+    A[0, :3] = [0.1, 0.2, -0.3]
+    assert st.coarsen(A, "aaabbb").group.order == 2 * 6 * 6
+
+
+@pytest.mark.parametrize("method", ["spectral", "refined"])
+def test_distances_put_near_nodes_together(method):
+    # Each road within a town is short, and a few long ones join the towns.
+    graph = nx.disjoint_union_all([nx.cycle_graph(8)] * 2)
+    graph.add_weighted_edges_from((node, node + 8, 100) for node in range(0, 8, 2))
+    coarse = st.coarsen(st.as_graph(graph, distances=True), 2, method=method)
+    assert coarse.labels.tolist() == [0] * 8 + [1] * 8
+    assert coarse.coarse[0, 0] > coarse.coarse[0, 1]
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.watts_strogatz_graph(40, 4, 0.3, seed=0),
+        nx.random_regular_graph(3, 30, seed=0),
+        nx.gnp_random_graph(30, 0.1, seed=0, directed=True),
+        nx.les_miserables_graph(),
+        nx.grid_2d_graph(5, 6),
+        nx.disjoint_union_all([nx.cycle_graph(6), nx.petersen_graph(), nx.cycle_graph(6), nx.empty_graph(3)]),
+    ],
+)
+def test_clusters_do_not_depend_on_the_numbering(graph):
+    A = nx.to_numpy_array(graph)
+    order = np.random.default_rng(0).permutation(len(A))
+    for one, other in zip(*(st.hierarchy(M, [3, 7]) for M in (A, A[np.ix_(order, order)])), strict=True):
+        # Up to an automorphism: the graphs with their clusters marked are copies of each other.
+        marked = [
+            c.graph.adjacency.toarray() + 1000 * np.equal.outer(c.labels, c.labels) for c in (one, other)
+        ]
+        both = st.automorphisms(sparse.block_diag([M + 0.5 for M in marked]))
+        assert all(orbit[0] < len(A) <= orbit[-1] for orbit in both.orbits)
+        assert tuple(one.error) == pytest.approx(tuple(other.error), rel=1e-9)
+
+
+def test_the_unit_of_the_weights_does_not_matter():
+    A = nx.to_numpy_array(nx.karate_club_graph())
+    assert len({tuple(st.coarsen(A * scale, 4).labels) for scale in (2.0**-600, 1, 2.0**600)}) == 1
+
+
+def test_nothing_can_be_overwritten_from_outside():
+    labels = np.array([0, 0, 1, 1])
+    c = st.coarsen(np.ones((4, 4)), labels)
+    labels[0] = 1
+    assert c.labels.tolist() == [0, 0, 1, 1]
+    for array in (c.labels, c.coarse, c.graphon.values, c.graphon.widths, c.group.action.orbit_labels):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 5
+    with pytest.raises(AttributeError):
+        c.coarse = np.eye(2)

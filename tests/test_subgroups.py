@@ -1,10 +1,12 @@
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given
 
 import symtheory as st
 from tests import brute
+from tests.test_naming import disguised
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,12 @@ def test_subgroups_and_inclusions_match_brute_force(G):
 
 def test_names_and_maximal_subgroups_of_s5():
     lattice = st.SubgroupLattice(st.symmetric(5))
-    assert sorted(lattice.names[i] for i, j in lattice.covers if j == 18) == ["A5", "D6", "S4", "order 20"]
+    assert sorted(lattice.names[i] for i, j in lattice.covers if j == 18) == [
+        "A5",
+        "C2 x S3",
+        "S4",
+        "order 20",
+    ]
 
 
 def test_conjugates_share_a_variance_but_not_a_bias():
@@ -72,3 +79,37 @@ def test_chains_of_large_groups():
 def test_too_many_subgroups_are_refused(text):
     with pytest.raises(ValueError, match="stabiliser_chain"):
         st.subgroups(st.group(text))
+
+
+@pytest.mark.parametrize("text", ["S5", "C4 x grid(2, 2)", "S2 wr S3", "S3 x C2 x 1"])
+def test_names_do_not_depend_on_the_numbering(text):
+    def described(G):
+        lattice = st.SubgroupLattice(G)
+        return [
+            (name, size, sorted(map(len, H.orbits)), st.character_inner_product(H))
+            for name, size, H in zip(lattice.names, lattice.class_sizes, lattice.representatives, strict=True)
+        ]
+
+    assert described(st.group(text)) == described(disguised(st.group(text)))
+
+
+def test_conjugators_give_the_conjugates():
+    lattice = st.SubgroupLattice(st.symmetric(4))
+    for index, H in enumerate(lattice.representatives):
+        moved = [
+            st.Group([g[np.array(h)[np.argsort(g)]] for h in H.generators], 4)
+            for g in lattice.conjugators(index)
+        ]
+        assert moved == lattice.conjugates(index)
+        assert moved[0] == H
+
+
+def test_a_lattice_cannot_be_overwritten():
+    lattice = st.SubgroupLattice(st.symmetric(3))
+    lattice.names.clear()
+    lattice.representatives[0].elements()[:] = 0
+    with pytest.raises(ValueError, match="read-only"):
+        lattice.inclusions[0, 0] = False
+    with pytest.raises(AttributeError):
+        lattice.inclusions = None
+    assert lattice.names == ["1", "C2", "C3", "S3"]

@@ -11,7 +11,7 @@ import numpy as np
 from symtheory._core.checks import MAX_ENTRIES, require_entries
 from symtheory._core.types import Ints
 from symtheory.graphs.coloured import ColouredGraph
-from symtheory.groups.permutations.action import Action, numbered
+from symtheory.groups.permutations.action import Action, joined, numbered
 from symtheory.groups.permutations.recognition import has_short_base, recognise
 from symtheory.groups.permutations.structure import Generic, Structure
 from symtheory.groups.permutations.suborbits import Suborbits
@@ -29,10 +29,10 @@ class Bliss:
         rows, columns, kinds = graph.rows, graph.columns, numbered(graph.arcs)
         plain = kinds == np.bincount(kinds, minlength=1).argmax()
         middles = self._size + np.arange(np.count_nonzero(~plain))
-        edges = np.hstack(
-            [(rows[plain], columns[plain]), (rows[~plain], middles), (middles, columns[~plain])]
-        )
-        self._graph = igraph.Graph(self._size + len(middles), edges.T, directed=graph.directed)
+        sources = joined([rows[plain], rows[~plain], middles]).tolist()
+        targets = joined([columns[plain], middles, columns[~plain]]).tolist()
+        edges = zip(sources, targets, strict=True)  # a list of pairs would take several times as long
+        self._graph = igraph.Graph(self._size + len(middles), edges, directed=graph.directed)
         # Bliss crashes on colours past 2³¹, so they are renumbered.
         self._colours: list[int] = np.concatenate(
             [numbered(graph.colours), self._size + kinds[~plain]]

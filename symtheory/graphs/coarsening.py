@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,25 +11,34 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.checks import one_of, require_entries, whole_number
+from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Seed
+from symtheory.graphs.components import canonical_order
 from symtheory.graphs.cuts import CutNorm
 from symtheory.graphs.graph import Graph, as_graph
 from symtheory.graphs.graphons import Graphon, cut_norm, dense_adjacency
 from symtheory.graphs.partitions import Partitioner, block_means
 from symtheory.graphs.symmetries import automorphisms
 from symtheory.groups import Group, young
-from symtheory.groups.permutations.action import Action, cells
+from symtheory.groups.permutations.action import Action, cells, inverse, read_only
 from symtheory.groups.permutations.clusters import Clusters
-from symtheory.groups.permutations.labels import cluster_numbers
+from symtheory.groups.permutations.families import with_names
+from symtheory.groups.permutations.labels import Clustering, as_partition, cluster_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Coarsening:
-    """A graph with a partition of its nodes; the clusters are numbered in order of first appearance."""
+    """A graph with a partition of its nodes; the clusters are numbered in order of first appearance.
+
+    `graph` is the given graph's `closeness()`: distances have become weights that grow with nearness.
+    """
 
     graph: Graph
     labels: Ints
     tolerance: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", read_only(np.array(self.labels)))
 
     @property
     def sizes(self) -> Ints:
@@ -44,7 +53,11 @@ class Coarsening:
     def coarse(self) -> Floats:
         """The coarse graph: the mean weight between each pair of clusters."""
         require_entries(len(self.sizes) ** 2, "the coarse graph", "use fewer clusters")
-        return block_means(self.graph.adjacency, self.labels)
+        adjacency = self.graph.adjacency
+        means = block_means(adjacency, self.labels)
+        if (adjacency.data < 0).any():  # weights that cancel leave a trace of rounding
+            means[np.abs(means) <= ROUNDING * block_means(abs(adjacency), self.labels)] = 0
+        return read_only(means)
 
     @property
     def graphon(self) -> Graphon:
@@ -64,24 +77,25 @@ class Coarsening:
     @cached_property
     def error(self) -> CutNorm:
         """The coarsening error ‖A − Ā‖□, which bounds the cut distance from above."""
-        return cut_norm(self.difference)
+        # The search for a large cut is a heuristic, so it works on nodes in their canonical order.
+        difference, order = self.difference, canonical_order(self.graph)
+        norm = cut_norm(difference[np.ix_(order, order)])
+        rows, columns = (tuple(sorted(order[list(side)].tolist())) for side in (norm.rows, norm.columns))
+        return CutNorm(norm.lower, norm.upper, rows, columns)
 
     @cached_property
     def cluster_group(self) -> Group:
         """All permutations within each cluster."""
-        return young(self.labels)
+        return with_names(young(self.labels), self.graph.nodes)
 
     @cached_property
     def group(self) -> Group:
         """The induced group: `cluster_group`, extended by the coarse graph's automorphisms that keep sizes."""
-        tolerance = self.tolerance
-        if tolerance is None:  # equal means may be sums of the same weights in another order
-            tolerance = 1e-13 * np.abs(self.coarse).max()
-        top = automorphisms(self.coarse, tolerance=tolerance, colours=self.sizes)
+        top = automorphisms(self.coarse, tolerance=self.tolerance, colours=self.sizes)
         members = cells(self.labels)
         swaps = (move.lifted(members) for move in top.action.moves)
         action = Action(self.graph.size, (*self.cluster_group.action.moves, *swaps))
-        return Group.trusted(Clusters(action, self.labels, top.structure))
+        return with_names(Group.trusted(Clusters(action, self.labels, top.structure)), self.graph.nodes)
 
     @property
     def spectral_bound(self) -> float:
@@ -104,29 +118,27 @@ class Coarsening:
 
 def coarsen(
     graph: Any,
-    clusters: int | Iterable[Hashable],
+    clusters: int | Clustering,
     *,
     method: str = "refined",
     tolerance: float | None = None,
     rng: Seed = 0,
 ) -> Coarsening:
-    """Average a graph over clusters, given as one label for each node or as a number to find.
+    """Average a graph over clusters, given in any form that `young` takes, or as a number to find.
 
     The "spectral" method runs k-means on the normalised graph's eigenvectors. "refined" goes on to move
-    nodes so as to lower the coarsening error. Mean weights within `tolerance` count as equal in `group`.
+    nodes so as to lower the coarsening error. In `group`, mean weights count as equal if they differ by
+    rounding, or by `tolerance` if one is given.
 
     >>> square = [[0, 1, 0, 1], [1, 0, 1, 0], [0, 1, 0, 1], [1, 0, 1, 0]]
     >>> c = coarsen(square, 2)
     >>> c.labels.tolist(), c.error.upper, c.cluster_group.order, c.group.order
     ([0, 1, 0, 1], 0.0, 4, 8)
     """
-    graph = as_graph(graph)
     if not isinstance(clusters, Iterable):
         return hierarchy(graph, [clusters], method=method, tolerance=tolerance, rng=rng)[0]
-    labels = cluster_numbers(list(clusters))
-    if len(labels) != graph.size:
-        raise ValueError(f"clusters has {len(labels)} labels for {graph.size} nodes; give one for each node.")
-    return Coarsening(graph, labels, tolerance)
+    graph = as_graph(graph).closeness()
+    return Coarsening(graph, as_partition(clusters, graph.nodes).numbers, tolerance)
 
 
 def hierarchy(
@@ -140,8 +152,9 @@ def hierarchy(
     """Nested coarsenings, the coarsest first, by default into 1, 2, 4, ... and N clusters.
 
     Each splits the clusters of the one before, so their `cluster_group`s form a chain from S_N down.
+    Numbering the nodes in another way gives the same clusters, up to an automorphism of the graph.
     """
-    graph = as_graph(graph)
+    graph = as_graph(graph).closeness()
     one_of(method, "method", ("refined", "spectral"))
     if counts is None:
         counts = [*(2**power for power in range(min(7, graph.size.bit_length() - 1))), graph.size]
@@ -150,13 +163,23 @@ def hierarchy(
         raise ValueError(
             f"{graph.size} nodes cannot fill {wanted[-1]} clusters; ask for at most {graph.size}."
         )
-    partitioner = Partitioner(graph.adjacency, dense_adjacency(graph), np.random.default_rng(rng))
+    found = _nested_labels(graph, [count for count in wanted if 1 < count < graph.size], method, rng)
+    ends = {1: np.zeros(graph.size, dtype=np.intp), graph.size: np.arange(graph.size)}
+    return [Coarsening(graph, (found | ends)[count], tolerance) for count in wanted]
+
+
+def _nested_labels(graph: Graph, counts: list[int], method: str, rng: Seed) -> dict[int, Ints]:
+    if not counts:
+        return {}
+    require_entries(graph.size**2, f"finding clusters among {graph.size:,} nodes", "give the clusters")
+    order = canonical_order(graph)
+    adjacency = graph.adjacency[order][:, order]
+    adjacency.sort_indices()  # so that sums round alike
+    partitioner = Partitioner(adjacency, counts[-1], np.random.default_rng(rng))
+    split = partitioner.refined if method == "refined" else partitioner.spectral
     labels: Ints = np.zeros(graph.size, dtype=np.intp)
-    levels = []
-    for count in wanted:
-        if count == graph.size:
-            labels = np.arange(count)
-        elif count > 1:
-            labels = getattr(partitioner, method)(count, labels)
-        levels.append(Coarsening(graph, labels, tolerance))
-    return levels
+    found = {}
+    for count in counts:
+        labels = split(count, labels)
+        found[count] = cluster_numbers(labels[inverse(order)])
+    return found

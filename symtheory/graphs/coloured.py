@@ -12,7 +12,7 @@ from scipy import sparse
 from symtheory._core.types import Ints, Mask, Sparse
 from symtheory.graphs.graph import Graph
 from symtheory.graphs.weights import weight_classes
-from symtheory.groups.permutations.action import cells, components, inverse, numbered
+from symtheory.groups.permutations.action import components, inverse, numbered
 
 _ROUNDS = 12  # of colour refinement; a long path would need half its length, and gains nothing
 
@@ -114,12 +114,12 @@ class ColouredGraph:
     def components(self, among: Mask) -> Iterator[tuple[Ints, ColouredGraph]]:
         """Each connected component that has a node `among` these, with its nodes."""
         labels = components(self.size, self.rows, self.columns)
-        order = np.argsort(labels, kind="stable")
-        node_starts = np.concatenate([[0], np.cumsum(np.bincount(labels))])
-        names = inverse(order) - node_starts[labels]
-        arcs_of = cells(labels[self.rows], len(node_starts) - 1)
+        by_node, node_starts = _sorted_by(labels, self.size)
+        by_arc, arc_starts = _sorted_by(labels[self.rows], self.size)
+        names = inverse(by_node) - node_starts[labels]
         for label in np.unique(labels[among]).tolist():
-            nodes, arcs = order[node_starts[label] : node_starts[label + 1]], arcs_of[label]
+            nodes = by_node[node_starts[label] : node_starts[label + 1]]
+            arcs = by_arc[arc_starts[label] : arc_starts[label + 1]]
             ends = names[self.rows[arcs]], names[self.columns[arcs]]
             yield nodes, ColouredGraph(self.colours[nodes], *ends, self.arcs[arcs], self.directed)
 
@@ -127,6 +127,12 @@ class ColouredGraph:
     def content(self) -> tuple[bytes, ...]:
         """Equal just for equal graphs, if the arcs are sorted as `on` leaves them."""
         return tuple(array.tobytes() for array in (self.colours, self.rows, self.columns, self.arcs))
+
+
+def _sorted_by(labels: Ints, count: int) -> tuple[Ints, Ints]:
+    """The indices in the order of their labels, and where each of `count` labels starts."""
+    starts = np.concatenate([[0], np.cumsum(np.bincount(labels, minlength=count))])
+    return np.argsort(labels, kind="stable"), starts
 
 
 def checksums(numbers: Ints) -> Ints:

@@ -9,12 +9,18 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from symtheory._core.types import Floats, Ints, Mask
+from symtheory._core.types import Array, Floats, Ints, Mask
 
 EXACT_SIZE = 24
 
 _RANK = 24  # of the vectors in the semidefinite relaxation
 _STARTS = 64
+_QUICKLY_EXACT = 12  # rows
+_CLIMBS = 50
+_NO_PROGRESS = 1e-6  # a climb that gains less than this share has arrived
+_MARGIN = 1e-9  # added to a certified upper bound; far more than the rounding of one eigenvalue
+_SHORTEST = 1e-9  # of the longest vector; it keeps the certificate's weights positive
+_WORK = 3e8  # entries to multiply in the relaxation, which gets from 20 to 300 sweeps
 
 
 @dataclass(frozen=True)
@@ -35,10 +41,8 @@ class Bounds:
         if self.is_exact:
             return f"{self.lower:.4g}"
         # Rounded outwards, so that what is printed is still certain.
-        lower, upper = (
-            Context(4, rounding).create_decimal(x)
-            for x, rounding in zip(self, (ROUND_FLOOR, ROUND_CEILING), strict=True)
-        )
+        lower = Context(4, ROUND_FLOOR).create_decimal(self.lower)
+        upper = Context(4, ROUND_CEILING).create_decimal(self.upper)
         return f"[{float(lower):.4g}, {float(upper):.4g}]"
 
 
@@ -55,9 +59,10 @@ def largest_cut(masses: Floats) -> CutNorm:
     merged, row_class, column_class = _merged(masses)
     is_small = min(merged.shape) <= EXACT_SIZE and 2 ** min(merged.shape) * max(merged.shape) <= 2**30
     if is_small:
-        rows, columns = (
-            _best_of_all(merged) if len(merged) <= merged.shape[1] else _best_of_all(merged.T)[::-1]
-        )
+        if merged.shape[0] <= merged.shape[1]:
+            rows, columns = _best_of_all(merged)
+        else:
+            columns, rows = _best_of_all(merged.T)
         upper = 0.0
     else:
         scale = np.abs(merged).max()
@@ -70,14 +75,14 @@ def largest_cut(masses: Floats) -> CutNorm:
     return CutNorm(lower, max(lower, float(upper)), tuple(S.tolist()), tuple(T.tolist()))
 
 
-def good_cut(masses: Floats) -> float:
-    """A quick lower bound, for comparing candidates."""
-    if len(masses) <= 12:
-        return largest_cut(masses).lower
+def good_cut(masses: Array) -> float:
+    """A quick lower bound, for comparing candidates. `masses` may be a SciPy `LinearOperator`."""
+    if masses.shape[0] <= _QUICKLY_EXACT:
+        return largest_cut(masses @ np.eye(masses.shape[1])).lower
     return _climbed(masses, _random_starts(masses))[0]
 
 
-def _random_starts(masses: Floats) -> Mask:
+def _random_starts(masses: Array) -> Mask:
     """Sets of columns to climb from. They are seeded, so that equal input gives equal bounds."""
     return np.random.default_rng(0).random((masses.shape[1], _STARTS // 2)) < 0.5
 
@@ -103,7 +108,8 @@ def _best_of_all(masses: Floats) -> tuple[Mask, Mask]:
     half = min(len(masses), 11)
     low_sets, high_sets = subsets(half), subsets(len(masses) - half)
     low_sums = masses[:half].T @ low_sets.T
-    low_totals, best, rows = low_sums.sum(axis=0), -1.0, np.zeros(len(masses))
+    low_totals = low_sums.sum(axis=0)
+    best, rows = -1.0, np.zeros(len(masses))
     for high_set, high_sums in zip(high_sets, high_sets @ masses[half:], strict=True):
         values = np.abs(low_sums + high_sums[:, None]).sum(axis=0) + np.abs(low_totals + high_sums.sum())
         if values.max() > best:
@@ -112,16 +118,21 @@ def _best_of_all(masses: Floats) -> tuple[Mask, Mask]:
     return rows > 0, sums > 0 if sums.sum() >= 0 else sums < 0
 
 
-def _climbed(masses: Floats, starts: Mask) -> tuple[float, Mask, Mask]:
+def _climbed(masses: Array, starts: Mask) -> tuple[float, Mask, Mask]:
     """From each set of columns and for both signs, choose the best rows and the best columns in turn."""
     signs = np.repeat([1.0, -1.0], starts.shape[1] + 1)
     columns = np.tile(np.column_stack([starts, np.ones(len(starts), dtype=bool)]), 2)
     values = np.zeros(len(signs))
-    for _ in range(50):
-        rows = (masses @ columns.astype(np.float64)) * signs > 0
-        sums = (masses.T @ rows.astype(np.float64)) * signs
-        columns, before, values = sums > 0, values, np.maximum(sums, 0).sum(axis=0)
-        if (values <= before * (1 + 1e-6)).all():
+    rows = np.zeros((masses.shape[0], len(signs)), dtype=bool)
+    rising = np.arange(len(signs))
+    for _ in range(_CLIMBS):
+        rows[:, rising] = best_rows = masses @ (columns[:, rising] * signs[rising]) > 0
+        sums = masses.T @ (best_rows * signs[rising])
+        columns[:, rising] = sums > 0
+        before = values[rising]
+        values[rising] = np.maximum(sums, 0).sum(axis=0)
+        rising = rising[values[rising] > before * (1 + _NO_PROGRESS)]
+        if not len(rising):
             break
     return float(values.max()), rows[:, values.argmax()], columns[:, values.argmax()]
 
@@ -137,7 +148,7 @@ def _relaxed(masses: Floats) -> tuple[Mask, Mask, float]:
     B = np.column_stack([B, -B.sum(axis=1)])
     rng = np.random.default_rng(0)
     right: Floats = rng.standard_normal((B.shape[1], _RANK))
-    for _ in range(int(np.clip(3e8 / B.size, 20, 300))):
+    for _ in range(int(np.clip(_WORK / B.size, 20, 300))):
         left, u = _directions(B @ right)
         right, v = _directions(B.T @ left)
     scaled = B / np.sqrt(np.outer(u, v))
@@ -147,10 +158,10 @@ def _relaxed(masses: Floats) -> tuple[Mask, Mask, float]:
     sides = right @ rng.standard_normal((_RANK, _STARTS)) > 0
     starts = np.hstack([sides[:-1] != sides[-1], _random_starts(masses)])
     _, rows, columns = _climbed(masses, starts)
-    return rows, columns, min(spectral, one_sign) * (1 + 1e-9)  # the margin covers rounding
+    return rows, columns, min(spectral, one_sign) * (1 + _MARGIN)
 
 
 def _directions(vectors: Floats) -> tuple[Floats, Floats]:
     lengths = np.linalg.norm(vectors, axis=1)
-    lengths = np.maximum(lengths, 1e-9 * lengths.max())
+    lengths = np.maximum(lengths, _SHORTEST * lengths.max())
     return vectors / lengths[:, None], lengths

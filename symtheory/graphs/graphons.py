@@ -10,10 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import is_instance, real_array, require_entries, whole_number
+from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Seed
 from symtheory.graphs.components import canonical_order
 from symtheory.graphs.cuts import Bounds, CutNorm, good_cut, largest_cut, subsets
 from symtheory.graphs.graph import Graph, as_graph
+from symtheory.groups.permutations.action import read_only
 
 EXACT_RELABELLINGS = 8
 _LARGEST_MATCHING = 500
@@ -38,7 +40,8 @@ class Graphon:
         widths = np.ones(len(values)) if widths is None else real_array(widths, "widths")
         if widths.shape != (len(values),) or (widths <= 0).any():
             raise ValueError(f"widths must be {len(values)} positive numbers, one for each step.")
-        vars(self).update(values=values, widths=widths / widths.sum())
+        object.__setattr__(self, "values", read_only(values))
+        object.__setattr__(self, "widths", read_only(widths / widths.sum()))
 
     def _steps(self, x: Any) -> Ints:
         if ((np.asarray(x) < 0) | (np.asarray(x) > 1)).any():
@@ -51,7 +54,7 @@ class Graphon:
     def __sub__(self, other: Graphon) -> Graphon:
         """The difference, on the steps of both."""
         ends = np.sort(np.concatenate([[0], np.cumsum(self.widths), np.cumsum(other.widths)]))
-        ends = ends[np.diff(ends, prepend=-1) > 1e-13]  # the same end may be rounded in two ways
+        ends = ends[np.diff(ends, prepend=-1) > ROUNDING]  # the same end may be rounded in two ways
         middles = (ends[1:] + ends[:-1]) / 2
         return Graphon(self(middles[:, None], middles) - other(middles[:, None], middles), np.diff(ends))
 
@@ -65,11 +68,13 @@ class Graphon:
         edges = np.triu(generator.random((nodes, nodes)) < self(points[:, None], points), 1)
         return as_graph(edges | edges.T)
 
-    def _reordered(self, order: Ints) -> Graphon:
+    def reordered(self, order: Ints) -> Graphon:
+        """The same steps in another order."""
         return Graphon(self.values[np.ix_(order, order)], self.widths[order])
 
     @property
-    def _masses(self) -> Floats:
+    def masses(self) -> Floats:
+        """The integral over each block."""
         return self.values * np.outer(self.widths, self.widths)
 
 
@@ -89,7 +94,7 @@ def cut_norm(matrix: Any) -> CutNorm:
     (0.75, 0.75, (1,), (1,))
     """
     if isinstance(matrix, Graphon):
-        return largest_cut(matrix._masses)
+        return largest_cut(matrix.masses)
     if (
         isinstance(matrix, Graph)
         or sparse.issparse(matrix)
@@ -122,7 +127,7 @@ def cut_distance(first: Any, second: Any) -> CutDistance:
     if size != len(b.values) or np.ptp(a.widths) or np.ptp(b.widths):
         pairs = [
             (a, b),
-            *((a._reordered(p), b._reordered(q)) for p, q in zip(_orders(a), _orders(b), strict=True)),
+            *((a.reordered(p), b.reordered(q)) for p, q in zip(_orders(a), _orders(b), strict=True)),
         ]
         upper = min(cut_norm(x - y).upper for x, y in pairs)
         return CutDistance(min(upper, _degree_bound(a, b)), upper, None)
@@ -169,7 +174,7 @@ def _degree_bound(a: Graphon, b: Graphon) -> float:
     for axis in (0, 1):
         steps = []
         for W in (a, b):
-            degrees = W._masses.sum(axis=axis) / W.widths
+            degrees = W.masses.sum(axis=axis) / W.widths
             order = np.argsort(degrees)
             steps.append((np.cumsum(W.widths[order]), degrees[order]))
         ends = np.sort(np.concatenate([[0], steps[0][0], steps[1][0]]))
@@ -177,5 +182,5 @@ def _degree_bound(a: Graphon, b: Graphon) -> float:
         first, second = (degrees[np.searchsorted(limits[:-1], middles)] for limits, degrees in steps)
         gaps = (first - second) * np.diff(ends)
         bounds.append(max(gaps[gaps > 0].sum(), -gaps[gaps < 0].sum()))
-    margin = 1e-12 * max(np.abs(a.values).max(), np.abs(b.values).max())
+    margin = ROUNDING * max(np.abs(a.values).max(), np.abs(b.values).max())
     return max(0.0, float(max(bounds)) - margin)

@@ -8,15 +8,16 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.types import Floats, Ints, Sparse
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.graphs.cuts import good_cut
+from symtheory.graphs.k_means import k_means, membership
 from symtheory.groups.permutations.labels import cluster_numbers
 
 _SWEEPS = 30
-
-
-def membership(labels: Ints) -> Sparse:
-    return sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
+_SPARSE_SHARE = 0.05  # of the entries; with more, dense products are quicker
+_BACKGROUND = 0.1  # of the mean weight
+_JITTER = 1e-3  # the points lie within the unit ball
 
 
 def block_means(adjacency: Sparse, labels: Ints) -> Floats:
@@ -25,10 +26,23 @@ def block_means(adjacency: Sparse, labels: Ints) -> Floats:
 
 
 class Partitioner:
-    """Partitions of one graph. Each refines `parents`, the labels of a coarser partition."""
+    """Partitions of one graph into at most `most` clusters. Each refines `parents`, a coarser one's labels."""
 
-    def __init__(self, adjacency: Sparse, dense: Floats, rng: np.random.Generator) -> None:
-        self._sparse, self._dense, self._rng = adjacency, dense, rng
+    def __init__(self, adjacency: Sparse, most: int, rng: np.random.Generator) -> None:
+        # The partitions do not depend on the unit of the weights, whose squares might overflow.
+        self._adjacency = adjacency / (np.abs(adjacency.data).max(initial=0) or 1)
+        is_sparse = adjacency.nnz < _SPARSE_SHARE * adjacency.shape[0] ** 2
+        self._for_products = self._adjacency if is_sparse else self._adjacency.toarray()
+        self._most, self._rng = most, rng
+
+    def _leading(self, symmetric: Floats) -> tuple[Floats, Floats]:
+        from scipy.linalg import eigh
+
+        size = len(symmetric)
+        values, vectors = eigh(symmetric, subset_by_index=(size - self._most, size - 1))
+        if len(values) < self._most:  # LAPACK can miss some of many equal eigenvalues
+            values, vectors = np.linalg.eigh(symmetric)
+        return values[::-1], vectors[:, ::-1]
 
     @cached_property
     def _community_vectors(self) -> Floats:
@@ -36,16 +50,18 @@ class Partitioner:
 
         A little weight between all pairs keeps stray nodes and small components from taking them over.
         """
-        weights = np.abs(self._dense + self._dense.T)
-        weights = weights + (0.1 * weights.mean() or 1.0)
+        weights = abs(self._adjacency + self._adjacency.T).toarray()
+        weights += _BACKGROUND * weights.mean() or 1.0
         scale = weights.sum(axis=1) ** -0.5
-        return np.linalg.eigh(scale[:, None] * weights * scale)[1][:, ::-1]
+        return self._leading(scale[:, None] * weights * scale)[1]
 
     @cached_property
     def _role_vectors(self) -> Floats:
         """Principal components of the nodes' rows and columns. They see hubs and two-sided graphs too."""
-        values, vectors = np.linalg.eigh(self._dense @ self._dense.T + self._dense.T @ self._dense)
-        return np.asarray((vectors * np.sqrt(np.maximum(values, 0) / (values[-1] or 1)))[:, ::-1])
+        A = self._for_products
+        gram = A @ A.T + A.T @ A
+        values, vectors = self._leading(gram.toarray() if sparse.issparse(gram) else gram)
+        return np.asarray(vectors * np.sqrt(np.maximum(values, 0) / (values[0] or 1)))
 
     def spectral(self, count: int, parents: Ints) -> Ints:
         points = self._community_vectors[:, :count]
@@ -55,24 +71,22 @@ class Partitioner:
         """The best by the cut norm among the spectral partition and local optima of the squared error."""
         from_spectrum = self.spectral(count, parents)
         starts = [from_spectrum, self._k_means(self._role_vectors[:, :count], count, parents)]
-        candidates = [labels for start in starts for labels in self._descent(start, parents)]
-        return cluster_numbers(min(candidates, key=lambda labels: good_cut(self.residual(labels))))
+        found = (labels for start in starts for labels in self._descent(start, parents))
+        candidates = {labels.tobytes(): labels for labels in found}.values()
+        return cluster_numbers(min(candidates, key=lambda labels: good_cut(self._residual(labels))))
 
-    def residual(self, labels: Ints) -> Floats:
-        return np.asarray(self._dense - block_means(self._sparse, labels)[np.ix_(labels, labels)])
+    def _residual(self, labels: Ints) -> Array:
+        """A − Ā as an operator, since the one is often sparse and the other has a low rank."""
+        from scipy.sparse.linalg import aslinearoperator
+
+        members, means = membership(labels), block_means(self._adjacency, labels)
+        blow_up = aslinearoperator(members) @ aslinearoperator(means) @ aslinearoperator(members.T)
+        return aslinearoperator(self._for_products) - blow_up
 
     def _k_means(self, points: Floats, count: int, parents: Ints) -> Ints:
-        from sklearn.cluster import KMeans
-
-        # Far-apart parents never share a cluster, and the jitter lets equal points be split when they must.
-        points = np.hstack(
-            [
-                points + 1e-3 * self._rng.standard_normal(points.shape) / len(points) ** 0.5,
-                1e2 * membership(parents).toarray(),
-            ]
-        )
-        labels = KMeans(count, n_init=4, random_state=int(self._rng.integers(2**31))).fit_predict(points)
-        return cluster_numbers(labels * len(parents) + parents)
+        # The jitter lets equal points be split when they must.
+        jitter = _JITTER * self._rng.standard_normal(points.shape) / len(points) ** 0.5
+        return cluster_numbers(k_means(points + jitter, count, parents, self._rng))
 
     def _descent(self, labels: Ints, parents: Ints) -> Iterator[Ints]:
         """The start, the first step and the end of moving nodes to the clusters whose means fit them best."""
@@ -86,9 +100,10 @@ class Partitioner:
         yield labels
 
     def _improved(self, labels: Ints, parents: Ints) -> Ints | None:
-        members, sizes, means = membership(labels), np.bincount(labels), block_means(self._sparse, labels)
+        members, sizes = membership(labels), np.bincount(labels)
+        means = block_means(self._adjacency, labels)
         # ‖node's row and column − cluster's‖², less what does not depend on the cluster.
-        fit = (self._sparse @ members) @ means.T + (self._sparse.T @ members) @ means
+        fit = (self._adjacency @ members) @ means.T + (self._adjacency.T @ members) @ means
         costs = (means**2 + means.T**2) @ sizes - 2 * fit
         anchors = np.unique(labels, return_index=True)[1]
         costs[parents[:, None] != parents[anchors]] = np.inf
@@ -97,10 +112,11 @@ class Partitioner:
         # The member that fits best stays, so that no cluster empties.
         staying = by_gain[::-1][np.unique(labels[by_gain[::-1]], return_index=True)[1]]
         movers = by_gain[(gains[by_gain] > 0) & ~np.isin(by_gain, staying)]
+        explained = sizes @ means**2 @ sizes
         while len(movers):
             moved = labels.copy()
             moved[movers] = costs[movers].argmin(axis=1)
-            if self._explained(moved) > self._explained(labels) * (1 + 1e-12):
+            if self._explained(moved) > explained * (1 + ROUNDING):
                 return moved
             movers = movers[: len(movers) // 2]  # the moves interfere with each other
         return None
@@ -108,4 +124,4 @@ class Partitioner:
     def _explained(self, labels: Ints) -> float:
         """‖Ā‖², which is ‖A‖² less the squared error."""
         sizes = np.bincount(labels)
-        return float(sizes @ block_means(self._sparse, labels) ** 2 @ sizes)
+        return float(sizes @ block_means(self._adjacency, labels) ** 2 @ sizes)

@@ -16,6 +16,8 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, require_entries
 from symtheory._core.types import Ints
 
+_FEW_LINKS = 128  # points and links; up to here SciPy takes longer to check a graph than we to search it
+
 _Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
 
 
@@ -91,16 +93,27 @@ def components(size: int, sources: Ints, targets: Ints) -> Ints:
     """Label the connected components of a graph, in the order of their least points."""
     if not len(sources):
         return np.arange(size)
+    if size + len(sources) <= _FEW_LINKS:
+        return _few_components(size, sources.tolist(), targets.tolist())
     links = sparse.coo_array((np.ones(len(sources), dtype=bool), (sources, targets)), shape=(size, size))
     labels: Ints = sparse.csgraph.connected_components(links, directed=False)[1]
     return labels
 
 
-def cells(labels: Ints, count: int = 0) -> list[Ints]:
-    """The points that carry each of the labels 0, 1, ..., in increasing order; for `count` labels at least."""
+def _few_components(size: int, sources: list[int], targets: list[int]) -> Ints:
+    least = list(range(size))
+    for a, b in zip(sources, targets, strict=True):
+        low, high = sorted((least[a], least[b]))
+        if low != high:
+            least = [low if point == high else point for point in least]
+    numbers: dict[int, int] = {}
+    return np.array([numbers.setdefault(point, len(numbers)) for point in least])
+
+
+def cells(labels: Ints) -> list[Ints]:
+    """The points that carry each of the labels 0, 1, ..., in increasing order."""
     points = np.argsort(labels, kind="stable")
-    ends = np.cumsum(np.bincount(labels, minlength=count)).tolist()
-    return [points[start:stop] for start, stop in pairwise([0, *ends])]
+    return [points[start:stop] for start, stop in pairwise([0, *np.cumsum(np.bincount(labels)).tolist()])]
 
 
 def numbered(first: Ints, *others: Ints) -> Ints:

@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.checks import require_entries
 from symtheory._core.types import Ints, Mask
+from symtheory.groups.permutations.action import cells, components, cycle_leaders, joined, numbered
 from symtheory.groups.permutations.listing import Listing
 from symtheory.groups.permutations.permutation_group import Group
 
@@ -17,6 +19,7 @@ class MultiplicationTable:
 
     def __init__(self, group: Group) -> None:
         self.listing, self.order = Listing(group), group.order
+        self._action = group.action
         self.all: Ints = np.arange(self.order, dtype=np.int16)
         steps = [self.listing.left_multiplication(s).astype(np.int16) for s in group.action.dense()]
         self.generators = [int(step[0]) for step in steps]
@@ -59,14 +62,31 @@ class MultiplicationTable:
             primes[is_power], raised[is_power] = p, power[is_power]
         return primes, raised
 
-    def spanned(self, generators: Sequence[int], within: Ints, start: Ints | None = None) -> Ints:
+    def element_kinds(self) -> Ints:
+        """Number the elements by their cycles on each kind of orbit, and then by the size of their class.
+
+        The numbers do not depend on the nodes' numbering or on the generators. Elements that move less come first.
+        """
+        images = joined(self.conjugated(self.all, np.array(s)) for s in self.generators)
+        classes = components(self.order, np.tile(self.all, len(self.generators)), images)
+        firsts = np.unique(classes, return_index=True)[1]
+        moved = np.flatnonzero(self._action.orbit_sizes > 1)
+        require_entries(len(firsts) * len(moved), "comparing this group's elements", "use fewer nodes")
+        representatives = (self.listing.element(int(number)) for number in firsts)
+        lengths = np.array([np.bincount(at)[at[moved]] for at in map(cycle_leaders, representatives)])
+        # An orbit is known by the lengths of the cycles that the classes have on it.
+        orbit_kinds: dict[bytes, list[Ints]] = {}
+        for orbit in cells(numbered(self._action.orbit_labels[moved])):
+            on_orbit = np.sort(lengths[:, orbit], axis=1)
+            orbit_kinds.setdefault(on_orbit[np.lexsort(on_orbit.T)].tobytes(), []).append(on_orbit)
+        by_orbit = [np.sort(np.hstack(orbit_kinds[kind]), axis=1) for kind in sorted(orbit_kinds)]
+        keys = np.column_stack([(lengths > 1).sum(axis=1), *by_orbit, np.bincount(classes)])
+        return np.asarray(np.unique(keys, axis=0, return_inverse=True)[1].ravel()[classes])
+
+    def spanned(self, generators: Sequence[int], within: Ints, start: Ints) -> Ints:
         """The subgroup of `within` that the generators span. `start` is a part of it that is known."""
-        frontier = self.all[:1] if start is None else start
-        inside, count, steps = (
-            self.mask(frontier),
-            len(frontier),
-            np.array(generators, dtype=np.intp)[:, None],
-        )
+        steps = np.array(generators, dtype=np.intp)[:, None]
+        frontier, inside, count = start, self.mask(start), len(start)
         while len(frontier):
             if 2 * count > len(within):  # Lagrange
                 return within

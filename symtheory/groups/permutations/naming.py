@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from contextlib import suppress
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from symtheory._core.checks import TooLargeError
-from symtheory.groups.permutations.action import Action, cells, element_order, power, prime_factors
+from symtheory.groups.permutations.action import Action, cells, element_order, numbered, power, prime_factors
 from symtheory.groups.permutations.blocks import action_within_block, block_chain, block_systems
 from symtheory.groups.permutations.factors import direct_factors
 from symtheory.groups.permutations.permutation_group import Group, require_group
 from symtheory.groups.permutations.recognition import ring_order
 
 _LARGEST_SEARCH = 1024  # nodes; the search for blocks takes quadratic time
+_ORBITS_TRIED = 32
 _LARGEST_LISTING = 200  # elements, for dihedral groups that do not act as on a ring
 
 
@@ -31,60 +34,83 @@ def group_name(group: Group) -> str | None:
     ('C2 x S3', 'D5')
     """
     try:
-        return _name(require_group(group, "group"))
-    except TooLargeError:
+        return _text(_factors(require_group(group, "group")))
+    except (_Nameless, TooLargeError):
         return None
 
 
-def _name(group: Group) -> str | None:
+class _Nameless(Exception):
+    """No name is certain."""
+
+
+class _Factor(NamedTuple):
+    order: int
+    name: str
+
+
+def _factors(group: Group) -> list[_Factor]:
+    """The named groups whose direct product it is."""
     if group.order == 1:
-        return "1"
-    if group.action.orbit_count == 1:
-        return _transitive_name(group)
-    factors = [factor for _, factor in direct_factors(group)]
-    if len(factors) > 1:
-        return _product_name(factors)
-    (factor,) = factors
-    for orbit in sorted(cells(factor.action.orbit_labels), key=len):
-        on_orbit = Group.trusted(factor.action.restricted(orbit))
-        if on_orbit.order == factor.order and (name := _transitive_name(on_orbit, is_whole=False)):
-            return name
-    return _abstract_name(factor)
-
-
-def _transitive_name(group: Group, *, is_whole: bool = True) -> str | None:
-    n = group.degree
-    if group.order == n and group.is_abelian:
+        return []
+    if group.action.orbit_count > 1:
+        return [named for _, factor in direct_factors(group) for named in _of_one_factor(factor)]
+    if group.order == group.degree and group.is_abelian:
         sides = _cyclic_factors(group)
-        is_torus = is_whole and len(sides) > 1 and max(sides) > 2
-        return f"grid({', '.join(map(str, sides))})" if is_torus else _joined([f"C{side}" for side in sides])
-    if n > 3 and group.order == 2 * n and ring_order(group.action) is not None:
-        return f"D{n}"
-    if group.structure.rank == 2 and group.order.bit_length() >= n - 1:
-        index = math.factorial(n) // group.order
-        if index <= 2:
-            return f"S{n}" if index == 1 else f"A{n}"
-    if name := _abstract_name(group):
-        return name
-    return _wreath_name(group) or _grid_name(group) if n <= _LARGEST_SEARCH else None
+        if len(sides) > 1 and max(sides) > 2:
+            return [_Factor(group.order, f"grid({', '.join(map(str, sides))})")]
+    return _of_transitive(group)
 
 
-def _abstract_name(group: Group) -> str | None:
+def _of_one_factor(group: Group) -> list[_Factor]:
+    """It has the name of its action on any orbit that shows all of it."""
+    if group.action.orbit_count == 1:
+        return _factors(group)
+    names = []
+    for orbit in sorted(cells(group.action.orbit_labels), key=len)[-_ORBITS_TRIED:]:
+        on_orbit = Group.trusted(group.action.restricted(orbit))
+        if on_orbit.order == group.order:
+            with suppress(_Nameless):
+                names.append((len(orbit), _of_transitive(on_orbit)))
+    if found := min(names)[1] if names else _by_elements(group):
+        return found
+    raise _Nameless
+
+
+def _of_transitive(group: Group) -> list[_Factor]:
+    n, order = group.degree, group.order
+    if n > 3 and order == 2 * n and ring_order(group.action) is not None:
+        return [_Factor(order, f"D{n}")]
+    if order > n and order.bit_length() >= n - 1:  # otherwise n! is not worth computing
+        if order == math.factorial(n):
+            return [_Factor(order, f"S{n}")]
+        if 2 * order == math.factorial(n):
+            return [_Factor(order, f"A{n}")]
+    found = _by_elements(group)
+    if not found and n <= _LARGEST_SEARCH:
+        found = _as_wreath_product(group) or _as_rows_and_columns(group)
+    if not found:
+        raise _Nameless
+    return found
+
+
+def _by_elements(group: Group) -> list[_Factor] | None:
     """For abelian groups, and for small ones that the orders of their elements give away."""
     if group.is_abelian:
-        return _joined([f"C{side}" for side in _cyclic_factors(group)])
+        return [_Factor(side, f"C{side}") for side in _cyclic_factors(group)]
     if group.order > _LARGEST_LISTING:
         return None
     orders = Counter(map(element_order, group.elements()))
-    half = group.order // 2
+    name = _BY_ELEMENT_ORDERS.get(tuple(sorted(orders.items())))
     # A cyclic subgroup of index 2, with only involutions outside it.
-    if half in orders and orders[2] == half + 1 - half % 2:
-        return "S3" if half == 3 else f"D{half}"
-    return _BY_ELEMENT_ORDERS.get(tuple(sorted(orders.items())))
+    half = group.order // 2
+    if name is None and half in orders and orders[2] == half + 1 - half % 2:
+        name = f"D{half}"
+    return None if name is None else [_Factor(group.order, name)]
 
 
 # No other group has these numbers of elements of each order.
 _BY_ELEMENT_ORDERS = {
+    ((1, 1), (2, 3), (3, 2)): "S3",
     ((1, 1), (2, 1), (4, 6)): "Q8",
     ((1, 1), (2, 3), (3, 8)): "A4",
     ((1, 1), (2, 9), (3, 8), (4, 6)): "S4",
@@ -95,6 +121,8 @@ _BY_ELEMENT_ORDERS = {
 
 def _cyclic_factors(abelian: Group) -> list[int]:
     """The orders of the fewest cyclic groups whose product it is, as near to each other as is easy."""
+    if any(element_order(g) == abelian.order for g in abelian.action.dense()):
+        return [abelian.order]
     generators, powers = abelian.action.dense(), []
     primes = {prime for g in generators for prime in prime_factors(element_order(g))}
     for prime in primes:
@@ -114,42 +142,35 @@ def _cyclic_factors(abelian: Group) -> list[int]:
     return sides
 
 
-def _wreath_name(group: Group) -> str | None:
+def _as_wreath_product(group: Group) -> list[_Factor] | None:
     """A group with blocks lies in the wreath product of its actions within and on them; the order decides."""
     for labels in reversed(block_chain(group.action)):
         base = Group.trusted(action_within_block(group.action, labels))
         top = Group.trusted(group.action.on_blocks(labels))
         if base.order**top.degree * top.order == group.order:
-            names = [_name(base), _name(top)]
-            return " wr ".join(_bracketed(name) for name in names if name) if all(names) else None
+            names = [_bracketed(_text(_factors(side))) for side in (base, top)]
+            return [_Factor(group.order, " wr ".join(names))]
     return None
 
 
-def _grid_name(group: Group) -> str | None:
+def _as_rows_and_columns(group: Group) -> list[_Factor] | None:
     """One factor moves the rows of a grid, and another its columns."""
-    names = set()
+    names = []
     for rows, columns in combinations(block_systems(group.structure), 2):
-        width = int(columns.max()) + 1
-        if (rows.max() + 1) * width == group.degree == len(np.unique(rows * width + columns)):
-            factors = [Group.trusted(group.action.on_blocks(labels)) for labels in (rows, columns)]
-            if factors[0].order * factors[1].order == group.order:
-                names.add(_product_name(factors))
-    return min(filter(None, names), default=None)
+        if (rows.max() + 1) * (columns.max() + 1) == group.degree == numbered(rows, columns).max() + 1:
+            one, other = (Group.trusted(group.action.on_blocks(labels)) for labels in (rows, columns))
+            if one.order * other.order == group.order:
+                with suppress(_Nameless):
+                    names.append(sorted(_factors(one) + _factors(other)))
+    return min(names, default=None)
 
 
-def _product_name(factors: list[Group]) -> str | None:
-    named = sorted((factor.order, _name(factor) or "") for factor in factors)
-    if not all(name for _, name in named):
-        return None
-    return _joined([name for _, name in named])
-
-
-def _joined(names: list[str]) -> str:
-    """Three equal factors or more are written as a power."""
+def _text(factors: list[_Factor]) -> str:
+    """The smallest first. Three equal factors or more are written as a power."""
     parts = []
-    for name, count in Counter(names).items():
-        parts += [f"{_bracketed(name)}^{count}"] if count > 2 else [name] * count
-    return " x ".join(parts)
+    for factor, count in sorted(Counter(factors).items()):
+        parts += [f"{_bracketed(factor.name)}^{count}"] if count > 2 else [factor.name] * count
+    return " x ".join(parts) or "1"
 
 
 def _bracketed(name: str) -> str:
