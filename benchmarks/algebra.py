@@ -1,7 +1,6 @@
 """Groups and projections, from bare generators."""
 
 import json
-import math
 import os
 import shutil
 import subprocess
@@ -12,8 +11,19 @@ import numpy as np
 from scipy import sparse
 
 import symtheory as st
-from benchmarks.timing import Row, faster, in_new_process, seconds, side_by_side, under, within
+from benchmarks.timing import (
+    Row,
+    duration,
+    faster,
+    in_new_process,
+    seconds,
+    side_by_side,
+    stopped,
+    under,
+    within,
+)
 
+PATIENCE = 20  # seconds that a peer is given
 MATHIEU_11 = "(0 1 2 3 4 5 6 7 8 9 10), (2 6 10 7)(3 9 4 5)"
 
 
@@ -36,16 +46,12 @@ def gap_seconds(generators: list[list[int]], call: str) -> float:
     group = f"G := Group(List({[[i + 1 for i in g] for g in generators]}, PermList));;"
     script = f'{group} t := Runtime();; {call};; Print(Runtime() - t, "\\n"); QUIT;'
     try:
-        return (
-            float(
-                subprocess.run(
-                    ["gap", "-q"], input=script, capture_output=True, text=True, timeout=62
-                ).stdout.split()[-1]
-            )
-            / 1000
+        done = subprocess.run(
+            ["gap", "-q"], input=script, capture_output=True, text=True, timeout=PATIENCE + 1
         )
     except subprocess.TimeoutExpired:
-        return math.inf
+        return stopped(PATIENCE)
+    return float(done.stdout.split()[-1]) / 1000
 
 
 def emlp_seconds(generators: np.ndarray, python: str) -> float:
@@ -61,7 +67,7 @@ def emlp_seconds(generators: np.ndarray, python: str) -> float:
                 super().__init__()
     """
     work = f"rep = V(Given()); np.asarray((rep >> rep).equivariant_projector() @ np.ones({generators.shape[1] ** 2}))"
-    return in_new_process(setup, work, python=python)[0]
+    return in_new_process(setup, work, python=python, limit=PATIENCE)[0]
 
 
 def projections() -> Iterator[Row]:
@@ -87,12 +93,10 @@ def projections() -> Iterator[Row]:
 def against_gap(title: str, text: str, work: Callable[[st.Group], object], call: str, target: float) -> Row:
     """A target above 1 is a speed-up, and one up to 1 the inverse of the time allowed."""
     generators = st.group(text).generators
-    ours, name = (
-        seconds(lambda: work(st.Group(generators)), 3),
-        f"{title}, {'M11' if text == MATHIEU_11 else text}",
-    )
+    ours = seconds(lambda: work(st.Group(generators)), 3)
+    name = f"{title}, {'M11' if text == MATHIEU_11 else text}"
     if shutil.which("gap") is None:
-        return Row(name, f"{ours:.3g} s", "GAP is not installed")
+        return Row(name, duration(ours), "GAP is not installed")
     theirs = gap_seconds(generators, call)
     return (
         faster(name, ours, "GAP", theirs, target)

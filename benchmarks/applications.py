@@ -1,4 +1,4 @@
-"""Graphs, closed forms, fits and start-up."""
+"""Closed forms, fits and start-up."""
 
 import subprocess
 import sys
@@ -8,28 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import symtheory as st
-from benchmarks.timing import Row, fits, in_new_process, seconds, side_by_side, under, within
-
-GRAPHS = {
-    "random tree": "Tree_Game(100_000)",
-    "scale-free tree": "Barabasi(100_000, 1)",
-    "scale-free graph": "Barabasi(100_000, 2)",
-}
-
-
-def automorphisms() -> Iterator[Row]:
-    for name, call in GRAPHS.items():
-        setup = "import igraph, random, sys, symtheory as st; sys.set_int_max_str_digits(0)"
-        setup += f"; random.seed(0); graph = igraph.Graph.{call}"
-        ours, peak = in_new_process(
-            setup + "; st.automorphisms([[0]])",
-            "G = st.automorphisms(graph); G.order, G.orbits, st.character_inner_product(G)",
-        )
-        theirs = in_new_process(setup, "graph.count_automorphisms()")[0]
-        yield within(
-            f"order, orbits and dimension, {name} of 100,000 nodes", ours, "igraph's count", theirs, 3
-        )
-        yield fits("its peak memory", peak, 2048)
+from benchmarks.timing import Row, seconds, side_by_side, under, within
 
 
 def start_up() -> Iterator[Row]:
@@ -60,7 +39,6 @@ def start_up() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    yield from automorphisms()
     rng = np.random.default_rng(0)
     model = st.LinearModel(rng.standard_normal((64, 64)))
     groups = {

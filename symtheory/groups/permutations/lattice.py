@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from symtheory.groups.permutations.conjugacy import lettered
 from symtheory.groups.permutations.cyclic_extension import SubgroupClass, subgroup_classes
 from symtheory.groups.permutations.families import with_names
 from symtheory.groups.permutations.multiplication import MultiplicationTable
-from symtheory.groups.permutations.naming import group_name
+from symtheory.groups.permutations.naming import cyclic_or_dihedral_name, group_name
 from symtheory.groups.permutations.permutation_group import Group, require_group
 
 MAX_ORDER = 8192
@@ -78,7 +79,11 @@ class SubgroupLattice:
 
     @cached_property
     def _names(self) -> list[str]:
-        return lettered([group_name(H) or f"order {H.order}" for H in self.representatives], separator=" ")
+        names = []
+        for found, H in zip(self._classes, self.representatives, strict=True):
+            orders = Counter(self._table.element_orders[found.elements].tolist())
+            names.append(cyclic_or_dihedral_name(orders) or group_name(H) or f"order {H.order}")
+        return lettered(names, separator=" ")
 
     def conjugates(self, index: int) -> list[Group]:
         """All subgroups in one class, its representative first."""

@@ -9,7 +9,14 @@ import numpy as np
 
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Ints, Mask
-from symtheory.groups.permutations.action import cells, components, cycle_leaders, joined, numbered
+from symtheory.groups.permutations.action import (
+    cells,
+    components,
+    cycle_leaders,
+    joined,
+    numbered,
+    prime_factors,
+)
 from symtheory.groups.permutations.listing import Listing
 from symtheory.groups.permutations.permutation_group import Group
 
@@ -43,23 +50,23 @@ class MultiplicationTable:
         return np.asarray(self.times[self.times[by, elements], self.inverse[by]])
 
     @cached_property
+    def element_orders(self) -> Ints:
+        orders, power = np.ones(self.order, dtype=np.intp), self.all
+        while power.any():
+            orders += power > 0
+            power = np.where(power > 0, self.times[power, self.all], 0)
+        return orders
+
+    @cached_property
     def prime_powers(self) -> tuple[Ints, Ints]:
         """For each g whose order is a power of a prime p: p and g^p. For the others p is 0."""
-        orders, power = np.zeros(self.order, dtype=np.intp), self.all
-        primes, raised = np.zeros_like(orders), np.zeros_like(orders)
-        powers: dict[int, Ints] = {}
-        for exponent in range(1, self.order + 1):
-            orders[(power == 0) & (orders == 0)] = exponent
-            if exponent > 1 and self.order % exponent == 0 and all(exponent % p for p in powers):
-                powers[exponent] = power
-            if orders.all():
-                break
-            power = self.times[power, self.all]
-        for p, power in powers.items():
-            is_power = np.isin(
-                orders, [p**k for k in range(1, self.order.bit_length()) if p**k <= self.order]
-            )
-            primes[is_power], raised[is_power] = p, power[is_power]
+        primes, raised = np.zeros((2, self.order), dtype=np.intp)
+        for order in np.unique(self.element_orders).tolist():
+            if len(factors := prime_factors(order)) == 1:
+                elements = power = self.all[self.element_orders == order]
+                for _ in range(factors[0] - 1):
+                    power = self.times[power, elements]
+                primes[elements], raised[elements] = factors[0], power
         return primes, raised
 
     def element_kinds(self) -> Ints:

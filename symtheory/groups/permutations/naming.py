@@ -100,17 +100,23 @@ def _by_elements(group: Group) -> list[_Factor] | None:
     if group.order > _LARGEST_LISTING:
         return None
     orders = Counter(map(element_order, group.elements()))
-    name = _BY_ELEMENT_ORDERS.get(tuple(sorted(orders.items())))
-    # A cyclic subgroup of index 2, with only involutions outside it.
-    half = group.order // 2
-    if name is None and half in orders and orders[2] == half + 1 - half % 2:
-        name = f"D{half}"
+    name = cyclic_or_dihedral_name(orders) or _BY_ELEMENT_ORDERS.get(tuple(sorted(orders.items())))
     return None if name is None else [_Factor(group.order, name)]
+
+
+def cyclic_or_dihedral_name(orders: Counter[int]) -> str | None:
+    """From the number of elements of each order. The dihedral groups of orders 4 and 6 have other names."""
+    order, half = orders.total(), orders.total() // 2
+    if order in orders:
+        return f"C{order}" if order > 1 else "1"
+    # A cyclic subgroup of index 2, with only involutions outside it.
+    if half > 2 and half in orders and orders[2] == half + 1 - half % 2:
+        return "S3" if half == 3 else f"D{half}"
+    return None
 
 
 # No other group has these numbers of elements of each order.
 _BY_ELEMENT_ORDERS = {
-    ((1, 1), (2, 3), (3, 2)): "S3",
     ((1, 1), (2, 1), (4, 6)): "Q8",
     ((1, 1), (2, 3), (3, 8)): "A4",
     ((1, 1), (2, 9), (3, 8), (4, 6)): "S4",
