@@ -73,21 +73,18 @@ def test_a_true_theorem_hardly_ever_disagrees(set_up_once):
     assert verdicts.count("agrees") >= 1993
 
 
-@pytest.mark.parametrize(
-    ("gap", "trials", "is_variance_known"),
-    [(4, 30, True), (4, 1000, True), (8, 100, True), (60, 1000, True), (8, 1000, False), (60, 1000, False)],
-)
-def test_the_false_alarm_rate_under_the_most_skewed_law(gap, trials, is_variance_known):
-    """With one weight removed a trial is F(1, n − d + 1), and every other case is a mean of such terms."""
+@pytest.mark.parametrize(("gap", "trials"), [(4, 30), (4, 1000), (8, 100), (8, 1000), (60, 1000)])
+def test_the_false_alarm_rate_under_the_most_skewed_law(gap, trials):
+    """With one weight removed a trial is t² = F(1, n − d + 1), and every other case is a mean of such terms."""
     law, runs, rng = stats.f(1, gap + 1), 20_000, np.random.default_rng(0)
-    mean, variance, alarms = law.mean(), law.var() if is_variance_known else None, 0
-    for _ in range(runs // 1000):
-        moments = Moments.of(rng.f(1, gap + 1, (1000, trials)))
-        estimates = (moments.estimate(run, tail=(gap + 1) / 2) for run in range(1000))
-        alarms += sum(
-            Comparison(mean, estimate, variance).judge(1).verdict == "disagrees" for estimate in estimates
-        )
-    assert alarms <= runs / 1000
+    estimates = []
+    for _ in range(runs // 200):
+        moments = Moments.of(rng.standard_t(gap + 1, (200, trials)) ** 2)
+        estimates += [moments.estimate(index, tail=(gap + 1) / 2) for index in range(200)]
+    mean = law.mean()
+    for variance in (law.var(), None):
+        verdicts = [Comparison(mean, estimate, variance).judge(1).verdict for estimate in estimates]
+        assert verdicts.count("disagrees") <= runs / 1000
 
 
 def test_a_variance_term_two_percent_off_is_caught_at_the_defaults(monkeypatch, capsys):

@@ -119,12 +119,13 @@ def verify(
 
 def _checked(row: Row, estimates: Scores[Estimate], verdict: str, note: str) -> CheckedRow:
     gain, risk, bias, variance = estimates
+    low, high = gain.interval
     return CheckedRow(
         **{**vars(row), "note": note},
         simulated=gain.mean,
         stderr=gain.stderr,
-        low=gain.interval[0],
-        high=gain.interval[1],
+        low=low,
+        high=high,
         simulated_bias=bias.mean,
         bias_stderr=bias.stderr,
         simulated_variance=variance.mean,
