@@ -155,6 +155,7 @@ def grid_distances(spacing):
 @pytest.mark.parametrize("spacing", [0.1, 1e-21, 1e20 / 3])
 def test_rounding_is_no_difference_by_default(spacing):
     D = grid_distances(spacing)
+    D[0, 1] = D[1, 0] = D[0, 1] * (1 + 1e-15)
     assert st.automorphisms(D, tolerance=0).order < st.automorphisms(D).order == 8
     assert st.coarsen(D, range(9)).group.order == 8
 

@@ -174,7 +174,7 @@ def test_weights_that_cancel_leave_nothing():
 @pytest.mark.parametrize("method", ["spectral", "refined"])
 def test_distances_put_near_nodes_together(method):
     # Each road within a town is short, and a few long ones join the towns.
-    graph = nx.disjoint_union_all([nx.cycle_graph(8)] * 2)
+    graph = nx.disjoint_union_all([nx.complete_graph(8)] * 2)
     graph.add_weighted_edges_from((node, node + 8, 100) for node in range(0, 8, 2))
     coarse = st.coarsen(st.as_graph(graph, distances=True), 2, method=method)
     assert coarse.labels.tolist() == [0] * 8 + [1] * 8

@@ -45,12 +45,7 @@ def test_subgroups_and_inclusions_match_brute_force(G):
 
 def test_names_and_maximal_subgroups_of_s5():
     lattice = st.SubgroupLattice(st.symmetric(5))
-    assert sorted(lattice.names[i] for i, j in lattice.covers if j == 18) == [
-        "A5",
-        "C2 x S3",
-        "S4",
-        "order 20",
-    ]
+    assert sorted(lattice.names[i] for i, j in lattice.covers if j == 18) == ["A5", "D6", "S4", "order 20"]
 
 
 def test_conjugates_share_a_variance_but_not_a_bias():
