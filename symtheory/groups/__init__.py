@@ -1,5 +1,7 @@
-"""Permutation groups: families, products, the text notation, classes and subgroups."""
+"""Groups: permutations, rotations and unitary matrices, their products, and the text notation."""
 
+from symtheory.groups.base import CompactGroup
+from symtheory.groups.compact.classical import SO, SU, O, U
 from symtheory.groups.notation import group
 from symtheory.groups.permutations.conjugacy import conjugacy_classes
 from symtheory.groups.permutations.families import (
@@ -14,12 +16,18 @@ from symtheory.groups.permutations.families import (
     young,
 )
 from symtheory.groups.permutations.lattice import SubgroupLattice, subgroups
+from symtheory.groups.permutations.naming import group_name
 from symtheory.groups.permutations.permutation_group import Group
 from symtheory.groups.permutations.towers import refinement_chain, stabiliser, stabiliser_chain
 
 __all__ = [
+    "SO",
+    "SU",
+    "CompactGroup",
     "Group",
+    "O",
     "SubgroupLattice",
+    "U",
     "alternating",
     "conjugacy_classes",
     "cyclic",
@@ -27,6 +35,7 @@ __all__ = [
     "direct_product",
     "grid_shifts",
     "group",
+    "group_name",
     "refinement_chain",
     "stabiliser",
     "stabiliser_chain",

@@ -11,20 +11,21 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import real_array, whole_number
-from symtheory._core.types import Floats, Ints, Seed
+from symtheory._core.types import Floats, Seed
+from symtheory.groups.base import LARGEST_LISTED as LARGEST_LISTED
+from symtheory.groups.base import Element
 from symtheory.reps import matrices
 from symtheory.reps.projection import Projection, Symmetry, as_projection
 
 Function = Callable[[Floats], Any]
 
-LARGEST_LISTED = 1000
-
 
 def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, rng: Seed = None) -> Function:
     """(Qf)(x) = mean over g of ψ(g)⁻¹ f(φ(g) x), for an f that maps rows (n, d) to rows (n, k).
 
-    A group of order up to 1,000 is listed, and the result is exactly equivariant. For a larger one, say
-    how many uniform `elements` to average; the result is then off by about 1/√elements of f⊥.
+    A group of order up to 1,000 is listed, and the result is exactly equivariant. For a larger or a
+    continuous one, say how many uniform `elements` to average; the result is then off by about
+    1/√elements of f⊥.
 
     >>> from symtheory import group
     >>> symmetrise(lambda X: X**2 * [1, 0], group("S2"))([[2.0, 4.0]])
@@ -33,8 +34,8 @@ def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, 
     Q = as_projection(symmetry)
     if elements is not None:
         generator = np.random.default_rng(rng)
-        chosen = [Q.group.structure.random(generator) for _ in range(whole_number(elements, "elements"))]
-    elif Q.group.order <= LARGEST_LISTED:
+        chosen = [Q.group.haar(generator) for _ in range(whole_number(elements, "elements"))]
+    elif Q.group.is_listable:
         chosen = list(Q.group.elements())
     else:
         raise ValueError(
@@ -71,11 +72,11 @@ def equivariance_error(
     EquivarianceError(lower=3.0, upper=3.0)
     """
     Q, generator = as_projection(symmetry), np.random.default_rng(rng)
-    if is_listed := Q.group.order <= LARGEST_LISTED:
+    if is_listed := Q.group.is_listable:
         chosen = list(Q.group.elements())
     else:
-        drawn = (Q.group.structure.random(generator) for _ in range(whole_number(elements, "elements")))
-        chosen = [*(move.dense(Q.group.degree) for move in Q.group.action.moves[:elements]), *drawn]
+        drawn = (Q.group.haar(generator) for _ in range(whole_number(elements, "elements")))
+        chosen = [*Q.group.generating_elements[:elements], *drawn]
     if not callable(f):
         W = real_array(f.toarray() if sparse.issparse(f) else f, "f")
         rest = float(np.linalg.norm(Q.complement(W), 2))
@@ -111,16 +112,16 @@ def evaluate(f: Function, X: Floats, Q: Projection, name: str = "f") -> Floats:
 
 def moved_at_random(f: Function, X: Floats, Q: Projection, rng: np.random.Generator) -> Floats:
     """ψ(g)⁻¹ f(φ(g) x), with a fresh g for each row."""
-    elements = np.array([Q.group.structure.random(rng) for _ in X])
-    if Q.phi.is_natural and Q.psi.is_natural:
+    elements = [Q.group.haar(rng) for _ in X]
+    if Q.is_natural:
         moved = np.take_along_axis(X, np.argsort(elements, axis=1), axis=1)
-        return np.take_along_axis(evaluate(f, moved, Q), elements, axis=1)
+        return np.take_along_axis(evaluate(f, moved, Q), np.array(elements), axis=1)
     pairs = list(_matrices(Q, elements))
     values = evaluate(f, np.array([phi @ x for x, (phi, _) in zip(X, pairs, strict=True)]), Q)
     return np.array([psi.T @ y for y, (_, psi) in zip(values, pairs, strict=True)])
 
 
-def _matrices(Q: Projection, elements: Iterable[Ints]) -> Iterable[tuple[Any, Any]]:
+def _matrices(Q: Projection, elements: Iterable[Element]) -> Iterable[tuple[Any, Any]]:
     for g in elements:
         phi = matrices.numeric(Q.phi.matrix_at(g))
         yield phi, phi if Q.psi is Q.phi else matrices.numeric(Q.psi.matrix_at(g))

@@ -10,6 +10,7 @@ from symtheory._core.types import Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, inverse
 from symtheory.groups.permutations.chain import Chain
+from symtheory.groups.permutations.permutation_group import permutation_matrix
 from symtheory.groups.permutations.recognition import recognise
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
@@ -44,4 +45,4 @@ class PointHomomorphism:
         for level in self._chain.levels:
             undone = level.returns[level.position[undone[g[level.point]]]][undone]
         points = inverse(undone)[len(g) :] - len(g)
-        return matrices.from_signed_points(points) if self._signed else matrices.permutation_matrix(points)
+        return matrices.from_signed_points(points) if self._signed else permutation_matrix(points)

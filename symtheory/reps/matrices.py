@@ -1,5 +1,6 @@
 """The matrices of a representation: sparse floats, or SymPy matrices where the entries are exact."""
 
+import math
 import reprlib
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -8,25 +9,25 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import is_instance, real_array, require_entries
-from symtheory._core.types import Floats, Ints
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.groups.base import orthogonality_defect
 from symtheory.groups.permutations.action import image_list
+from symtheory.groups.permutations.permutation_group import permutation_matrix
 
 Matrix: TypeAlias = Any
 
 TOLERANCE = 1e-6
 """How far entries may be from orthogonal, or from obeying a relation: seven digits are enough."""
 
+_DENSE = 0.1  # from this share of nonzero entries on, a dense product is the faster one
+_FEW_DIGITS = 0.02  # up to this defect, a matrix looks like an orthogonal one that was typed too short
+
 
 def is_exact(value: object) -> bool:
     return isinstance(value, Fraction) or any(
         is_instance(value, "sympy", kind) for kind in ("Basic", "MatrixBase")
     )
-
-
-def permutation_matrix(g: Ints, signs: Floats | None = None) -> Matrix:
-    """The matrix that sends e_i to e_g[i], times `signs[i]`."""
-    entries = np.ones(len(g)) if signs is None else signs
-    return sparse.csc_array((entries, g, np.arange(len(g) + 1)), shape=(len(g), len(g)))
 
 
 def signed_points(matrix: Matrix) -> Ints | None:
@@ -38,6 +39,15 @@ def signed_points(matrix: Matrix) -> Ints | None:
         return None
     images = columns.indices + size * (columns.data < 0)
     return np.concatenate([images, (images + size) % (2 * size)]).astype(np.intp)
+
+
+def is_signed_permutation(matrix: Sparse) -> bool:
+    entries = sparse.coo_array(matrix)
+    places = np.arange(matrix.shape[0])
+    fills_each_line = all(np.array_equal(np.sort(index), places) for index in entries.coords)
+    return bool(
+        matrix.shape == (len(places),) * 2 and fills_each_line and np.isin(entries.data, (-1, 1)).all()
+    )
 
 
 def from_signed_points(points: Ints) -> Matrix:
@@ -54,8 +64,39 @@ def dense(matrix: Matrix) -> Floats:
     return np.asarray(numeric(matrix).toarray())
 
 
+def is_dense(matrix: Sparse) -> bool:
+    return bool(matrix.nnz > _DENSE * math.prod(matrix.shape))
+
+
+def fastest_form(matrix: Sparse) -> Floats | Sparse:
+    return matrix.toarray() if is_dense(matrix) else matrix
+
+
+def cleaned(matrix: Floats | Sparse) -> Sparse:
+    """Sparse, and with whole numbers where only rounding hid them: cos(π/2) comes out as 6e-17."""
+    result = sparse.csc_array(matrix, copy=True)
+    whole = result.data.round()
+    result.data = np.where(np.abs(result.data - whole) < ROUNDING / 100, whole, result.data)
+    result.eliminate_zeros()
+    return result
+
+
+def nearest_orthogonal(matrix: Floats | Sparse) -> Floats | Sparse:
+    """Newton's steps, for a nearly orthogonal matrix. Zeros between blocks stay zeros."""
+    for _ in range(4):  # each squares the defect
+        matrix = 1.5 * matrix - 0.5 * matrix @ (matrix.T @ matrix)
+    return matrix
+
+
+def not_orthogonal(name: str, defect: float) -> ValueError:
+    advice = (
+        "give the entries to full precision" if defect < _FEW_DIGITS else "change to an orthonormal basis"
+    )
+    return ValueError(f"{name} is not orthogonal: MᵀM is off the identity by {defect:.2g}; {advice}.")
+
+
 def is_known_exactly(matrix: Matrix) -> bool:
-    return is_exact(matrix) or bool(np.isin(matrix.data, (-1, 0, 1)).all())
+    return is_exact(matrix) or bool((matrix.data == matrix.data.round()).all())
 
 
 def exact(matrix: Matrix) -> Matrix:
@@ -87,6 +128,8 @@ def _stays_exact(a: Matrix, b: Matrix) -> bool:
 def read_image(value: Any, name: str) -> Matrix:
     """An image list or an orthogonal matrix, as a user gives it."""
     if sparse.issparse(value):
+        if is_signed_permutation(value):
+            return cleaned(value.astype(np.float64))
         value = value.toarray()
     if is_instance(value, "sympy", "MatrixBase"):
         value = value.tolist()
@@ -96,19 +139,16 @@ def read_image(value: Any, name: str) -> Matrix:
     matrix = real_array(value, name)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
         raise ValueError(f"{name} has shape {matrix.shape}; pass an image list or a square matrix.")
-    defect = np.abs(matrix.T @ matrix - np.eye(len(matrix))).max()
+    defect = orthogonality_defect(matrix)
     if defect > TOLERANCE:
-        advice = "give the entries to full precision" if defect < 0.02 else "change to an orthonormal basis"
-        raise ValueError(f"{name} is not orthogonal: MᵀM is off the identity by {defect:.2g}; {advice}.")
-    if np.abs(matrix - matrix.round()).max() < 1e-12:  # cos(π/2) comes out as 6e-17
+        raise not_orthogonal(name, defect)
+    if np.abs(matrix - matrix.round()).max() < ROUNDING:  # cos(π/2) comes out as 6e-17
         return sparse.csc_array(matrix.round())
     if any(map(is_exact, entries.flat)):
         import sympy
 
         if not (given := sympy.ImmutableMatrix(entries.tolist())).has(sympy.Float):
-            if defect > 1e-13:
+            if defect > ROUNDING:
                 raise ValueError(f"{name}, {reprlib.repr(given)}, is exact but not exactly orthogonal.")
             return given
-    for _ in range(2):  # Newton's steps to the nearest orthogonal matrix; zeros between blocks stay zeros
-        matrix = matrix @ (1.5 * np.eye(len(matrix)) - 0.5 * matrix.T @ matrix)
-    return sparse.csc_array(matrix)
+    return sparse.csc_array(nearest_orthogonal(matrix))

@@ -3,38 +3,34 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from symtheory._core.checks import require_degree, whole_number
-from symtheory._core.types import Floats, Ints, Scalar
-from symtheory.groups import Group
-from symtheory.groups.permutations.action import Action, image_list, is_odd
+from symtheory._core.checks import real_array, require_degree, whole_number
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Floats, Scalar, Sparse
+from symtheory.groups import CompactGroup, Group, direct_product
+from symtheory.groups.base import Element, require_compact_group
+from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.permutations.permutation_group import require_group
-from symtheory.reps import matrices
-from symtheory.reps.homomorphism import PointHomomorphism
+from symtheory.reps import families, matrices
 from symtheory.reps.matrices import Matrix
-from symtheory.reps.relations import MatrixHomomorphism
-
-
-@dataclass(frozen=True)
-class Points:
-    """A representation that permutes the basis vectors or, if `signed`, these and then their negatives."""
-
-    action: Action
-    signed: bool
+from symtheory.reps.parts import invariants
+from symtheory.reps.restriction import restricted
+from symtheory.reps.rules import Defining, Outer, Points, Rule, Sum, Tensor, Trivial, without_channels
 
 
 class Representation:
     """A homomorphism φ from a group to real orthogonal matrices.
 
-    `images` holds, for each generator of the group, an image list or an orthogonal matrix (of floats
-    or of exact SymPy entries). Images that break a relation of the group are refused. Without `images`
-    it is the group's own action on the nodes.
+    Without `images` it is the group's own action: on its nodes, or by its defining matrices. For a
+    permutation group, `images` may hold an image list or an orthogonal matrix (of floats or of exact SymPy
+    entries) for each generator. Images that break a relation of the group are refused.
+
+    Representations are equal when their groups and all their matrices are.
 
     >>> from symtheory import group
     >>> C4 = group("C4")
@@ -45,108 +41,98 @@ class Representation:
     9
     """
 
-    _group: Group
-    _dimension: int
-    matrix_at: Callable[[Ints], Matrix]
+    rule: Rule
+    """How the matrices arise. Only this package's projections look inside."""
 
-    def __init__(self, group: Group, images: Iterable[Any] | None = None) -> None:
-        self._group = require_group(group, "group")
+    def __init__(self, group: CompactGroup, images: Iterable[Any] | Rule | None = None) -> None:
+        require_compact_group(group, "group")
         if images is None:
-            self._dimension, self.matrix_at = group.degree, matrices.permutation_matrix
-            self.points = Points(group.action, signed=False)
-            return
-        self.generator_matrices = tuple(
-            matrices.read_image(image, f"images[{i}]") for i, image in enumerate(images)
-        )
-        if len(self.generator_matrices) != len(group.action.moves):
-            raise ValueError(
-                f"there are {len(self.generator_matrices)} images, but the group has {len(group.action.moves)} "
-                "generators; give one image for each entry of group.generators."
-            )
-        sizes = [image.shape[0] for image in self.generator_matrices]
-        if not sizes:
-            raise ValueError("no images tell the dimension; use Representation.trivial(group, dimension).")
-        if len(set(sizes)) > 1:
-            raise ValueError(f"images have the sizes {reprlib.repr(sizes)}; all must have the same size.")
-        self._dimension = sizes[0]
-        if self.points is None:
-            self.matrix_at = MatrixHomomorphism(group, self.generator_matrices)
+            self.rule = families.defining(group)
         else:
-            self.matrix_at = PointHomomorphism(group, self.points.action, self.points.signed)
+            self.rule = images if isinstance(images, Rule) else _given(group, images)
 
     @classmethod
-    def _of(
-        cls,
-        group: Group,
-        dimension: int,
-        at: Callable[[Ints], Matrix],
-        images: Iterable[Matrix] | None = None,
-    ) -> Representation:
-        """A map that is a homomorphism by construction."""
-        phi = cls.__new__(cls)
-        phi._group, phi._dimension, phi.matrix_at = (
-            require_group(group, "group"),
-            require_degree(dimension),
-            at,
-        )
-        if images is not None:
-            phi.generator_matrices = tuple(images)
-        return phi
+    def of(cls, rule: Rule) -> Representation:
+        return cls(rule.group, rule)
 
     @classmethod
-    def trivial(cls, group: Group, dimension: int = 1) -> Representation:
+    def trivial(cls, group: CompactGroup, dimension: int = 1) -> Representation:
         """Every element acts as the identity. As the output ψ, it asks for an invariant map."""
-        identity = matrices.permutation_matrix(
-            np.arange(require_degree(whole_number(dimension, "dimension")))
-        )
-        count = len(require_group(group, "group").action.moves)
-        return cls._of(group, dimension, partial(_constant, identity), [identity] * count)
+        return cls(group, Trivial(group, require_degree(whole_number(dimension, "dimension"))))
 
     @classmethod
-    def sign(cls, group: Group) -> Representation:
-        """+1 for the even permutations of the nodes and −1 for the odd ones."""
-        return cls._of(group, 1, _sign)
+    def sign(cls, group: CompactGroup) -> Representation:
+        """The determinant: −1 for the odd permutations of the nodes and for reflections, and else +1."""
+        return cls(group, families.Sign(group))
 
     @classmethod
     def regular(cls, group: Group) -> Representation:
         """Left multiplication on the rows of `group.elements()`."""
-        return cls._of(group, group.order, partial(_left_multiplication, group.elements()))
+        return cls(group, families.Regular(group, require_group(group, "group").elements()))
+
+    @classmethod
+    def irreducible(cls, group: CompactGroup, degree: int, parity: int | None = None) -> Representation:
+        """The real harmonics of frequency m = `degree` for SO(2) and O(2), or of degree l for SO(3) and O(3).
+
+        For O(3), −I acts as `parity`, by default (−1)ˡ: a vector is (1, −1), and a pseudovector (1, +1).
+        For O(2), degree 0 with parity −1 is the determinant. Spherical harmonics run from m = −l to l
+        about the y axis, as e3nn's do, so that degree 1 is the defining representation.
+
+        >>> from symtheory import O
+        >>> Representation.irreducible(O(3), 1) == Representation(O(3))
+        True
+        """
+        return cls(group, families.irreducible(require_compact_group(group, "group"), degree, parity))
 
     @property
-    def group(self) -> Group:
-        return self._group
+    def group(self) -> CompactGroup:
+        return self.rule.group
 
     @property
     def dimension(self) -> int:
         """The size of the matrices."""
-        return self._dimension
+        return self.rule.dimension
 
-    @cached_property
+    def matrix_at(self, g: Element) -> Matrix:
+        """The sparse or SymPy matrix of an element in the group's own form, which is not checked."""
+        return self.rule.at(g)
+
+    @property
     def generator_matrices(self) -> tuple[Matrix, ...]:
-        return tuple(self.matrix_at(move.dense(self.group.degree)) for move in self.group.action.moves)
+        """The sparse or SymPy matrices of the group's `generating_elements`."""
+        return self.rule.generator_matrices
 
-    @cached_property
+    @property
+    def algebra_matrices(self) -> tuple[Sparse, ...]:
+        """The sparse antisymmetric matrices of the group's `algebra`."""
+        return self.rule.algebra_matrices
+
+    @property
     def points(self) -> Points | None:
-        moved = [
-            points
-            for image in self.generator_matrices
-            if (points := matrices.signed_points(image)) is not None
-        ]
-        if len(moved) < len(self.generator_matrices):
+        """How the generators move the basis vectors, if all matrices are signed permutations."""
+        return self.rule.points
+
+    @property
+    def factors(self) -> tuple[Representation, Representation] | None:
+        """(a, b) if this is `a.outer(b)`, with any channels as part of b."""
+        rule, count = without_channels(self.rule)
+        if not isinstance(rule, Outer):
             return None
-        signed = any((points[: self.dimension] >= self.dimension).any() for points in moved)
-        size = self.dimension * (1 + signed)
-        return Points(Action.of(size, (points[:size] for points in moved)), signed)
+        return Representation.of(rule.left), Representation.of(rule.right).channels(count)
 
     @property
     def is_natural(self) -> bool:
-        """Whether this is the group's own action on its nodes."""
-        return self.matrix_at is matrices.permutation_matrix
+        """Whether this is a permutation group's own action on its nodes."""
+        return self.rule.is_natural
 
     @property
     def is_exact(self) -> bool:
         """Whether every entry is known exactly, with no float that stands for an irrational."""
-        return self.points is not None or all(map(matrices.is_known_exactly, self.generator_matrices))
+        return self.rule.is_exact
+
+    @property
+    def acts_trivially(self) -> bool:
+        return bool(self._invariants.shape[1] == self.dimension)
 
     @property
     def images(self) -> list[Floats]:
@@ -155,69 +141,95 @@ class Representation:
 
     def __call__(self, element: Any) -> Floats:
         """The matrix φ(g) of any element of the group."""
-        return matrices.dense(self.matrix_at(self._member(element)))
+        return matrices.dense(self.matrix_at(self.group.member(element)))
 
     def character(self, element: Any) -> Scalar:
         """χ(g) = trace φ(g): an integer for signed permutations, and exact wherever the entries are."""
-        trace = self.matrix_at(self._member(element)).trace()
-        return round(trace) if self.points is not None else trace
+        trace = self.matrix_at(self.group.member(element)).trace()
+        return round(trace) if self.rule.permutes else trace
 
-    def _member(self, element: Any) -> Ints:
-        if element not in self.group:
-            raise ValueError(f"{reprlib.repr(element)} is not an element of {self.group!r}.")
-        return image_list(element, "element")
+    @cached_property
+    def _invariants(self) -> Sparse:
+        return invariants(self.rule)
 
-    def __add__(self, other: Representation | Group) -> Representation:
+    def invariant_part(self, vectors: Any) -> Floats:
+        """The mean of φ(g) v over the group, for a vector or a stack of them (..., dimension)."""
+        v = real_array(vectors, "vectors")
+        if v.shape[-1:] != (self.dimension,):
+            raise ValueError(
+                f"vectors has shape {v.shape}; its last axis must have {self.dimension} entries."
+            )
+        return np.reshape(v.reshape(-1, self.dimension) @ self._invariants @ self._invariants.T, v.shape)
+
+    def __add__(self, other: Representation | CompactGroup) -> Representation:
         """The direct sum: this space's coordinates, then the other's."""
-        other = on_same_generators(self, other)
-        return self._combined(other, self.dimension + other.dimension, matrices.block_diagonal)
+        return Representation.of(Sum(self.group, self.rule, on_same_generators(self, other).rule))
 
-    def tensor(self, other: Representation | Group) -> Representation:
+    def tensor(self, other: Representation | CompactGroup) -> Representation:
         """The tensor product: coordinate i of this and j of the other is number i * other.dimension + j."""
-        other = on_same_generators(self, other)
-        return self._combined(other, require_degree(self.dimension * other.dimension), matrices.kronecker)
+        return Representation.of(Tensor(self.group, self.rule, on_same_generators(self, other).rule))
+
+    def outer(self, other: Representation | CompactGroup) -> Representation:
+        """The tensor product as a representation of the product of the two groups, which act independently.
+
+        >>> from symtheory import O, Projection, symmetric
+        >>> points = Representation(symmetric(16)).outer(O(3))
+        >>> points.dimension, Projection(points).rank
+        (48, 2)
+        """
+        right = as_representation(other, "other")
+        G, H = self.group, right.group
+        both = direct_product(G, H) if isinstance(G, Group) and isinstance(H, Group) else OuterProduct(G, H)
+        return Representation.of(Outer(both, self.rule, right.rule))
 
     def channels(self, count: int) -> Representation:
         """`count` numbers at each coordinate, side by side, as in `X.reshape(samples, nodes * count)`."""
-        return (
-            self
-            if count == 1
-            else self.tensor(Representation.trivial(self.group, whole_number(count, "count")))
-        )
+        if whole_number(count, "count") == 1:
+            return self
+        return self.tensor(Representation.trivial(self.group, count))
 
-    def restrict(self, subgroup: Group) -> Representation:
-        """The same matrices for the elements of a subgroup."""
-        if not require_group(subgroup, "subgroup") <= self.group:
-            raise ValueError(f"{subgroup!r} is not a subgroup of {self.group!r}.")
-        if self.is_natural:
-            return Representation(subgroup)
-        return Representation._of(subgroup, self.dimension, self.matrix_at)
+    def restrict(self, subgroup: CompactGroup | Representation) -> Representation:
+        """The same matrices for the elements of a subgroup.
 
-    def _combined(self, other: Representation, dimension: int, join: Callable[..., Matrix]) -> Representation:
-        at = partial(_joined, join, self.matrix_at, other.matrix_at)
-        return Representation._of(
-            self.group, dimension, at, map(join, self.generator_matrices, other.generator_matrices)
-        )
+        A representation places its group inside this one by its matrices. Smaller matrices act on the
+        first coordinates, so SO(2) in SO(3) turns about the z axis.
+        """
+        return Representation.of(restricted(self.rule, as_representation(subgroup, "subgroup").rule))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Representation):
+            return NotImplemented
+        if self.rule is other.rule:
+            return True
+        if self.dimension != other.dimension or self.group != other.group:
+            return False
+        return _are_equal(self.rule, on_same_generators(self, other).rule)
+
+    def __hash__(self) -> int:
+        return hash((self.group, self.dimension))
 
     def __repr__(self) -> str:
-        if self.is_natural:
+        if isinstance(self.rule, Defining):
             return f"Representation({self.group!r})"
         return f"<Representation of {self.group!r} in {self.dimension} dimensions>"
 
 
 def as_representation(value: object, name: str) -> Representation:
-    """A group stands for its action on the nodes."""
-    if isinstance(value, Group):
+    """A group stands for its own action."""
+    if isinstance(value, CompactGroup):
         return Representation(value)
     if not isinstance(value, Representation):
-        raise TypeError(f"{name} is {reprlib.repr(value)}; pass a Representation or a Group.")
+        raise TypeError(
+            f"{name} is {reprlib.repr(value)}; pass a Representation or a Group. "
+            "If you have only matrices, give them to Projection.from_matrices."
+        )
     return value
 
 
 def on_same_generators(phi: Representation, other: object) -> Representation:
     """`other`, with images for the very generators that phi has; None stands for phi itself."""
     psi = phi if other is None else as_representation(other, "psi")
-    if psi.group is phi.group:
+    if psi.group.has_generators_of(phi.group):
         return psi
     if psi.group != phi.group:
         raise ValueError(
@@ -227,21 +239,36 @@ def on_same_generators(phi: Representation, other: object) -> Representation:
     return psi.restrict(phi.group)
 
 
-def _constant(matrix: Matrix, g: Ints) -> Matrix:
-    return matrix
+def _given(group: CompactGroup, images: Iterable[Any]) -> Rule:
+    if not isinstance(group, Group):
+        raise TypeError(
+            f"images are for the generators of a permutation group, and {group} is none; build the "
+            "representation with +, tensor and irreducible, or give its matrices to Projection.from_matrices."
+        )
+    read = tuple(matrices.read_image(image, f"images[{i}]") for i, image in enumerate(images))
+    if len(read) != len(group.action.moves):
+        raise ValueError(
+            f"there are {len(read)} images, but the group has {len(group.action.moves)} "
+            "generators; give one image for each entry of group.generators."
+        )
+    sizes = [image.shape[0] for image in read]
+    if not sizes:
+        raise ValueError("no images tell the dimension; use Representation.trivial(group, dimension).")
+    if len(set(sizes)) > 1:
+        raise ValueError(f"images have the sizes {reprlib.repr(sizes)}; all must have the same size.")
+    return families.Given(group, read)
 
 
-def _sign(g: Ints) -> Matrix:
-    return matrices.from_signed_points(np.array([1, 0] if is_odd(g) else [0, 1]))
-
-
-def _left_multiplication(elements: Ints, g: Ints) -> Matrix:
-    images = np.empty(len(elements), dtype=np.intp)
-    images[np.lexsort(g[elements].T)] = np.lexsort(elements.T)
-    return matrices.permutation_matrix(images)
-
-
-def _joined(
-    join: Callable[..., Matrix], a: Callable[..., Matrix], b: Callable[..., Matrix], g: Ints
-) -> Matrix:
-    return join(a(g), b(g))
+def _are_equal(a: Rule, b: Rule) -> bool:
+    """For rules on the same generators. Equal pieces spare the matrices, but unequal ones prove nothing."""
+    if a.dimension != b.dimension:
+        return False
+    if a is b or (a.is_natural and b.is_natural):
+        return True
+    if type(a) is type(b) and a.pieces and a.pieces[0].group.has_generators_of(b.pieces[0].group):
+        if all(map(_are_equal, a.pieces, b.pieces)):
+            return True
+    pairs = zip(
+        a.generator_matrices + a.algebra_matrices, b.generator_matrices + b.algebra_matrices, strict=True
+    )
+    return all(abs(matrices.numeric(x) - matrices.numeric(y)).max() <= ROUNDING for x, y in pairs)

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import copy
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from symtheory._core.checks import is_instance, require_degree, require_entries, whole_number
-from symtheory._core.types import Ints, Seed
-from symtheory.groups.permutations.action import Action, cells, image_list
+from symtheory._core.types import Floats, Ints, Seed, Sparse
+from symtheory.groups.base import LARGEST_LISTED, CompactGroup, Precision
+from symtheory.groups.nodes import as_names
+from symtheory.groups.permutations.action import Action, image_list, is_odd
 from symtheory.groups.permutations.chain import Chain
 from symtheory.groups.permutations.clusters import Clusters, shuffle_count
-from symtheory.groups.permutations.recognition import recognise
+from symtheory.groups.permutations.recognition import recognise, shuffles_its_orbits
 from symtheory.groups.permutations.structure import Generic, Structure
 
 
-class Group:
+_MIXERS = 6  # so many random elements nearly always mix a group in a few steps
+_MIXING_ROUNDS = 40  # each round about doubles the length of the words
+
+
+class Group(CompactGroup):
     """The group of permutations of the nodes 0..degree-1 that some generators span.
 
     A permutation is an image list: `g[i]` is where node i goes. A SymPy group or SymPy permutations
@@ -35,18 +42,19 @@ class Group:
     action: Action
     _known_order: int | None = None
     text: str | None = None
-    nodes: tuple[str, ...] | None = None
-    """The nodes' names, where they are known. Named data are matched to them. They do not count for `==`."""
 
-    def __init__(self, generators: Iterable[Any] = (), degree: int | None = None) -> None:
+    def __init__(self, generators: Iterable[Any] | Action = (), degree: int | None = None) -> None:
+        if isinstance(generators, Action):
+            self.action = generators
+            return
         if is_instance(generators, "sympy.combinatorics", "PermutationGroup"):
-            generators = generators.generators  # type: ignore[attr-defined]
+            generators = generators.generators  # type: ignore[union-attr]
         if isinstance(generators, str) or not isinstance(generators, Iterable):
             raise TypeError(
                 f"generators is {reprlib.repr(generators)}; pass image lists, such as [[1, 2, 0]], "
                 "or give text to symtheory.group."
             )
-        images = [image_list(g, f"generators[{i}]") for i, g in enumerate(generators)]
+        images = [_read_generator(g, f"generators[{i}]") for i, g in enumerate(generators)]
         if degree is None and not images:
             raise ValueError("there are no generators to tell the number of nodes; pass degree=.")
         degree = require_degree(whole_number(len(images[0]) if degree is None else degree, "degree"))
@@ -63,18 +71,16 @@ class Group:
         cls, known: Action | Structure, *, order: int | None = None, text: str | None = None
     ) -> Group:
         """A group that this package built, and whose order or structure it can vouch for."""
-        group = cls.__new__(cls)
+        group = cls(known.action if isinstance(known, Structure) else known)
         group._known_order, group.text = order, text
         if isinstance(known, Structure):
-            group.action, group.structure = known.action, known
-        else:
-            group.action = known
+            group.structure = known
         return group
 
     def named(self, nodes: Iterable[object]) -> Group:
         """The same group, with a name for each node."""
         group = copy.copy(self)
-        group.nodes = tuple(map(str, nodes))
+        group.nodes = as_names(nodes)
         if len(set(group.nodes)) != self.degree or len(group.nodes) != self.degree:
             raise ValueError(f"nodes is {reprlib.repr(group.nodes)}; give {self.degree} different names.")
         return group
@@ -108,7 +114,7 @@ class Group:
     @property
     def orbits(self) -> list[list[int]]:
         """The sets of nodes that the group carries into each other."""
-        return [orbit.tolist() for orbit in cells(self.action.orbit_labels)]
+        return self.action.orbits()
 
     @cached_property
     def is_abelian(self) -> bool:
@@ -117,6 +123,8 @@ class Group:
     @cached_property
     def is_young(self) -> bool:
         """Whether it holds all permutations within its orbits, as a group made by `young` does."""
+        if shuffles_its_orbits(self.action):
+            return True
         if isinstance(self.structure, Clusters) and not self.structure.quotient.action.moves:
             return True
         sizes = np.bincount(self.action.orbit_labels)
@@ -124,20 +132,71 @@ class Group:
         is_doubly_transitive = self.structure.rank == len(sizes) ** 2 + np.count_nonzero(sizes > 1)
         return bool(is_doubly_transitive and self.order == shuffle_count(self.action.orbit_labels))
 
+    @property
+    def generating_elements(self) -> Sequence[Ints]:
+        return [move.dense(self.degree) for move in self.action.moves]
+
+    @cached_property
+    def mixing_elements(self) -> Sequence[Ints]:
+        """The generators, and some long random words in them."""
+        rng = np.random.default_rng(0)  # results do not depend on it
+        generators = self.generating_elements
+        pool = [*generators, *[self.identity] * _MIXERS]
+        for _ in range(_MIXING_ROUNDS * len(pool)):
+            i, j = rng.choice(len(pool), 2, replace=False)
+            pool[i] = pool[i][pool[j]]
+        return [*generators, *pool[-_MIXERS:]]
+
+    @property
+    def precision(self) -> Precision:
+        """Matrices that passed the check of the relations leave no doubt, even if they were typed."""
+        return Precision(noise=1e-4)
+
+    @property
+    def identity(self) -> Ints:
+        return np.arange(self.degree)
+
+    def matrix(self, g: Ints) -> Sparse:
+        return permutation_matrix(g)
+
+    def element_of(self, matrix: Sparse) -> Ints:
+        return np.ravel(matrix.argmax(axis=0)).astype(np.intp)
+
+    def determinant(self, g: Ints) -> int:
+        return -1 if is_odd(g) else 1
+
+    def read(self, value: Any) -> Ints:
+        g = image_list(value, "the element")
+        self._require_degree(len(g))
+        return g
+
+    def has(self, g: Ints) -> bool:
+        return g in self.structure
+
+    def has_generators_of(self, other: CompactGroup) -> bool:
+        if self is other:
+            return True
+        if not isinstance(other, Group) or self.degree != other.degree:
+            return False
+        return [move.cycles() for move in self.action.moves] == [move.cycles() for move in other.action.moves]
+
+    @property
+    def is_listable(self) -> bool:
+        # A large orbit settles it without the order.
+        return bool(np.bincount(self.action.orbit_labels).max() <= LARGEST_LISTED and super().is_listable)
+
+    def haar(self, rng: np.random.Generator) -> Ints:
+        return self.structure.random(rng)
+
     def random_element(self, *, rng: Seed = None) -> list[int]:
         """An exactly uniform element."""
-        element: list[int] = self.structure.random(np.random.default_rng(rng)).tolist()
+        element: list[int] = self.haar(np.random.default_rng(rng)).tolist()
         return element
 
     def elements(self) -> Ints:
         """Every element of a small group: one image list a row, the identity first."""
         require_entries(self.order * self.degree, "listing this group", "use random_element")
         return self.chain.elements()
-
-    def __contains__(self, permutation: Any) -> bool:
-        g = image_list(permutation, "the element")
-        self._require_degree(len(g))
-        return g in self.structure
 
     def __le__(self, other: Group) -> bool:
         if not isinstance(other, Group):
@@ -161,6 +220,12 @@ class Group:
         """The group in the text notation."""
         return self.text or ", ".join(map(str, self.action.moves)) or "1"
 
+    @property
+    def full_text(self) -> str:
+        """The text notation with the fixed nodes at the end, so that it needs no `degree`."""
+        shown = 1 + max((int(move.support.max(initial=0)) for move in self.action.moves), default=0)
+        return str(self) if self.text or shown == self.degree else f"{self} x 1^{self.degree - shown}"
+
     def __repr__(self) -> str:
         if self.text:
             return f"group({self.text!r})"
@@ -176,7 +241,29 @@ class Group:
             )
 
 
+def permutation_matrix(g: Ints, signs: Floats | None = None) -> Sparse:
+    """The matrix that sends e_i to e_g[i], times `signs[i]`."""
+    entries = np.ones(len(g)) if signs is None else signs
+    return sparse.csc_array((entries, g, np.arange(len(g) + 1)), shape=(len(g), len(g)))
+
+
+def _read_generator(value: Any, name: str) -> Ints:
+    has_rows = isinstance(value, list | tuple) and len(value) > 0 and np.iterable(value[0])
+    if has_rows or len(getattr(value, "shape", ())) == 2:
+        raise ValueError(
+            f"{name} has rows, so it is not a permutation such as [1, 2, 0]; "
+            "give matrices to Projection.from_matrices, which needs no group."
+        )
+    return image_list(value, name)
+
+
 def require_group(value: object, name: str) -> Group:
-    if not isinstance(value, Group):
-        raise TypeError(f"{name} is {reprlib.repr(value)}; pass a Group, such as symtheory.group('S4').")
-    return value
+    """For what needs permutations."""
+    if isinstance(value, Group):
+        return value
+    if isinstance(value, CompactGroup):
+        raise TypeError(
+            f"{name} is {value}, but this needs a finite group of permutations, such as symtheory.group('S4'); "
+            "Projection, decompose and the estimators take any compact group."
+        )
+    raise TypeError(f"{name} is {reprlib.repr(value)}; pass a Group, such as symtheory.group('S4').")

@@ -56,7 +56,9 @@ class ClassFunction:
             return list(other._values)
         if other._classes.group != self._classes.group:
             raise ValueError("the class functions belong to different groups; restrict one first.")
-        return [other._values[other._classes._index(np.array(g))] for g in self._classes.representatives]
+        return [
+            other._values[other._classes.index_of_member(np.array(g))] for g in self._classes.representatives
+        ]
 
     def _with(self, values: Iterable[Number]) -> ClassFunction:
         return ClassFunction(self._classes.group, values)

@@ -41,7 +41,7 @@ class CharacterTable:
 
     @cached_property
     def _indicators(self) -> list[int]:
-        squares = [self.classes._index(np.array(g)[g]) for g in self.classes.representatives]
+        squares = [self.classes.index_of_member(np.array(g)[g]) for g in self.classes.representatives]
         return _whole(self._approximate[:, squares] @ self._weights)
 
     @property
@@ -117,8 +117,8 @@ def character_table(group: Group) -> CharacterTable:
     """
     classes = conjugacy_classes(group)
     factors = [irreducibles(factor) for _, factor in classes.factors] or [np.ones((1, 1), dtype=object)]
-    values = reduce(np.kron, factors)[:, classes._sorting]
-    approximate = reduce(np.kron, (table.astype(complex) for table in factors))[:, classes._sorting]
+    values = reduce(np.kron, factors)[:, list(classes.sorting)]
+    approximate = reduce(np.kron, (table.astype(complex) for table in factors))[:, list(classes.sorting)]
     rounded = approximate.round(6)
     rows = np.lexsort([*-rounded.imag.T[::-1], *-rounded.real.T[:0:-1], rounded.real[:, 0]])
     return CharacterTable(classes, values[rows], approximate[rows])

@@ -1,4 +1,4 @@
-"""An exact basis of the equivariant maps, for representations with SymPy entries."""
+"""An exact basis of the equivariant maps, for matrices of integers or SymPy entries."""
 
 import numpy as np
 import sympy
@@ -6,15 +6,15 @@ from sympy.polys.constructor import construct_domain
 from sympy.polys.matrices import DomainMatrix
 
 from symtheory._core.checks import TooLargeError
-from symtheory._core.types import Array
 from symtheory.reps import matrices
-from symtheory.reps.representation import Representation
+from symtheory.reps.projection.method import BasisMaps
+from symtheory.reps.rules import Rule
 
 MAX_EXACT_ENTRIES = 400
 
 
-def exact_basis(phi: Representation, psi: Representation) -> tuple[Array, Array]:
-    """Orthogonal solutions of φ(g) W = W ψ(g), one flattened map a row, and their squared lengths.
+def exact_basis(phi: Rule, psi: Rule) -> BasisMaps:
+    """Orthogonal solutions of φ(g) W = W ψ(g), for the generators and for the algebra.
 
     The work is done in the number field of the entries, where zero is always recognised.
     """
@@ -24,12 +24,14 @@ def exact_basis(phi: Representation, psi: Representation) -> tuple[Array, Array]
             f"exact results for matrices other than signed permutations stop at {MAX_EXACT_ENTRIES} entries, "
             f"and these maps have {d * k:,}; pass floats."
         )
+    lefts, rights = (rule.generator_matrices + rule.algebra_matrices for rule in (phi, psi))
     equations = sympy.Matrix.vstack(
+        sympy.zeros(1, d * k),
         *(
             sympy.kronecker_product(matrices.exact(left), sympy.eye(k))
             - sympy.kronecker_product(sympy.eye(d), matrices.exact(right).T)
-            for left, right in zip(phi.generator_matrices, psi.generator_matrices, strict=True)
-        )
+            for left, right in zip(lefts, rights, strict=True)
+        ),
     )
     numbers = list(set(equations.values()))
     field, elements = construct_domain(numbers, field=True, extension=True)
@@ -42,5 +44,8 @@ def exact_basis(phi: Representation, psi: Representation) -> tuple[Array, Array]
         for earlier, inverse_square in basis:
             vector = vector - vector * earlier.transpose() * inverse_square * earlier
         basis.append((vector, (vector * vector.transpose()).inv()))
-    table = np.array([list(vector.to_Matrix()) for vector, _ in basis], dtype=object).reshape(-1, d * k)
-    return table, np.array([1 / inverse.to_Matrix()[0] for _, inverse in basis], dtype=object)
+    table = np.array([list(vector.to_Matrix()) for vector, _ in basis], dtype=object).reshape(-1, d, k)
+    squares = np.array([1 / inverse.to_Matrix()[0] for _, inverse in basis], dtype=object)
+    return BasisMaps(
+        np.tile(np.arange(d), (len(basis), 1)), np.tile(np.arange(k), (len(basis), 1)), table, squares
+    )

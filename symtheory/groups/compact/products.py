@@ -1,0 +1,168 @@
+"""The product of two groups of any kind. Its elements are pairs."""
+
+from __future__ import annotations
+
+import reprlib
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.checks import require_degree
+from symtheory._core.types import Floats, Sparse
+from symtheory.groups.base import TYPED_DEFECT, CompactGroup, Element, Precision
+from symtheory.groups.permutations.permutation_group import Group
+
+
+@dataclass(frozen=True, repr=False)
+class ProductGroup(CompactGroup):
+    """G x H. The generators of G come first. The two subclasses differ in their defining matrices."""
+
+    left: CompactGroup
+    right: CompactGroup
+
+    def __post_init__(self) -> None:
+        require_degree(self.degree)
+
+    @abstractmethod
+    def _joined(self, left: Sparse, right: Sparse) -> Sparse: ...
+
+    @property
+    def order(self) -> int | float:
+        orders = self.left.order, self.right.order
+        return np.inf if np.inf in orders else orders[0] * orders[1]
+
+    @property
+    def is_listable(self) -> bool:
+        return self.left.is_listable and self.right.is_listable and super().is_listable
+
+    def elements(self) -> Any:
+        return list(product(self.left.elements(), self.right.elements()))
+
+    @property
+    def identity(self) -> Element:
+        return self.left.identity, self.right.identity
+
+    @property
+    def generating_elements(self) -> list[Element]:
+        return self._pairs(self.left.generating_elements, self.right.generating_elements)
+
+    @property
+    def mixing_elements(self) -> list[Element]:
+        return self._pairs(self.left.mixing_elements, self.right.mixing_elements)
+
+    def _pairs(self, left: Sequence[Element], right: Sequence[Element]) -> list[Element]:
+        left_identity, right_identity = self.identity
+        return [(g, right_identity) for g in left] + [(left_identity, h) for h in right]
+
+    def haar(self, rng: np.random.Generator) -> Element:
+        return self.left.haar(rng), self.right.haar(rng)
+
+    def has(self, g: Element) -> bool:
+        return self.left.has(g[0]) and self.right.has(g[1])
+
+    def read(self, value: Any) -> Element:
+        if not isinstance(value, tuple | list) or len(value) != 2:
+            raise ValueError(f"the element is {reprlib.repr(value)}; those of {self!r} are pairs (g, h).")
+        return self.left.read(value[0]), self.right.read(value[1])
+
+    def matrix(self, g: Element) -> Sparse:
+        return self._joined(self.left.matrix(g[0]), self.right.matrix(g[1]))
+
+    @property
+    def precision(self) -> Precision:
+        return max(self.left.precision, self.right.precision, key=lambda precision: precision.noise)
+
+    @property
+    def has_labels(self) -> bool:
+        return self.left.has_labels or self.right.has_labels
+
+    def label(self, elements: Floats, algebra: Floats) -> str:
+        count, generators = len(self.left.mixing_elements), len(self.left.algebra)
+        left = _factor_label(self.left, elements[:count], algebra[:generators])
+        right = _factor_label(self.right, elements[count:], algebra[generators:])
+        return f"{left} x {right}"
+
+    def has_generators_of(self, other: CompactGroup) -> bool:
+        if not isinstance(other, type(self)):
+            return False
+        return self.left.has_generators_of(other.left) and self.right.has_generators_of(other.right)
+
+    def __repr__(self) -> str:
+        return f"group({str(self)!r})"
+
+
+class SideBySide(ProductGroup):
+    """Each factor acts on its own coordinates, as in "SO(2) x 1"."""
+
+    @property
+    def degree(self) -> int:
+        return self.left.degree + self.right.degree
+
+    def _joined(self, left: Sparse, right: Sparse) -> Sparse:
+        return sparse.block_diag([left, right], format="csc")
+
+    @cached_property
+    def algebra(self) -> tuple[Sparse, ...]:
+        left_zero, right_zero = (sparse.csc_array((G.degree, G.degree)) for G in (self.left, self.right))
+        return (
+            *(self._joined(a, right_zero) for a in self.left.algebra),
+            *(self._joined(left_zero, a) for a in self.right.algebra),
+        )
+
+    def element_of(self, matrix: Sparse) -> Element:
+        size = self.left.degree
+        return self.left.element_of(matrix[:size, :size]), self.right.element_of(matrix[size:, size:])
+
+    def __str__(self) -> str:
+        return f"{_factor_text(self.left)} x {_factor_text(self.right)}"
+
+
+class OuterProduct(ProductGroup):
+    """The left factor moves the nodes, and the right one acts at each node, as in "S16 outer O(3)"."""
+
+    @property
+    def degree(self) -> int:
+        return self.left.degree * self.right.degree
+
+    def _joined(self, left: Sparse, right: Sparse) -> Sparse:
+        return sparse.kron(left, right, format="csc")
+
+    @cached_property
+    def algebra(self) -> tuple[Sparse, ...]:
+        left_one, right_one = (sparse.eye_array(G.degree) for G in (self.left, self.right))
+        return (
+            *(self._joined(a, right_one) for a in self.left.algebra),
+            *(self._joined(left_one, a) for a in self.right.algebra),
+        )
+
+    def element_of(self, matrix: Sparse) -> Element:
+        raise ValueError(
+            f"a matrix does not tell a pair in {self!r}; restrict the two factors, then use outer."
+        )
+
+    def determinant(self, g: Element) -> int:
+        left, right = self.left.determinant(g[0]), self.right.determinant(g[1])
+        return int(left**self.right.degree * right**self.left.degree)
+
+    def __str__(self) -> str:
+        return f"{_factor_text(self.left)} outer {_factor_text(self.right)}"
+
+
+def _factor_text(G: CompactGroup) -> str:
+    """Cycles do not show the fixed nodes at the end, so those are written out."""
+    text = G.full_text if isinstance(G, Group) else str(G)
+    return f"({text})" if " " in text else text
+
+
+def _factor_label(G: CompactGroup, elements: Floats, algebra: Floats) -> str:
+    if G.has_labels:
+        return G.label(elements, algebra)
+    change = np.concatenate([elements - np.eye(elements.shape[1]), algebra])
+    is_trivial = np.abs(change).max(initial=0) <= TYPED_DEFECT
+    return "trivial" if is_trivial else "nontrivial"

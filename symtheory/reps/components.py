@@ -1,0 +1,183 @@
+"""Isotypic components: all the copies of one real irreducible."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Floats, Sparse
+from symtheory.reps.matrices import is_dense
+
+_TYPES = {0: "real", 1: "complex", 3: "quaternionic"}
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """All the copies of one real irreducible, with the same matrices in each copy.
+
+    The sparse `embedding` has `dimension` orthonormal columns for each copy in turn. The identity and
+    the 0, 1 or 3 sparse `imaginary_units` span all the matrices that commute with the irreducible's.
+    """
+
+    embedding: Sparse
+    dimension: int
+    imaginary_units: tuple[Sparse, ...] = ()
+    is_trivial: bool = False
+    label: str = ""
+
+    @property
+    def multiplicity(self) -> int:
+        return int(self.embedding.shape[1] // self.dimension)
+
+    @property
+    def type(self) -> str:
+        """Whether the commuting matrices form the "real", "complex" or "quaternionic" numbers."""
+        return _TYPES[len(self.imaginary_units)]
+
+    @cached_property
+    def basis(self) -> Floats:
+        """The embedding as a dense array: `basis[:, i, :]` is an orthonormal basis of copy i."""
+        require_entries(math.prod(self.embedding.shape), "a dense basis", "use the sparse embedding")
+        return np.reshape(self.embedding.toarray(order="C"), (-1, self.multiplicity, self.dimension))
+
+    @cached_property
+    def units(self) -> Floats:
+        """The identity and the imaginary units, as a dense stack."""
+        return np.array([np.eye(self.dimension), *(unit.toarray() for unit in self.imaginary_units)])
+
+    @cached_property
+    def _factor(self) -> Floats | Sparse:
+        return self.basis.reshape(self.embedding.shape) if is_dense(self.embedding) else self.embedding
+
+    def coordinates(self, X: Floats) -> Floats:
+        """From vectors (..., d) to their coordinates (..., multiplicity, dimension)."""
+        flat = X.reshape(-1, X.shape[-1]) @ self._factor
+        return np.reshape(flat, (*X.shape[:-1], self.multiplicity, self.dimension))
+
+    def vectors(self, coordinates: Floats) -> Floats:
+        """From coordinates (..., multiplicity, dimension) to vectors (..., d)."""
+        size, width = self.embedding.shape
+        return np.reshape(coordinates.reshape(-1, width) @ self._factor.T, (*coordinates.shape[:-2], size))
+
+    def __repr__(self) -> str:
+        return f"<{self.multiplicity} x {self.type} irreducible {self.label} of dimension {self.dimension}>"
+
+
+@dataclass(frozen=True, eq=False)
+class SharedComponent:
+    """An irreducible that both φ and ψ contain, with the same matrices in all copies on both sides.
+
+    It adds e m m′ to the rank: for each copy in φ, copy in ψ and unit, one equivariant map.
+    """
+
+    on_inputs: Component
+    on_outputs: Component
+
+    @property
+    def label(self) -> str:
+        return self.on_inputs.label
+
+    @property
+    def is_trivial(self) -> bool:
+        return self.on_inputs.is_trivial
+
+    @property
+    def kind(self) -> tuple[int, int, int, int]:
+        """(D, e, m, m′): the dimension, the number of units, and the two multiplicities."""
+        part = self.on_inputs
+        return part.dimension, 1 + len(part.imaginary_units), part.multiplicity, self.on_outputs.multiplicity
+
+    @property
+    def rank(self) -> int:
+        return math.prod(self.kind[1:])
+
+    @property
+    def inputs(self) -> Floats:
+        """The dense (d, m, D) basis."""
+        return self.on_inputs.basis
+
+    @property
+    def outputs(self) -> Floats:
+        """The dense (k, m′, D) basis."""
+        return self.on_outputs.basis
+
+    @property
+    def units(self) -> Floats:
+        """The dense (e, D, D) units."""
+        return self.on_inputs.units
+
+    def with_channels(self, in_channels: int, out_channels: int) -> SharedComponent:
+        sides = (self.on_inputs, in_channels), (self.on_outputs, out_channels)
+        return SharedComponent(
+            *(
+                replace(part, embedding=paired(part.embedding, part.dimension, sparse.eye_array(count), 1))
+                for part, count in sides
+            )
+        )
+
+
+def paired(left: Sparse, left_dimension: int, right: Sparse, right_dimension: int) -> Sparse:
+    """The Kronecker product of two embeddings, with its columns ordered by the pair of copies."""
+    require_entries(left.nnz * right.nnz, "the change of basis", "use a smaller representation")
+    shape = (
+        left.shape[1] // left_dimension,
+        left_dimension,
+        right.shape[1] // right_dimension,
+        right_dimension,
+    )
+    order = np.arange(math.prod(shape)).reshape(shape).swapaxes(1, 2).ravel()
+    # Through COO, since the default block format would store the zeros of a half-full right factor.
+    return sparse.csc_array(sparse.kron(left, right, format="coo"))[:, order]
+
+
+def in_each_copy(embedding: Sparse, change: Floats | Sparse) -> Sparse:
+    """Multiply the basis of every copy by one matrix."""
+    copies = embedding.shape[1] // change.shape[0]
+    blocks = sparse.kron(sparse.eye_array(copies), sparse.coo_array(change), format="csc")
+    return sparse.csc_array(embedding @ blocks)
+
+
+def labelled(components: Sequence[Component]) -> list[Component]:
+    """The components, each with a label of its own, in the order of dimension, type, label and multiplicity."""
+    return [component for _, component in numbered_labels(components)]
+
+
+def numbered_labels(components: Sequence[Component]) -> list[tuple[int, Component]]:
+    """As `labelled`, with the place that each had before.
+
+    One without a label is called by its dimension and a letter, as in "3a". Repeated labels get a letter too.
+    """
+
+    def position(index: int) -> tuple[Any, ...]:
+        part = components[index]
+        numbers = [float(number) for number in re.findall(r"(?<==)[0-9.]+", part.label)]
+        return part.dimension, len(part.imaginary_units), numbers, "odd" in part.label, part.multiplicity
+
+    totals, seen = Counter(part.label for part in components), Counter[str]()
+    named = []
+    for index in sorted(range(len(components)), key=position):
+        part = components[index]
+        if part.is_trivial and not part.label:
+            part = replace(part, label="trivial")
+        elif not part.label or totals[part.label] > 1:
+            stem = f"{part.label} " if part.label else str(part.dimension)
+            part = replace(part, label=stem + _letters(seen[stem]))
+            seen[stem] += 1
+        named.append((index, part))
+    return named
+
+
+def _letters(index: int) -> str:
+    """a, b, ..., z, aa, ab, ..."""
+    rounds, letter = divmod(index, len(ascii_lowercase))
+    return (_letters(rounds - 1) if rounds else "") + ascii_lowercase[letter]

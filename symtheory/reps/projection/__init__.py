@@ -1,0 +1,12 @@
+"""The projection Q_G onto the equivariant maps. It picks one of the methods in this package, once."""
+
+from symtheory.reps.projection.method import BasisMaps
+from symtheory.reps.projection.value import (
+    Projection,
+    Symmetry,
+    as_projection,
+    character_inner_product,
+    no_symmetry,
+)
+
+__all__ = ["BasisMaps", "Projection", "Symmetry", "as_projection", "character_inner_product", "no_symmetry"]

@@ -1,0 +1,113 @@
+"""A product group on an outer product: Q is the Kronecker product of the two factors' projections.
+
+Channels are the case in which the right factor has no symmetry.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import product
+
+import numpy as np
+
+from symtheory._core.types import Array, Floats, Ints
+from symtheory.reps.components import Component, SharedComponent, in_each_copy, numbered_labels, paired
+from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite
+from symtheory.reps.projection.unconstrained import Unconstrained
+from symtheory.reps.splitting import split_product
+
+_NARROW = 8
+
+
+class Kronecker(Method):
+    def __init__(self, left: Method, right: Method) -> None:
+        super().__init__((left.shape[0] * right.shape[0], left.shape[1] * right.shape[1]))
+        self._left, self._right = left, right
+
+    @property
+    def rank(self) -> int:
+        return self._left.rank * self._right.rank
+
+    def _label(self, left: str, right: str) -> str:
+        return f"{left} x {right}"
+
+    @cached_property
+    def components(self) -> tuple[SharedComponent, ...]:
+        inputs, outputs = [], []
+        for left, right in product(self._left.components, self._right.components):
+            for piece in split_product(left.on_inputs, right.on_inputs):
+                is_trivial = left.is_trivial and right.is_trivial
+                piece = replace(piece, is_trivial=is_trivial, label=self._label(left.label, right.label))
+                inputs.append(_in_each_pair(piece, left.on_inputs, right.on_inputs))
+                outputs.append(_in_each_pair(piece, left.on_outputs, right.on_outputs))
+        return tuple(
+            SharedComponent(part, replace(outputs[index], label=part.label))
+            for index, part in numbered_labels(inputs)
+        )
+
+    def basis_maps(self, exact: bool) -> Iterator[BasisMaps]:
+        for left in self._left.basis_maps(exact):
+            for right in self._right.basis_maps(exact):
+                shape = len(left.values), len(right.values)
+                size = max(np.multiply(left.values.shape[1:], right.values.shape[1:]))
+                for batch in batches(shape[0] * shape[1], int(size) ** 2):
+                    i, j = np.unravel_index(batch, shape)
+                    rows = _pairs(left.rows[i], right.rows[j], self._right.shape[0])
+                    columns = _pairs(left.columns[i], right.columns[j], self._right.shape[1])
+                    values = left.values[i][:, :, None, :, None] * right.values[j][:, None, :, None, :]
+                    values = values.reshape(*rows.shape, -1)
+                    yield BasisMaps(rows, columns, values, left.squares[i] * right.squares[j])
+
+    def project(self, maps: Floats) -> Floats:
+        with np.errstate(invalid="ignore", over="ignore"):
+            if self._right_is_narrow:
+                return np.asarray(self._through_basis(self._left.project, self._right_basis, finite(maps)))
+            return np.asarray(self._in_turn(self._left.project, self._right.project, maps))
+
+    def _upload(self, device: Device) -> Kernel:
+        if self._right_is_narrow:
+            return partial(self._through_basis, self._left.kernel(device), device.array(self._right_basis))
+        return partial(self._in_turn, self._left.kernel(device), self._right.kernel(device))
+
+    @property
+    def _right_is_narrow(self) -> bool:
+        """Whether going through its basis shrinks the maps, as it does for points in space."""
+        return 0 < self._right.rank <= min(*self._right.shape, _NARROW)
+
+    @cached_property
+    def _right_basis(self) -> Floats:
+        return np.reshape(self._right.basis.toarray(), (*self._right.shape, -1))
+
+    def _through_basis(self, on_left: Kernel, basis: Array, maps: Array) -> Array:
+        """The left factor projects one d x k map for each basis map of the right one."""
+        (d, k), (a, b, rank) = self._left.shape, basis.shape
+        weights = (maps.reshape(-1, a, k, b) @ basis).sum(1).reshape(-1, d * k, rank)
+        kept = on_left(weights.swapaxes(1, 2).reshape(-1, d, k)).reshape(-1, rank, d * k)
+        by_row = kept.swapaxes(1, 2).reshape(-1, 1, k, rank)
+        return (by_row @ basis.swapaxes(1, 2)).reshape(maps.shape)
+
+    def _in_turn(self, on_left: Kernel, on_right: Kernel, maps: Array) -> Array:
+        (d, k), (a, b) = self._left.shape, self._right.shape
+        by_pair = maps.reshape(-1, d, a, k, b).swapaxes(2, 3).reshape(-1, a, b)
+        by_entry = on_right(by_pair).reshape(-1, d * k, a * b).swapaxes(1, 2)
+        projected = on_left(by_entry.reshape(-1, d, k)).reshape(-1, a * b, d * k).swapaxes(1, 2)
+        return projected.reshape(-1, d, k, a, b).swapaxes(2, 3).reshape(maps.shape)
+
+
+class Channels(Kronecker):
+    def __init__(self, method: Method, in_channels: int, out_channels: int) -> None:
+        super().__init__(method, Unconstrained((in_channels, out_channels)))
+
+    def _label(self, left: str, right: str) -> str:
+        return left
+
+
+def _pairs(left: Ints, right: Ints, size: int) -> Ints:
+    return (left[:, :, None] * size + right[:, None, :]).reshape(len(left), -1)
+
+
+def _in_each_pair(piece: Component, left: Component, right: Component) -> Component:
+    pairs = paired(left.embedding, left.dimension, right.embedding, right.dimension)
+    return replace(piece, embedding=in_each_copy(pairs, piece.embedding))

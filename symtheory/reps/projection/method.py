@@ -1,0 +1,119 @@
+"""What a way to project provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.backends import get_backend
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.reps.components import SharedComponent
+from symtheory.reps.matrices import is_dense
+
+Kernel = Callable[[Array], Array]
+"""Q on a stack (t, d, k) of one device's arrays."""
+
+_BATCH = 1 << 20  # entries of basis maps written out at a time
+
+
+class Device(Hashable, Protocol):
+    """Where a kernel keeps its constants: a backend, or a PyTorch device."""
+
+    def array(self, host: Array) -> Array: ...
+
+    def sparse(self, matrix: Sparse) -> Sparse:
+        """A left factor for `@` with a dense matrix."""
+
+
+@dataclass(frozen=True)
+class BasisMaps:
+    """A batch of orthogonal basis maps: map t is `values[t]` on `rows[t]` x `columns[t]`, and 0 elsewhere."""
+
+    rows: Ints
+    columns: Ints
+    values: Array
+    squares: Array
+
+    def entries_of(self, W: Array) -> Array:
+        return W[self.rows[:, :, None], self.columns[:, None, :]]
+
+
+class Method(ABC):
+    """One way to compute the projection of d x k maps."""
+
+    def __init__(self, shape: tuple[int, int]) -> None:
+        self.shape = shape
+        self._kernels: dict[Device, Kernel] = {}
+
+    @property
+    @abstractmethod
+    def rank(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def components(self) -> tuple[SharedComponent, ...]: ...
+
+    @abstractmethod
+    def basis_maps(self, exact: bool) -> Iterator[BasisMaps]: ...
+
+    @abstractmethod
+    def _upload(self, device: Device) -> Kernel:
+        """A kernel in the operations that NumPy, CuPy and PyTorch share."""
+
+    def kernel(self, device: Device) -> Kernel:
+        """Its constants go to the device once, and stay there."""
+        if device not in self._kernels:
+            self._kernels[device] = self._upload(device)
+        return self._kernels[device]
+
+    def project(self, maps: Floats) -> Floats:
+        """Q on a NumPy stack. Raises `FloatingPointError` for an entry or a sum that is not finite."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            return finite(self.kernel(get_backend("cpu"))(finite(maps)))
+
+    @property
+    def basis(self) -> Sparse:
+        """Orthonormal columns, each a map flattened by rows."""
+        d, k = self.shape
+        batches, stored = [sparse.csr_array((0, d * k))], 0
+        for maps in self.basis_maps(exact=False):
+            index, row, column = np.nonzero(maps.values)
+            stored += len(index)
+            require_entries(stored, "a basis of the equivariant maps", "use Q(W) or Q.components")
+            values = maps.values[index, row, column] / maps.squares[index] ** 0.5
+            places = maps.rows[index, row].astype(np.intp) * k + maps.columns[index, column]
+            batches.append(sparse.csr_array((values, (index, places)), shape=(len(maps.values), d * k)))
+        return sparse.vstack(batches).T.tocsr()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_kernels": {}}  # another process has other devices
+
+
+def finite(array: Floats) -> Floats:
+    if not np.isfinite(array).all():
+        raise FloatingPointError
+    return array
+
+
+def factor_on(device: Device, matrix: Sparse) -> Array | Sparse:
+    """A left factor, dense where that is faster."""
+    return device.array(matrix.toarray()) if is_dense(matrix) else device.sparse(sparse.csr_array(matrix))
+
+
+def batches(count: int, entries_each: int) -> Iterator[Ints]:
+    """The numbers below `count`, a few at a time."""
+    step = max(1, _BATCH // entries_each)
+    for start in range(0, count, step):
+        yield np.arange(start, min(count, start + step))
+
+
+def sympified(values: Array) -> Array:
+    import sympy
+
+    return np.frompyfunc(lambda x: sympy.Integer(x) if x in (-1, 0, 1) else sympy.sympify(x), 1, 1)(values)
