@@ -9,7 +9,8 @@ import numpy as np
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats
 from symtheory.groups import CompactGroup
-from symtheory.reps.components import Component, SharedComponent as SharedComponent
+from symtheory.reps.components import Component
+from symtheory.reps.components import SharedComponent as SharedComponent
 from symtheory.reps.projection import Projection
 from symtheory.reps.representation import Representation, as_representation
 

@@ -8,10 +8,9 @@ from scipy import sparse
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.permutations.orbitals import orbitals
-from symtheory.groups.permutations.permutation_group import Group
 from symtheory.reps.clusters import cluster_components
 from symtheory.reps.components import Component, labelled
-from symtheory.reps.rules import Points, Rule
+from symtheory.reps.rules import Natural, Points, Rule
 from symtheory.reps.splitting import split_exactly
 
 
@@ -59,20 +58,17 @@ def invariant_vectors(points: Points) -> Sparse:
 def permuted_components(rule: Rule) -> list[Component]:
     """The labelled components of a rule that has `points`."""
     if "components" not in rule.results:
-        assert rule.points is not None
-        if _is_young(rule):
-            found = cluster_components(rule.points.action.orbit_labels)
-        else:
-            found = _from_orbitals(rule.points)
-        rule.results["components"] = labelled(found)
+        rule.results["components"] = labelled(_components(rule))
     return list(rule.results["components"])
 
 
-def _is_young(rule: Rule) -> bool:
-    assert rule.points is not None
-    if rule.is_natural and isinstance(rule.group, Group):
-        return rule.group.is_young
-    return not rule.points.signed and rule.points.action.orbit_count == rule.dimension
+def _components(rule: Rule) -> list[Component]:
+    points = rule.points
+    assert points is not None
+    fixes_all = not points.signed and points.action.orbit_count == rule.dimension
+    if fixes_all or (isinstance(rule, Natural) and rule.group.is_young):
+        return cluster_components(points.action.orbit_labels)
+    return _from_orbitals(points)
 
 
 def _from_orbitals(points: Points) -> list[Component]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from symtheory._core.checks import real_array, require_degree, whole_number
 from symtheory._core.tolerances import ROUNDING
-from symtheory._core.types import Floats, Scalar, Sparse
+from symtheory._core.types import Floats, Ints, Scalar, Sparse
 from symtheory.groups import CompactGroup, Group, direct_product
 from symtheory.groups.base import Element, require_compact_group
 from symtheory.groups.compact.products import OuterProduct
@@ -20,7 +20,17 @@ from symtheory.reps import families, matrices
 from symtheory.reps.matrices import Matrix
 from symtheory.reps.parts import invariants
 from symtheory.reps.restriction import restricted
-from symtheory.reps.rules import Defining, Outer, Points, Rule, Sum, Tensor, Trivial, without_channels
+from symtheory.reps.rules import (
+    Defining,
+    Outer,
+    Points,
+    Rule,
+    Sum,
+    Tensor,
+    Trivial,
+    coordinate_blocks,
+    without_channels,
+)
 
 
 class Representation:
@@ -129,6 +139,11 @@ class Representation:
     def is_exact(self) -> bool:
         """Whether every entry is known exactly, with no float that stands for an irrational."""
         return self.rule.is_exact
+
+    @property
+    def coordinate_blocks(self) -> Ints:
+        """For each coordinate, a label of the smallest set of them that the group keeps among themselves."""
+        return coordinate_blocks(self.rule)
 
     @property
     def acts_trivially(self) -> bool:
@@ -265,9 +280,9 @@ def _are_equal(a: Rule, b: Rule) -> bool:
         return False
     if a is b or (a.is_natural and b.is_natural):
         return True
-    if type(a) is type(b) and a.pieces and a.pieces[0].group.has_generators_of(b.pieces[0].group):
-        if all(map(_are_equal, a.pieces, b.pieces)):
-            return True
+    are_alike = type(a) is type(b) and a.pieces and a.pieces[0].group.has_generators_of(b.pieces[0].group)
+    if are_alike and all(map(_are_equal, a.pieces, b.pieces)):
+        return True
     pairs = zip(
         a.generator_matrices + a.algebra_matrices, b.generator_matrices + b.algebra_matrices, strict=True
     )

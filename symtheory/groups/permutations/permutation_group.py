@@ -21,7 +21,6 @@ from symtheory.groups.permutations.clusters import Clusters, shuffle_count
 from symtheory.groups.permutations.recognition import recognise, shuffles_its_orbits
 from symtheory.groups.permutations.structure import Generic, Structure
 
-
 _MIXERS = 6  # so many random elements nearly always mix a group in a few steps
 _MIXING_ROUNDS = 40  # each round about doubles the length of the words
 

@@ -10,12 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.types import Array, Floats, Ints, Sparse
-from symtheory.groups import Group
 from symtheory.reps.components import Component, SharedComponent
 from symtheory.reps.permuted import orbital_basis, permuted_components, signed_orbitals
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite, sympified
 from symtheory.reps.projection.threads import batch_length, in_batches
-from symtheory.reps.rules import Rule, cells_by_size, coordinate_blocks
+from symtheory.reps.rules import Natural, Rule, cells_by_size, coordinate_blocks
 from symtheory.reps.splitting import ATTEMPTS, isometries
 
 _LANES = 8  # consecutive additions to one sum wait for each other, so a large orbital gets several sums
@@ -31,7 +30,8 @@ class Orbitals(Method):
 
     @cached_property
     def _orbitals(self) -> tuple[Ints, Ints | None]:
-        assert self._phi.points is not None and self._psi.points is not None
+        assert self._phi.points is not None
+        assert self._psi.points is not None
         return signed_orbitals(self._phi.points, self._psi.points)
 
     @cached_property
@@ -49,7 +49,7 @@ class Orbitals(Method):
 
     @cached_property
     def rank(self) -> int:
-        if self._phi.is_natural and self._psi.is_natural and isinstance(self._phi.group, Group):
+        if isinstance(self._phi, Natural) and self._psi.is_natural:
             return self._phi.group.structure.rank
         return int(self._orbitals[0].max()) + 1
 

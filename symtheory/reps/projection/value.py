@@ -71,7 +71,8 @@ class Projection:
         return Q
 
     @cached_property
-    def _method(self) -> Method:
+    def method(self) -> Method:
+        """The way that Q is computed, picked on first use."""
         return method_for(self._phi.rule, self._psi.rule)
 
     @property
@@ -113,23 +114,23 @@ class Projection:
     @property
     def rank(self) -> int:
         """The dimension of the equivariant maps, (χ_ψ|χ_φ)."""
-        return self._method.rank
+        return self.method.rank
 
     @property
     def components(self) -> tuple[SharedComponent, ...]:
         """The irreducibles that φ and ψ share: the blocks of Q's range. They are computed once."""
-        return self._method.components
+        return self.method.components
 
     @property
     def basis(self) -> Sparse:
         """A sparse (dk x rank) matrix B with orthonormal columns, so that Q = B Bᵀ on maps flattened by rows."""
         self._require_dense_maps()
-        return self._method.basis
+        return self.method.basis
 
     def basis_maps(self, exact: bool = False) -> Iterator[BasisMaps]:
         """An orthogonal basis in batches of small dense blocks: of floats, or of SymPy numbers if `exact`."""
         self._require_dense_maps()
-        return self._method.basis_maps(exact)
+        return self.method.basis_maps(exact)
 
     @property
     def pattern(self) -> Ints:
@@ -144,14 +145,12 @@ class Projection:
     def channels(self, in_channels: int, out_channels: int) -> Projection:
         """The projection with this many numbers at each input and each output. It reuses this one's work."""
         phi = self._phi.channels(in_channels)
-        if self._psi is self._phi and in_channels == out_channels:
-            psi = phi
-        else:
-            psi = self._psi.channels(out_channels)
+        is_square = self._psi is self._phi and in_channels == out_channels
+        psi = phi if is_square else self._psi.channels(out_channels)
         if phi is self._phi and psi is self._psi:
             return self
         wider = Projection(phi, psi)
-        wider._method = Channels(self._method, in_channels, out_channels)  # noqa: SLF001
+        wider.method = Channels(self.method, in_channels, out_channels)
         return wider
 
     def __call__(self, W: Any) -> Array:
@@ -161,14 +160,14 @@ class Projection:
         if is_instance(W, "torch", "Tensor"):
             from symtheory.reps.projection.tensors import project_tensor
 
-            return project_tensor(self._method, self._checked(W))
+            return project_tensor(self.method, self._checked(W))
         if not (backend := backend_of(W)).is_host:
             return self._project_on(backend, self._checked(W))
         if not (isinstance(W, np.ndarray) and W.dtype == np.float64):
             W = real_array(W.toarray() if sparse.issparse(W) else W, "W")
         maps = np.asarray(self._checked(W)).reshape(-1, *self.shape)
         try:
-            return self._method.project(maps).reshape(W.shape) if len(maps) else W.copy()
+            return self.method.project(maps).reshape(W.shape) if len(maps) else W.copy()
         except FloatingPointError:
             real_array(W, "W")  # names the entry
             raise ValueError(_OVERFLOW) from None
@@ -180,7 +179,7 @@ class Projection:
             if not backend.is_finite(W):
                 real_array(backend.host(W), "W")  # names the entry
             maps = W.astype(np.float64, copy=False).reshape(-1, *self.shape)
-            projected = self._method.kernel(backend)(maps) if len(maps) else maps
+            projected = self.method.kernel(backend)(maps) if len(maps) else maps
             if not backend.is_finite(projected):
                 raise ValueError(_OVERFLOW)
             return projected.reshape(W.shape)
@@ -237,7 +236,7 @@ class Projection:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Projection):
             return NotImplemented
-        return self._phi == other._phi and self._psi == other._psi
+        return self._phi == other.phi and self._psi == other.psi
 
     def __hash__(self) -> int:
         return hash((self._phi, self._psi))
