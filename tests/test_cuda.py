@@ -79,6 +79,21 @@ def test_it_agrees_with_the_cpu(cuda, model, n, options):
         assert abs(x.mean - y.mean) < 4 * np.hypot(x.stderr, y.stderr)
 
 
+COMPACT = {
+    "real": lambda: st.Representation(st.symmetric(2)).outer(st.O(3)),
+    "complex": lambda: st.Representation(st.SO(2)).channels(3),
+    "quaternionic": lambda: st.Representation(st.SU(2)).channels(2),
+}
+
+
+@pytest.mark.parametrize("kind", COMPACT)
+@pytest.mark.parametrize("estimator", ["projected", "tied"])
+def test_compact_groups_agree_with_the_closed_forms(cuda, kind, estimator):
+    Q = st.Projection(COMPACT[kind]())
+    model = st.LinearModel(brute.random_matrix(Q.shape))
+    assert st.verify(model, {kind: Q}, 20, estimator, trials=3000, rng=0, backend="cuda").verdict == "agrees"
+
+
 @pytest.mark.parametrize(("n", "d"), [(9, 4), (4, 9), (5, 5), (400, 300)])
 def test_least_squares_on_the_same_data(cuda, n, d):
     X, Y = brute.random_matrix((3, n, d)), brute.random_matrix((3, n, 2), 1)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from symtheory._core.checks import whole_number
 from symtheory._core.types import Floats, Seed
 from symtheory.montecarlo.statistics import Estimate, Moments
 from symtheory.reps import Symmetry, as_projection
-from symtheory.reps.functions import LARGEST_LISTED, Function, as_rows, evaluate, moved_at_random, symmetrise
+from symtheory.reps.functions import Function, as_rows, evaluate, moved_at_random, symmetrise
 
 _BATCH = 1 << 20  # entries of X handled at a time
 
@@ -33,25 +35,29 @@ class RiskGap:
 def risk_gap(f: Function, target: Function, symmetry: Symmetry, X: Any, *, rng: Seed = None) -> RiskGap:
     """The risk that f loses by being projected, for Y = target(X) + noise, from independent rows X.
 
-    For a group of order over 1,000, each row gets two random elements of its own. Every square is then
+    For an infinite group or one of order over 1,000, each row gets two random elements of its own. Every square is then
     the product of the two, which is unbiased, and the error bars include this sampling.
     """
-    Q, generator = as_projection(symmetry), np.random.default_rng(rng)
+    Q = as_projection(symmetry)
+    generator = np.random.default_rng(rng)
     X = as_rows(X, "X", Q.shape[0])
     whole_number(len(X), "the number of rows of X", 2)
-    exact = symmetrise(f, Q) if Q.group.order <= LARGEST_LISTED else None
-    total = None
-    for rows in np.array_split(X, min(len(X), 1 + X.size // _BATCH)):
+    exact = symmetrise(f, Q) if Q.group.is_listable else None
+
+    def moments(rows: Floats) -> Moments:
         values, truth = evaluate(f, rows, Q), evaluate(target, rows, Q, "target")
-        first, second = (
-            [exact(rows)] * 2 if exact else [moved_at_random(f, rows, Q, generator) for _ in range(2)]
-        )
+        if exact:
+            first = second = exact(rows)
+        else:
+            first = moved_at_random(f, rows, Q, generator)
+            second = moved_at_random(f, rows, Q, generator)
         gap = _dot(values - truth, values - truth) - _dot(first - truth, second - truth)
         mismatch = -_dot(truth, 2 * values - first - second)
         constraint = _dot(values - first, values - second)
-        moments = Moments.of(np.array([gap, mismatch, constraint, gap - mismatch - constraint]))
-        total = moments if total is None else total + moments
-    assert total is not None
+        return Moments.of(np.array([gap, mismatch, constraint, gap - mismatch - constraint]))
+
+    batches = np.array_split(X, min(len(X), 1 + X.size // _BATCH))
+    total = reduce(operator.add, map(moments, batches))
     return RiskGap(*map(total.estimate, range(4)))
 
 
