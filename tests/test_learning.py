@@ -4,48 +4,77 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 from numpy.testing import assert_allclose
-from scipy import stats
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import symtheory as st
+from symtheory.estimators.two_paths import TwoPathsFold
+from symtheory.learning.candidates import Candidate
 from tests import brute
+from tests.linear_data import CHAIN, THETA, error, sample
 
-CHAIN = {"none": st.trivial(8), "halves": st.group("S4 x S4"), "all": st.symmetric(8)}
-THETA = st.Projection(CHAIN["halves"])(3 * brute.random_matrix((8, 8)))
-
-
-def sample(theta, n, seed=0, sigma=0.5):
-    rng = np.random.default_rng(seed)
-    X = rng.standard_normal((n, len(theta)))
-    return X, X @ theta + sigma * rng.standard_normal((n, theta.shape[1]))
+NAMES = ["tied", "projected", "soft", "relaxed"]
 
 
-@parametrize_with_checks([st.EquivariantRegressor(), st.SymmetrySelector({"none": None}, cv=2)])
+class AnyWidth(st.EquivariantRegressor):
+    """scikit-learn's checks draw data of many shapes, so this one swaps the first two columns of any."""
+
+    def fit(self, X, y, groups=None, sample_weight=None):
+        try:
+            d, k = np.asarray(X).shape[1], np.asarray(y).reshape(len(np.asarray(y)), -1).shape[1]
+            G = st.young([0, 0, *range(1, d - 1)][:d])
+            self.symmetry = st.Projection(G, st.Representation.trivial(G, k))
+        except (IndexError, TypeError, ValueError):
+            pass  # it is for the regressor to refuse such data
+        try:
+            return super().fit(X, y, groups, sample_weight)
+        finally:
+            self.symmetry = None
+
+
+WEIGHTED_FOLDS = {"check_sample_weight_equivalence_on_dense_data": "it cannot set the folds within a fold"}
+
+
+@parametrize_with_checks(
+    [
+        st.EquivariantRegressor(),
+        AnyWidth(estimator="relaxed"),
+        st.SymmetrySelector({"none": None}, cv=2),
+        st.InvariantScaler(),
+    ],
+    expected_failed_checks=lambda model: WEIGHTED_FOLDS if hasattr(model, "symmetries") else {},
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
-@given(brute.projections(), some.sampled_from([0, 0.7]), some.sampled_from([(1, 1), (2, 3)]), some.booleans())
+@given(
+    brute.projections(),
+    some.sampled_from([0, 0.7]),
+    some.sampled_from([(1, 1), (2, 3)]),
+    some.sampled_from([False, True, "free"]),
+)
 def test_the_tied_fit_solves_the_explicit_problem(Q, ridge, channels, fit_intercept):
     whole = st.Projection(Q.phi.channels(channels[0]), Q.psi.channels(channels[1]))
-    X, Y = (part + 2 for part in sample(brute.random_matrix(whole.shape), whole.shape[0] + 3))
+    (d, k), n = whole.shape, whole.shape[0] + 3
+    X, Y = (part + 2 for part in sample(brute.random_matrix((d, k)), n))
+    weights = np.linspace(0.2, 3, n)
     model = st.EquivariantRegressor(
         Q, ridge=ridge, fit_intercept=fit_intercept, in_channels=channels[0], out_channels=channels[1]
-    ).fit(X, Y)
-    basis, fixed = (
-        whole.basis.toarray(),
-        st.Projection(whole.psi, st.Representation.trivial(Q.group)).basis.toarray() * fit_intercept,
-    )
-    design = np.hstack([np.kron(X, np.eye(Y.shape[1])) @ basis, np.tile(fixed, (len(X), 1))])
-    penalty = ridge**0.5 * np.eye(whole.rank, design.shape[1])
-    weights = np.linalg.lstsq(np.vstack([design, penalty]), np.append(Y, np.zeros(whole.rank)))[0]
-    assert_allclose(model.theta_.ravel(), basis @ weights[: whole.rank], atol=1e-7)
-    assert_allclose(model.predict(X).ravel(), design @ weights, atol=1e-7)
+    ).fit(X, Y, sample_weight=weights)
+    basis = whole.basis.toarray()
+    invariant = st.Projection(whole.psi, st.Representation.trivial(Q.group)).basis.toarray()
+    intercepts = {False: np.zeros((k, 0)), True: invariant, "free": np.eye(k)}[fit_intercept]
+    design = np.hstack([np.kron(X, np.eye(k)) @ basis, np.tile(intercepts, (n, 1))])
+    roots, penalty = np.repeat(weights**0.5, k), ridge**0.5 * np.eye(whole.rank, design.shape[1])
+    targets = np.append(roots * Y.ravel(), np.zeros(whole.rank))
+    solution = np.linalg.lstsq(np.vstack([roots[:, None] * design, penalty]), targets)[0]
+    assert_allclose(model.theta_.ravel(), basis @ solution[: whole.rank], atol=1e-7)
+    assert_allclose(model.predict(X).ravel(), design @ solution, atol=1e-7)
     assert model.dimension_ == whole.rank
 
 
@@ -60,7 +89,49 @@ def test_the_projected_fit_is_ridge_and_then_q():
     assert np.ptp(model.intercept_.reshape(2, 4), axis=1) == pytest.approx(0)
 
 
-@pytest.mark.parametrize("estimator", ["tied", "projected"])
+def cross_validated(G, estimator, X, Y):
+    model = st.EquivariantRegressor(G, estimator=estimator)
+    return -cross_val_score(model, X, Y, cv=KFold(5), scoring="neg_mean_squared_error").mean()
+
+
+def test_the_projected_fit_searches_for_its_own_penalty():
+    X, Y = sample(np.eye(12) / 3, 40, sigma=1)
+    G = st.symmetric(12)
+    free, own = (st.EquivariantRegressor(H, estimator="projected").fit(X, Y).ridge_ for H in (None, G))
+    errors = [cross_validated(G, st.Projected(ridge), X, Y) for ridge in (free, own, 4 * own)]
+    assert errors[1] < min(0.98 * errors[0], errors[2])
+
+
+def test_the_relaxed_search_sees_the_errors_of_the_fits_themselves():
+    G = st.group("C3 x S2")
+    Q = st.Projection(G, st.Representation(G) + st.Representation.sign(G).tensor(G))
+    X, Y = (part + np.arange(part.shape[1]) for part in sample(brute.random_matrix(Q.shape), 20))
+    folds = TwoPathsFold.all_of(Candidate.of(X, Y, Q, "relaxed").on(np.arange(20)).problem)
+    seen = sum(fold.errors(30, np.array([0]))[0] for fold in folds) / Y.size
+    assert seen == pytest.approx(cross_validated(Q, st.Relaxed(30), X, Y))
+
+
+@pytest.mark.parametrize("name", ["soft", "relaxed"])
+@pytest.mark.parametrize(("asymmetry", "share"), [(0, 1.03), (0.07, 0.96), (3, 1.03)])
+def test_a_loose_symmetry_does_as_well_as_either_end_and_better_between(name, asymmetry, share):
+    G, theta = st.symmetric(20), np.eye(20) + asymmetry * brute.random_matrix((20, 20))
+    models = st.EquivariantRegressor(G, estimator=name), st.EquivariantRegressor(G), st.EquivariantRegressor()
+    loose, *ends = (error(model.fit(*sample(theta, 80)), *sample(theta, 2000, seed=1)) for model in models)
+    assert loose < share * min(ends)
+
+
+def test_the_relaxed_search_ends_at_a_local_optimum():
+    theta = np.eye(8) + 0.15 * brute.random_matrix((8, 8))
+    X, Y = sample(theta, 30)
+    X = X @ (np.eye(8) + 2 * np.outer(np.arange(8) / 8, np.ones(8)))
+    for ridge in ("auto", 0.1):
+        chosen = st.EquivariantRegressor(CHAIN["all"], estimator="relaxed", ridge=ridge).fit(X, Y).estimator_
+        near = [st.Relaxed(chosen.stiffness * factor, chosen.ridge) for factor in (1, 0.1, 10)]
+        assert np.argmin([cross_validated(CHAIN["all"], estimator, X, Y) for estimator in near]) == 0
+    assert chosen.ridge == 0.1
+
+
+@pytest.mark.parametrize("estimator", ["tied", "projected", "relaxed"])
 @pytest.mark.parametrize("text", ["1^20", "S2^10"])
 @pytest.mark.parametrize("is_collinear", [False, True])
 def test_the_defaults_are_safe_near_the_peak(estimator, text, is_collinear):
@@ -94,6 +165,79 @@ def test_what_never_varies_gets_no_weight(ridge):
     assert not st.EquivariantRegressor(ridge=ridge).fit(np.full((20, 8), 0.1), Y).theta_.any()
 
 
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("unit", [1e6, 1e8, 1e-8])
+def test_the_automatic_fit_does_not_depend_on_the_channels_units(name, unit):
+    X, noise = np.random.default_rng(0).standard_normal((2, 60, 4, 2))
+    Y = np.stack([X[:, :, 0] + 0.01 * noise[:, :, 0], noise[:, :, 1]], axis=2)
+    model = st.EquivariantRegressor(st.symmetric(4), estimator=name, in_channels=2, out_channels=2)
+
+    def predictions(units):
+        inputs, outputs = ((part * units).reshape(60, 8) for part in (X, Y))
+        return model.fit(inputs, outputs).predict(inputs).reshape(Y.shape) / units
+
+    assert_allclose(predictions([1, unit]), predictions([1, 1]), atol=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e6, 1e8])
+def test_a_large_channel_does_not_hide_the_signal_in_a_small_one(unit):
+    X, noise = np.random.default_rng(0).standard_normal((2, 60, 4, 2))
+    inputs, Y, G = (X * [1, unit]).reshape(60, 8), X[:, :, 0] + 0.01 * noise[:, :, 0], st.symmetric(4)
+    undeclared = st.Projection(st.Representation(G).channels(2), G)
+    for symmetry, channels in [(G, 2), (undeclared, 2), (undeclared, 1), (None, 1)]:
+        assert (
+            st.EquivariantRegressor(symmetry, in_channels=channels).fit(inputs, Y).score(inputs, Y) > 0.9998
+        )
+    numeric = st.EquivariantRegressor(ridge=30, in_channels=2).fit(inputs, Y)
+    assert_allclose(
+        numeric.predict(inputs), Ridge(30, solver="svd").fit(inputs, Y).predict(inputs), atol=1e-6
+    )
+
+
+def test_channels_that_the_symmetry_swaps_share_their_unit():
+    swap = st.Representation(st.group("S2"), [[3, 2, 1, 0]])
+    X, Y = sample(np.eye(4), 12)
+    theta = st.EquivariantRegressor(swap, in_channels=2, out_channels=2).fit(X * [1, 9, 1, 9], Y).theta_
+    assert_allclose(theta, st.Projection(swap)(theta))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_large_offsets_do_not_bend_the_map(name):
+    theta, (X, noise) = np.eye(4) + 0.5, np.random.default_rng(0).standard_normal((2, 200, 4))
+    X += 1e6 * np.arange(4)
+    options = {"estimator": name, "fit_intercept": True if name in ("tied", "relaxed") else "free"}
+    selector = st.SymmetrySelector({"none": None, "S4": st.symmetric(4)}, cv=4, **options)
+    selector.fit(X, X @ theta + noise / 10)
+    assert_allclose(selector.best_estimator_.theta_, theta, atol=0.01)
+    assert selector.best_ == "S4"
+
+
+def test_groups_reach_the_folds_of_the_penalty():
+    rng = np.random.default_rng(0)
+    X, Y = (
+        np.tile(part, (10, 1)) + 0.01 * rng.standard_normal((240, 20))
+        for part in sample(np.eye(20) / 3, 24, sigma=1)
+    )
+    subjects, test = np.tile(np.arange(24), 10), sample(np.eye(20) / 3, 500, seed=1, sigma=1)
+    by_subject = np.argsort(subjects, kind="stable")
+    listed = error(st.EquivariantRegressor().fit(X[by_subject], Y[by_subject]), *test)
+    assert error(st.EquivariantRegressor().fit(X, Y), *test) > 2 * listed
+    for model in (st.EquivariantRegressor(), st.SymmetrySelector({"none": None}, cv=3)):
+        assert error(model.fit(X, Y, groups=[f"s{i}" for i in subjects]), *test) == pytest.approx(
+            listed, rel=0.03
+        )
+    assert model.table_.risk[0] < 1.3 * listed
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_weight_of_two_is_a_repeated_row(name):
+    X, Y = (part + np.arange(8) for part in sample(THETA + 0.1 * brute.random_matrix((8, 8), 1), 20))
+    counts, model = np.arange(20) % 3, st.EquivariantRegressor(CHAIN["halves"], estimator=name)
+    rows = np.repeat(np.arange(20), counts)
+    repeated = clone(model).fit(X[rows], Y[rows], groups=rows)
+    assert_allclose(model.fit(X, Y, sample_weight=counts).predict(X), repeated.predict(X))
+
+
 def test_pipelines_searches_and_frames():
     X, Y = sample(THETA, 60)
     frame = pd.DataFrame(X, columns=list("abcdefgh"))
@@ -109,98 +253,55 @@ def test_pipelines_searches_and_frames():
     )
 
 
-def test_the_choice_moves_with_the_sample_size():
-    theta = np.eye(8) + 0.1 * st.Projection(CHAIN["halves"])(THETA) + 0.015 * brute.random_matrix((8, 8), 1)
-    assert [st.SymmetrySelector(CHAIN).fit(*sample(theta, n)).best_ for n in (200, 20_000)] == [
-        "halves",
-        "none",
-    ]
+def test_frames_are_matched_by_name():
+    names, (X, Y) = list("abcdefgh"), sample(THETA, 30)
+    frame, target = pd.DataFrame(X, columns=names), pd.DataFrame(Y, columns=names)
+    G, shuffled, backwards = CHAIN["halves"], list("aebfcgdh"), names[::-1]
+    expected = pd.DataFrame(st.EquivariantRegressor(G).fit(X, Y).predict(X), columns=names)
+    for symmetry, columns in [(G, names), (G.named(names), shuffled)]:
+        for model in (
+            st.EquivariantRegressor(symmetry),
+            st.SymmetrySelector({"G": symmetry, "none": None}, cv=3),
+        ):
+            assert_allclose(
+                model.fit(frame[columns], target[backwards]).predict(frame[columns]), expected[backwards]
+            )
+    with pytest.raises(ValueError, match="no node is called 'z'"):
+        st.EquivariantRegressor(G.named(names)).fit(frame.rename(columns={"a": "z"}), Y)
 
 
-@pytest.mark.parametrize(
-    ("cv", "splitter"), [(None, KFold(10)), (4, KFold(4)), (TimeSeriesSplit(3), TimeSeriesSplit(3))]
-)
-def test_the_table_holds_the_cross_validated_errors(cv, splitter):
-    X, Y = sample(THETA, 40)
-    selector = st.SymmetrySelector(CHAIN, cv=cv).fit(X, Y)
-    for row in selector.table_.itertuples():
-        errors = -cross_val_score(
-            st.EquivariantRegressor(CHAIN[row.group]), X, Y, cv=splitter, scoring="neg_mean_squared_error"
-        )
-        assert (row.risk, row.stderr) == pytest.approx((errors.mean(), stats.sem(errors)))
-    assert selector.table_.risk.is_monotonic_increasing
-    assert_allclose(selector.predict(X), st.EquivariantRegressor(CHAIN[selector.best_]).fit(X, Y).predict(X))
-    assert len(selector.plot().containers) == 3
+def test_lagged_frames_give_one_result_in_any_order():
+    G, (X, Y) = st.young([0, 0, 1]).named("abc"), sample(brute.random_matrix((6, 3)), 30)
+    frame = pd.DataFrame(X, columns=[f"{node}_lag{lag}" for node in "abc" for lag in (0, 1)])
+    model = st.EquivariantRegressor(G, in_channels=2)
+    expected, by_lag = model.fit(X, Y).predict(X), frame.iloc[:, [4, 0, 2, 5, 1, 3]]
+    target = pd.DataFrame(Y, columns=list("abc"))[list("bca")]
+    assert_allclose(model.fit(by_lag, target).predict(by_lag), expected[:, [1, 2, 0]])
 
 
-def test_repeated_frames_do_not_leak():
-    X, Y = (np.repeat(part, 5, axis=0) for part in sample(np.eye(8), 10, sigma=1))
-    shuffle, options = np.random.default_rng(0).permutation(50), {"ridge": 0.1}
+@given(brute.projections(), some.sampled_from([1, 2]))
+def test_the_scaler_commutes_with_the_group(Q, channels):
+    phi = Q.phi.channels(channels)
+    X = (brute.random_matrix((9, phi.dimension)) + 1) * np.arange(1, phi.dimension + 1)
+    scaler, g = st.InvariantScaler(Q, channels).fit(X), phi(Q.group.random_element(rng=0))
+    assert_allclose(scaler.transform(X @ g), scaler.transform(X) @ g, atol=1e-7)
+    assert_allclose((scaler.transform(X).reshape(-1, channels) ** 2).mean(axis=0), 1)
+    assert_allclose(scaler.inverse_transform(scaler.transform(X)), X)
+
+
+def test_the_scaler_keeps_a_pipeline_right():
+    X, noise = np.random.default_rng(0).standard_normal((2, 50, 8))
+    X, G = (X + 5) * np.arange(1, 9), CHAIN["halves"].named("abcdefgh")
+    Y, frame = X @ THETA + noise / 10, pd.DataFrame(X, columns=list("abcdefgh"))[list("aebfcgdh")]
     assert (
-        st.SymmetrySelector(CHAIN, cv=KFold(10, shuffle=True, random_state=0), **options).fit(X, Y).best_
-        == "none"
+        error(make_pipeline(st.InvariantScaler(G), st.EquivariantRegressor(G)).fit(frame, Y), frame, Y)
+        < 0.012
     )
-    assert st.SymmetrySelector(CHAIN, **options).fit(X, Y).best_ != "none"
-    assert (
-        st.SymmetrySelector(CHAIN, **options).fit(X[shuffle], Y[shuffle], groups=shuffle // 5).best_ != "none"
+    assert error(make_pipeline(StandardScaler(), st.EquivariantRegressor(G)).fit(X, Y), X, Y) > 1
+    X[:, 3] = 0.1
+    assert_allclose(
+        st.InvariantScaler(CHAIN["none"]).fit_transform(X), StandardScaler().fit_transform(X), atol=1e-12
     )
-
-
-def test_bias_and_variance_are_estimated_without_bias():
-    G, n, rng = st.group("C3 x S2"), 22, np.random.default_rng(0)
-    Sigma, Omega = brute.random_covariance(5, 1), brute.random_covariance(5, 2)
-    model, estimates = (
-        st.LinearModel(0.2 * brute.random_matrix((5, 5)), input_covariance=Sigma, noise_covariance=Omega),
-        [],
-    )
-    for _ in range(1500):
-        X = rng.multivariate_normal(np.ones(5), Sigma, n)
-        table = st.diagnose(
-            X, X @ model.theta + rng.multivariate_normal(np.ones(5), Omega, n), {"G": G}
-        ).table
-        estimates.append(table.loc["G", ["bias", "variance"]].to_numpy())
-    truth, estimates = st.predict(model, G, n - 1), np.array(estimates)  # the intercept costs one sample
-    assert np.isnan(estimates).any(axis=1).sum() <= 3
-    assert (
-        np.abs(np.nanmean(estimates, axis=0) - [truth.bias, truth.variance])
-        < 4 * stats.sem(estimates, nan_policy="omit")
-    ).all()
-
-
-def test_the_f_test_is_calibrated_and_has_power():
-    tables = [
-        st.diagnose(*sample(THETA, 25, seed), {k: CHAIN[k] for k in ("halves", "all")}).table
-        for seed in range(600)
-    ]
-    true, false = pd.DataFrame([table.p_value for table in tables]).dropna().to_numpy().T
-    assert len(true) >= 595
-    assert stats.kstest(true, "uniform").pvalue > 1e-3
-    assert false.max() < 0.01
-
-
-def test_the_theory_says_when_the_choice_would_change():
-    theta = THETA + 0.01 * brute.random_matrix((8, 8), 1)
-    expected = st.crossover(st.LinearModel(theta), CHAIN["none"], CHAIN["halves"])
-    assert st.diagnose(*sample(theta, 200_000), CHAIN).table.crossover["halves"] == pytest.approx(
-        expected, rel=0.1
-    )
-    early = st.diagnose(*sample(theta, 1500), CHAIN)
-    assert (early.choice, early.next_choice) == ("halves", "none")
-
-
-def test_the_theory_keeps_silent_where_its_hypotheses_fail():
-    X, Y = sample(THETA, 200)
-    drift, shared = np.cumsum(brute.random_matrix((200, 8), 1), axis=0), brute.random_matrix((200, 1), 2)
-    for inputs, outputs, note in [
-        (X[:9], Y[:9], "more than 10"),
-        (X[:, [0, *range(7)]], Y, "collinear"),
-        (X, Y + drift, "independent"),
-    ]:
-        found = st.diagnose(inputs, outputs, CHAIN)
-        assert found.table.isna().all(axis=None)
-        assert note in found.notes[0]
-    table = st.diagnose(X, Y + shared, CHAIN).table
-    assert (table.p_value.isna().all(), table.bias.notna().all()) == (True, True)
 
 
 def test_bad_data_name_the_place():
@@ -213,3 +314,19 @@ def test_bad_data_name_the_place():
         st.EquivariantRegressor(st.symmetric(4)).fit(X, Y[:, :4])
     with pytest.raises(ValueError, match="'C3': X has 8 columns"):
         st.SymmetrySelector({"C3": st.cyclic(3)}).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "message"),
+    [
+        ({"estimator": st.Tied(), "ridge": 1}, {}, "used as given"),
+        ({"estimator": "lasso"}, {}, "choose from"),
+        ({"fit_intercept": "yes"}, {}, "True, False and 'free'"),
+        ({}, {"groups": [0, 1]}, "one label for each of the 20 rows"),
+        ({}, {"groups": [0] * 19 + [None]}, "no label at row 19"),
+        ({}, {"sample_weight": [-1] + [1] * 19}, "negative"),
+    ],
+)
+def test_bad_options_name_the_way_forward(options, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        st.EquivariantRegressor(**options).fit(*sample(THETA, 20), **arguments)

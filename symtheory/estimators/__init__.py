@@ -3,17 +3,20 @@
 from symtheory._core.checks import one_of
 from symtheory.estimators.base import Estimator
 from symtheory.estimators.projected import Projected
+from symtheory.estimators.relaxed import Relaxed
 from symtheory.estimators.soft import Soft
 from symtheory.estimators.tied import Tied
 
-__all__ = ["Estimator", "Projected", "Soft", "Tied", "as_estimator"]
+__all__ = ["Estimator", "Projected", "Relaxed", "Soft", "Tied", "as_estimator"]
 
 
 def as_estimator(value: Estimator | str) -> Estimator:
+    """Where there are no data to choose penalties from, a name stands for the estimator without any."""
     if isinstance(value, Estimator):
         return value
-    if value in ("soft", "ridge"):
+    if value in ("soft", "relaxed", "ridge"):
         raise ValueError(
-            f"estimator {value!r} needs its number; pass Soft(t), Projected(ridge=1) or Tied(ridge=1)."
+            f"estimator {value!r} needs its number; pass Soft(t), Relaxed(stiffness), Projected(ridge=1) "
+            "or Tied(ridge=1)."
         )
-    return Tied() if one_of(value, "estimator", ("projected", "tied")) == "tied" else Projected()
+    return Estimator.named(one_of(value, "estimator", ("projected", "tied")))()

@@ -5,12 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import partial
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 
 from symtheory._core.backends import Backend, get_backend
+from symtheory._core.checks import is_instance, one_of
 from symtheory._core.types import Floats, Scalar
+from symtheory.estimators.problem import Fit, Problem
+from symtheory.estimators.risk_estimates import RiskEstimate
 from symtheory.estimators.samples import Samples
 from symtheory.estimators.solver import OneByOne, Solver
 from symtheory.reps import Projection
@@ -24,14 +28,27 @@ class Estimator:
 
     A new one defines `fit`, or `solver` to fit whole stacks on any backend. That is enough to simulate,
     fit and select with it. It has no closed form until it defines one.
+
+    >>> class Halved(Estimator):
+    ...     def fit(self, Q, X, Y):
+    ...         return Q(np.linalg.lstsq(X, Y)[0]) / 2
     """
 
     name: ClassVar[str]
     _by_name: ClassVar[dict[str, type[Estimator]]] = {}
 
     def __init_subclass__(cls) -> None:
-        cls.name = vars(cls).get("name", cls.__name__.lower())
-        Estimator._by_name.setdefault(cls.name, cls)
+        if "name" not in cls.__dict__:
+            cls.name = cls.__name__.lower()
+        # A class that is run again in a notebook replaces itself, but no class replaces another module's.
+        if Estimator._by_name.get(cls.name, cls).__module__ == cls.__module__:
+            Estimator._by_name[cls.name] = cls
+
+    @staticmethod
+    def named(name: str) -> type[Estimator]:
+        return Estimator._by_name[one_of(name, "estimator", Estimator._by_name)]
+
+    # Fitting
 
     def fit(self, Q: Projection, X: Floats, Y: Floats) -> Floats:
         """The d x k map that is fitted to the n x d inputs X and the n x k outputs Y."""
@@ -49,6 +66,42 @@ class Estimator:
         """False if the fit is a linear function of the plain fit alone."""
         return True
 
+    def solve(self, problem: Problem) -> Fit:
+        """The fit with an intercept and weighted rows.
+
+        By default `fit` is given the rows less the part of their means that the intercept can take up,
+        each times the root of its weight.
+        """
+        data, constraint = problem.training, problem.constraint
+        mean_x, mean_y = data.centre()
+        roots = np.sqrt(data.weights)[:, None]
+        X = roots * (data.X - constraint.absorbed_input(mean_x))
+        Y = roots * (data.Y - constraint.absorbed_output(mean_y))
+        theta = np.asarray(self.fit(constraint.whole, X, Y), dtype=np.float64)
+        if theta.shape != constraint.whole.shape:
+            raise ValueError(f"{self.name}'s fit has the shape {theta.shape}, not {constraint.whole.shape}.")
+        return problem.fitted(self, lambda inputs: inputs @ theta, lambda: math.nan)
+
+    # Tuning
+
+    @classmethod
+    def tuned(cls, problem: Problem, ridge: float | None = None) -> Estimator:
+        """The one of its kind that does best on the problem's folds, with this ridge if one is given."""
+        if ridge is not None:
+            raise ValueError(f"the {cls.name} estimator has no ridge; leave ridge at 'auto'.")
+        return cls()
+
+    @classmethod
+    def path(cls, problem: Problem) -> list[Estimator]:
+        """Ones of its kind whose penalties cover all that make a difference to the problem."""
+        return [cls.tuned(problem)]
+
+    def scaled(self, factor: float) -> Estimator:
+        """The same with every penalty multiplied by `factor`."""
+        return self
+
+    # Theory
+
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         """The exact closed form. Where n is a symbol, `few_samples` chooses n < d − 1 over n > d + 1."""
         raise NoClosedForm(f"the {self.name} estimator has none")
@@ -65,14 +118,28 @@ class Estimator:
         """The order from which the moments of a trial's risk are infinite; by default the plain fit's."""
         return plain_tail(target, n) if target.Q.rank else math.inf
 
+    def estimated_risk(self, problem: Problem) -> RiskEstimate:
+        """The risk that it would have without its penalties, estimated from one data set."""
+        raise NoClosedForm(f"the {self.name} estimator has none")
+
+    # Saving
+
     def as_dict(self) -> dict[str, Any]:
         """The saved form."""
-        return {"name": self.name} | {key: float(value) for key, value in vars(self).items()}
+        return {"name": self.name} | {key: _plain(value) for key, value in self.__dict__.items()}
 
     @staticmethod
     def from_dict(saved: Mapping[str, Any]) -> Estimator:
         parameters = dict(saved)
-        return Estimator._by_name[parameters.pop("name")](**parameters)
+        return Estimator.named(parameters.pop("name"))(**parameters)
 
     def __str__(self) -> str:
         return self.name
+
+
+def _plain(value: Any) -> Any:
+    """A parameter as JSON can hold it."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    is_number = isinstance(value, Real) or is_instance(value, "sympy", "Expr")
+    return float(value) if is_number and not isinstance(value, int) else value

@@ -3,22 +3,41 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
 
 from symtheory._core.backends import Backend
-from symtheory._core.types import Array, Scalar
-from symtheory.estimators.penalised import Penalised
+from symtheory._core.types import Array, Floats, Scalar
+from symtheory.estimators.base import Estimator
+from symtheory.estimators.blocks import stacked
+from symtheory.estimators.constraint import Constraint
+from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
+from symtheory.estimators.problem import Fit, Problem
+from symtheory.estimators.ridge import Split
+from symtheory.estimators.risk_estimates import RiskEstimate, projected_estimate
 from symtheory.estimators.samples import Samples
 from symtheory.estimators.solver import FreeSolver, Solver
+from symtheory.estimators.spectrum import Spectrum, gains
+from symtheory.estimators.training import Linear
 from symtheory.reps import Projection
 from symtheory.theory import risks
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.target import Target
 
+_STEP = 4  # between the penalties that are tried
+
 
 @dataclass(frozen=True)
-class Projected(Penalised):
+class Projected(Estimator):
     """Q(W): fit freely, with the penalty `ridge` ‖W‖², and then project. The theorem is about this one."""
+
+    ridge: float = 0.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "ridge", as_penalty(self.ridge))
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         if Q.rank == math.prod(Q.shape):
@@ -29,37 +48,123 @@ class Projected(Penalised):
     def needs_data(self) -> bool:
         return self.ridge > 0
 
+    def solve(self, problem: Problem) -> Fit:
+        free = problem.training.free
+        linear = ProjectedPath(problem.constraint, *free.spectra).linear(self.ridge)
+        return problem.fitted(self, linear, partial(free.degrees_of_freedom, self.ridge))
+
+    @classmethod
+    def tuned(cls, problem: Problem, ridge: float | None = None) -> Projected:
+        if ridge is not None:
+            return cls(ridge)
+        if problem.constraint.is_void:
+            return cls(problem.training.free.best)
+        folds = ProjectedFold.all_of(problem)
+        return cls(weakened(problem, lambda ridge: sum((fold.residuals(ridge) ** 2).sum() for fold in folds)))
+
+    @classmethod
+    def path(cls, problem: Problem) -> list[Estimator]:
+        return [cls(ridge) for ridge in problem.training.free.penalties]
+
+    def scaled(self, factor: float) -> Projected:
+        return Projected(self.ridge * factor)
+
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
-        self._require_no_ridge()
+        require_no_ridge(self.ridge)
         return risks.projected(target, n, few_samples)
 
     def trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
-        self._require_no_ridge()
+        require_no_ridge(self.ridge)
         return risks.trial_variances(target, n)
 
     def tail(self, target: Target, n: int) -> float:
         return math.inf if self.ridge else super().tail(target, n)
+
+    def estimated_risk(self, problem: Problem) -> RiskEstimate:
+        return projected_estimate(problem, Projected().solve(problem))
+
+    def __str__(self) -> str:
+        return with_ridge(self.name, self.ridge)
 
 
 class ProjectedSolver(Solver):
     """Its weights are the coordinates in `Q.basis`."""
 
     def __init__(self, Q: Projection, ridge: float, backend: Backend) -> None:
-        self._ridge, self._backend, self._size = ridge, backend, math.prod(Q.shape)
         basis = Q.basis
-        # CUDA's sparse products are not relied on for a matrix with no rows.
-        self._analysis = backend.sparse(basis.T.tocsr()) if Q.rank else None
-        self._synthesis = backend.sparse(basis) if Q.rank else None
+        self._ridge = ridge
+        self._analysis = backend.sparse(basis.T.tocsr())
+        self._synthesis = backend.sparse(basis)
 
     def __call__(self, samples: Samples) -> Array:
         return self.weights_of(samples.free_fit(self._ridge))
 
     def weights_of(self, columns: Array) -> Array:
-        if self._analysis is None:
-            return self._backend.xp.zeros((0, columns.shape[1]))
         return self._analysis @ columns
 
     def columns_of(self, weights: Array) -> Array:
-        if self._synthesis is None:
-            return self._backend.xp.zeros((self._size, weights.shape[1]))
         return self._synthesis @ weights
+
+
+class ProjectedPath:
+    """Q of the free fit, for every ridge. That fit is a sum of maps of rank one, and each is projected alone."""
+
+    def __init__(self, constraint: Constraint, free: Spectrum) -> None:
+        self._constraint, self._free = constraint, free
+        self._terms = (
+            [] if constraint.is_void else constraint.equations(free.directions[0].T, free.targets[0])
+        )
+
+    def free_linear(self, ridge: float) -> Linear:
+        return lambda X: self._free.predict(X[None], ridge)[0]
+
+    def linear(self, ridge: float) -> Linear:
+        if self._constraint.is_void:
+            return self.free_linear(ridge)
+        factors = gains(self._free.singular[0], ridge)[:, None, None]
+        weights = [stacked(term.inputs * factors).mT @ stacked(term.targets) for term in self._terms]
+        return self._constraint.linear(weights)
+
+
+@dataclass(frozen=True)
+class ProjectedFold:
+    """The held-out residuals of one fold, each times the root of its row's weight."""
+
+    problem: Problem
+    split: Split
+    path: ProjectedPath
+
+    @staticmethod
+    def all_of(problem: Problem) -> list[ProjectedFold]:
+        free = problem.training.free
+        return [
+            ProjectedFold(problem, split, ProjectedPath(problem.constraint, *spectra))
+            for split, spectra in zip(free.splits, free.fold_spectra, strict=True)
+        ]
+
+    def residuals(self, ridge: float) -> Floats:
+        linear = self.path.linear(ridge)
+        return self._residuals(linear, self.problem.intercept(linear, self.split.kept))
+
+    def free_residuals(self, ridge: float) -> Floats:
+        linear = self.path.free_linear(ridge)
+        return self._residuals(linear, self.problem.training.intercept(linear, self.split.kept))
+
+    def _residuals(self, linear: Linear, intercept: Floats) -> Floats:
+        data, held = self.problem.training, self.split.held
+        return np.sqrt(data.weights[held])[:, None] * (data.Y[held] - linear(data.X[held]) - intercept)
+
+
+def weakened(problem: Problem, error: Callable[[float], float]) -> float:
+    """A fit that is projected afterwards needs less of a penalty: go down from the free fit's while that helps."""
+    free = problem.training.free
+    # Past the largest eigenvalue the error is too flat to show the way.
+    ridge = min(free.best, free.eigenvalue_range[1])
+    least = error(ridge)
+    while ridge / _STEP >= free.penalties[0]:
+        lower = error(ridge / _STEP)
+        if lower * (1 + free.margin) >= least:
+            break
+        ridge, least = ridge / _STEP, lower
+    is_flat = ridge < free.best and error(free.best) <= least * (1 + free.margin)
+    return free.best if is_flat else ridge

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from symtheory._core.backends import Backend
-from symtheory._core.tolerances import RANK
 from symtheory._core.types import Array
 
 
@@ -11,7 +10,7 @@ def least_squares(backend: Backend, X: Array, Y: Array, ridge: float = 0, *, has
     """The minimum-norm or ridge fit of each Y in a stack to its X."""
     xp, (n, d), transposed = backend.xp, X.shape[1:], X.transpose(0, 2, 1)
     if not ridge and not has_full_rank:
-        return xp.linalg.pinv(X, RANK) @ Y
+        return backend.minimum_norm(X, Y)
     if not ridge and n == d:  # the one case in which squaring the condition number would hurt
         return xp.linalg.solve(X, Y)
     gram = backend.product(transposed, X) if n >= d else backend.product(X, transposed)

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
 
 from symtheory._core.backends import Backend
-from symtheory._core.types import Array, Scalar
+from symtheory._core.types import Array, Floats, Scalar
 from symtheory.estimators.base import Estimator
-from symtheory.estimators.projected import ProjectedSolver
+from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
+from symtheory.estimators.problem import Fit, Problem
+from symtheory.estimators.projected import ProjectedFold, ProjectedPath, ProjectedSolver, weakened
 from symtheory.estimators.samples import Samples
 from symtheory.estimators.solver import FreeSolver, Solver
 from symtheory.reps import Projection
@@ -17,44 +23,90 @@ from symtheory.theory.model import scale
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.target import Target
 
+_BLENDS = np.linspace(0, 1, 5)  # the values of t along the path
+
 
 @dataclass(frozen=True)
 class Soft(Estimator):
-    """Q(W) + t (W − Q(W)): the projected fit at t = 0, and the plain one at t = 1."""
+    """Q(W) + t (W − Q(W)): the projected fit at t = 0, and the free one at t = 1. W may have a ridge."""
 
     t: Scalar
+    ridge: float = 0.0
 
     def __post_init__(self) -> None:
         t = scale(self.t, "t", may_be_zero=True)
         if not getattr(t, "free_symbols", None) and t > 1:
             raise ValueError(f"t is {t}; it must lie between 0 and 1.")
         object.__setattr__(self, "t", t)
+        object.__setattr__(self, "ridge", as_penalty(self.ridge))
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
+        free = FreeSolver(self.ridge)
         if Q.rank == math.prod(Q.shape) or self.t == 1:
-            return FreeSolver(0.0)
-        projected = ProjectedSolver(Q, 0.0, backend)
-        return _Blend(projected, float(self.t)) if self.t else projected
+            return free
+        projected = ProjectedSolver(Q, self.ridge, backend)
+        return _Blend(projected, free, float(self.t)) if self.t else projected
 
     @property
     def needs_data(self) -> bool:
-        return False
+        return self.ridge > 0
+
+    def solve(self, problem: Problem) -> Fit:
+        """The intercept is blended too, between the allowed one and the free fit's."""
+        data, t = problem.training, float(self.t)
+        path = ProjectedPath(problem.constraint, *data.free.spectra)
+        projected, free = path.linear(self.ridge), path.free_linear(self.ridge)
+
+        def linear(X: Floats) -> Floats:
+            return (1 - t) * projected(X) + t * free(X)
+
+        intercept = (1 - t) * problem.intercept(projected) + t * data.intercept(free)
+        return Fit(
+            self, linear, intercept, partial(data.free.degrees_of_freedom, self.ridge), data.X.shape[1]
+        )
+
+    @classmethod
+    def tuned(cls, problem: Problem, ridge: float | None = None) -> Soft:
+        folds = ProjectedFold.all_of(problem)
+        if ridge is None:
+            ridge = weakened(problem, lambda ridge: _best_blend(folds, ridge)[1])
+        return cls(_best_blend(folds, ridge)[0], ridge)
+
+    @classmethod
+    def path(cls, problem: Problem) -> list[Estimator]:
+        return [cls(float(t), ridge) for t in _BLENDS for ridge in problem.training.free.coarse_penalties]
+
+    def scaled(self, factor: float) -> Soft:
+        return Soft(self.t, self.ridge * factor)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
+        require_no_ridge(self.ridge)
         return risks.projected(target, n, few_samples, t=self.t)
 
     def tail(self, target: Target, n: int) -> float:
+        if self.ridge:
+            return math.inf
         return risks.plain_tail(target, n) if self.t else super().tail(target, n)
 
     def __str__(self) -> str:
-        return f"soft, t = {self.t:g}" if isinstance(self.t, float) else f"soft, t = {self.t}"
+        t = f"{self.t:g}" if isinstance(self.t, float) else self.t
+        return with_ridge(f"soft, t = {t}", self.ridge)
 
 
 @dataclass(frozen=True)
 class _Blend(Solver):
     projected: ProjectedSolver
+    free: FreeSolver
     t: float
 
     def __call__(self, samples: Samples) -> Array:
         symmetric = self.projected.columns_of(self.projected(samples))
-        return self.t * samples.free_fit(0.0) + (1 - self.t) * symmetric
+        return self.t * self.free(samples) + (1 - self.t) * symmetric
+
+
+def _best_blend(folds: Sequence[ProjectedFold], ridge: float) -> tuple[float, float]:
+    """The t of least held-out error, which is a parabola in t, and that error."""
+    residuals = np.concatenate([[], *(fold.residuals(ridge).ravel() for fold in folds)])
+    change = residuals - np.concatenate([[], *(fold.free_residuals(ridge).ravel() for fold in folds)])
+    t = float(np.clip(residuals @ change / (change @ change), 0, 1)) if change.any() else 0.0
+    return t, float(((residuals - t * change) ** 2).sum())

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from symtheory._core.backends import Backend
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Scalar
-from symtheory.estimators.blocks import TiedBlocks
-from symtheory.estimators.penalised import Penalised
+from symtheory.estimators.base import Estimator
+from symtheory.estimators.blocks import blocks_of, stacked
+from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
+from symtheory.estimators.problem import Fit, Problem
 from symtheory.estimators.projected import Projected
+from symtheory.estimators.risk_estimates import RiskEstimate, tied_estimate
 from symtheory.estimators.samples import Samples, as_columns, least_squares
 from symtheory.estimators.solver import Solver
 from symtheory.reps import Projection
@@ -20,16 +24,38 @@ from symtheory.theory.target import Target
 
 
 @dataclass(frozen=True)
-class Tied(Penalised):
+class Tied(Estimator):
     """Least squares among the equivariant maps, with the penalty `ridge` ‖W‖²: what weight sharing trains."""
+
+    ridge: float = 0.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "ridge", as_penalty(self.ridge))
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         if _is_all_or_nothing(Q):
             return Projected(self.ridge).solver(Q, backend)
         return TiedSolver(Q, self.ridge, backend)
 
+    def solve(self, problem: Problem) -> Fit:
+        if problem.constraint.is_void:
+            return replace(Projected(self.ridge).solve(problem), estimator=self)
+        linear = problem.constraint.linear([part.weights(self.ridge) for part in problem.tied.spectra])
+        return problem.fitted(self, linear, partial(problem.tied.degrees_of_freedom, self.ridge))
+
+    @classmethod
+    def tuned(cls, problem: Problem, ridge: float | None = None) -> Tied:
+        return cls(problem.tied.best if ridge is None else ridge)
+
+    @classmethod
+    def path(cls, problem: Problem) -> list[Estimator]:
+        return [cls(ridge) for ridge in problem.tied.penalties]
+
+    def scaled(self, factor: float) -> Tied:
+        return Tied(self.ridge * factor)
+
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
-        self._require_no_ridge()
+        require_no_ridge(self.ridge)
         if _is_all_or_nothing(target.Q):
             return risks.projected(target, n, few_samples)
         return risks.tied(target, n, few_samples)
@@ -39,6 +65,12 @@ class Tied(Penalised):
             return Projected(self.ridge).tail(target, n)
         return risks.tied_tail(target, n)
 
+    def estimated_risk(self, problem: Problem) -> RiskEstimate:
+        return tied_estimate(problem, Tied().solve(problem))
+
+    def __str__(self) -> str:
+        return with_ridge(self.name, self.ridge)
+
 
 def _is_all_or_nothing(Q: Projection) -> bool:
     """If Q keeps every map or only zero, the tied fit is the projected one."""
@@ -46,37 +78,46 @@ def _is_all_or_nothing(Q: Projection) -> bool:
 
 
 class TiedSolver(Solver):
-    """One small regression for each irreducible."""
+    """The blocks' regressions, for a stack of data sets at once."""
 
     def __init__(self, Q: Projection, ridge: float, backend: Backend) -> None:
         self._ridge, self._backend, self._shape = ridge, backend, Q.shape
-        self._kinds = [
-            TiedBlocks(blocks.kind, backend.array(blocks.inputs), backend.array(blocks.outputs))
-            for blocks in TiedBlocks.of(Q)
-        ]
+        self._blocks = [blocks.on(backend) for blocks in blocks_of(Q)]
+        identity = backend.xp.eye(Q.shape[0])
+        self._bases = [stacked(blocks.inputs.coordinates(identity))[:, None] for blocks in self._blocks]
 
     def __call__(self, samples: Samples) -> Array:
         backend = self._backend
         X, Y = backend.xp.ascontiguousarray(samples.X), backend.xp.ascontiguousarray(samples.Y)
         weights = []
-        for blocks in self._kinds:
-            design, targets = blocks.equations(X, Y)
+        for blocks in self._blocks:
+            design, targets = blocks.inputs.equations(X), blocks.outputs.equations(Y)
             if not samples.has_full_rank:
                 # Discrete inputs can miss a block entirely, and a pseudo-inverse would then fit the rounding.
                 design = design * (design * design > ROUNDING**2 * (X * X).mean())
             fitted = least_squares(backend, design, targets, self._ridge, has_full_rank=samples.has_full_rank)
-            weights.append(fitted.reshape(len(X), -1))
-        return backend.xp.concatenate(weights, axis=1).T
+            weights.append(fitted.reshape(blocks.weight_shape[0], len(X), -1))
+        return self._joined(weights)
 
     def weights_of(self, columns: Array) -> Array:
-        maps = columns.T.reshape(-1, *self._shape)
-        weights = [blocks.weights_of(maps).reshape(len(maps), -1) for blocks in self._kinds]
-        return self._backend.xp.concatenate(weights, axis=1).T
+        count, rows = columns.shape[1], columns.T.reshape(-1, self._shape[1])
+        weights = []
+        for blocks, basis in zip(self._blocks, self._bases, strict=True):
+            outputs = blocks.outputs.coordinates(rows).reshape(len(basis), count, basis.shape[2], -1)
+            weights.append((basis.transpose(0, 1, 3, 2) @ outputs).reshape(len(basis), count, -1))
+        return self._joined(weights)
 
     def columns_of(self, weights: Array) -> Array:
-        maps, start = 0, 0
-        for blocks in self._kinds:
+        count = weights.shape[1]
+        rows, start = 0, 0
+        for blocks, basis in zip(self._blocks, self._bases, strict=True):
             stop = start + math.prod(blocks.weight_shape)
-            maps = maps + blocks.map_of(weights[start:stop].T.reshape(-1, *blocks.weight_shape))
-            start = stop
-        return as_columns(self._backend, maps)
+            part = weights[start:stop].reshape(*blocks.weight_shape, count).transpose(0, 3, 1, 2)
+            outputs = (basis @ part).reshape(len(basis), -1, *blocks.outputs.shape[1:])
+            rows, start = rows + blocks.outputs.rows(outputs), stop
+        return as_columns(self._backend, self._backend.xp.asarray(rows).reshape(count, *self._shape))
+
+    def _joined(self, weights: list[Array]) -> Array:
+        """From a (c, data sets, weights) array for each kind to a column for each data set."""
+        columns = [part.transpose(0, 2, 1).reshape(-1, part.shape[1]) for part in weights]
+        return self._backend.xp.concatenate(columns)

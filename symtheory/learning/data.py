@@ -1,16 +1,17 @@
-"""Checks that the estimators share."""
+"""Checks of the arguments that the scikit-learn estimators share."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_consistent_length, validate_data
 
-from symtheory._core.checks import whole_number
-from symtheory._core.types import Floats
-from symtheory.groups import trivial
-from symtheory.reps import Projection, Representation, as_projection
+from symtheory._core.checks import real_array, require_entries, whole_number
+from symtheory._core.types import Floats, Ints
+from symtheory.estimators.constraint import Constraint, Intercept
+from symtheory.reps import Projection, Representation, as_projection, no_symmetry
 
 _AS_FLOATS = {"dtype": np.float64, "ensure_all_finite": False}
 
@@ -23,8 +24,8 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
     return _finite(inputs, X, "X"), _finite(outputs, y, "y")
 
 
-def new_data(estimator: Any, X: Any) -> Floats:
-    return _finite(validate_data(estimator, X, reset=False, **_AS_FLOATS), X, "X")
+def input_data(estimator: Any, X: Any, *, reset: bool = False) -> Floats:
+    return _finite(validate_data(estimator, X, reset=reset, **_AS_FLOATS), X, "X")
 
 
 def _finite(values: Floats, given: Any, name: str) -> Floats:
@@ -38,32 +39,73 @@ def _finite(values: Floats, given: Any, name: str) -> Floats:
     raise ValueError(f"{name} contains {found} at {place}, counting from 0; fill or drop the missing values.")
 
 
-def node_projection(symmetry: Any, shape: tuple[int, int], in_channels: int, out_channels: int) -> Projection:
-    """The projection for one channel, which must fit data with d input and k output columns."""
-    channels = whole_number(in_channels, "in_channels"), whole_number(out_channels, "out_channels")
-    if symmetry is None:
-        nothing = trivial(1)
-        Q = Projection(
-            *(Representation.trivial(nothing, max(1, w // c)) for w, c in zip(shape, channels, strict=True))
+def row_weights(sample_weight: Any, count: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(count)
+    weights = real_array(np.asarray(sample_weight), "sample_weight")
+    if weights.ndim == 0:
+        weights = np.full(count, weights)
+    if weights.shape != (count,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}; pass one number for each of the {count} rows."
         )
+    if (weights < 0).any() or not weights.any():
+        raise ValueError("sample_weight must not be negative, and not all of its weights may be zero.")
+    return weights
+
+
+def group_numbers(groups: Any, count: int) -> Ints | None:
+    """Each row's group, numbered in the order of first appearance."""
+    if groups is None:
+        return None
+    labels = np.asarray(groups)
+    if labels.shape != (count,):
+        raise ValueError(f"groups has shape {labels.shape}; pass one label for each of the {count} rows.")
+    numbers: Ints = pd.factorize(labels)[0]
+    if (numbers < 0).any():
+        raise ValueError(
+            f"groups has no label at row {numbers.argmin()}, counting from 0; give every row one."
+        )
+    return numbers
+
+
+def channel_counts(in_channels: Any, out_channels: Any) -> tuple[int, int]:
+    return whole_number(in_channels, "in_channels"), whole_number(out_channels, "out_channels")
+
+
+def as_constraint(
+    symmetry: Any, shape: tuple[int, int], channels: tuple[int, int], fit_intercept: Any
+) -> Constraint:
+    """What a symmetry asks of data with (d, k) columns. It may act on their nodes, or on all the columns."""
+    require_entries(shape[0] * shape[1], "the fitted map", "fit fewer columns at a time")
+    intercept = _intercept_kind(fit_intercept)
+    if symmetry is None:
+        Q = no_symmetry(*(max(1, width // count) for width, count in zip(shape, channels, strict=True)))
     else:
         Q = as_projection(symmetry)
-        if not isinstance(symmetry, Projection) and shape[1] == 1 == out_channels and Q.shape[1] > 1:
+        if not isinstance(symmetry, Projection) and shape[1] == 1 == channels[1] and Q.shape[1] > 1:
             Q = Projection(Q.phi, Representation.trivial(Q.group))
-    for name, option, width, size, count in zip(
-        "Xy", ("in_channels", "out_channels"), shape, Q.shape, channels, strict=True
-    ):
-        if width != size * count:
-            hint = f" If each has {width // size} values side by side, pass {option}={width // size}." * (
-                width % size == 0
-            )
-            raise ValueError(
-                f"{name} has {width} columns, but the symmetry acts on {size} nodes and {option} is {count}.{hint}"
-            )
-    return Q
+    if Q.shape == shape and not (shape[0] % channels[0] or shape[1] % channels[1]):
+        return Constraint(Q, intercept=intercept)
+    require_width("X", shape[0], Q.shape[0], "in_channels", channels[0])
+    require_width("y", shape[1], Q.shape[1], "out_channels", channels[1])
+    return Constraint(Q, *channels, intercept)
 
 
-def invariant_part(phi: Representation, vector: Floats) -> Floats:
-    """The group average of a vector, which may have channels."""
-    onto_fixed = Projection(phi, Representation.trivial(phi.group))
-    return np.asarray(onto_fixed(vector.reshape(phi.dimension, -1).T[:, :, None])[:, :, 0].T.ravel())
+def require_width(name: str, width: int, nodes: int, option: str, channels: int) -> None:
+    if width == nodes * channels:
+        return
+    message = (
+        f"{name} has {width} columns, but the symmetry acts on {nodes} nodes and {option} is {channels}."
+    )
+    if width % nodes == 0:
+        message += f" If each has {width // nodes} values side by side, pass {option}={width // nodes}."
+    raise ValueError(message)
+
+
+def _intercept_kind(fit_intercept: Any) -> Intercept:
+    if fit_intercept not in (True, False, "free"):
+        raise ValueError(f"fit_intercept is {fit_intercept!r}; choose from True, False and 'free'.")
+    if fit_intercept == "free":
+        return "free"
+    return "invariant" if fit_intercept else "none"

@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from numbers import Integral
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.model_selection import GroupKFold, KFold, check_cv
 from sklearn.utils.validation import check_is_fitted
 
 from symtheory._core.checks import named_symmetries
-from symtheory._core.types import Floats, Ints
-from symtheory.learning.data import new_data, node_projection, training_data
-from symtheory.learning.diagnosis import diagnose
+from symtheory._core.progress import Progress, progress_line
+from symtheory._core.types import Floats, Seed
+from symtheory.estimators import Estimator
+from symtheory.estimators.ridge import Split
+from symtheory.graphs.graph import as_graph
+from symtheory.learning.candidates import Method, trainers_for
+from symtheory.learning.data import channel_counts, input_data, training_data
+from symtheory.learning.diagnosis import diagnoses
+from symtheory.learning.ranking import ranked
 from symtheory.learning.regressor import EquivariantRegressor
-from symtheory.reps import Projection, Symmetry
+from symtheory.learning.rows import Rows
+from symtheory.learning.searches import Search, proposals
+from symtheory.learning.tables import Matched, Tables
+from symtheory.reps import Symmetry
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FOLDS = 10  # with fewer, the smaller training sets would favour the larger groups
+_NO_SYMMETRY = "trivial"
 
 
 class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -34,30 +43,51 @@ class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         Names and symmetries, as for `EquivariantRegressor`, whose other parameters are here too.
     cv
         A number of folds, or any scikit-learn splitter or list of splits. The folds are runs of contiguous
-        rows, since shuffled neighbours in a time series leak; or whole `groups`, if `fit` is given those.
+        rows, since shuffled neighbours in a time series leak; or of whole `groups`, if `fit` is given those.
+    estimator
+        One, or a list such as ["tied", "relaxed"]: each symmetry is ranked under each.
+    discover, graph, rng
+        Whether to add the symmetries that `discover` finds, with this graph as a hint and this seed.
+    searches
+        Further functions `search(X, Y, *, groups, in_channels, out_channels)` that give names and symmetries.
+        Every search is run anew on each fold's training rows, so a name's risk is that of the whole
+        procedure. A fold that lacks the name imposes nothing. With a search, no symmetry is a candidate too.
+    progress
+        Whether long runs show a line on standard error; or a function of the steps done and wanted.
 
     Attributes
     ----------
     best_, best_estimator_
         The name with the least error, and its model fitted to all the data.
     table_
-        A row for each symmetry, the best first. `risk` is the mean squared error per output, noise
-        included, and `excess` its difference from the best one's. Their standard errors come from the
-        spread over the folds. The last columns are those of `theory_.table`.
+        A row for each `group` and `estimator`, the best first. All is per output. `risk` is the mean squared
+        error, noise included, and `excess` its difference from the best one's. Their standard errors come
+        from the spread over the folds, and a later row `is_tie` if its excess is within two of them.
+        `stability` is the share of the folds in which a search found the same symmetry as on all the rows.
+        The last columns are those of `diagnose`, for the row's own estimator.
+    ties_
+        The groups and estimators that tie with the best.
+    symmetries_, found_in_folds_
+        Each name's symmetry; and for one that a search found, what it found in each fold.
     theory_
-        The `Diagnosis` of the data.
+        The `Diagnosis` for the first estimator that the theory covers.
     """
 
     def __init__(
         self,
-        symmetries: Mapping[str, Symmetry | None],
+        symmetries: Mapping[str, Symmetry | None] | None = None,
         *,
         cv: Any = None,
-        estimator: str = "tied",
+        estimator: Estimator | str | Sequence[Estimator | str] = "tied",
         ridge: float | str = "auto",
-        fit_intercept: bool = True,
+        fit_intercept: bool | str = True,
         in_channels: int = 1,
         out_channels: int = 1,
+        discover: bool = False,
+        graph: Any = None,
+        rng: Seed = 0,
+        searches: Sequence[Search] = (),
+        progress: bool | Progress = False,
     ) -> None:
         self.symmetries = symmetries
         self.cv = cv
@@ -66,55 +96,56 @@ class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         self.fit_intercept = fit_intercept
         self.in_channels = in_channels
         self.out_channels = out_channels
+        self.discover = discover
+        self.graph = graph
+        self.rng = rng
+        self.searches = searches
+        self.progress = progress
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> SymmetrySelector:
-        inputs, targets = training_data(self, X, y)
-        shape, channels = (
-            (inputs.shape[1], targets.size // len(targets)),
-            (self.in_channels, self.out_channels),
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> SymmetrySelector:
+        channels = channel_counts(self.in_channels, self.out_channels)
+        rows = Rows.of(*training_data(self, X, y), groups, sample_weight, channels)
+        tables = Tables(X, y, rows.shape, channels, self.fit_intercept)
+        methods, splits = self._methods(), self._splits(rows)
+        searches = [*self.searches, self._discovery(tables)] if self.discover else self.searches
+        self.symmetries_ = {} if searches and not self.symmetries else dict(named_symmetries(self.symmetries))
+        given = tables.all_matched(self.symmetries_)
+        if searches and not any(candidate.constraint.is_void for candidate in given.values()):
+            self.symmetries_.setdefault(_NO_SYMMETRY, None)
+            given.setdefault(_NO_SYMMETRY, tables.matched(None))
+
+        with progress_line("fits", self.progress) as report:
+            found = self._new(proposals(searches, tables, rows), given, tables)
+            self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
+            errors, repeats = [], dict.fromkeys(found, 0)
+            for split in splits:
+                kept, candidates = rows.take(split.kept), dict(given)
+                proposed = proposals(searches, tables, kept) if found else {}
+                for name in found:
+                    self.found_in_folds_[name].append(proposed.get(name))
+                    candidates[name] = tables.matched(proposed.get(name))
+                    repeats[name] += candidates[name].asks_the_same_as(found[name])
+                for error in _held_out_errors(kept, rows.take(split.held), candidates, methods):
+                    errors.append(error)
+                    report(len(errors), len(splits) * len(candidates) * len(methods))
+
+        entries = pd.DataFrame(
+            [(name, str(m), c.constraint.dimension) for name, c in (given | found).items() for m in methods],
+            columns=["group", "estimator", "dimension"],
         )
-        projections = {}
-        for name, symmetry in named_symmetries(self.symmetries).items():
-            try:
-                projections[name] = node_projection(symmetry, shape, *channels)
-            except ValueError as reason:
-                raise ValueError(f"for the symmetry {name!r}: {reason}") from None
-        splits = self._splits(inputs, targets, groups)
-
-        def error(Q: Projection, kept: Ints, held: Ints) -> float:
-            model = self._regressor(Q).fit(inputs[kept], targets[kept])
-            return float(np.mean((model.predict(inputs[held]) - targets[held]) ** 2))
-
-        errors = np.array([[error(Q, *split) for split in splits] for Q in projections.values()])
-        weights = np.array([len(targets[held]) for _, held in splits])
-        risk, stderr = _mean_and_stderr(errors, weights)
-        dimensions = [Q.rank * self.in_channels * self.out_channels for Q in projections.values()]
-        ranking = np.lexsort(np.array([dimensions, risk]))
-        excess, excess_stderr = _mean_and_stderr(errors - errors[ranking[0]], weights)
-        columns = {
-            "dimension": dimensions,
-            "risk": risk,
-            "stderr": stderr,
-            "excess": excess,
-            "excess_stderr": excess_stderr,
-        }
-
-        with_channels = {
-            n: Projection(Q.phi.channels(channels[0]), Q.psi.channels(channels[1]))
-            if channels != (1, 1)
-            else Q
-            for n, Q in projections.items()
-        }
-        self.theory_ = diagnose(inputs, targets, with_channels, fit_intercept=self.fit_intercept)
-        table = pd.DataFrame({"group": list(projections), **columns}).join(self.theory_.table, on="group")
-        self.table_ = table.iloc[ranking].reset_index(drop=True)
-        self.best_: str = self.table_.group[0]
-        self.best_estimator_ = self._regressor(self.symmetries[self.best_]).fit(X, y)
+        weights = np.array([rows.weights[split.held].sum() for split in splits])
+        table = ranked(entries, np.reshape(errors, (len(splits), -1)).T, weights)
+        table["stability"] = [repeats.get(name, math.nan) / len(splits) for name in table.group]
+        self.table_ = table.join(self._theory(tables, rows, given, methods), on=["estimator", "group"])
+        self.ties_ = list(zip(table.group[table.is_tie], table.estimator[table.is_tie], strict=True))
+        self.best_: str = table.group[0]
+        method = next(method for method in methods if str(method) == table.estimator[0])
+        self.best_estimator_ = self._regressor(method).fit(X, y, groups, sample_weight)
         return self
 
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
-        new_data(self, X)
+        input_data(self, X)
         return self.best_estimator_.predict(X)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
@@ -124,33 +155,69 @@ class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         check_is_fitted(self)
         return plot_selection(self.table_, ax=ax)
 
-    def _regressor(self, symmetry: Symmetry | None) -> EquivariantRegressor:
+    def _methods(self) -> list[Method]:
+        listed = self.estimator if isinstance(self.estimator, list | tuple) else [self.estimator]
+        methods = [Method.of(estimator, self.ridge) for estimator in listed]
+        if not methods or len(set(map(str, methods))) < len(methods):
+            raise ValueError(
+                f"estimator is {self.estimator!r}; list one or more, each with a str of its own."
+            )
+        return methods
+
+    def _splits(self, rows: Rows) -> list[Split]:
+        used = np.flatnonzero(rows.weights)
+        count = len(used if rows.groups is None else np.unique(rows.groups[used]))
+        kind = "sample" if rows.groups is None else "group"
+        if count < 2:
+            raise ValueError(f"there is only 1 {kind}; cross-validation needs two.")
+        if isinstance(self.cv, int) and self.cv > count:
+            raise ValueError(f"there are only {count} {kind}s for {self.cv} folds; ask for fewer folds.")
+        return rows.splits(_FOLDS if self.cv is None else self.cv)
+
+    def _discovery(self, tables: Tables) -> Search:
+        from symtheory.learning.discovery import Discovery
+
+        graph, nodes = None if self.graph is None else as_graph(self.graph), tables.order(None).nodes
+        if graph is not None and nodes is not None:
+            graph = graph.on(nodes)
+        return Discovery(graph, rng=self.rng, fit_intercept=self.fit_intercept, nodes=nodes)
+
+    def _new(
+        self, proposed: Mapping[str, Symmetry | None], given: Mapping[str, Matched], tables: Tables
+    ) -> dict[str, Matched]:
+        """Those of the proposed symmetries that are no candidates yet."""
+        found: dict[str, Matched] = {}
+        for name, candidate in tables.all_matched(proposed).items():
+            if any(map(candidate.asks_the_same_as, [*given.values(), *found.values()])):
+                continue
+            if name in given:
+                raise ValueError(f"a search uses the name {name!r} too; give your symmetry another.")
+            found[name], self.symmetries_[name] = candidate, proposed[name]
+        return found
+
+    def _theory(
+        self, tables: Tables, rows: Rows, given: Mapping[str, Matched], methods: Sequence[Method]
+    ) -> pd.DataFrame:
+        """The theory's columns, by estimator and group."""
+        views = diagnoses(tables, rows, given, methods, per_output=True)
+        self.theory_ = max(views, key=lambda view: bool(view.table.bias.notna().any()))
+        if self.found_in_folds_:
+            self.theory_ = self.theory_.noting("the theory leaves out what was found in these same data")
+        return pd.concat({view.estimator: view.table for view in views})
+
+    def _regressor(self, method: Method) -> EquivariantRegressor:
         shared = {
-            name: getattr(self, name) for name in EquivariantRegressor().get_params() if name != "symmetry"
+            name: getattr(self, name) for name in ("ridge", "fit_intercept", "in_channels", "out_channels")
         }
-        return EquivariantRegressor(symmetry, **shared)
-
-    def _splits(self, X: Floats, y: Floats, groups: Any) -> list[tuple[Ints, Ints]]:
-        cv = self.cv
-        if cv is None:
-            available = len(X) if groups is None else len(np.unique(groups))
-            if available < 2:
-                raise ValueError(
-                    f"there is only 1 {'sample' if groups is None else 'group'}; cross-validation needs two."
-                )
-            cv = min(_FOLDS, available)
-        if isinstance(cv, Integral):
-            cv = KFold(cv) if groups is None else GroupKFold(cv)
-        splits = list(check_cv(cv).split(X, y, groups))
-        if not splits:
-            raise ValueError("cv gives no splits; a generator is used up after one fit, so pass a list.")
-        return splits
+        return EquivariantRegressor(self.symmetries_[self.best_], estimator=method.estimator, **shared)
 
 
-def _mean_and_stderr(errors: Floats, weights: Ints) -> tuple[Floats, Floats]:
-    mean = np.average(errors, axis=1, weights=weights)
-    if len(weights) == 1:
-        return mean, np.full(len(mean), np.nan)
-    return mean, np.sqrt(
-        np.average((errors - mean[:, None]) ** 2, axis=1, weights=weights) / (len(weights) - 1)
-    )
+def _held_out_errors(
+    kept: Rows, held: Rows, candidates: Mapping[str, Matched], methods: Sequence[Method]
+) -> Iterator[float]:
+    """The mean squared error per output, for each candidate under each method."""
+    for name, trainer in trainers_for(kept, candidates, methods[0]):
+        test = held.in_order(candidates[name].order)
+        for method in methods:
+            squares = (trainer.using(method).fit().predict(test.X) - test.Y) ** 2
+            yield float(np.average(squares.mean(axis=1), weights=test.weights))

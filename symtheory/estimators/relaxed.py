@@ -1,0 +1,173 @@
+"""The relaxed fit: approximately equivariant least squares. It is derived in docs/data.md."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from symtheory._core.backends import Backend
+from symtheory._core.types import Array, Scalar
+from symtheory.estimators.base import Estimator
+from symtheory.estimators.penalties import as_penalty, with_ridge
+from symtheory.estimators.problem import Fit, Problem
+from symtheory.estimators.projected import Projected
+from symtheory.estimators.samples import Samples, as_columns, least_squares
+from symtheory.estimators.solver import FreeSolver, Solver
+from symtheory.estimators.tied import Tied, TiedSolver
+from symtheory.estimators.two_paths import TwoPaths, TwoPathsFold
+from symtheory.reps import Projection, no_symmetry
+from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.target import Target
+
+_STEP = 3  # between the penalties of the free path that are tried
+
+
+@dataclass(frozen=True)
+class Relaxed(Estimator):
+    """The W that minimises ‖Y − XW‖² + `ridge` ‖W‖² + `stiffness` ‖W − Q(W)‖².
+
+    It shrinks toward the equivariant maps: a stiffness of 0 gives plain ridge, and `math.inf` the tied fit.
+
+    >>> import numpy as np
+    >>> from symtheory import Projection, group
+    >>> Relaxed(stiffness=1).fit(Projection(group("S2")), np.eye(2), np.diag([4.0, 0.0])).round(6) + 0
+    array([[3., 0.],
+           [0., 1.]])
+    """
+
+    stiffness: float
+    ridge: float = 0.0
+
+    def __post_init__(self) -> None:
+        stiffness = math.inf if self.stiffness == math.inf else as_penalty(self.stiffness, "stiffness")
+        object.__setattr__(self, "stiffness", stiffness)
+        object.__setattr__(self, "ridge", as_penalty(self.ridge))
+
+    @classmethod
+    def _of_paths(cls, tied_ridge: float, free_ridge: float) -> Relaxed:
+        """W is an equivariant map plus a free one, each with a ridge of its own."""
+        share = free_ridge / (tied_ridge + free_ridge)
+        return cls(free_ridge * share, tied_ridge * share)
+
+    @property
+    def _path_ridges(self) -> tuple[float, float]:
+        free_ridge = self.ridge + self.stiffness
+        return self.ridge * (free_ridge / self.stiffness), free_ridge
+
+    def solver(self, Q: Projection, backend: Backend) -> Solver:
+        if self.stiffness == math.inf:
+            return Tied(self.ridge).solver(Q, backend)
+        if not self.stiffness or Q.rank == math.prod(Q.shape):
+            return FreeSolver(self.ridge)
+        tied_ridge, free_ridge = self._path_ridges
+        if not Q.rank:
+            return FreeSolver(free_ridge)
+        return RelaxedSolver(TiedSolver(Q, tied_ridge, backend), free_ridge)
+
+    def solve(self, problem: Problem) -> Fit:
+        if not self.stiffness:
+            problem = problem.unconstrained
+        if self.stiffness == math.inf or problem.constraint.is_void:
+            return replace(Tied(self.ridge).solve(problem), estimator=self)
+        paths = TwoPaths(problem, *problem.training.free.spectra)
+        return paths.fit(self, *self._path_ridges, self.stiffness)
+
+    @classmethod
+    def tuned(cls, problem: Problem, ridge: float | None = None) -> Relaxed:
+        """Search the free path's penalty; for each, one decomposition gives the errors of all the tied path's."""
+        tied, free = problem.tied, problem.training.free
+        tied_end = cls(math.inf, Tied.tuned(problem, ridge).ridge)
+        if problem.constraint.is_void or not tied.splits:
+            return tied_end
+        folds = TwoPathsFold.all_of(problem)
+
+        @cache
+        def best_at(free_ridge: float) -> tuple[float, Relaxed]:
+            if ridge is None:
+                errors = sum(fold.errors(free_ridge, tied.penalties) for fold in folds)
+                return min(errors), cls._of_paths(tied.choose(errors), free_ridge)
+            estimator = cls(free_ridge, ridge)
+            tied_ridge, free_ridge = estimator._path_ridges
+            return sum(fold.errors(free_ridge, np.array([tied_ridge]))[0] for fold in folds), estimator
+
+        # A free path on top of the finished tied fit is cheap for every penalty, and shows where to start.
+        corrections = sum(fold.correction_errors(tied_end.ridge, free.penalties) for fold in folds)
+        position = min(free.choose(corrections), free.eigenvalue_range[1])
+        for step in (1 / _STEP, _STEP):
+            start = position
+            while free.penalties[0] <= position * step <= free.penalties[-1]:
+                if best_at(position * step)[0] * (1 + tied.margin) >= best_at(position)[0]:
+                    break
+                position *= step
+            if position != start:
+                break
+
+        free_end = cls(0, free.best if ridge is None else ridge)
+        tied_error = tied.error(tied_end.ridge) + sum(fold.unreached_error for fold in folds)
+        choices = [(tied_error, tied_end), best_at(position), (free.error(free_end.ridge), free_end)]
+        least = min(error for error, _ in choices)
+        return next(choice for error, choice in choices if error <= least + tied.margin * abs(least))
+
+    @classmethod
+    def path(cls, problem: Problem) -> list[Estimator]:
+        tied, free = problem.tied, problem.training.free
+        tied_end: list[Estimator] = [cls(math.inf, ridge) for ridge in tied.penalties]
+        if problem.constraint.is_void:
+            return tied_end
+        return tied_end + [cls._of_paths(a, b) for b in free.coarse_penalties for a in tied.coarse_penalties]
+
+    def scaled(self, factor: float) -> Relaxed:
+        return Relaxed(self.stiffness * factor, self.ridge * factor)
+
+    def _end(self, target: Target) -> tuple[Estimator, Target] | None:
+        """The simpler estimator that this one equals, if there is one."""
+        if self.stiffness == math.inf or target.Q.rank == math.prod(target.Q.shape):
+            return Tied(self.ridge), target
+        if not self.stiffness:
+            return Projected(self.ridge), Target(target.model, no_symmetry(*target.Q.shape))
+        return None
+
+    def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
+        if end := self._end(target):
+            return end[0].risk(end[1], n, few_samples)
+        raise NoClosedForm("the relaxed fit has none at a finite size")
+
+    def tail(self, target: Target, n: int) -> float:
+        """Only the equivariant weights can be without a penalty."""
+        estimator, target = self._end(target) or (Tied(self.ridge), target)
+        return estimator.tail(target, n)
+
+    def __str__(self) -> str:
+        return with_ridge(f"relaxed, stiffness {self.stiffness:g}", self.ridge)
+
+
+@dataclass(frozen=True)
+class RelaxedSolver(Solver):
+    """The tied fit A of what a free ridge fit leaves, plus the free ridge fit of what A leaves.
+
+    What it leaves of Z has the squared size tr(Zᵀ H Z), with H = μ (XXᵀ + μ)⁻¹. So A is the tied fit of
+    R Y on R X for any R with RᵀR = H, and Cholesky's factorisation gives one.
+    """
+
+    tied: TiedSolver
+    free_ridge: float
+
+    def __call__(self, samples: Samples) -> Array:
+        backend, xp, mu = samples.backend, samples.backend.xp, self.free_ridge
+        count, n, d = samples.X.shape
+        both = xp.ascontiguousarray(xp.concatenate([samples.X, samples.Y], axis=2))
+        X = both[:, :, :d]
+        if n > d:  # R stacks the residuals on the penalised weights
+            fitted = least_squares(backend, X, both, mu, has_full_rank=True)
+            left = xp.concatenate([both - X @ fitted, math.sqrt(mu) * fitted], axis=1)
+        else:  # R = √μ L⁻¹, where L Lᵀ = XXᵀ + μ
+            kernel = X @ X.transpose(0, 2, 1) + mu * xp.eye(n)
+            fitted = backend.solve_positive(kernel, both)
+            left = math.sqrt(mu) * xp.linalg.cholesky(kernel).transpose(0, 2, 1) @ fitted
+        rest = Samples(backend, left[:, :, :d], left[:, :, d:], has_full_rank=samples.has_full_rank)
+        A = self.tied.columns_of(self.tied(rest)).T.reshape(count, d, -1)
+        free = fitted[:, :, d:] - fitted[:, :, :d] @ A
+        return as_columns(backend, A + (free if n > d else X.transpose(0, 2, 1) @ free))

@@ -1,0 +1,144 @@
+"""Fitting one symmetry to some rows: what the regressor, the selector, the curves and the searches share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import one_of
+from symtheory._core.types import Floats, Ints
+from symtheory.estimators import Estimator
+from symtheory.estimators.constraint import Constraint
+from symtheory.estimators.penalties import as_penalty
+from symtheory.estimators.problem import Fit, Problem
+from symtheory.learning.data import as_constraint, channel_counts
+from symtheory.learning.rows import Rows
+from symtheory.learning.tables import ColumnOrder, Matched
+
+
+@dataclass(frozen=True)
+class Method:
+    """An estimator as it was asked for. A name's penalties come from the data; an object is used as given."""
+
+    estimator: Estimator | str
+    ridge: float | None = None
+
+    @staticmethod
+    def of(estimator: Any, ridge: Any = "auto") -> Method:
+        if isinstance(ridge, str):
+            one_of(ridge, "ridge", ["auto"])
+        fixed = None if isinstance(ridge, str) else as_penalty(ridge)
+        if isinstance(estimator, str):
+            Estimator.named(estimator)
+        elif not isinstance(estimator, Estimator):
+            raise TypeError(
+                f"estimator is {estimator!r}; pass a name such as 'tied', or an object such as Tied(1)."
+            )
+        elif fixed is not None:
+            raise ValueError(
+                f"{estimator!r} is used as given, so ridge={ridge} cannot apply; put the ridge in the estimator, "
+                f"or pass its name, {estimator.name!r}."
+            )
+        return Method(estimator, fixed)
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the user gave no number, which would be in the data's own units."""
+        return isinstance(self.estimator, str) and self.ridge is None
+
+    def chosen(self, problem: Problem) -> Estimator:
+        if isinstance(self.estimator, str):
+            return Estimator.named(self.estimator).tuned(problem, self.ridge)
+        return self.estimator
+
+    def __str__(self) -> str:
+        return str(self.estimator)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """One symmetry on one set of rows. Its decompositions are made once, for all penalties and estimators."""
+
+    rows: Rows
+    constraint: Constraint
+    method: Method
+    _problems: dict[bool, Problem] = field(default_factory=dict, repr=False)
+
+    def using(self, method: Method) -> Trainer:
+        return replace(self, method=method)
+
+    @property
+    def units(self) -> tuple[Floats, Floats]:
+        """One penalty cannot serve channels of unlike sizes, so automatic ones apply in standard units."""
+        if self.method.is_automatic:
+            return self.rows.standard_units(self.constraint)
+        return np.ones(self.rows.shape[0]), np.ones(self.rows.shape[1])
+
+    @property
+    def problem(self) -> Problem:
+        is_scaled = self.method.is_automatic and self.rows.channels != (1, 1)
+        if is_scaled not in self._problems:
+            training = self.rows.training(*self.units, has_intercept=self.constraint.intercept != "none")
+            self._problems[is_scaled] = Problem(training, self.constraint)
+        return self._problems[is_scaled]
+
+    def path(self) -> list[Estimator]:
+        """The estimators among which the penalties are chosen."""
+        if self.method.is_automatic:
+            return Estimator.named(str(self.method)).path(self.problem)
+        return [self.method.chosen(self.problem)]
+
+    def fit(self, estimator: Estimator | None = None) -> Fit:
+        """In the data's own units. By default with the chosen penalties, or else with those of a path."""
+        fit = (estimator or self.method.chosen(self.problem)).solve(self.problem)
+        in_units, out_units = self.units
+        if (in_units == 1).all() and (out_units == 1).all():
+            return fit
+        return replace(
+            fit, linear=lambda X: fit.linear(X / in_units) * out_units, intercept=fit.intercept * out_units
+        )
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One symmetry and estimator, to be fitted to many subsets of the same rows."""
+
+    rows: Rows
+    constraint: Constraint
+    method: Method
+
+    @staticmethod
+    def of(
+        X: Floats,
+        Y: Floats,
+        symmetry: Any,
+        estimator: Estimator | str = "tied",
+        ridge: float | str = "auto",
+        fit_intercept: bool | str = True,
+        in_channels: int = 1,
+        out_channels: int = 1,
+        groups: Any = None,
+    ) -> Candidate:
+        """From finite arrays in node order, with the arguments of `EquivariantRegressor`."""
+        channels = channel_counts(in_channels, out_channels)
+        rows = Rows.of(X, Y, groups, None, channels)
+        return Candidate(
+            rows, as_constraint(symmetry, rows.shape, channels, fit_intercept), Method.of(estimator, ridge)
+        )
+
+    def on(self, rows: Ints) -> Trainer:
+        return Trainer(self.rows.take(rows), self.constraint, self.method)
+
+
+def trainers_for(
+    rows: Rows, candidates: Mapping[str, Matched], method: Method
+) -> Iterator[tuple[str, Trainer]]:
+    """Those whose columns are in one order share the decompositions of the data."""
+    by_order: dict[ColumnOrder, Rows] = {}
+    for name, candidate in candidates.items():
+        if candidate.order not in by_order:
+            by_order[candidate.order] = rows.in_order(candidate.order)
+        yield name, Trainer(by_order[candidate.order], candidate.constraint, method)

@@ -1,0 +1,109 @@
+"""The best conjugate of a subgroup, from data. Conjugates have equal dimensions, but not equal biases."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from symtheory._core.types import Floats, Ints
+from symtheory.estimators.constraint import Constraint
+from symtheory.estimators.spectrum import Spectrum, gains
+from symtheory.estimators.training import Training
+from symtheory.groups import Group, SubgroupLattice
+from symtheory.learning.data import as_constraint
+from symtheory.learning.rows import Rows
+
+_RIDGE = 1e-6  # of the inputs' sum of squares: it tells conjugates apart where all of them fit exactly
+_BATCH = 1 << 20  # entries of relabelled data at a time
+
+
+@dataclass(frozen=True)
+class BestConjugates:
+    """A search for `SymmetrySelector`: each subgroup's conjugate in `group` whose tied fit has the least error.
+
+    So the choice does not depend on how the nodes are numbered. `fit_intercept` should be the selector's.
+
+    >>> from symtheory import SymmetrySelector, group
+    >>> X, noise = np.random.default_rng(0).normal(size=(2, 40, 4))
+    >>> search = BestConjugates({"two swaps": group("S2 x S2")}, group("S4"))
+    >>> selector = SymmetrySelector(searches=[search]).fit(X, X * [1, 2, 1, 2] + noise / 4)
+    >>> selector.symmetries_[selector.best_].orbits
+    [[0, 2], [1, 3]]
+    """
+
+    subgroups: Mapping[str, Group]
+    group: Group
+    fit_intercept: bool | str = True
+    _constraints: dict[object, Constraint] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    @property
+    def nodes(self) -> Sequence[str] | None:
+        return self.group.nodes
+
+    @cached_property
+    def _classes(self) -> dict[str, tuple[list[Group], Ints]]:
+        """For each name the conjugates, and the permutations that turn the first into each."""
+        lattice = SubgroupLattice(self.group)
+        indices = {name: lattice.index(H) for name, H in self.subgroups.items()}
+        return {name: (lattice.conjugates(i), lattice.conjugators(i)) for name, i in indices.items()}
+
+    def __call__(
+        self, X: Floats, Y: Floats, *, groups: Ints | None, in_channels: int, out_channels: int
+    ) -> dict[str, Group]:
+        rows, found, summary = Rows.of(X, Y, groups, None, (in_channels, out_channels)), {}, None
+        for name, (conjugates, conjugators) in self._classes.items():
+            if (key := (name, rows.shape, rows.channels)) not in self._constraints:
+                self._constraints[key] = as_constraint(
+                    conjugates[0], rows.shape, rows.channels, self.fit_intercept
+                )
+            constraint = self._constraints[key]
+            if summary is None:
+                in_units, out_units = rows.standard_units(constraint)[0], np.ones(rows.shape[1])
+                summary = _Summary(rows.training(in_units, out_units, constraint.intercept != "none"))
+            batches = np.array_split(
+                conjugators, math.ceil(len(conjugators) / max(1, _BATCH // summary.size))
+            )
+            errors = np.concatenate([summary.errors(constraint, batch) for batch in batches])
+            best = conjugates[int(errors.argmin())]
+            found[name] = best if self.nodes is None else best.named(self.nodes)
+        return found
+
+
+class _Summary:
+    """Few rows with the sums of products of all the centred ones, and then a row for the means."""
+
+    def __init__(self, data: Training) -> None:
+        (mean_x, mean_y), d = data.centre(), data.X.shape[1]
+        triangle = np.linalg.qr(np.hstack([data.X - mean_x, data.Y - mean_y]), mode="r")
+        both = np.vstack([triangle, math.sqrt(len(data.X)) * np.append(mean_x, mean_y)])
+        self._X, self._Y, self.size = both[:, :d], both[:, d:], both.size
+        self._ridge, self._rounding = _RIDGE * float((triangle[:, :d] ** 2).sum()), data.rounding
+
+    def errors(self, constraint: Constraint, conjugators: Ints) -> Floats:
+        """Relabelling the data instead of the group lets all conjugates share one set of blocks."""
+        X, Y = _relabelled(self._X, conjugators), _relabelled(self._Y, conjugators)
+        X[:, -1] -= constraint.absorbed_input(X[:, -1])
+        Y[:, -1] -= constraint.absorbed_output(Y[:, -1])
+        errors = (Y**2).sum(axis=(1, 2))
+        for blocks in constraint.blocks:
+            spectrum = Spectrum.of(blocks.inputs.equations(X), blocks.outputs.equations(Y), self._rounding)
+            shares = spectrum.singular * gains(spectrum.singular, self._ridge)
+            explained = (shares * (spectrum.targets**2).sum(axis=2)).sum(axis=1)
+            errors -= explained.reshape(-1, len(conjugators)).sum(axis=0)
+        return np.asarray(errors)
+
+
+def _relabelled(rows: Floats, conjugators: Ints) -> Floats:
+    """For each g, the rows that H sees as g H g⁻¹ sees these. One invariant output stays as it is."""
+    count, nodes = conjugators.shape
+    if rows.shape[1] == 1:
+        return np.tile(rows, (count, 1, 1))
+    return (
+        rows.reshape(len(rows), nodes, -1)[:, conjugators].transpose(1, 0, 2, 3).reshape(count, *rows.shape)
+    )

@@ -1,0 +1,59 @@
+"""Whether data meet the theory's hypotheses. Each check gives the reason why not, or nothing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Ints
+from symtheory.estimators.training import PlainFit
+
+_CLEARLY = 1e-4  # the level at which a hypothesis counts as broken
+_COLLINEAR = 1e-6  # a relative singular value: the Gram matrix's inverse would keep under four digits
+
+
+def too_few_samples(plain: PlainFit) -> str:
+    if plain.spare_samples > 1:
+        return ""
+    return f"the theory needs more than {len(plain.X) - plain.spare_samples + 1} samples"
+
+
+def broken_hypothesis(plain: PlainFit, groups: Ints | None, labels: Sequence[str]) -> str:
+    data = plain.training
+    if np.ptp(data.weights) > 0:
+        return "the theory needs rows of equal weight"
+    lengths = np.linalg.norm(plain.X, axis=0)
+    constant = np.flatnonzero(lengths <= ROUNDING * np.linalg.norm(data.X, axis=0))
+    if len(constant):
+        others = f", like {len(constant) - 1} more" if len(constant) > 1 else ""
+        return f"the theory needs inputs that vary, and column {labels[constant[0]]} of X is constant{others}"
+    basis, singular, _ = np.linalg.svd(plain.X / lengths, full_matrices=False)
+    if singular[-1] < _COLLINEAR * singular[0]:
+        return "the theory needs inputs of full rank, and these are collinear"
+    if np.linalg.norm(plain.residuals) <= ROUNDING * np.linalg.norm(data.Y):
+        return "the fit is exact, so there is no noise to trade the bias against"
+
+    order = np.arange(len(basis)) if groups is None else np.argsort(groups, kind="stable")
+    basis, residuals = basis[order], plain.residuals[order]
+    # Under independence the fit itself links neighbouring residuals, by a known amount.
+    expected = -((basis[1:] * basis[:-1]).sum() + len(basis) - plain.samples) * plain.noise.trace()
+    linked = (residuals[1:] * residuals[:-1]).sum(axis=1)
+    spread = math.sqrt(max((linked**2).sum(), len(basis) * (plain.noise**2).sum()))
+    if abs(linked.sum() - expected) > -special.ndtri(_CLEARLY / 2) * spread:
+        which = "neighbouring rows" if groups is None else "the rows of a group"
+        correlation = (linked.sum() - expected) / (len(basis) * plain.noise.trace())
+        return (
+            f"the theory needs independent samples, and {which} have correlated residuals ({correlation:.2f})"
+        )
+    return ""
+
+
+def has_white_noise(plain: PlainFit) -> bool:
+    """John's test of sphericity, in the form of Ledoit and Wolf (2002) that holds for many outputs."""
+    noise, k = plain.noise, len(plain.noise)
+    statistic = plain.spare_samples * k / 2 * (k * (noise**2).sum() / noise.trace() ** 2 - 1)
+    return k == 1 or bool(special.chdtrc(k * (k + 1) / 2 - 1, statistic) > _CLEARLY)

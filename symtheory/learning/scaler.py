@@ -1,0 +1,92 @@
+"""Standardising that keeps a symmetry."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from symtheory._core.checks import whole_number
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Floats
+from symtheory.estimators.constraint import invariant_part
+from symtheory.graphs.matching import columns_of, match
+from symtheory.learning.data import input_data, require_width, row_weights
+from symtheory.reps import Representation, Symmetry, as_projection, no_symmetry
+
+
+class InvariantScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A `StandardScaler` that commutes with a symmetry, which scaling each column by itself would break.
+
+    It subtracts the invariant part of the mean, and gives the columns that the group mixes one scale.
+
+    Parameters
+    ----------
+    symmetry
+        A group, a representation, or a projection, whose inputs are meant. None scales each column alone.
+    channels
+        Values for each node, side by side. Each channel has its own means and scales.
+
+    Attributes
+    ----------
+    mean_, scale_
+        One for each column of X.
+    order_
+        The columns of X that `transform` returns. A DataFrame's are put in the order of the symmetry's
+        named nodes, since the next step of a pipeline no longer sees their names.
+
+    Examples
+    --------
+    >>> from symtheory import group
+    >>> scaler = InvariantScaler(group("S2 x 1")).fit([[0, 2, 10], [2, 0, 30]])
+    >>> scaler.mean_.round(6), scaler.scale_.round(6)
+    (array([ 1.,  1., 20.]), array([ 1.,  1., 10.]))
+    """
+
+    def __init__(self, symmetry: Symmetry | None = None, channels: int = 1) -> None:
+        self.symmetry = symmetry
+        self.channels = channels
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> InvariantScaler:
+        values, channels = input_data(self, X, reset=True), whole_number(self.channels, "channels")
+        width = values.shape[1]
+        Q = no_symmetry(width, 1) if self.symmetry is None else as_projection(self.symmetry)
+        if width != Q.shape[0]:
+            require_width("X", width, Q.shape[0], "channels", channels)
+        self.order_ = np.arange(width)
+        if hasattr(X, "columns") and self.symmetry is not None:
+            nodes = Q.nodes if Q.phi.is_natural else None
+            self.order_ = np.array(match(columns_of(X), nodes, width // Q.shape[0]).order)
+        values, weights = values[:, self.order_], row_weights(sample_weight, len(values))
+        mean = invariant_part(Q.phi, np.average(values, axis=0, weights=weights))
+        scale = np.sqrt(
+            shared_within_blocks(Q.phi, np.average((values - mean) ** 2, axis=0, weights=weights))
+        )
+        scale[scale <= ROUNDING * np.abs(mean)] = 1
+        places = np.argsort(self.order_)
+        self.mean_, self.scale_ = mean[places], scale[places]
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return np.asarray(((input_data(self, X) - self.mean_) / self.scale_)[:, self.order_])
+
+    def inverse_transform(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        values = check_array(X, dtype=np.float64)
+        require_width("X", values.shape[1], len(self.order_), "channels", 1)
+        return np.asarray(values[:, np.argsort(self.order_)] * self.scale_ + self.mean_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return super().get_feature_names_out(input_features)[self.order_]
+
+
+def shared_within_blocks(phi: Representation, variances: Floats) -> Floats:
+    """Each column's variance, averaged over the columns of its channel that the group mixes with it."""
+    labels = phi.coordinate_blocks
+    by_node = variances.reshape(len(labels), -1)
+    sums = np.zeros((labels.max() + 1, by_node.shape[1]))
+    np.add.at(sums, labels, by_node)
+    return np.ravel((sums / np.bincount(labels)[:, None])[labels])
