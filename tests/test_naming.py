@@ -26,6 +26,9 @@ OWN_NAMES = [
 OTHER_NAMES = [
     ("S4 x 1^3 x S3", "S3 x S4"),
     ("S2 wr S2", "D4"),
+    ("S2 wr S2 wr S3", "D4 wr S3"),
+    ("S3 wr grid(2, 2)", "S3 wr grid(2, 2)"),
+    ("S3 wr ((0 1)(2 4)(3 5), (0 2)(1 3)(4 5))", None),  # not S3 wr S3: it has six copies
     ("grid(2, 2)", "C2 x C2"),
     ("grid(3, 5)", "C15"),
     ("grid(2, 12)", "grid(4, 6)"),

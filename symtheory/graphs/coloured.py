@@ -78,7 +78,7 @@ class ColouredGraph:
         arcs = self.matrix(checksums(np.arange(self.arcs.max(initial=0) + 1))[self.arcs])
         sums, count = checksums(self.colours), 0
         for _ in range(_ROUNDS):
-            before, count = count, np.count_nonzero(np.diff(np.sort(sums))) + 1
+            before, count = count, int(np.count_nonzero(np.diff(np.sort(sums)))) + 1
             if count in (before, self.size):
                 break
             around = checksums(sums) + arcs @ sums

@@ -44,7 +44,7 @@ def _isomorphic_components(graph: ColouredGraph) -> Iterator[tuple[ColouredGraph
 
 
 def _in_canonical_order(nodes: Ints, component: ColouredGraph) -> tuple[Ints, ColouredGraph]:
-    order = np.argsort(component.colours)
+    order: Ints = np.argsort(component.colours)
     if not np.diff(component.colours[order]).all():
         order = Bliss(component).canonical_order()
     return nodes[order], component.on(order)

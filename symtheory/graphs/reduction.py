@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 
 from symtheory.graphs.coloured import ColouredGraph, checksums
-from symtheory.graphs.layout import Layout, Level
+from symtheory.graphs.parts import Layout, Level
 from symtheory.groups.permutations.action import joined
 
 Link = tuple[int, int]

@@ -12,7 +12,7 @@ from symtheory._core.types import Ints, Sparse
 from symtheory.graphs.coloured import ColouredGraph
 from symtheory.graphs.components import component_symmetries
 from symtheory.graphs.graph import as_graph
-from symtheory.graphs.layout import Layout
+from symtheory.graphs.parts import Layout
 from symtheory.graphs.reduction import reduced
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, numbered

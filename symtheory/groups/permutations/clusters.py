@@ -90,7 +90,7 @@ class Orientations:
     @property
     def even_count(self) -> int:
         """How many permutations are even within every cluster."""
-        return shuffle_count(self.labels) // 2 ** len(self._large)
+        return shuffle_count(self.labels) // int(2 ** len(self._large))
 
     def moved_by(self, g: Ints) -> Ints:
         on_clusters = self.labels[g[[cell[0] for cell in self._cells]]]
@@ -142,6 +142,7 @@ def _orbitals_in_clusters(
     labels: Ints, on_clusters: Structure, rows: Ints, columns: Ints
 ) -> tuple[Ints, Ints]:
     numbers, sizes = on_clusters.orbitals_at(labels[rows], labels[columns])
-    size, is_diagonal = np.bincount(labels)[labels], rows == columns
+    size = np.bincount(labels)[labels]
+    is_diagonal = rows == columns
     partners = np.where(is_diagonal, 1, size[columns] - (labels[rows] == labels[columns]))
     return 2 * numbers + is_diagonal, sizes * size[rows] * partners

@@ -129,10 +129,6 @@ class ConjugacyClasses:
         return tuple(sorted(range(len(keys)), key=keys.__getitem__))
 
     @property
-    def _sorting(self) -> list[int]:
-        return list(self.sorting)
-
-    @property
     def orders(self) -> list[int]:
         """The order of the elements in each class."""
         return [self._unsorted[i].order for i in self.sorting]
@@ -157,9 +153,6 @@ class ConjugacyClasses:
                 f"{Move.of(image_list(element, 'element'))} is not an element of {self.group!r}."
             )
         return self.index_of_member(image_list(element, "element"))
-
-    def _index(self, g: Ints) -> int:
-        return self.index_of_member(g)
 
     def index_of_member(self, g: Ints) -> int:
         """`index` without the checks, for an array that is known to be in the group."""

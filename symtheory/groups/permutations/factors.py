@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from symtheory._core.types import Ints
 from symtheory.groups.permutations.action import Action, cells, joined
 from symtheory.groups.permutations.permutation_group import Group
 from symtheory.groups.permutations.recognition import recognise
-from symtheory.groups.permutations.structure import Product
+from symtheory.groups.permutations.structure import Product, Structure
 
 _MOST_ORBITS = 32  # unmixing more would take a thousand orders
 
@@ -21,12 +21,11 @@ def direct_factors(group: Group, *, least_order: int = 1) -> Iterator[tuple[Ints
     Where the generators mix factors, telling them apart costs several orders. That is spent only on
     groups of `least_order` or more.
     """
-    if group.action.orbit_count == 1:
-        parts = [(np.arange(group.degree), group.structure)]
-    elif isinstance(structure := recognise(group.action, group.order), Product):
-        parts = list(structure.factors)
-    else:
-        parts = [(np.arange(group.degree), structure)]
+    is_transitive = group.action.orbit_count == 1
+    structure = group.structure if is_transitive else recognise(group.action, group.order)
+    parts: Iterable[tuple[Ints, Structure]] = [(np.arange(group.degree), structure)]
+    if isinstance(structure, Product) and not is_transitive:
+        parts = structure.factors
     for points, part in parts:
         if 1 < part.action.orbit_count <= _MOST_ORBITS and part.order >= least_order:
             for inside in _independent_sets(part.action):
@@ -48,9 +47,12 @@ def _independent_sets(action: Action) -> list[Ints]:
     sets: list[Ints] = []
     for orbit in cells(action.orbit_labels):
         seen = joined([*sets, orbit])
-        order, apart, tied = _on(action, seen).order, [], [orbit]
+        order = _on(action, seen).order
+        apart, tied = [], [orbit]
         for points in sets:
-            is_apart = _on(action, points).order * _on(action, np.setdiff1d(seen, points)).order == order
-            (apart if is_apart else tied).append(points)
+            if _on(action, points).order * _on(action, np.setdiff1d(seen, points)).order == order:
+                apart.append(points)
+            else:
+                tied.append(points)
         sets = [*apart, np.sort(joined(tied))]
     return sets

@@ -12,7 +12,8 @@ from symtheory.groups.permutations.action import Action, Move, cells
 from symtheory.groups.permutations.clusters import Clusters, EvenClusters, Orientations
 from symtheory.groups.permutations.labels import Clustering, as_partition
 from symtheory.groups.permutations.permutation_group import Group, require_group
-from symtheory.groups.permutations.structure import Product, Ring, Shifts, Wreath
+from symtheory.groups.permutations.shifts import Ring, Shifts
+from symtheory.groups.permutations.structure import Product, Wreath
 
 
 def trivial(n: int) -> Group:
@@ -30,7 +31,8 @@ def alternating(n: int) -> Group:
     nodes = _nodes(n)
     if n < 4:
         return Group.trusted(Action(n, (Move.cycle(nodes),) if n == 3 else ()), text=f"A{n}")
-    action = Action(n, (Move.cycle(nodes[:3]), Move.cycle(nodes[1 - n % 2 :])))
+    long_even_cycle = nodes if n % 2 else nodes[1:]
+    action = Action(n, (Move.cycle(nodes[:3]), Move.cycle(long_even_cycle)))
     return Group.trusted(EvenClusters(action, Orientations(np.zeros_like(nodes)), _nothing(2)), text=f"A{n}")
 
 
@@ -76,9 +78,10 @@ def young(labels: Clustering, nodes: Iterable[object] | None = None) -> Group:
 
 def _in_order(nodes: Iterable[object]) -> Iterable[object]:
     """As in `as_graph`, a NetworkX graph's nodes 0..N-1 are positions, in whatever order they were added."""
-    if is_instance(nodes, "networkx", "Graph") and set(nodes) == set(range(count := len(list(nodes)))):
-        return range(count)
-    return nodes
+    if not is_instance(nodes, "networkx", "Graph"):
+        return nodes
+    listed = list(nodes)
+    return range(len(listed)) if set(listed) == set(range(len(listed))) else listed
 
 
 def with_names(group: Group, nodes: tuple[str, ...] | None) -> Group:

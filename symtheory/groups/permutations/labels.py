@@ -38,7 +38,7 @@ def as_partition(clustering: Clustering, nodes: Iterable[object] | None = None) 
         return _by_name(list(clustering.items()), names)
     if not isinstance(clustering, Iterable):
         raise TypeError(f"the clusters are {reprlib.repr(clustering)}; pass {_FORMS}.")
-    entries = clustering.tolist() if isinstance(clustering, np.ndarray) else list(clustering)
+    entries: list[Any] = clustering.tolist() if isinstance(clustering, np.ndarray) else list(clustering)
     if _are_clusters(entries):
         members = [(node, label) for label, cluster in enumerate(entries) for node in cluster]
         if names is None and not _are_numbers([node for node, _ in members]):
@@ -86,7 +86,7 @@ def _are_clusters(entries: list[Any]) -> bool:
     return bool(entries) and all(isinstance(entry, collections) for entry in entries)
 
 
-def _by_name(members: list[tuple[Any, Hashable]], names: tuple[str, ...] | None) -> Partition:
+def _by_name(members: Sequence[tuple[Any, Hashable]], names: tuple[str, ...] | None) -> Partition:
     label_of = {str(node): label for node, label in members}
     if len(label_of) < len(members):
         repeated = Counter(str(node) for node, _ in members).most_common(1)[0][0]

@@ -46,6 +46,8 @@ class _Nameless(Exception):
 class _Factor(NamedTuple):
     order: int
     name: str
+    degree: int = 0
+    """If the group acts just as its name says in the text notation, the number of nodes."""
 
 
 def _factors(group: Group) -> list[_Factor]:
@@ -54,11 +56,18 @@ def _factors(group: Group) -> list[_Factor]:
         return []
     if group.action.orbit_count > 1:
         return [named for _, factor in direct_factors(group) for named in _of_one_factor(factor)]
-    if group.order == group.degree and group.is_abelian:
-        sides = _cyclic_factors(group)
-        if len(sides) > 1 and max(sides) > 2:
-            return [_Factor(group.order, f"grid({', '.join(map(str, sides))})")]
+    if _is_torus(group) and max(sides := _cyclic_factors(group)) > 2:
+        return [_torus(sides)]
     return _of_transitive(group)
+
+
+def _is_torus(transitive: Group) -> bool:
+    is_regular = transitive.order == transitive.degree
+    return is_regular and transitive.is_abelian and len(_cyclic_factors(transitive)) > 1
+
+
+def _torus(sides: list[int]) -> _Factor:
+    return _Factor(math.prod(sides), f"grid({', '.join(map(str, sides))})", math.prod(sides))
 
 
 def _of_one_factor(group: Group) -> list[_Factor]:
@@ -79,12 +88,12 @@ def _of_one_factor(group: Group) -> list[_Factor]:
 def _of_transitive(group: Group) -> list[_Factor]:
     n, order = group.degree, group.order
     if n > 3 and order == 2 * n and ring_order(group.action) is not None:
-        return [_Factor(order, f"D{n}")]
+        return [_Factor(order, f"D{n}", n)]
     if order > n and order.bit_length() >= n - 1:  # otherwise n! is not worth computing
         if order == math.factorial(n):
-            return [_Factor(order, f"S{n}")]
+            return [_Factor(order, f"S{n}", n)]
         if 2 * order == math.factorial(n):
-            return [_Factor(order, f"A{n}")]
+            return [_Factor(order, f"A{n}", n)]
     found = _by_elements(group)
     if not found and n <= _LARGEST_SEARCH:
         found = _as_wreath_product(group) or _as_rows_and_columns(group)
@@ -96,7 +105,7 @@ def _of_transitive(group: Group) -> list[_Factor]:
 def _by_elements(group: Group) -> list[_Factor] | None:
     """For abelian groups, and for small ones that the orders of their elements give away."""
     if group.is_abelian:
-        return [_Factor(side, f"C{side}") for side in _cyclic_factors(group)]
+        return [_Factor(side, f"C{side}", side) for side in _cyclic_factors(group)]
     if group.order > _LARGEST_LISTING:
         return None
     orders = Counter(map(element_order, group.elements()))
@@ -154,8 +163,14 @@ def _as_wreath_product(group: Group) -> list[_Factor] | None:
         base = Group.trusted(action_within_block(group.action, labels))
         top = Group.trusted(group.action.on_blocks(labels))
         if base.order**top.degree * top.order == group.order:
-            names = [_bracketed(_text(_factors(side))) for side in (base, top)]
-            return [_Factor(group.order, " wr ".join(names))]
+            within = _factors(base)
+            between = [_torus(_cyclic_factors(top))] if _is_torus(top) else _factors(top)
+            # The top must act as its name says, which gives the number of copies.
+            if [factor.degree for factor in between] == [top.degree]:
+                is_as_named = [factor.degree for factor in within] == [base.degree]
+                base_name = within[0].name if len(within) == 1 else f"({_text(within)})"
+                name = f"{base_name} wr {between[0].name}"
+                return [_Factor(group.order, name, group.degree if is_as_named else 0)]
     return None
 
 
@@ -174,10 +189,9 @@ def _as_rows_and_columns(group: Group) -> list[_Factor] | None:
 def _text(factors: list[_Factor]) -> str:
     """The smallest first. Three equal factors or more are written as a power."""
     parts = []
-    for factor, count in sorted(Counter(factors).items()):
-        parts += [f"{_bracketed(factor.name)}^{count}"] if count > 2 else [factor.name] * count
+    for (_, name), count in sorted(Counter((factor.order, factor.name) for factor in factors).items()):
+        if count > 2:
+            parts.append(f"({name})^{count}" if " wr " in name else f"{name}^{count}")
+        else:
+            parts += [name] * count
     return " x ".join(parts) or "1"
-
-
-def _bracketed(name: str) -> str:
-    return f"({name})" if any(sign in name for sign in (" x ", " wr ", "^")) else name

@@ -23,7 +23,8 @@ from symtheory.groups.permutations.blocks import finest_blocks
 from symtheory.groups.permutations.chain import scrambled
 from symtheory.groups.permutations.clusters import Clusters, EvenClusters, Orientations, shuffle_count
 from symtheory.groups.permutations.orbitals import orbitals
-from symtheory.groups.permutations.structure import Faithful, Generic, Product, Ring, Shifts, Structure
+from symtheory.groups.permutations.shifts import Ring, Shifts
+from symtheory.groups.permutations.structure import Faithful, Generic, Product, Structure
 from symtheory.groups.permutations.suborbits import ShortBase
 
 _SMALL_DEGREE = 12  # up to here a stabiliser chain is quicker than searching for cycles
@@ -75,7 +76,7 @@ def _split(action: Action, order: int | None) -> Structure | None:
         moves.setdefault(part, []).append(move.relabelled(names))
     *smaller, largest = sorted(moves, key=lambda part: len(points[part]))
     factors = [(points[p], recognise(Action(len(points[p]), tuple(moves[p])))) for p in smaller]
-    remaining = order and order // Product(action, tuple(factors)).order
+    remaining = None if order is None else order // Product(action, tuple(factors)).order
     last = recognise(Action(len(points[largest]), tuple(moves[largest])), remaining)
     return Product(action, (*factors, (points[largest], last)))
 
@@ -107,7 +108,7 @@ def ring_order(action: Action) -> Ints | None:
         if 2 < np.count_nonzero(g == np.arange(n)) < n:
             return None
         if not cycle_leaders(g).any():
-            points = np.zeros(1, dtype=np.intp)
+            points: Ints = np.zeros(1, dtype=np.intp)
             while len(points) < n:
                 points, g = joined([points, g[points]])[:n], g[g]
             steps = np.diff(inverse(points)[generators[:, points]]) % n
@@ -122,7 +123,7 @@ def _clusters(action: Action, order: int | None) -> Structure | None:
     if not swaps:
         return None
     labels = finest_blocks(action, swaps)
-    quotient = recognise(action.on_blocks(labels), order and order // shuffle_count(labels))
+    quotient = recognise(action.on_blocks(labels), None if order is None else order // shuffle_count(labels))
     return Clusters(action, labels, quotient)
 
 
@@ -141,7 +142,7 @@ def _even_clusters(action: Action, order: int | None) -> Structure | None:
             if size >= (4 if len(cycle) <= 3 else len(cycle) + 3):
                 orientations = Orientations(labels)
                 oriented = Action.of(orientations.count, map(orientations.moved_by, generators))
-                quotient = recognise(oriented, order and order // orientations.even_count)
+                quotient = recognise(oriented, None if order is None else order // orientations.even_count)
                 return EvenClusters(action, orientations, quotient)
     return None
 

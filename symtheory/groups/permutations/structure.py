@@ -16,7 +16,7 @@ import numpy as np
 
 from symtheory._core.checks import require_digits
 from symtheory._core.types import Ints
-from symtheory.groups.permutations.action import Action, cells, numbered, power
+from symtheory.groups.permutations.action import Action, cells, numbered
 from symtheory.groups.permutations.chain import Chain
 from symtheory.groups.permutations.orbitals import orbitals
 
@@ -90,68 +90,6 @@ class Generic(Structure):
         numbers = labels[rows, columns].astype(np.intp)
         in_one_row = np.bincount(labels[self.action.orbit_roots].ravel())
         return numbers, in_one_row[numbers] * self.action.orbit_sizes[rows]
-
-
-@dataclass(frozen=True, eq=False)
-class Shifts(Structure):
-    """Abelian and transitive, so it has one element for each point and is its own centraliser."""
-
-    @property
-    def order(self) -> int:
-        return self.action.degree
-
-    def _weighted_rank(self, weights: Ints) -> int:
-        return int(weights[0]) ** 2 * self.action.degree
-
-    def __contains__(self, g: Ints) -> bool:
-        return all(np.array_equal(g[s], s[g]) for s in self.action.dense())
-
-    def random(self, rng: np.random.Generator) -> Ints:
-        g = np.arange(self.action.degree)
-        for generator in self.action.dense():
-            g = power(generator, int(rng.integers(self.order)))[g]
-        return g
-
-    def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
-        """Shift each pair until its row is 0, with one generator at a time."""
-        degree, moves = self.action.degree, self.action.moves
-        for last in reversed(range(len(moves))):
-            cosets, square = Action(degree, moves[:last]).orbit_labels, moves[last].dense(degree)
-            trail, successor, coset = [0], square.tolist(), cosets.tolist()
-            while coset[successor[trail[-1]]]:
-                trail.append(successor[trail[-1]])
-            steps_home = np.zeros(degree, dtype=np.intp)
-            steps_home[cosets[trail]] = -np.arange(len(trail)) % len(trail)
-            steps = steps_home[cosets[rows]]
-            while steps.any():
-                rows, columns = (np.where(steps & 1, square[points], points) for points in (rows, columns))
-                steps, square = steps >> 1, square[square]
-        return columns, np.full(len(rows), degree)
-
-
-@dataclass(frozen=True, eq=False)
-class Ring(Structure):
-    """The maps i → a ± i modulo the number of points, which is three or more."""
-
-    @property
-    def order(self) -> int:
-        return 2 * self.action.degree
-
-    def _weighted_rank(self, weights: Ints) -> int:
-        return int(weights[0]) ** 2 * (self.action.degree // 2 + 1)
-
-    def __contains__(self, g: Ints) -> bool:
-        steps = np.diff(g) % len(g)
-        return bool((steps == 1).all() or (steps == len(g) - 1).all())
-
-    def random(self, rng: np.random.Generator) -> Ints:
-        n = self.action.degree
-        return (int(rng.integers(n)) + int(rng.choice([-1, 1])) * np.arange(n)) % n
-
-    def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
-        n = self.action.degree
-        distances = np.minimum((rows - columns) % n, (columns - rows) % n)
-        return distances, np.where(2 * distances % n, 2 * n, n)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from symtheory.groups.permutations.action import Move, inverse, joined
 from symtheory.groups.permutations.clusters import factorial_product
 
 
-class Members(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Members:
     """For some places: the family (−1 for none), which of its members, and how many it has (1 for none)."""
 
     family: Ints
@@ -108,4 +108,5 @@ class Layout:
 
 def runs(starts: Ints, lengths: Ints) -> Ints:
     """The ranges that have these starts and lengths, one after the other."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    earlier = np.cumsum(lengths) - lengths
+    return np.asarray(np.repeat(starts - earlier, lengths) + np.arange(lengths.sum()))
