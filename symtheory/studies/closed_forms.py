@@ -8,6 +8,7 @@ from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator, Projected, Soft, as_estimator
 from symtheory.reps import Symmetry
 from symtheory.reps.matrices import is_exact
+from symtheory.studies.formula import formula
 from symtheory.theory.model import LinearModel, require_model, scale, to_exact
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.risks import holds
@@ -21,6 +22,7 @@ def predict(
     estimator: Estimator | str = "projected",
     *,
     few_samples: bool = False,
+    approximate: bool = False,
 ) -> Prediction:
     """The bias, variance, risk and gain of imposing a symmetry, with n samples.
 
@@ -29,7 +31,8 @@ def predict(
         bias = σ_x² ‖Θ − QΘ‖²,   variance = σ² p / (n − d − 1),   gain = σ² (dk − p) / (n − d − 1) − bias.
 
     With noise the risk is infinite for |n − d| ≤ 1. A symbolic n stands for n > d + 1, or for n < d − 1
-    with `few_samples`. Where no formula applies, it raises `NoClosedForm`.
+    with `few_samples`. Where no exact formula applies it raises `NoClosedForm`, unless `approximate` allows
+    one that holds for any penalty and covariance. The result then has `is_approximate`.
 
     >>> import sympy
     >>> from symtheory import LinearModel, group
@@ -40,34 +43,7 @@ def predict(
     estimator = as_estimator(estimator)
     exact = any(map(is_exact, vars(estimator).values()))
     target, n = _prepared(require_model(model).exact() if exact else model, symmetry, n)
-    return estimator.risk(target, n, few_samples)
-
-
-def crossover(model: LinearModel, first: Symmetry, second: Symmetry) -> Scalar:
-    """The sample size at which two projected estimators have equal risk.
-
-    Between d + 1 and this n the one with fewer parameters is better, and beyond it the other. It is
-    infinite if the ranking never changes.
-
-    >>> from symtheory import LinearModel, group
-    >>> crossover(LinearModel([[1, 0], [0, 2]], sigma_noise=2), group("1 x 1"), group("S2"))
-    19.0
-    """
-    a, b = (
-        Target(model, require_model(model).projection(s, name))
-        for s, name in ((first, "first"), (second, "second"))
-    )
-    saved, added = a.noise - b.noise, b.lost - a.lost
-    is_rounding = not model.is_exact and abs(added) <= 1e-13 * max(a.lost, b.lost)
-    if (
-        saved == 0
-        or is_rounding
-        or (added.expand() if model.is_exact else added) == 0
-        or holds(saved / added < 0)
-    ):
-        return a.number(math.inf)
-    n = model.shape[0] + 1 + saved / added
-    return n.simplify() if model.is_exact else n
+    return formula(estimator, target, n, approximate, few_samples)
 
 
 def best_soft(model: LinearModel, symmetry: Symmetry, n: Scalar) -> Soft:
@@ -77,7 +53,7 @@ def best_soft(model: LinearModel, symmetry: Symmetry, n: Scalar) -> Soft:
     """
     target, n = _prepared(model, symmetry, n)
     if not model.is_white or holds(n < model.shape[0]):
-        raise NoClosedForm("soft symmetry has one only for white inputs and noise, and n ≥ d")
+        raise NoClosedForm("the best soft symmetry has one only for white inputs and noise, and n ≥ d")
     projected = Projected().risk(target, n)
     removed = projected.gain + projected.bias
     return Soft(target.number(0) if projected.bias == 0 else projected.bias / (projected.bias + removed))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import sympy
 
-from symtheory._core.checks import one_of, whole_number
+from symtheory._core.checks import whole_number
 from symtheory._core.types import Scalar
+from symtheory.estimators import Estimator, Projected, Tied, as_estimator
 from symtheory.studies.closed_forms import sample_size
 from symtheory.theory import formulas
 from symtheory.theory.formulas import Block
@@ -70,27 +71,75 @@ class Family:
         return sympy.expand(sum(block.rank for block in self.blocks))
 
     def predict(
-        self, n: Scalar, estimator: str = "projected", *, bias: Scalar = 0, sigma_noise: Scalar = 1
+        self,
+        n: Scalar,
+        estimator: Estimator | str = "projected",
+        *,
+        bias: Scalar = 0,
+        sigma_noise: Scalar = 1,
     ) -> Prediction:
         """The closed form for n > N + 1. `bias` stands for σ_x² ‖Θ⊥‖², and must be 0 for the tied fit."""
         n, N = to_exact(sample_size(n)), self.degree
-        bias, sigma = (
-            to_exact(scale(v, name, may_be_zero=True))
-            for v, name in ((bias, "bias"), (sigma_noise, "sigma_noise"))
-        )
+        bias, sigma = _quantity(bias, "bias"), _quantity(sigma_noise, "sigma_noise")
         if holds(n <= N + 1):
             raise ValueError(f"n is {n}, but a family's formulas need n > N + 1; call predict with a model.")
         condition = n > N + 1 if (n - N).free_symbols else True
-        if one_of(estimator, "estimator", ("projected", "tied")) == "projected":
+        if as_estimator(estimator) == Projected():
             variance = formulas.projected_variance(n, N, sigma**2 * self.rank)
             gain = formulas.projected_variance(n, N, sigma**2 * (N**2 - self.rank)) - bias
             return Prediction(bias, variance, gain, condition)
+        if as_estimator(estimator) != Tied():
+            raise NoClosedForm("a family has one only for the projected and the tied fit, without a ridge")
         if bias != 0:
             raise NoClosedForm("the tied fit's variance depends on the direction of Θ⊥, not only on its size")
-        variance = sigma**2 * sum(formulas.tied_noise_factor(n, block) for block in self.blocks)
-        return Prediction(
-            bias, variance, formulas.projected_variance(n, N, sigma**2 * N**2) - variance, condition
-        )
+        variance = sigma**2 * sum(_tidy(formulas.tied_noise_factor(n, block), n) for block in self.blocks)
+        plain_variance = formulas.projected_variance(n, N, sigma**2 * N**2)
+        return Prediction(bias, variance, plain_variance - variance, condition)
+
+    def crossover(
+        self,
+        other: Family | None = None,
+        estimator: Estimator | str = "projected",
+        *,
+        bias: Scalar,
+        sigma_noise: Scalar = 1,
+    ) -> Scalar:
+        """The n at which two projected fits have equal risk; `other` is by default the trivial family.
+
+        `bias` is the squared bias that the family with fewer weights has beyond the other's.
+
+        >>> N, b = sympy.symbols("N b", positive=True)
+        >>> Family.symmetric(N).crossover(bias=b)
+        N + 1 + (N**2 - 2)/b
+        """
+        other = Family.trivial(self.degree) if other is None else other
+        if not isinstance(other, Family) or other.degree != self.degree:
+            raise ValueError(f"other is {other!r}; pass a Family on the same {self.degree} nodes.")
+        if as_estimator(estimator) != Projected():
+            raise NoClosedForm("for a family, only the projected fit's crossover follows from the bias alone")
+        bias, sigma = _quantity(bias, "bias"), _quantity(sigma_noise, "sigma_noise")
+        saved = sympy.expand(other.rank - self.rank)
+        if bias == 0 or sigma == 0 or saved == 0:
+            return sympy.oo
+        if not other._is_trivial:
+            saved = sympy.expand(-saved) if self._is_trivial else sympy.Abs(saved)
+        return self.degree + 1 + sigma**2 * saved / bias
+
+    @property
+    def _is_trivial(self) -> bool:
+        return self == Family.trivial(self.degree)
+
+
+def _quantity(value: Scalar, name: str) -> Scalar:
+    return to_exact(scale(value, name, may_be_zero=True))
+
+
+def _tidy(fraction: Scalar, n: Scalar) -> Scalar:
+    """One fraction bar, with the denominator's terms in n gathered."""
+    top, bottom = sympy.fraction(sympy.factor(fraction))
+    if top.could_extract_minus_sign():
+        top, bottom = -top, -bottom
+    return top / (sympy.collect(sympy.expand(bottom), n, sympy.factor) if n.is_Symbol else bottom)
 
 
 def _size(value: Scalar, name: str, minimum: int) -> Scalar:

@@ -103,7 +103,7 @@ def verify(
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
     theory = tradeoff(model, symmetries, sizes, estimator)
-    targets = theory._targets
+    targets = {name: theory.target(name) for name in theory.symmetries}
     outcomes, stop = run(list(targets.values()), theory.n, theory.estimator)
     places = {name: index for index, name in enumerate(targets)}
     rows = []

@@ -10,6 +10,9 @@ from enum import Enum, auto
 
 from symtheory._core.types import Scalar
 
+Kind = tuple[int, int, int, int]
+"""An irreducible's (D, e, m, m′): see `Block`."""
+
 TWISTS = {1: 1, 2: 0, 4: -2}
 """For each type e: the mean of χ(g²) over the group, for a real irreducible's character χ."""
 

@@ -12,11 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import is_instance, real_array, require_entries
+from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Array, Scalar
 from symtheory.reps import Projection, as_projection
 from symtheory.reps.matrices import is_exact
 
-_WORST_CONDITION = 1e10
 _LARGEST_SCALE = 1e30  # third moments of squares must neither overflow nor underflow
 
 
@@ -63,7 +63,23 @@ class LinearModel:
         }
         if noise_covariance is not None and (fields["noise_covariance"] == 0).all():
             fields["sigma_noise"], fields["noise_covariance"] = 0.0, None
-        self.__dict__.update(_all_exact(fields) if any(map(_holds_exact, fields.values())) else fields)
+        if any(map(_holds_exact, fields.values())):
+            fields = _all_exact(fields)
+        for name, value in fields.items():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+            object.__setattr__(self, name, value)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """`LinearModel(**model.arguments)` is the same model."""
+        inputs = "sigma_x" if self.input_covariance is None else "input_covariance"
+        noise = "sigma_noise" if self.noise_covariance is None else "noise_covariance"
+        return {name: getattr(self, name) for name in ("theta", inputs, noise)}
+
+    def with_theta(self, theta: Any) -> LinearModel:
+        """The same inputs and noise, and another true map."""
+        return LinearModel(**self.arguments | {"theta": theta})
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -84,37 +100,31 @@ class LinearModel:
 
     def exact(self) -> LinearModel:
         """The same model in SymPy numbers."""
-        return self._with(_all_exact(vars(self)))
+        return self if self.is_exact else LinearModel(**_all_exact(self.arguments))
 
     def numeric(self) -> LinearModel:
         """The same model in floats."""
         if not self.is_exact:
             return self
         try:
-            floats = {
-                name: None if v is None else np.array(v, dtype=float)[()] for name, v in vars(self).items()
-            }
+            floats = {name: np.array(value, dtype=float)[()] for name, value in self.arguments.items()}
         except TypeError:
             raise ValueError(
                 "the model holds symbols, and this needs numbers; substitute values first."
             ) from None
-        return self._with(floats)
+        return LinearModel(**floats)
 
     def projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         """The projection of a symmetry, which must act on this model's inputs and outputs."""
         Q = as_projection(symmetry, name)
-        if Q.shape != self.shape:
-            one_output = " For an invariant output, use Projection(G, Representation.trivial(G))."
-            raise ValueError(
-                f"theta has shape {self.shape}, but {name} acts on {Q.shape[0]} inputs and {Q.shape[1]} outputs; "
-                f"pass a theta of shape {Q.shape}." + one_output * (self.shape == (Q.shape[0], 1))
-            )
-        return Q
-
-    def _with(self, fields: dict[str, Any]) -> LinearModel:
-        model = object.__new__(LinearModel)
-        model.__dict__.update(fields)
-        return model
+        if Q.shape == self.shape:
+            return Q
+        remedy = f"pass a theta of shape {Q.shape}."
+        if self.shape == (Q.shape[0], 1):
+            remedy += " For an invariant output, use Projection(G, Representation.trivial(G))."
+        raise ValueError(
+            f"theta has shape {self.shape}, but {name} acts on {Q.shape[0]} inputs and {Q.shape[1]} outputs; {remedy}"
+        )
 
     def __repr__(self) -> str:
         inputs = f"sigma_x={self.sigma_x}" if self.input_covariance is None else "correlated inputs"
@@ -174,9 +184,10 @@ def _dense(value: Any) -> Any:
 
 def _matrix(value: Any, name: str) -> Array:
     if sparse.issparse(value):
-        entries = sparse.csr_array(value, copy=True)
+        entries = sparse.csr_array(value.reshape(value.shape[0], -1), copy=True)
         entries.sum_duplicates()
-        entries.data = real_array(entries.data, f"{name}.data")
+        entries.data = _moderate(real_array(entries.data, f"{name}.data"), name)
+        entries.data.flags.writeable = False
         return entries
     if is_instance(value, "sympy", "MatrixBase"):
         value = value.tolist()
@@ -185,13 +196,19 @@ def _matrix(value: Any, name: str) -> Array:
         matrix = np.array(matrix)
         real_array(np.frompyfunc(lambda x: 0 if getattr(x, "free_symbols", None) else x, 1, 1)(matrix), name)
     else:
-        matrix = real_array(value, name)
-        if matrix.size and np.abs(matrix).max() > _LARGEST_SCALE:
-            raise ValueError(f"{name} has entries past 1e30; rescale the model.")
+        matrix = _moderate(real_array(value, name), name)
     if matrix.ndim not in (1, 2) or not matrix.size:
         raise ValueError(f"{name} has shape {matrix.shape}; pass a matrix with a row for each input.")
-    matrix.flags.writeable = False
     return matrix.reshape(len(matrix), -1)
+
+
+def _moderate(entries: Array, name: str) -> Array:
+    largest = np.abs(entries).max(initial=0)
+    if largest > _LARGEST_SCALE:
+        raise ValueError(f"{name} has entries past 1e30; rescale the model.")
+    if 0 < largest < _LARGEST_SCALE**-2:
+        raise ValueError(f"{name} has only entries below 1e-60; rescale the model.")
+    return entries
 
 
 def _covariance(value: Any, name: str, size: int, *, may_be_singular: bool) -> Array | None:
@@ -201,21 +218,17 @@ def _covariance(value: Any, name: str, size: int, *, may_be_singular: bool) -> A
     if matrix.shape != (size, size):
         raise ValueError(f"{name} has shape {matrix.shape}; theta calls for ({size}, {size}).")
     has_symbols = matrix.dtype == object and any(getattr(x, "free_symbols", None) for x in matrix.flat)
-    if (matrix != matrix.T).any() and (
-        has_symbols or abs(matrix - matrix.T).max() > 1e-12 * abs(matrix).max()
-    ):
+    is_symmetric = (matrix == matrix.T).all() or (
+        not has_symbols and abs(matrix - matrix.T).max() <= ROUNDING * abs(matrix).max()
+    )
+    if not is_symmetric:
         raise ValueError(f"{name} is not symmetric; pass a covariance matrix.")
-    if not has_symbols:
-        least, largest = np.linalg.eigvalsh(matrix.astype(float))[[0, -1]]
-        if (
-            (least < -largest / _WORST_CONDITION)
-            if may_be_singular
-            else (least <= largest / _WORST_CONDITION)
-        ):
-            kind = (
-                "positive semidefinite"
-                if may_be_singular
-                else "positive definite, with a condition below 1e10"
-            )
-            raise ValueError(f"{name} has eigenvalues from {least:.3g} to {largest:.3g}; it must be {kind}.")
+    if has_symbols:
+        return matrix
+    least, largest = np.linalg.eigvalsh(matrix.astype(float))[[0, -1]]
+    found = f"{name} has eigenvalues from {least:.3g} to {largest:.3g}"
+    if may_be_singular and least < -RANK * largest:
+        raise ValueError(f"{found}; it must be positive semidefinite.")
+    if not may_be_singular and least <= RANK * largest:
+        raise ValueError(f"{found}; it must be positive definite, with a condition below 1e10.")
     return matrix

@@ -1,18 +1,22 @@
-"""The result of a closed form."""
+"""The result of a formula."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 from symtheory._core.types import Scalar
 
+_QUANTITIES = ("bias", "variance", "risk", "gain")
+
 
 class NoClosedForm(ValueError):
     """No formula's hypotheses hold. A simulation still gives the answer."""
 
-    def __init__(self, reason: str) -> None:
-        super().__init__(f"no closed form applies: {reason}; use simulate instead.")
-        self.reason = reason
+    def __init__(self, reason: str, remedy: str = "use simulate instead") -> None:
+        super().__init__(reason, remedy)
+        self.reason, self.remedy = reason, remedy
+
+    def __str__(self) -> str:
+        return f"no closed form applies: {self.reason}; {self.remedy}."
 
 
 @dataclass(frozen=True)
@@ -20,14 +24,16 @@ class Prediction:
     """Expected values, in units of risk above the noise floor.
 
     `bias` is the squared bias of the symmetric estimator and `variance` the variance that it keeps.
-    `gain` is the risk of plain least squares minus its risk; it is NaN only if both are infinite and
-    their difference has no mean. With a symbolic n, the formulas hold where `condition` does.
+    `gain` is the risk of the same fit without the symmetry, minus its risk; it is NaN if both are
+    infinite and their difference has no mean, or if that fit has no formula at this n. With a symbolic n,
+    the formulas hold where `condition` does.
     """
 
     bias: Scalar
     variance: Scalar
     gain: Scalar
     condition: Any = True
+    is_approximate: bool = False
 
     @property
     def risk(self) -> Scalar:
@@ -35,28 +41,29 @@ class Prediction:
 
     def latex(self) -> str:
         """An `aligned` environment, for use in mathematics mode."""
-        lines = [rf"\text{{{name}}} &= {_latex(getattr(self, name))}" for name in _QUANTITIES]
+        from symtheory.theory.printing import latex
+
+        relation = r"\approx" if self.is_approximate else "="
+        lines = [rf"\text{{{name}}} &{relation} {latex(getattr(self, name))}" for name in _QUANTITIES]
         if self.condition is not True:
-            lines.append(rf"\text{{for }} & {_latex(self.condition)}")
+            lines.append(rf"\text{{for }} & {latex(self.condition)}")
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"
 
     def __repr__(self) -> str:
-        values = {name: getattr(self, name) for name in _QUANTITIES}
-        shown = [f"{name}={v:.6g}" if isinstance(v, float) else f"{name}={v}" for name, v in values.items()]
-        return f"Prediction({', '.join(shown)}{'' if self.condition is True else f', for {self.condition}'})"
+        shown = [f"{name}={_text(getattr(self, name))}" for name in _QUANTITIES]
+        if self.condition is not True:
+            shown.append(f"for {_text(self.condition)}")
+        if self.is_approximate:
+            shown.append("approximate")
+        return f"Prediction({', '.join(shown)})"
 
 
-_QUANTITIES = ("bias", "variance", "risk", "gain")
+def _text(value: Scalar) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    from symtheory.theory.printing import text
 
-
-def _latex(value: Scalar) -> str:
-    import sympy
-
-    return str(
-        sympy.latex(
-            sympy.Float(value, 6) if isinstance(value, float) and math.isfinite(value) else sympy.S(value)
-        )
-    )
+    return text(value)

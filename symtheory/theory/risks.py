@@ -14,16 +14,15 @@ from symtheory.theory.target import Target
 
 def projected(target: Target, n: Scalar, few_samples: bool = False, t: Scalar = 0) -> Prediction:
     """Of Q(W) + t (W − Q(W)). Where n is a symbol, `few_samples` chooses n < d − 1 over n > d + 1."""
-    (d, k), t = target.model.shape, target.number(t)
+    d, t = target.model.shape[0], target.number(t)
     if _is_short(n, d, few_samples):
         if t != 0:
             raise NoClosedForm("soft symmetry has one only for n ≥ d")
         return _underdetermined(target, n)
-    bias = (1 - t) ** 2 * target.lost
-    removed = 0 if target.Q.rank == d * k else (1 - t**2) * (target.plain_noise - target.noise)
-    if t != 0 and not target.model.is_white:
-        raise NoClosedForm("soft symmetry has one only for white inputs and noise")
-    kept = target.noise + t**2 * (target.plain_noise - target.noise)
+    bias, kept = (1 - t) ** 2 * target.lost, target.noise
+    if t != 0:
+        kept = (1 - t) ** 2 * kept + 2 * t * (1 - t) * target.shared_noise + t**2 * target.plain_noise
+    removed = 0 if target.keeps_every_map or t == 1 else target.plain_noise - kept
     if holds(n <= d + 1) and removed != 0 and kept != 0 and target.model.input_covariance is not None:
         # Q is not orthogonal in the metric Σ, so a trial's gain is heavy-tailed in both directions.
         return Prediction(bias, target.number(math.inf), target.number(math.nan))
@@ -65,7 +64,7 @@ def _short_variance(target: Target, n: Scalar, noise: Scalar) -> Scalar:
 def _underdetermined(target: Target, n: Scalar) -> Prediction:
     if not target.model.is_white:
         raise NoClosedForm("correlated inputs or noise have one only for n > d + 1")
-    d, k = target.model.shape
+    d = target.model.shape[0]
     bias = formulas.underdetermined_bias(n, d, target.kept, target.lost)
     spread = formulas.underdetermined_spread(n, d, target.kept, target.mixing)
     saved = (
@@ -74,11 +73,11 @@ def _underdetermined(target: Target, n: Scalar) -> Prediction:
         - spread
         + _short_variance(target, n, target.plain_noise - target.noise)
     )
-    gain = target.number(0) if target.Q.rank == d * k else saved
+    gain = target.number(0) if target.keeps_every_map else saved
     return Prediction(bias, spread + _short_variance(target, n, target.noise), gain, _when(n < d - 1))
 
 
-def _plain_risk(target: Target, n: Scalar, few_samples: bool) -> tuple[Scalar, Any]:
+def plain(target: Target, n: Scalar, few_samples: bool = False) -> tuple[Scalar, Any]:
     """The risk of plain least squares, and the condition for it."""
     d = target.model.shape[0]
     if not _is_short(n, d, few_samples):
@@ -99,8 +98,8 @@ def tied(target: Target, n: Scalar, few_samples: bool) -> Prediction:
                     "without noise, the tied fit of a non-equivariant Θ needs more samples for one"
                 )
             variance += size * formulas.tied_leak_factor(n, block, leak)
-    plain, plain_condition = _plain_risk(target, n, few_samples)
-    gain = plain - target.lost - variance
+    plain_risk, plain_condition = plain(target, n, few_samples)
+    gain = plain_risk - target.lost - variance
     return Prediction(target.lost, target.number(variance), gain, _both(condition, plain_condition))
 
 

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from fractions import Fraction
+from collections import Counter
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Scalar, Sparse
 from symtheory.groups import Group
 from symtheory.reps import Projection
-from symtheory.reps.isotypic import SharedComponent, shared_components
 from symtheory.theory.formulas import Block, Leak
+from symtheory.theory.leaks import exact_leak_sizes, leak_sizes
 from symtheory.theory.model import LinearModel, to_exact
 
 _EXACT_LEAK_ENTRIES = 1024
+_ROUNDING_OF_A_MEAN = 1e-14
 
 
 class Target:
@@ -37,31 +37,34 @@ class Target:
     def _project(self, Q: Projection, W: Array) -> Array:
         return Q.project_exactly(W) if self.model.is_exact else Q(W)
 
-    def _size(self, W: Array) -> Scalar:
+    def size(self, W: Array) -> Scalar:
         """The mean square of x @ W over the inputs x."""
         covariance = self.model.input_covariance
         return self._result(self.model.sigma_x**2 * (W * (W if covariance is None else covariance @ W)).sum())
 
     @cached_property
     def _kept_and_lost(self) -> tuple[Scalar, Scalar]:
-        if (
-            sparse.issparse(self.model.theta)
-            and self.model.is_white
-            and self.Q.phi.is_natural
-            and self.Q.psi.is_natural
-        ):
-            kept, lost = (
-                self.model.sigma_x**2 * size for size in _sparse_norms(self.model.theta, self.Q.group)
-            )
+        if sparse.issparse(self.model.theta) and self.model.input_covariance is None and self.Q.is_natural:
+            assert isinstance(self.Q.group, Group)
+            kept, lost = np.multiply(
+                self.model.sigma_x**2, _sparse_norms(self.model.theta, self.Q.group)
+            ).tolist()
         else:
             theta = self.model.dense_theta
             projected = self._project(self.Q, theta)
             if not self.model.is_exact:  # the mean of a large orbital rounds; a second pass takes that back
                 projected = projected + self.Q(theta - projected)
-            kept, lost = self._size(projected), self._size(theta - projected)
+            kept, lost = self.size(projected), self.size(theta - projected)
         # An equivariant Θ leaves only the rounding of the means, which would pass for a tiny bias.
-        rounding = 1e-28 if self.Q.phi.points and self.Q.psi.points else 1e-24
-        return kept, lost if self.model.is_exact or lost > rounding * kept else 0.0
+        rounding = _ROUNDING_OF_A_MEAN if self.Q.permutes else ROUNDING
+        if not self.model.is_exact and lost <= rounding**2 * kept:
+            return kept, 0.0
+        return kept, lost
+
+    @property
+    def keeps_every_map(self) -> bool:
+        """Whether the symmetry imposes nothing."""
+        return self.Q.rank == math.prod(self.Q.shape)
 
     @property
     def kept(self) -> Scalar:
@@ -93,6 +96,15 @@ class Target:
         return self._result(model.sigma_noise**2 * trace_on_range(self.Q, left, right, model.is_exact))
 
     @cached_property
+    def shared_noise(self) -> Scalar:
+        """σ² p, or tr[Q (I ⊗ Ω)]: what the errors of W and of Q(W) have in common."""
+        model = self.model
+        if model.noise_covariance is None:
+            return model.sigma_noise**2 * self.Q.rank
+        identity = np.eye(model.shape[0], dtype=int)
+        return self._result(trace_on_range(self.Q, identity, model.noise_covariance, model.is_exact))
+
+    @cached_property
     def mixing(self) -> Scalar:
         """σ_x² Σ_o (‖M_o‖² + tr M_o²), with M_o = Θ B_oᵀ."""
         theta = self.model.dense_theta
@@ -104,16 +116,9 @@ class Target:
         return self._result(self.model.sigma_x**2 * total)
 
     @cached_property
-    def _components(self) -> list[SharedComponent]:
-        return shared_components(self.Q)
-
-    @cached_property
-    def _kinds(self) -> Counter[tuple[int, int, int, int]]:
-        return Counter(part.kind for part in self._components)
-
-    @property
     def blocks(self) -> list[Block]:
-        return [Block(*kind, count) for kind, count in self._kinds.items()]
+        kinds = Counter(component.kind for component in self.Q.components)
+        return [Block(*kind, count) for kind, count in kinds.items()]
 
     @cached_property
     def leaks(self) -> dict[tuple[Block, Leak], Scalar]:
@@ -122,29 +127,13 @@ class Target:
             return {}
         theta = self.model.dense_theta
         if not self.model.is_exact:
-            rest = self.Q.complement(theta)
-            sizes = {
-                key: sum((part**2).sum() for part in parts) for key, parts in self._leaks(rest[None]).items()
-            }
-        elif theta.size > _EXACT_LEAK_ENTRIES:
-            return Target(self.model.numeric(), self.Q).leaks
+            sizes = leak_sizes(theta, self.Q)
+        elif theta.size <= _EXACT_LEAK_ENTRIES:
+            sizes = exact_leak_sizes(theta, self.Q)
         else:
-            # Each size is a quadratic form in Θ. Its matrix is found in floats, from the unit maps.
-            flat, sizes = theta.ravel(), {}
-            units = self.Q.complement(np.eye(theta.size).reshape(-1, *theta.shape))
-            for key, parts in self._leaks(units).items():
-                images = np.hstack([part.reshape(theta.size, -1) for part in parts])
-                form = _fractions(images @ images.T, self.Q.group.order)
-                sizes[key] = sum(entry * flat[i] * flat[j] for (i, j), entry in form.items())
-        return {key: self._result(self.model.sigma_x**2 * size) for key, size in sizes.items()}
-
-    def _leaks(self, rests: Floats) -> dict[tuple[Block, Leak], list[Floats]]:
-        parts = defaultdict(list)
-        for component in self._components:
-            block = Block(*component.kind, self._kinds[component.kind])
-            for leak, part in _split(rests, component):
-                parts[block, leak].append(part)
-        return parts
+            return Target(self.model.numeric(), self.Q).leaks
+        scale = self.model.sigma_x**2
+        return {(Block(*kind), leak): self._result(scale * size) for (kind, leak), size in sizes.items()}
 
 
 def trace_on_range(Q: Projection, left: Array, right: Array, exact: bool = False) -> Scalar:
@@ -154,6 +143,15 @@ def trace_on_range(Q: Projection, left: Array, right: Array, exact: bool = False
         mixed = _square(left, maps.rows) @ maps.values @ _square(right, maps.columns)
         total += ((maps.values * mixed).sum(axis=(1, 2)) / maps.squares).sum()
     return total
+
+
+def swapped_trace_on_range(Q: Projection, left: Floats, right: Floats) -> float:
+    """Σ_o tr(B_oᵀ left B_oᵀ right), for two d x k matrices."""
+    total = 0.0
+    for maps in Q.basis_maps():
+        first, second = maps.values.mT @ maps.entries_of(left), maps.values.mT @ maps.entries_of(right)
+        total += ((first * second.mT).sum(axis=(1, 2)) / maps.squares).sum()
+    return float(total)
 
 
 def _sparse_norms(theta: Sparse, group: Group) -> tuple[float, float]:
@@ -167,42 +165,6 @@ def _sparse_norms(theta: Sparse, group: Group) -> tuple[float, float]:
     means = reference + np.bincount(orbital, entries.data - reference[orbital]) / sizes
     lost = ((entries.data - means[orbital]) ** 2).sum() + (sizes - stored) @ means**2
     return float(sizes @ means**2), float(lost)
-
-
-def _split(rests: Floats, component: SharedComponent) -> Iterator[tuple[Leak, Floats]]:
-    """The orthogonal parts of a stack of non-equivariant maps that land in one irreducible's outputs."""
-    D, e, m, m_out = component.kind
-    inputs, outputs = (basis.reshape(len(basis), -1) for basis in (component.inputs, component.outputs))
-    landing = rests @ outputs
-    own = inputs.T @ landing
-    yield Leak.OTHER_INPUTS, landing - inputs @ own
-    T, units = own.reshape(-1, m, D, m_out, D).transpose(0, 1, 3, 2, 4), component.units
-    if e == 2:
-        J = units[1]
-        linear, antilinear = (T - J @ T @ J) / 2, (T + J @ T @ J) / 2
-        yield Leak.ANTILINEAR_SYMMETRIC, (antilinear + antilinear.mT) / 2
-        if e < D:  # otherwise these parts are empty, and their factors may be 0/0
-            yield Leak.ANTILINEAR_SKEW, (antilinear - antilinear.mT) / 2
-            yield Leak.HERMITIAN, linear  # i swaps the Hermitian and the skew part, so they have one factor
-    else:
-        # T = Σ A_u u over the units u. This takes each A_u to its adjoint and leaves the u alone.
-        adjoint = T.mT if e == 1 else -sum(u @ T.mT @ u for u in units) / 2
-        if e < D:
-            yield Leak.HERMITIAN, (T + adjoint) / 2
-        if D > 1:
-            yield Leak.SKEW_HERMITIAN, (T - adjoint) / 2
-
-
-def _fractions(form: Floats, order: int) -> dict[tuple[int, int], Scalar]:
-    """The nonzero entries, as fractions if all are ones whose denominators come from the group's order."""
-    entries = {(i, j): float(form[i, j]) for i, j in np.argwhere(np.abs(form) > 1e-11).tolist()}
-    guesses = {place: Fraction(entry).limit_denominator(10**4) for place, entry in entries.items()}
-    fits = all(
-        math.isclose(guesses[place], entry, abs_tol=1e-12, rel_tol=0) for place, entry in entries.items()
-    )
-    if fits and all((2 * order) ** 3 % guess.denominator == 0 for guess in guesses.values()):
-        return {place: to_exact(guess) for place, guess in guesses.items()}
-    return entries
 
 
 def _square(matrix: Array, indices: Array) -> Array:

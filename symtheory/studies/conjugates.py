@@ -1,0 +1,77 @@
+"""The best subgroup of each conjugacy class. Conjugates have equal dimensions, but not equal biases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from symtheory._core.types import Ints
+from symtheory.estimators import Estimator, as_estimator
+from symtheory.groups import Group, SubgroupLattice
+from symtheory.reps import Projection, Representation
+from symtheory.studies.risk_curves import RiskCurves
+from symtheory.studies.tradeoffs import sample_sizes
+from symtheory.theory.model import LinearModel, require_model
+from symtheory.theory.target import Target
+
+
+def best_conjugates(
+    model: LinearModel,
+    group: Group,
+    n: int | Iterable[int],
+    estimator: Estimator | str = "projected",
+    *,
+    approximate: bool = False,
+) -> dict[str, Group]:
+    """For each class of the group's subgroups, those of least risk at some n, and the one of least bias.
+
+    So a `tradeoff` over them finds the best of all subgroups at each n, however the nodes are numbered.
+    Θ is N x N, or N x 1 for an invariant output. Further subgroups of one class get a number after its name.
+
+    >>> from symtheory import LinearModel, group, tradeoff
+    >>> model = LinearModel(np.diag([1, 2, 1, 2]))
+    >>> groups = best_conjugates(model, group("S4"), n=20)
+    >>> [groups[name].orbits for name in tradeoff(model, groups, n=20).best[20]]
+    [[[0, 2], [1, 3]]]
+    """
+    model, estimator, sizes = require_model(model).numeric(), as_estimator(estimator), sample_sizes(n)
+    lattice, found = SubgroupLattice(group), {}
+    for index, (name, H) in enumerate(zip(lattice.names, lattice.representatives, strict=True)):
+        Q = model.projection(
+            Projection(H, Representation.trivial(H) if model.shape[1] == 1 else None), "group"
+        )
+        # Relabelling the model instead of the group lets all conjugates share one projection.
+        targets = [Target(_relabelled(model, g), Q) for g in lattice.conjugators(index)]
+        conjugates = lattice.conjugates(index)
+        for count, place in enumerate(_winners(targets, estimator, sizes, approximate), 1):
+            found[name if count == 1 else f"{name} ({count})"] = conjugates[place]
+    return found
+
+
+def _winners(
+    targets: list[Target], estimator: Estimator, sizes: tuple[int, ...], approximate: bool
+) -> list[int]:
+    """The least bias comes first, and wins a tie."""
+    by_bias = sorted(range(len(targets)), key=lambda place: targets[place].lost)
+    curves = RiskCurves({str(place): targets[place] for place in by_bias}, estimator, approximate)
+    winners = [by_bias[0]]
+    for n in sizes:
+        best = [int(name) for name in curves.best(n)]
+        if best and set(best).isdisjoint(winners):
+            winners.append(best[0])
+    return winners
+
+
+def _relabelled(model: LinearModel, g: Ints) -> LinearModel:
+    """The model that H sees as g H g⁻¹ sees this one."""
+    outputs = g if model.shape[1] > 1 else np.zeros(1, dtype=int)
+    places = {
+        "theta": np.ix_(g, outputs),
+        "input_covariance": np.ix_(g, g),
+        "noise_covariance": np.ix_(outputs, outputs),
+    }
+    arguments = model.arguments
+    return LinearModel(
+        **arguments | {name: arguments[name][places[name]] for name in places if name in arguments}
+    )

@@ -1,0 +1,77 @@
+"""The parts of Θ⊥ that disturb the tied fit: see section 4 of docs/theory.md."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Array, Floats, Scalar
+from symtheory.reps import Projection
+from symtheory.reps.components import SharedComponent
+from symtheory.theory.formulas import Kind, Leak
+from symtheory.theory.model import to_exact
+
+_LARGEST_DENOMINATOR = 10**4
+
+
+def leak_sizes(theta: Floats, Q: Projection) -> dict[tuple[Kind, Leak], Scalar]:
+    """The squared norm of each part."""
+    return {key: sum((part**2).sum() for part in parts) for key, parts in _parts(theta[None], Q).items()}
+
+
+def exact_leak_sizes(theta: Array, Q: Projection) -> dict[tuple[Kind, Leak], Scalar]:
+    """Each size is a quadratic form in Θ. Its matrix is found in floats, from the unit maps."""
+    flat, sizes = theta.ravel(), {}
+    for key, parts in _parts(np.eye(theta.size).reshape(-1, *theta.shape), Q).items():
+        images = np.hstack([part.reshape(theta.size, -1) for part in parts])
+        form = _fractions(images @ images.T, Q.group.order)
+        sizes[key] = sum(entry * flat[i] * flat[j] for (i, j), entry in form.items())
+    return sizes
+
+
+def _parts(maps: Floats, Q: Projection) -> dict[tuple[Kind, Leak], list[Floats]]:
+    parts, rests = defaultdict(list), Q.complement(maps)
+    for component in Q.components:
+        for leak, part in _split(rests, component):
+            parts[component.kind, leak].append(part)
+    return parts
+
+
+def _split(rests: Floats, component: SharedComponent) -> Iterator[tuple[Leak, Floats]]:
+    """The orthogonal parts of a stack of non-equivariant maps that land in one irreducible's outputs."""
+    D, e, m, m_out = component.kind
+    inputs, outputs = (basis.reshape(len(basis), -1) for basis in (component.inputs, component.outputs))
+    landing = rests @ outputs
+    own = inputs.T @ landing
+    yield Leak.OTHER_INPUTS, landing - inputs @ own
+    T, units = own.reshape(-1, m, D, m_out, D).transpose(0, 1, 3, 2, 4), component.units
+    if e == 2:
+        J = units[1]
+        linear, antilinear = (T - J @ T @ J) / 2, (T + J @ T @ J) / 2
+        yield Leak.ANTILINEAR_SYMMETRIC, (antilinear + antilinear.mT) / 2
+        if e < D:  # otherwise these parts are empty, and their factors may be 0/0
+            yield Leak.ANTILINEAR_SKEW, (antilinear - antilinear.mT) / 2
+            yield Leak.HERMITIAN, linear  # i swaps the Hermitian and the skew part, so they have one factor
+    else:
+        # T = Σ A_u u over the units u. This takes each A_u to its adjoint and leaves the u alone.
+        adjoint = T.mT if e == 1 else -sum(u @ T.mT @ u for u in units) / 2
+        if e < D:
+            yield Leak.HERMITIAN, (T + adjoint) / 2
+        if D > 1:
+            yield Leak.SKEW_HERMITIAN, (T - adjoint) / 2
+
+
+def _fractions(form: Floats, order: float) -> dict[tuple[int, int], Scalar]:
+    """The nonzero entries, as fractions if all are ones whose denominators can come from the group's order."""
+    entries = {(i, j): float(form[i, j]) for i, j in np.argwhere(np.abs(form) > 10 * ROUNDING).tolist()}
+    guesses = {place: Fraction(x).limit_denominator(_LARGEST_DENOMINATOR) for place, x in entries.items()}
+    if any(abs(guesses[place] - entry) > ROUNDING for place, entry in entries.items()):
+        return entries
+    if order == math.inf or any((2 * order) ** 3 % guess.denominator for guess in guesses.values()):
+        return entries
+    return {place: to_exact(guess) for place, guess in guesses.items()}

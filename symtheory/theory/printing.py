@@ -1,0 +1,34 @@
+"""Formulas as one would write them: n − N − 1, where SymPy puts −N + n − 1."""
+
+import math
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.printer import Printer
+from sympy.printing.str import StrPrinter
+
+from symtheory._core.types import Scalar
+
+
+class _PositiveFirst(Printer):  # type: ignore[misc]
+    def _as_ordered_terms(self, expression: Any, order: Any = None) -> list[Any]:
+        terms = super()._as_ordered_terms(expression, order)
+        return sorted(terms, key=lambda term: (term.could_extract_minus_sign(), term.is_number))
+
+
+class _Text(_PositiveFirst, StrPrinter):  # type: ignore[misc]
+    pass
+
+
+class _Latex(_PositiveFirst, LatexPrinter):  # type: ignore[misc]
+    pass
+
+
+def text(value: Scalar) -> str:
+    return str(_Text().doprint(value))
+
+
+def latex(value: Scalar) -> str:
+    is_float = isinstance(value, float) and math.isfinite(value)
+    return str(_Latex().doprint(sympy.Float(value, 6) if is_float else sympy.S(value)))

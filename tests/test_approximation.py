@@ -1,0 +1,133 @@
+"""The approximate risks against exact formulas, a dense solution of their equations, and simulations."""
+
+import math
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given
+
+import symtheory as st
+from symtheory.theory.equivalent import penalised_risk, projected_risk
+from symtheory.theory.equivalent.parts import split
+from symtheory.theory.equivalent.risks import fit_part
+from symtheory.theory.target import Target
+from tests import brute
+
+
+def correlated(Q, size=0.3):
+    d, k = Q.shape
+    covariances = {
+        "input_covariance": brute.random_covariance(d, 1),
+        "noise_covariance": brute.random_covariance(k, 2),
+    }
+    return st.LinearModel(size * brute.random_matrix(Q.shape), **covariances)
+
+
+def dense_equivalent(model, Q, n, ridge, stiffness):
+    """The equations of docs/theory.md, with every dk x dk matrix written out."""
+    (d, k), Sigma = Q.shape, model.input_covariance
+    penalty = (ridge + stiffness) * np.eye(d * k) - stiffness * brute.projector(Q)
+
+    def T(M):
+        return np.einsum("ab,aibj->ij", Sigma, M.reshape(d, k, d, k))
+
+    A, S = np.eye(k), np.zeros((k, k))
+    for _ in range(200):
+        R = np.linalg.inv(n * np.kron(Sigma, A) + penalty)
+        A = np.linalg.inv(np.eye(k) + T(R))
+    b = -(R @ penalty @ model.theta.ravel()).reshape(d, k)
+    K = np.einsum("aj,ci->aicj", Sigma @ b @ A, Sigma @ b @ A).reshape(d * k, d * k)
+    for _ in range(200):
+        S = n * T(R @ (np.kron(Sigma, A @ (model.noise_covariance + b.T @ Sigma @ b + S) @ A) + K) @ R)
+    return np.trace(b.T @ Sigma @ b), np.trace(S)
+
+
+@pytest.mark.parametrize(
+    "Q",
+    [
+        st.Projection(st.group("S3 x C4")),
+        st.Projection(st.Representation(brute.QUATERNIONS).channels(2), brute.QUATERNIONS),
+        st.Projection(st.Representation.trivial(G := st.cyclic(4), 3), G),
+    ],
+)
+@pytest.mark.parametrize("n", [3, 20])
+def test_the_blocks_solve_the_dense_equations(Q, n):
+    model = correlated(Q)
+    fits = [fit_part(part, n, 2.0, 5.0) for part in split(model, Q.components)]
+    found = sum((fit.mean**2).sum() for fit in fits), sum(fit.variance.sum() for fit in fits)
+    assert found == pytest.approx(dense_equivalent(model, Q, n, 2.0, 5.0), rel=1e-7)
+
+
+@given(brute.projections())
+def test_without_a_penalty_it_meets_the_exact_formulas(Q):
+    n, model = Q.shape[0] + 9, correlated(Q)
+    for t in (0, 0.4):
+        exact, found = st.predict(model, Q, n, st.Soft(t)), projected_risk(Target(model, Q), n, 0, t)
+        assert (found.bias, found.variance, found.gain) == pytest.approx(
+            (exact.bias, exact.variance, exact.gain)
+        )
+    white = st.LinearModel(Q(model.theta))
+    assert penalised_risk(Target(white, Q), n, 0).risk == pytest.approx(st.predict(white, Q, n, "tied").risk)
+
+
+@pytest.mark.parametrize("text", ["S4^4", "C16", "S2 wr C8"])
+@pytest.mark.parametrize(
+    ("n", "estimator"),
+    [
+        (8, st.Projected()),
+        (8, st.Soft(0.5)),
+        (16, st.Projected(3)),
+        (12, st.Tied(1)),
+        (24, st.Relaxed(2, 0.1)),
+    ],
+    ids=str,
+)
+def test_it_is_near_a_simulation(text, n, estimator):
+    Q = st.Projection(st.group(text))
+    predicted = st.predict(correlated(Q), Q, n, estimator, approximate=True)
+    simulated = st.simulate(correlated(Q), Q, n, estimator, trials=3000, rng=0)
+    assert predicted.is_approximate
+    for name in ("bias", "variance", "risk"):
+        assert getattr(predicted, name) == pytest.approx(
+            getattr(simulated, name).mean, abs=0.05 * predicted.risk
+        )
+    plain_risk = simulated.gain.mean + simulated.risk.mean
+    assert predicted.gain + predicted.risk == pytest.approx(plain_risk, rel=0.05)
+
+
+def test_it_is_asked_for_and_marked():
+    model, G = st.skeleton.model(), st.skeleton.mirror()
+    with pytest.raises(st.NoClosedForm, match="approximate=True"):
+        st.predict(model, G, 30, st.Tied(1))
+    assert st.predict(model, G, 30, "tied", approximate=True) == st.predict(model, G, 30, "tied")
+    found = st.predict(model.exact(), G, 30, st.Tied(1), approximate=True)
+    assert "approximate" in repr(found)
+    assert r"\approx" in found.latex()
+    result = st.tradeoff(model, {"mirror": G}, 30, st.Tied(1), approximate=True)
+    assert result.rows[0].risk == pytest.approx(found.risk)
+    assert all("approximate" in shown for shown in (repr(result), result.latex(), result._repr_html_()))
+    assert "approximate" not in repr(st.tradeoff(model, {"mirror": G}, 30, approximate=True))
+    with pytest.raises(st.NoClosedForm, match="a number for n"):
+        st.predict(model, G, sympy.Symbol("n"), st.Tied(1), approximate=True)
+
+
+@pytest.mark.parametrize("n", [14, 15, 16, 17, 18])
+@pytest.mark.parametrize("ridge", [1e-30, 1e-9, 1e-3])
+def test_no_number_comes_from_a_peak(n, ridge):
+    model = st.LinearModel(np.eye(16))
+    with pytest.raises(st.NoClosedForm, match="peak"):
+        st.predict(model, st.trivial(16), n, st.Tied(ridge), approximate=True)
+    tied = st.predict(model, st.symmetric(16), n, st.Tied(ridge), approximate=True)
+    assert tied.risk == pytest.approx(st.predict(model, st.symmetric(16), n, "tied").risk, rel=0.01)
+    assert math.isnan(tied.gain)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_the_units_do_not_matter(unit):
+    G, theta = st.cyclic(8), brute.random_matrix((8, 8))
+    usual = st.predict(st.LinearModel(theta), G, 6, st.Relaxed(3, 1), approximate=True)
+    scaled = st.predict(
+        st.LinearModel(theta / unit, unit), G, 6, st.Relaxed(3 * unit**2, unit**2), approximate=True
+    )
+    assert (scaled.risk, scaled.gain) == pytest.approx((usual.risk, usual.gain))
