@@ -1,0 +1,89 @@
+"""Data by node, and the yardstick by which a search compares its own fits."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from symtheory._core.tolerances import RANK
+from symtheory._core.types import Floats
+from symtheory.groups import Group, symmetric
+from symtheory.learning.regressor import EquivariantRegressor
+from symtheory.reps import Projection, Representation, Symmetry
+
+
+@dataclass(frozen=True)
+class NodeData:
+    """X is (n, N, input channels). Y is (n, N, output channels), or (n, 1, channels) if it is invariant."""
+
+    X: Floats
+    Y: Floats
+    groups: Any
+    fit_intercept: bool | str
+
+    @property
+    def size(self) -> int:
+        return self.X.shape[1]
+
+    @property
+    def channels(self) -> tuple[int, int]:
+        return self.X.shape[2], self.Y.shape[2]
+
+    @property
+    def is_invariant(self) -> bool:
+        return self.Y.shape[1] == 1
+
+    def symmetry(self, G: Group) -> Symmetry:
+        """What the regressor takes for G on these data. It knows by itself that one column is invariant."""
+        is_plain = not self.is_invariant or self.channels[1] == 1
+        return G if is_plain else Projection(G, Representation.trivial(G))
+
+    def description_length(self, squared_error: float, weights: int) -> float:
+        """Schwarz's criterion for a least-squares fit; infinite if too few equations are left to judge it."""
+        equations = self.Y.size
+        if 3 * weights > 2 * equations:
+            return math.inf
+        noise = (squared_error + RANK * float(self.Y.var()) * equations) / (equations - weights)
+        return equations * math.log(noise or 1.0) + weights * (math.log(len(self.Y)) - 1)
+
+    def judge(self, symmetry: Symmetry) -> float:
+        """The description length of the tied fit."""
+        fit = self._fit(symmetry, self.Y, ridge=0)
+        residuals = _columns(self.Y) - fit.predict(_columns(self.X))
+        return self.description_length(float((residuals**2).sum()), fit.dimension_)
+
+    def weights(self, G: Group | None = None) -> Floats:
+        """A map (N, N or 1, input channels, output channels) that is free, but shrunk toward G's tied fit.
+
+        With few rows, plain ridge would blur the rest of the map with its strongest, shared part.
+        """
+        tied = self._fit(self.symmetry(G or symmetric(self.size)), self.Y)
+        free = self._fit(None, _columns(self.Y) - tied.predict(_columns(self.X)))
+        return self._by_pair(tied.theta_ + free.theta_)
+
+    def stepped(self, G: Group) -> Floats:
+        """G's tied fit after one free step down the error, of the length that suits white inputs.
+
+        Its noise is σ² / n even near n = d, so it shows best which nodes G has in the wrong place.
+        """
+        tied, X = self._fit(G, self.Y, ridge=0), _columns(self.X)
+        residuals, X = _columns(self.Y) - tied.predict(X), X - X.mean(axis=0)
+        return self._by_pair(tied.theta_ + X.T @ residuals / ((X**2).sum(axis=0).mean() or 1.0))
+
+    def _by_pair(self, theta: Floats) -> Floats:
+        return theta.reshape(*self.X.shape[1:], *self.Y.shape[1:]).transpose(0, 2, 1, 3)
+
+    def _fit(self, symmetry: Symmetry | None, Y: Floats, ridge: float | str = "auto") -> EquivariantRegressor:
+        regressor = EquivariantRegressor(
+            symmetry,
+            ridge=ridge,
+            fit_intercept=self.fit_intercept,
+            in_channels=self.channels[0],
+            out_channels=self.channels[1],
+        )
+        return regressor.fit(_columns(self.X), _columns(Y), groups=self.groups)
+
+
+def _columns(values: Floats) -> Floats:
+    return values.reshape(len(values), -1)

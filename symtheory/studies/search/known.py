@@ -1,0 +1,181 @@
+"""The best permutation group for a known Θ."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import TooLargeError, named_symmetries, whole_number
+from symtheory._core.progress import Progress, tracked
+from symtheory._core.types import Seed
+from symtheory.estimators import Estimator, as_estimator
+from symtheory.graphs.coarsening import hierarchy
+from symtheory.graphs.graph import Graph, as_graph
+from symtheory.graphs.symmetries import automorphisms
+from symtheory.groups import Group
+from symtheory.groups.permutations.families import with_names
+from symtheory.reps import Projection, Symmetry
+from symtheory.studies.search.exhaustive import optima
+from symtheory.studies.search.proposals import Proposals
+from symtheory.studies.search.referee import Referee
+from symtheory.studies.tradeoffs import sample_sizes
+from symtheory.theory.model import LinearModel, require_model
+
+MAX_EXHAUSTIVE_NODES = 7
+MAX_NODES = 1000
+
+_PRICE_STEP = 1.5  # sample sizes whose prices differ by less share one search
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """`best` names the winner at each n that has one, and `groups` holds those that were not candidates."""
+
+    groups: dict[str, Group]
+    best: dict[int, str]
+    is_optimum: bool
+
+    @property
+    def note(self) -> str:
+        if self.is_optimum:
+            return "Every permutation group was compared, so each winner is the true optimum."
+        return (
+            f"Past {MAX_EXHAUSTIVE_NODES} nodes the winners come from a search, and a better group may exist."
+        )
+
+
+def best_symmetry(
+    model: LinearModel,
+    n: int,
+    estimator: Estimator | str = "projected",
+    *,
+    graph: Any = None,
+    approximate: bool = False,
+    rng: Seed = 0,
+    progress: bool | Progress = True,
+) -> Group:
+    """The permutation group of least predicted risk with n samples, for a square Θ of up to 1,000 nodes.
+
+    Up to 7 nodes it is the optimum over all groups. Beyond, it is **a search's result**: the best that was
+    found among partitions and near-automorphisms. That is never worse than the automorphisms of Θ or of
+    `graph`, or than the groups of `hierarchy(graph)`. Of groups with one projection it gives the largest.
+
+    >>> from symtheory import LinearModel
+    >>> theta = [[5, 0, 1, 0], [0, 2, 0, 3], [1, 0, 5.1, 0], [0, 3, 0, 2]]
+    >>> best_symmetry(LinearModel(theta), n=20).orbits
+    [[0, 2], [1, 3]]
+    """
+    n = whole_number(n, "n")
+    found = search_symmetries(
+        model, n, estimator, graph=graph, approximate=approximate, rng=rng, progress=progress
+    )
+    return found.groups[found.best[n]]
+
+
+def search_symmetries(
+    model: LinearModel,
+    n: int | Iterable[int],
+    estimator: Estimator | str = "projected",
+    *,
+    graph: Any = None,
+    candidates: Mapping[str, Symmetry] | None = None,
+    approximate: bool = False,
+    rng: Seed = 0,
+    progress: bool | Progress = True,
+) -> SearchResult:
+    """`best_symmetry` at several sample sizes, with names for a `tradeoff`.
+
+    The search also starts from the permutation groups among `candidates`. One that wins keeps its name.
+
+    >>> from symtheory import LinearModel
+    >>> search_symmetries(LinearModel([[1, 0], [0, 2]], sigma_noise=2), n=[10, 15, 40]).best
+    {10: 'optimum at n = 10 to 15', 15: 'optimum at n = 10 to 15', 40: 'optimum at n = 40'}
+    """
+    model, sizes = _square(require_model(model)).numeric(), sorted(sample_sizes(n))
+    size = model.shape[0]
+    graph = None if graph is None else as_graph(graph)
+    if graph is not None and graph.size != size:
+        raise ValueError(f"the graph has {graph.size} nodes, but theta has {size}; pass theta's own graph.")
+    named = _permutation_groups(model, candidates)
+    referee = Referee(model, as_estimator(estimator), approximate)
+    referee.enter(named.values())
+    is_optimum = size <= MAX_EXHAUSTIVE_NODES
+    if is_optimum:
+        referee.enter(optima(referee, sizes, progress))
+    else:
+        given = [*named.values(), *_from_graphs(model, graph)]
+        _search(referee, given, sizes, np.random.default_rng(rng), progress)
+    winners = referee.winners(sizes)
+
+    names: dict[int, str] = {}
+    groups = {}
+    for G in dict.fromkeys(winners.values()):
+        won = [n for n in winners if winners[n] == G]
+        name = next((name for name, H in named.items() if H == G), None)
+        if name is None:
+            name = f"{'optimum' if is_optimum else 'searched'} at n = {_runs(won, sizes)}"
+            groups[name] = with_names(G, None if graph is None else graph.nodes)
+        names |= dict.fromkeys(won, name)
+    return SearchResult(groups, dict(sorted(names.items())), is_optimum)
+
+
+def _square(model: LinearModel) -> LinearModel:
+    d, k = model.shape
+    if d != k:
+        raise ValueError(
+            f"theta has shape {model.shape}, but the search permutes the same nodes on both sides and needs "
+            "a square one; for channels or one output, use discover on data."
+        )
+    if d > MAX_NODES:
+        raise TooLargeError(
+            f"theta has {d:,} nodes, and the search takes up to {MAX_NODES:,}; "
+            "compare the groups of hierarchy(graph) with tradeoff instead."
+        )
+    return model
+
+
+def _permutation_groups(model: LinearModel, candidates: Mapping[str, Symmetry] | None) -> dict[str, Group]:
+    projections: dict[str, Projection] = {
+        name: model.projection(symmetry, f"the candidate {name!r}")
+        for name, symmetry in (named_symmetries(candidates) if candidates else {}).items()
+    }
+    return {name: Q.group for name, Q in projections.items() if Q.is_natural and isinstance(Q.group, Group)}
+
+
+def _from_graphs(model: LinearModel, graph: Graph | None) -> list[Group]:
+    groups = [automorphisms(model.dense_theta)]
+    if graph is not None:
+        groups.append(automorphisms(graph))
+        for level in hierarchy(graph):
+            groups += [level.cluster_group, level.group]
+    return groups
+
+
+def _search(
+    referee: Referee,
+    given: list[Group],
+    sizes: list[int],
+    rng: np.random.Generator,
+    progress: bool | Progress,
+) -> None:
+    proposals = Proposals(referee.model.dense_theta, given, rng)
+    ladder = proposals.ladder()
+    referee.enter([*given, *ladder])
+    prices: list[float] = []
+    for price in sorted(referee.price(ladder, n) for n in sizes):
+        if 0 < price < math.inf and (not prices or price > _PRICE_STEP * prices[-1]):
+            prices.append(price)
+    # The dearest price comes first: its path of ever larger groups passes by those of the others.
+    for price in tracked(prices[::-1], "searches", progress):
+        referee.enter(proposals.at(price))
+
+
+def _runs(chosen: list[int], sizes: list[int]) -> str:
+    """Such as "10 to 40, 300", where "to" covers all the sizes in between."""
+    places = np.searchsorted(sizes, chosen)
+    runs = np.split(np.array(chosen), np.flatnonzero(np.diff(places) > 1) + 1)
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
