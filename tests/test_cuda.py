@@ -17,7 +17,7 @@ from scipy import sparse
 import symtheory as st
 from symtheory._core.backends import backend_of, get_backend
 from symtheory._core.backends.cuda import Cuda
-from symtheory.estimators.samples import least_squares
+from symtheory.estimators.samples import Samples, least_squares
 from symtheory.montecarlo.plan import Chunk, Plan
 from tests import brute, fake_cupy
 
@@ -64,6 +64,8 @@ def test_it_agrees_with_the_closed_forms(cuda, model, n, options):
         (WHITE, 6, {"estimator": st.Projected(ridge=1)}),
         (WHITE, 3, {"estimator": st.Tied(ridge=1)}),
         (CORRELATED, 15, {"estimator": "tied"}),
+        (CORRELATED, 4, {"estimator": st.Relaxed(3, ridge=1)}),
+        (WHITE, 15, {"estimator": st.Relaxed(3), "inputs": "rademacher"}),
         (WHITE, 20, {"inputs": st.StudentT(6)}),
         (WHITE, 20, {"inputs": "rademacher"}),
         (WHITE, 20, {"inputs": brute.random_matrix((80, 6))}),
@@ -92,6 +94,15 @@ def test_compact_groups_agree_with_the_closed_forms(cuda, kind, estimator):
     Q = st.Projection(COMPACT[kind]())
     model = st.LinearModel(brute.random_matrix(Q.shape))
     assert st.verify(model, {kind: Q}, 20, estimator, trials=3000, rng=0, backend="cuda").verdict == "agrees"
+
+
+def test_the_relaxed_fit_under_a_compact_group_is_the_cpus(cuda):
+    Q, estimator = st.Projection(COMPACT["quaternionic"]()), st.Relaxed(3, ridge=1)
+    X, Y = brute.random_matrix((2, 3, 5, 8))
+    with cuda.computing():
+        solver = estimator.solver(Q, cuda)
+        fits = cuda.host(solver.columns_of(solver(Samples(cuda, cuda.array(X), cuda.array(Y)))))
+    assert_allclose(fits.T, [estimator.fit(Q, *data).ravel() for data in zip(X, Y, strict=True)], atol=1e-10)
 
 
 @pytest.mark.parametrize(("n", "d"), [(9, 4), (4, 9), (5, 5), (400, 300)])

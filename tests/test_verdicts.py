@@ -109,7 +109,7 @@ def test_an_exact_zero_gives_no_nan(theta, sigma):
         st.LinearModel(theta, 1, sigma), {"none": st.trivial(5), "C5": GROUP}, sizes, trials=20_000, rng=0
     )
     assert {row.verdict for row in result.rows} == {"agrees"}
-    assert not result.table.drop(columns="deviation", errors="ignore").isna().any(axis=None)
+    assert not result.table.drop(columns="deviation").isna().any(axis=None)
     assert (result.rows[0].simulated, result.rows[0].stderr) == (0, 0)
 
 
@@ -119,3 +119,28 @@ def test_a_wrong_formula_without_noise_is_caught(monkeypatch):
         st.verify(st.LinearModel(np.eye(5), 1, 0), {"C5": GROUP}, 20, trials=100, rng=0).verdict
         == "disagrees"
     )
+
+
+@pytest.mark.parametrize("estimator", [st.Relaxed(5, ridge=1), st.Tied(1), st.Projected(1)], ids=str)
+def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator):
+    (row,) = (
+        result := st.verify(MODEL, {"C5": GROUP}, 12, estimator, approximate=True, trials=20_000, rng=0)
+    ).rows
+    assert (
+        abs(row.risk - row.simulated_risk) > 5 * row.risk_stderr
+        or abs(row.gain - row.simulated) > 5 * row.stderr
+    )
+    assert (result.verdict, row.verdict, row.is_approximate, result.approximate) == ("approximate",) * 2 + (
+        True,
+    ) * 2
+    assert row.deviation == pytest.approx(row.risk / row.simulated_risk - 1)
+    assert abs(row.deviation) < 0.1
+    assert f"off by {row.deviation:+.2%} ± {row.risk_stderr / row.simulated_risk:.2%}" in row.note
+    assert all("deviation" in text for text in (repr(result), result.latex()))
+    assert type(row).from_dict(row.as_dict()) == row
+    assert st.verify(MODEL, {"C5": GROUP}, 12, estimator, trials=50).rows[0].note.startswith("no closed form")
+
+
+def test_an_exact_formula_is_still_tested_where_approximations_are_allowed():
+    row = s4_row(THETAS["generic"], inputs="student-t:3", approximate=True)
+    assert (row.verdict, row.is_approximate) == ("disagrees", False)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
@@ -19,8 +20,11 @@ from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Symmetry
 from symtheory.studies.comparisons import comparisons
 from symtheory.studies.tradeoffs import Row, Tradeoff, sample_sizes, tradeoff
-from symtheory.studies.verdicts import combined, row_verdict
+from symtheory.studies.verdicts import APPROXIMATE, combined, row_verdict
 from symtheory.theory.model import LinearModel, require_model
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -40,14 +44,21 @@ class CheckedRow(Row):
     trials: int
     verdict: str
 
+    @property
+    def deviation(self) -> float:
+        """The predicted risk over the simulated one, less 1."""
+        return self.risk / self.simulated_risk - 1 if self.simulated_risk else math.nan
+
     def as_dict(self) -> dict[str, Any]:
         values = {"predicted" if name == "gain" else name: value for name, value in vars(self).items()}
+        values["deviation"] = self.deviation
         values["note"] = values.pop("note")  # free text reads best in the last column
         return values
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Row:
-        return cls(**{"gain" if name == "predicted" else name: value for name, value in values.items()})
+        fields = {name: value for name, value in values.items() if name not in ("predicted", "deviation")}
+        return cls(gain=values["predicted"], **fields)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,12 +75,21 @@ class Verification(Tradeoff):
 
     @property
     def verdict(self) -> str:
-        """ "disagrees" if any row does; else "agrees" if any row does; else "inconclusive"."""
+        """The first of "disagrees", "agrees", "approximate" and "inconclusive" that any row has."""
         return combined(row.verdict for row in self.rows)
 
+    @property
+    def shown_table(self) -> pd.DataFrame:
+        """The gain, predicted and simulated. `table` has the risk, the bias and the variance too."""
+        columns = ["group", "n", "dimension", "predicted", "simulated", "stderr", "verdict"]
+        if any(row.is_approximate for row in self.rows):
+            columns += ["is_approximate", "deviation"]
+        if any(row.note for row in self.rows):
+            columns.append("note")
+        return self.table[columns]
+
     def __repr__(self) -> str:
-        shown = ["group", "n", "dimension", "predicted", "simulated", "stderr", "verdict"]
-        return f"{self.table[shown].to_string(index=False, max_rows=40)}\nverdict: {self.verdict}"
+        return f"{super().__repr__()}\nverdict: {self.verdict}"
 
 
 def verify(
@@ -78,6 +98,7 @@ def verify(
     n: int | Iterable[int],
     estimator: Estimator | str = "projected",
     *,
+    approximate: bool = False,
     trials: int = 100_000,
     sampler: str = "direct",
     inputs: Any = "gaussian",
@@ -91,7 +112,8 @@ def verify(
 
     The options are those of `simulate`, and all symmetries share its draws. A true formula "disagrees" in
     at most 1 run of 1,000, however many rows there are. With other `inputs` than Gaussian ones, the
-    prediction is still the Gaussian formula, and the verdict tells whether it carries over.
+    prediction is still the Gaussian formula, and the verdict tells whether it carries over. With
+    `approximate`, a row that has no exact formula shows the `deviation` of an approximate one, untested.
 
     >>> from symtheory import LinearModel, group
     >>> model = LinearModel([[1, 0], [0, 2]], sigma_noise=2)
@@ -102,19 +124,33 @@ def verify(
     sizes = sample_sizes(n)
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
-    theory = tradeoff(model, symmetries, sizes, estimator)
+    theory = tradeoff(model, symmetries, sizes, estimator, approximate=approximate)
     targets = {name: theory.target(name) for name in theory.symmetries}
     outcomes, stop = run(list(targets.values()), theory.n, theory.estimator)
     places = {name: index for index, name in enumerate(targets)}
-    rows = []
-    for row in theory.rows:
+
+    def checked(row: Row) -> CheckedRow:
         outcome = outcomes[row.n][places[row.group]]
+        if row.is_approximate:
+            return _with_deviation(_checked(row, outcome.estimates, APPROXIMATE, ""))
         tests = comparisons(
             row, outcome, targets[row.group], theory.estimator, is_gaussian=run.law == Gaussian()
         )
         verdict, note = row_verdict({name: test.judge(2 * len(theory.rows)) for name, test in tests.items()})
-        rows.append(_checked(row, outcome.estimates, verdict, row.note or note))
-    return Verification(theory.model, theory.symmetries, theory.estimator, tuple(rows), run.settings, stop)
+        return _checked(row, outcome.estimates, verdict, row.note or note)
+
+    rows = tuple(map(checked, theory.rows))
+    return Verification(
+        theory.model, theory.symmetries, theory.estimator, rows, run.settings, stop, approximate=approximate
+    )
+
+
+def _with_deviation(row: CheckedRow) -> CheckedRow:
+    if not math.isfinite(row.deviation):
+        return replace(row, note="the approximate risk has no simulated one to be compared with")
+    stderr = (1 + row.deviation) * row.risk_stderr / row.simulated_risk
+    spread = f"± {stderr:.2%}" if math.isfinite(stderr) else "with no error bar"
+    return replace(row, note=f"the approximate risk is off by {row.deviation:+.2%} {spread}")
 
 
 def _checked(row: Row, estimates: Scores[Estimate], verdict: str, note: str) -> CheckedRow:
