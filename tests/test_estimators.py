@@ -37,8 +37,9 @@ def test_a_new_estimator_is_one_class():
     known = st.predict(model, G, 30)
     risk = st.simulate(model, G, 30, Shrunken(), trials=400, rng=0).risk
     assert abs(brute.z_score(risk, (THETA**2).sum() / 4 + known.variance / 4)) < 4
-    with pytest.raises(st.NoClosedForm, match="shrunken"):
-        st.predict(model, G, 30, Shrunken())
+    for approximate in (False, True):
+        with pytest.raises(st.NoClosedForm, match="shrunken"):
+            st.predict(model, G, 30, Shrunken(), approximate=approximate)
 
     X, Y = sample(THETA, 40)
     expected = st.Projection(G)(np.linalg.lstsq(X, Y)[0]) / 2
@@ -112,6 +113,14 @@ def test_the_relaxed_fit_has_the_closed_forms_and_the_tails_of_its_ends():
     # The block of the two clusters' means has 4 equations in 2 unknowns, and the plain fit 4 in 8.
     tails = [e.tail(target, 4) for e in (st.Tied(), st.Relaxed(1), st.Relaxed(0), st.Relaxed(1, 1))]
     assert tails == [1.5, 1.5, 2.5, math.inf]
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS[:4], ids=str)
+def test_the_approximate_risk_is_the_estimators_own(estimator):
+    model, G = st.LinearModel(0.3 * brute.random_matrix((16, 16))), st.group("S2^8")
+    estimator = estimator.scaled(20)
+    simulated = st.simulate(model, G, 24, estimator, trials=200, rng=0).risk.mean
+    assert st.predict(model, G, 24, estimator, approximate=True).risk == pytest.approx(simulated, rel=0.03)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)

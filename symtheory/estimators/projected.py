@@ -23,7 +23,7 @@ from symtheory.estimators.solver import FreeSolver, Solver
 from symtheory.estimators.spectrum import Spectrum, gains
 from symtheory.estimators.training import Linear
 from symtheory.reps import Projection
-from symtheory.theory import risks
+from symtheory.theory import equivalent, risks
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.target import Target
 
@@ -72,6 +72,9 @@ class Projected(Estimator):
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         require_no_ridge(self.ridge)
         return risks.projected(target, n, few_samples)
+
+    def approximate_risk(self, target: Target, n: float) -> Prediction:
+        return equivalent.projected_risk(target, n, self.ridge)
 
     def trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
         require_no_ridge(self.ridge)

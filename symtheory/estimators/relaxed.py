@@ -19,6 +19,7 @@ from symtheory.estimators.solver import FreeSolver, Solver
 from symtheory.estimators.tied import Tied, TiedSolver
 from symtheory.estimators.two_paths import TwoPaths, TwoPathsFold
 from symtheory.reps import Projection, no_symmetry
+from symtheory.theory import equivalent
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.target import Target
 
@@ -134,6 +135,9 @@ class Relaxed(Estimator):
         if end := self._end(target):
             return end[0].risk(end[1], n, few_samples)
         raise NoClosedForm("the relaxed fit has none at a finite size")
+
+    def approximate_risk(self, target: Target, n: float) -> Prediction:
+        return equivalent.penalised_risk(target, n, self.ridge, self.stiffness)
 
     def tail(self, target: Target, n: int) -> float:
         """Only the equivariant weights can be without a penalty."""

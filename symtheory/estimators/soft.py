@@ -18,7 +18,7 @@ from symtheory.estimators.projected import ProjectedFold, ProjectedPath, Project
 from symtheory.estimators.samples import Samples
 from symtheory.estimators.solver import FreeSolver, Solver
 from symtheory.reps import Projection
-from symtheory.theory import risks
+from symtheory.theory import equivalent, risks
 from symtheory.theory.model import scale
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.target import Target
@@ -82,6 +82,9 @@ class Soft(Estimator):
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         require_no_ridge(self.ridge)
         return risks.projected(target, n, few_samples, t=self.t)
+
+    def approximate_risk(self, target: Target, n: float) -> Prediction:
+        return equivalent.projected_risk(target, n, self.ridge, float(self.t))
 
     def tail(self, target: Target, n: int) -> float:
         if self.ridge:

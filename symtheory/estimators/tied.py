@@ -18,7 +18,7 @@ from symtheory.estimators.risk_estimates import RiskEstimate, tied_estimate
 from symtheory.estimators.samples import Samples, as_columns, least_squares
 from symtheory.estimators.solver import Solver
 from symtheory.reps import Projection
-from symtheory.theory import risks
+from symtheory.theory import equivalent, risks
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.target import Target
 
@@ -59,6 +59,9 @@ class Tied(Estimator):
         if _is_all_or_nothing(target.Q):
             return risks.projected(target, n, few_samples)
         return risks.tied(target, n, few_samples)
+
+    def approximate_risk(self, target: Target, n: float) -> Prediction:
+        return equivalent.penalised_risk(target, n, self.ridge)
 
     def tail(self, target: Target, n: int) -> float:
         if self.ridge or _is_all_or_nothing(target.Q):
