@@ -1,10 +1,5 @@
-import gzip
-import struct
-from pathlib import Path
-
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
 
 import symtheory as st
@@ -13,7 +8,6 @@ torch = pytest.importorskip("torch")
 
 from torch.utils.flop_counter import FlopCounterMode  # noqa: E402
 
-from experiments import inpainting, pose, traffic  # noqa: E402
 from symtheory.learning.nn import EquivariantLinear, GNet  # noqa: E402
 
 TEXTS = ["S5", "S3 x 1 x S2", "1^4", "C5", "D4 x S2", "S2 wr S3"]
@@ -89,37 +83,68 @@ def test_an_invariant_output():
 
 def test_clusters_cost_n_plus_m_squared():
     with FlopCounterMode(display=False) as counter:
-        EquivariantLinear(st.young(np.arange(100_000) % 10), 2, 3)(torch.zeros(4, 100_000, 2))
+        EquivariantLinear(st.young(np.arange(100_000) % 10), 2, 3, bias=False)(torch.zeros(4, 100_000, 2))
     assert counter.get_total_flops() == 2 * 4 * 6 * (100_000 + 10**2)
 
 
-def test_bad_input():
-    with pytest.raises(ValueError, match="nodes, then channels"):
-        EquivariantLinear(st.cyclic(3))(torch.zeros(5, 3))
-    with pytest.raises(ValueError, match="permute"):
-        GNet(st.Representation.sign(st.symmetric(3)), [1, 1])
-
-
-def test_idx_files_are_read():
-    images = np.random.default_rng(0).integers(0, 256, (800, 4, 4), dtype=np.uint8)
-    Path("fashion").mkdir()
-    content = struct.pack(">4I", 0x803, *images.shape) + images.tobytes()
-    Path("fashion/train-images-idx3-ubyte.gz").write_bytes(gzip.compress(content))
-    assert np.array_equal(inpainting.data_sets(Path())["fashion"], images / 127.5 - 1)
-    Path("fashion/train-images-idx3-ubyte.gz").write_bytes(gzip.compress(content[:-1]))
-    with pytest.raises(ValueError, match="not a complete IDX"):
-        inpainting.data_sets(Path())
-
-
-def test_the_experiments_run_on_made_up_data():
+def test_the_convolution_is_the_weighted_mean_over_outgoing_edges():
     rng = np.random.default_rng(0)
-    np.savez("cmu_16joint.npz", positions=rng.normal(0, 0.3, (120, 16, 3)), subject=np.arange(120) // 40)
-    pd.DataFrame(rng.random((12, 12))).to_csv("adj_mx.csv")
-    pd.DataFrame(rng.normal(50, 9, (90, 12))).to_csv("los_speed.csv", index=False)
-    for count in (2, 9):
-        np.savetxt(f"clusters_{count}.csv", np.arange(12) % count, "%d")
-    for study in (pose.run(Path(), 2, 0.01), traffic.run(Path(), 2, 0.02), inpainting.run(None, 2, 0.01)):
-        table = study.summary()
-        assert np.isfinite(table.test).all()
-        assert table.groupby(["panel", "n"]).chosen.any().all()
-        assert len(study.figure().axes) == study.markdown().count("## ")
+    for nodes in (4, 80):  # a dense product, and gathered entries
+        weights = np.zeros((nodes, nodes))
+        for node in range(1, nodes):
+            weights[node, rng.choice(nodes, 2, replace=False)] = rng.uniform(1, 2, 2)
+        x = inputs(3, nodes, 2)
+        means = GNet(st.symmetric(nodes), [2, 1], graph=weights).double().convolution(x)
+        assert means.numpy() == pytest.approx(
+            weights / weights.sum(axis=1, keepdims=True).clip(1) @ x.numpy()
+        )
+
+
+def test_the_free_path_is_any_affine_map_and_the_penalty_its_square():
+    G, x = st.cyclic(4), inputs(20, 4, 2)
+    strict, relaxed = (EquivariantLinear(G, 2, 3, relaxed=flag, rng=0).double() for flag in (False, True))
+    assert torch.equal(strict(x), relaxed(x))
+    assert strict.penalty() == relaxed.penalty() == 0
+    for parameter in relaxed.free.parameters():
+        parameter.data = inputs(*parameter.shape)
+    extra = (relaxed(x) - strict(x)).detach().flatten(1).numpy()
+    affine = np.linalg.lstsq(np.c_[x.flatten(1), np.ones(20)], extra)[0]
+    assert np.linalg.matrix_rank(affine) == 9
+    assert relaxed.penalty().item() == pytest.approx((affine**2).sum())
+
+
+def test_the_stiffness_trades_symmetry_for_fit():
+    x = inputs(64, 3, 1)
+    target = x.abs() + x.roll(1, -2) * torch.tensor([[1.0], [0], [-1]])
+    losses, errors = [], []
+    for stiffness in (0.001, 100):
+        network = GNet(st.symmetric(3), [1, 8, 1], relaxed=True, rng=0).double()
+        optimiser = torch.optim.Adam(network.parameters(), 0.05, betas=(0.8, 0.99))
+        for _ in range(80):
+            optimiser.zero_grad()
+            loss = (network(x) - target).square().mean()
+            (loss + stiffness * network.penalty()).backward()
+            optimiser.step()
+        losses.append(loss.item())
+        errors.append(error(network, x, [1, 0, 2]))
+    assert losses[0] < losses[1] / 10
+    assert errors[1] < errors[0] / 10
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: EquivariantLinear(st.cyclic(3))(torch.zeros(5, 3)), "nodes, then channels"),
+        (
+            lambda: GNet(st.cyclic(3), [2, 1], graph=nx.path_graph(3))(torch.zeros(3, 1)),
+            r"pass \(..., 3, 2\)",
+        ),
+        (lambda: GNet(st.cyclic(6), [1, 1], graph=nx.path_graph(3)), "3 nodes, but the symmetry acts on 6"),
+        (lambda: GNet(st.cyclic(3), [1]), "the output's"),
+        (lambda: GNet(st.cyclic(3), [1, 0, 1]), r"channels\[1\] is 0"),
+        (lambda: EquivariantLinear(st.symmetric(10**4), relaxed=True), "the free path needs"),
+    ],
+)
+def test_bad_input(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
+import hashlib
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from symtheory._core.checks import require_entries, whole_number
-from symtheory._core.types import Ints, Seed
-from symtheory.reps import Projection, Symmetry, as_projection
+from symtheory._core.types import Seed
+from symtheory.groups import Group
+from symtheory.learning.nn.constants import FixedMatrix, WithConstants, wide
+from symtheory.learning.nn.isotypic import IsotypicMixing
+from symtheory.learning.nn.sharing import ClusterMixing, LoneMixing, NoMixing, OrbitalMixing
+from symtheory.learning.nn.spaces import INEXACT, membership, only_permutes
+from symtheory.reps import Projection, Representation, Symmetry, as_projection
+
+Mixing = ClusterMixing | LoneMixing | OrbitalMixing | NoMixing | IsotypicMixing
 
 
 class EquivariantLinear(nn.Module):
-    """The general equivariant affine map from (..., nodes, in_channels) to (..., nodes, out_channels).
+    """The general equivariant affine map from (..., d, in_channels) to (..., k, out_channels).
 
-    It has one weight for each orbital and pair of channels, and one bias for each orbit and channel. A
-    `Projection` of two permutation actions gives different nodes on the two sides. For all permutations
-    within M clusters, a sample and channel pair costs O(N + M²); for other groups, O(N²).
+    The symmetry acts on the last axis but one: a group on its nodes, a representation on its coordinates,
+    and a `Projection` on d inputs and k outputs. `weight` has a matrix of channels for each dimension of the
+    equivariant maps, and `bias` a row for each invariant vector of the outputs. The weights are scaled so that
+    one learning rate suits every group. Without `rng` they come from PyTorch's generator.
 
-    An orbital's weight acts on the mean of its inputs, and the orbitals between different nodes share a
-    unit of variance, so that one learning rate suits every group.
+    A `relaxed` layer adds an unconstrained affine map, which starts at 0 and which `penalty()` measures.
+
+    A checkpoint records the symmetry, and one of another symmetry is refused.
     """
-
-    orbit: Tensor
 
     def __init__(
         self,
@@ -31,102 +41,149 @@ class EquivariantLinear(nn.Module):
         out_channels: int = 1,
         *,
         bias: bool = True,
+        relaxed: bool = False,
         rng: Seed = None,
     ) -> None:
         super().__init__()
-        Q, generator = as_projection(symmetry), np.random.default_rng(rng)
-        points = Q.psi.points
-        if points is None or points.signed or Q.phi.points is None or Q.phi.points.signed:
-            raise ValueError(
-                "G-Net needs actions that permute the nodes; a pointwise nonlinearity breaks the others."
-            )
+        Q = as_projection(symmetry)
         self.in_shape = Q.shape[0], whole_number(in_channels, "in_channels")
         self.out_shape = Q.shape[1], whole_number(out_channels, "out_channels")
-        require_entries(
-            Q.rank * in_channels * out_channels, "this layer", "use fewer channels or a larger group"
-        )
-        is_clustered = Q.phi.is_natural and Q.psi.is_natural and Q.group.is_young
-        self.mixing = (
-            _ClusterMixing(points.action.orbit_labels)
-            if is_clustered
-            else _OrbitalMixing(Q, in_channels * out_channels)
-        )
-        weights = generator.standard_normal((Q.rank, in_channels, out_channels)) / (2 * in_channels) ** 0.5
-        self.weight = nn.Parameter(torch.as_tensor(weights, dtype=torch.get_default_dtype()))
-        self.bias = nn.Parameter(torch.zeros(points.action.orbit_count, out_channels)) if bias else None
-        _keep(self, orbit=points.action.orbit_labels)
+        pairs = in_channels * out_channels
+        require_entries(Q.rank * pairs, "this layer", "use fewer channels or a larger group")
+        if relaxed:
+            require_entries(Q.shape[0] * Q.shape[1] * pairs, "the free path", "use fewer channels")
+        self.mixing = _mixing(Q, pairs)
+        self.weight = nn.Parameter(torch.empty(Q.rank, in_channels, out_channels))
+        self.invariants = _invariant_vectors(Q.psi) if bias else None
+        self.bias = None
+        if self.invariants is not None:
+            self.bias = nn.Parameter(torch.empty(self.invariants.matrix.shape[1], out_channels))
+        self.free = FreePath(self.in_shape, self.out_shape, bias) if relaxed else None
+        self.fingerprint = _fingerprint([*self.mixing.layout, _has_bias(Q.psi)])
+        self.reset_parameters(rng)
+
+    @torch.no_grad()
+    def reset_parameters(self, rng: Seed = None) -> None:
+        if rng is None:
+            self.weight.normal_()
+        else:
+            self.weight.copy_(torch.from_numpy(np.random.default_rng(rng).standard_normal(self.weight.shape)))
+        for parameter in self.parameters():
+            if parameter is self.weight:
+                parameter /= (2 * self.in_shape[1]) ** 0.5
+            else:
+                parameter.zero_()
 
     def forward(self, x: Tensor) -> Tensor:
-        if tuple(x.shape[-2:]) != self.in_shape:
-            raise ValueError(
-                f"the input has shape {tuple(x.shape)}; "
-                f"pass (..., {self.in_shape[0]}, {self.in_shape[1]}): nodes, then channels."
-            )
-        y: Tensor = self.mixing(x.reshape(-1, *self.in_shape), self.weight).reshape(
-            *x.shape[:-2], *self.out_shape
-        )
-        return y if self.bias is None else y + self.bias.index_select(0, self.orbit)
+        require_shape(x, self.in_shape)
+        samples = x.reshape(-1, *self.in_shape)
+        y: Tensor = self.mixing(samples.transpose(0, 1), self.weight).transpose(0, 1)
+        if self.invariants is not None:
+            y = y + self.invariants(self.bias).to(y.dtype)
+        if self.free is not None:
+            y = y + self.free(samples)
+        return y.reshape(*x.shape[:-2], *self.out_shape)
+
+    def penalty(self) -> Tensor:
+        """The sum of the squared entries of the free path's matrix and bias: 0 unless the layer is relaxed."""
+        return self.weight.new_zeros(()) if self.free is None else self.free.penalty()
 
     def extra_repr(self) -> str:
-        return f"{self.in_shape} -> {self.out_shape}, orbitals={len(self.weight)}"
+        return f"{self.in_shape} -> {self.out_shape}, rank={len(self.weight)}"
+
+    def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
+        super()._save_to_state_dict(destination, prefix, keep_vars)  # type: ignore[no-untyped-call]
+        destination[f"{prefix}symmetry"] = torch.tensor(self.fingerprint, dtype=torch.uint8, device="cpu")
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:  # type: ignore[override]
+        saved = state_dict.pop(f"{prefix}symmetry", None)  # version 0.1.0 saved none
+        if saved is not None and saved.round().tolist() != self.fingerprint:
+            raise _another_symmetry(prefix)
+        if isinstance(self.mixing, IsotypicMixing) and f"{prefix}weight" in state_dict:
+            mixing = self.mixing.saved_in(state_dict, f"{prefix}mixing.")
+            if mixing is None:
+                raise _another_symmetry(prefix)
+            self.mixing = mixing
+        super()._load_from_state_dict(state_dict, prefix, *context)  # type: ignore[no-untyped-call]
+        follow(self, self.weight)
 
 
-class _ClusterMixing(nn.Module):
-    """Each node gets a multiple of itself and of every cluster's mean.
+class FreePath(nn.Module):
+    """An unconstrained affine map. Its matrix is `weight` / √d, so that it learns at the others' rate."""
 
-    The first M weights are the nodes' own. The rest link the means; a lone node is its own mean.
-    """
-
-    cluster: Tensor
-    sizes: Tensor
-    links: Tensor
-
-    def __init__(self, labels: Ints) -> None:
+    def __init__(self, in_shape: tuple[int, int], out_shape: tuple[int, int], bias: bool) -> None:
         super().__init__()
-        sizes = np.bincount(labels)
-        _keep(self, cluster=labels, sizes=sizes, links=np.flatnonzero(~np.diag(sizes == 1)))
+        self.scale, self.out_shape = in_shape[0] ** -0.5, out_shape
+        self.weight = nn.Parameter(torch.zeros(out_shape[0] * out_shape[1], in_shape[0] * in_shape[1]))
+        self.bias = nn.Parameter(torch.zeros(len(self.weight))) if bias else None
 
-    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
-        count, (_, in_channels, out_channels) = len(self.sizes), weight.shape
-        own, between = weight[:count], weight[count:]
-        if len(self.links) < count**2:
-            between = weight.new_zeros(count**2, in_channels, out_channels).index_copy(0, self.links, between)
-        nodes_first = x.transpose(0, 1)
-        means = (
-            x.new_zeros(count, len(x), in_channels).index_add(0, self.cluster, nodes_first)
-            / self.sizes[:, None, None]
+    def forward(self, x: Tensor) -> Tensor:
+        y = nn.functional.linear(x.flatten(1) * self.scale, self.weight, self.bias)
+        return y.reshape(len(x), *self.out_shape)
+
+    def penalty(self) -> Tensor:
+        weights = self.weight.flatten().to(wide(self.weight.dtype))
+        total: Tensor = self.scale**2 * (weights * weights).sum()
+        return total if self.bias is None else total + self.bias.to(total.dtype).square().sum()
+
+
+def require_shape(x: Tensor, shape: tuple[int, int]) -> None:
+    if tuple(x.shape[-2:]) != shape:
+        raise ValueError(
+            f"the input has shape {tuple(x.shape)}; pass (..., {shape[0]}, {shape[1]}): "
+            "the coordinates or nodes, then channels."
         )
-        shared = torch.einsum(
-            "abi,acio->cbo", means / count**0.5, between.reshape(count, count, in_channels, out_channels)
-        )
-        return torch.baddbmm(
-            shared.index_select(0, self.cluster), nodes_first, own.index_select(0, self.cluster)
-        ).transpose(0, 1)
 
 
-class _OrbitalMixing(nn.Module):
-    orbital: Tensor
-    dilution: Tensor
-
-    def __init__(self, Q: Projection, channel_pairs: int) -> None:
-        super().__init__()
-        require_entries(Q.shape[0] * Q.shape[1] * channel_pairs, "this layer's matrix", "use fewer channels")
-        labels = Q.pattern - 1
-        inputs, rivals = np.ones(Q.rank, dtype=np.intp), np.ones(Q.rank, dtype=np.intp)
-        for column in labels.T:
-            present, counts = np.unique(column, return_counts=True)
-            inputs[present], rivals[present] = counts, len(present)
-        if Q.psi is Q.phi:
-            rivals[labels.diagonal()] = 1
-        _keep(self, orbital=labels, dilution=inputs**2 * rivals)  # squared, so that no cast can round it
-
-    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
-        scaled = weight / self.dilution.to(weight.dtype).sqrt()[:, None, None]
-        matrix = scaled.index_select(0, self.orbital.ravel()).reshape(*self.orbital.shape, *weight.shape[1:])
-        return torch.einsum("bni,nmio->bmo", x, matrix)
+def follow(module: nn.Module, weight: Tensor) -> None:
+    """Bring all constants to a weight's device and type, which `load_state_dict(assign=True)` may change."""
+    for part in module.modules():
+        if isinstance(part, WithConstants):
+            part.follow(weight)
 
 
-def _keep(module: nn.Module, **indices: Ints) -> None:
-    """Integer buffers follow the module to its device. They come from the group, so they are not saved."""
-    for name, values in indices.items():
-        module.register_buffer(name, torch.as_tensor(np.array(values, dtype=np.int64)), persistent=False)
+def _mixing(Q: Projection, channel_pairs: int) -> Mixing:
+    if not Q.rank:
+        return NoMixing(Q.shape[1])
+    if Q.is_natural and isinstance(Q.group, Group) and Q.group.is_young:
+        labels = Q.group.action.orbit_labels
+        return LoneMixing(len(labels)) if Q.rank == len(labels) ** 2 else ClusterMixing(labels)
+    return OrbitalMixing(Q, channel_pairs) if Q.permutes else IsotypicMixing(Q)
+
+
+def _invariant_vectors(psi: Representation) -> FixedMatrix | None:
+    """A basis that every machine agrees on: the orbits, or the orthogonal factor of fixed vectors' averages."""
+    if psi.points is not None and only_permutes(psi):
+        return FixedMatrix(membership(psi.points.action.orbit_labels))
+    count = Projection(Representation.trivial(psi.group), psi).rank
+    if not count:
+        return None
+    require_entries(count * psi.dimension, "the bias", "pass bias=False")
+    left, _, right = np.linalg.svd(_averages(psi, count), full_matrices=False)
+    return FixedMatrix((left @ right).T)
+
+
+def _averages(psi: Representation, count: int) -> np.ndarray:
+    # Unlike a Generator's, RandomState's numbers are promised to stay the same in every NumPy.
+    return np.asarray(psi.invariant_part(np.random.RandomState(0).standard_normal((count, psi.dimension))))
+
+
+def _has_bias(psi: Representation) -> np.ndarray:
+    """Which outputs an invariant vector can reach. Two groups may share their maps, and differ in this."""
+    return np.abs(_averages(psi, 1)) > INEXACT
+
+
+def _fingerprint(layout: list[np.ndarray]) -> list[int]:
+    """Bytes, which survive a checkpoint's being cast to half precision or averaged with another."""
+    digest = hashlib.sha256()
+    for numbers in layout:
+        digest.update(np.array([*numbers.shape], dtype="<i8").tobytes())
+        digest.update(numbers.astype("<i8").tobytes())
+    return list(digest.digest()[:16])
+
+
+def _another_symmetry(prefix: str) -> RuntimeError:
+    return RuntimeError(
+        f"the checkpoint's {prefix}weight belongs to another symmetry, and would mean something else here; "
+        "build the network with the symmetry, and the order of the nodes, that it was saved with."
+    )

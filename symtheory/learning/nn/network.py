@@ -1,4 +1,4 @@
-"""G-Net: equivariant linear layers with pointwise nonlinearities."""
+"""G-Net: equivariant linear layers, with nonlinearities that keep the symmetry."""
 
 from __future__ import annotations
 
@@ -10,20 +10,44 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from symtheory._core.checks import whole_number
 from symtheory._core.types import Seed
 from symtheory.graphs.graph import as_graph
-from symtheory.groups import Group
-from symtheory.learning.nn.layers import EquivariantLinear
-from symtheory.reps import Projection, Representation, as_projection
+from symtheory.groups import CompactGroup
+from symtheory.learning.nn.convolution import NeighbourMean, require_node_by_node
+from symtheory.learning.nn.hidden import Hidden
+from symtheory.learning.nn.layers import EquivariantLinear, follow, require_shape
+from symtheory.learning.nn.products import Products
+from symtheory.reps import Representation, Symmetry, as_projection
 
 
 class GNet(nn.Module):
-    """From (..., nodes, channels[0]) to (..., nodes, channels[-1]), equivariantly.
+    """From (..., d, channels[0]) to (..., k, channels[-1]), equivariantly.
 
-    With a `graph` it is G-Net (gc): each layer also sees the mean of every node's neighbours, weighted by
-    the edges. That network is equivariant under the elements of the group that are also automorphisms of
-    the graph; the rest of the group only shares its weights.
+    Parameters
+    ----------
+    symmetry
+        A group or a representation, or a `Projection` of those on the d inputs and the k outputs.
+    channels
+        The input's, any hidden ones, and the output's.
+    graph
+        Makes it G-Net (gc): each layer also sees the mean of every node's neighbours, weighted by the edges.
+        That network is equivariant under the elements of the group that move the nodes by automorphisms of the
+        graph; the rest of the group only shares its weights.
+    hidden
+        The representation of a hidden channel. Permutations get the `activation` pointwise, and any other a
+        `Gate`. By default it is the input's, lifted to permutations where the group is finite.
+    degree
+        The last layer also sees products of up to so many coordinates of each hidden vector: by default two
+        with gates, for inner and cross products; three add determinants. Any further products that the
+        output's irreducibles need are added in any case.
+    relaxed
+        Adds an unconstrained path to each layer. Add a multiple of `penalty()` to the loss.
+    rng
+        Seeds the weights. Without it they come from PyTorch's generator.
 
+    Examples
+    --------
     >>> from symtheory import group
     >>> GNet(group("S3 x S4"), [1, 8, 2], rng=0)(torch.zeros(5, 7, 1)).shape
     torch.Size([5, 7, 2])
@@ -31,11 +55,14 @@ class GNet(nn.Module):
 
     def __init__(
         self,
-        symmetry: Group | Representation | Projection,
+        symmetry: Symmetry,
         channels: Sequence[int],
         *,
         graph: Any = None,
         activation: Callable[[Tensor], Tensor] = torch.relu,
+        hidden: Representation | CompactGroup | None = None,
+        degree: int | None = None,
+        relaxed: bool = False,
         rng: Seed = None,
     ) -> None:
         super().__init__()
@@ -43,46 +70,74 @@ class GNet(nn.Module):
             raise ValueError(
                 f"channels is {list(channels)}; give the input's, any hidden ones, and the output's."
             )
-        last, generator = as_projection(symmetry), np.random.default_rng(rng)
-        hidden = last if last.psi is last.phi else Projection(last.phi)
+        channels = [whole_number(count, f"channels[{i}]") for i, count in enumerate(channels)]
+        degree = None if degree is None else whole_number(degree, "degree")
+        Q = as_projection(symmetry)
+        rng = None if rng is None else np.random.default_rng(rng)
+        self.in_shape = Q.shape[0], channels[0]
+        graph = None if graph is None else as_graph(graph)
+        if graph is not None:
+            require_node_by_node(Q.phi, graph)
+        self.convolution = None if graph is None else NeighbourMean(graph)
+
+        maps, products = [Q], []
+        if len(channels) > 2:
+            design = Hidden(Q, hidden, activation, has_graph=graph is not None)
+            if graph is not None:
+                require_node_by_node(design.everywhere(design.features), graph)
+            maps, products = design.maps(len(channels) - 1), design.products(degree)
+            activation = design.nonlinearity
+            self.node_count, self.parts = design.node_count, design.parts
         self.activation = activation
-        self.convolution = None if graph is None else _NeighbourMean(graph, last.shape[0])
-        sides = [hidden] * (len(channels) - 2) + [last]
         self.layers = nn.ModuleList(
-            EquivariantLinear(Q, a if graph is None else 2 * a, b, rng=generator)
-            for Q, (a, b) in zip(sides, pairwise(channels), strict=True)
+            EquivariantLinear(projection, a if graph is None else 2 * a, b, relaxed=relaxed, rng=rng)
+            for projection, (a, b) in zip(maps, pairwise(channels), strict=True)
         )
+        self.products = nn.ModuleList(Products(*each, *channels[-2:], rng) for each in products)
+        self.register_load_state_dict_post_hook(_follow_the_weights)  # type: ignore[no-untyped-call]
 
     def forward(self, x: Tensor) -> Tensor:
-        for depth, layer in enumerate(self.layers):
-            x = self.activation(x) if depth else x
-            x = layer(x if self.convolution is None else torch.cat([x, self.convolution(x)], dim=-1))
-        return x
+        require_shape(x, self.in_shape)
+        parts = [self.in_shape[0]]
+        *inner, last = self.layers
+        for layer in inner:
+            x = layer(self._with_neighbours(x, parts))
+            x = (
+                self.activation(x)
+                if self.node_count == 1
+                else self.activation(self._by_node(x)).flatten(-3, -2)
+            )
+            parts = self.parts
+        y: Tensor = last(self._with_neighbours(x, parts))
+        for products in self.products:
+            y = y + products(self._by_node(x))
+        return y
+
+    def penalty(self) -> Tensor:
+        """The sum of the squared entries of all the free paths: 0 unless the network is relaxed."""
+        return torch.stack(
+            [part.penalty() for part in self.modules() if isinstance(part, EquivariantLinear)]
+        ).sum()
+
+    def _by_node(self, x: Tensor) -> Tensor:
+        return torch.unflatten(x, -2, (self.node_count, -1))
+
+    def _with_neighbours(self, x: Tensor, parts: list[int]) -> Tensor:
+        if self.convolution is None:
+            return x
+        means = [self.convolution(part) for part in x.split_with_sizes(parts, dim=-2)]
+        # The layers work with the coordinates outermost in memory; joining in that order spares them a copy.
+        joined = [x.movedim(-2, 0), torch.cat([mean.movedim(-2, 0) for mean in means])]
+        return torch.cat(joined, dim=-1).movedim(0, -2)
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:  # type: ignore[override]
+        weight = state_dict.get(f"{prefix}layers.0.weight")
+        if weight is not None and f"{prefix}layers.0.symmetry" not in state_dict:
+            # Version 0.1.0 saved no symmetry, and had no products.
+            for name, parameter in self.products.named_parameters(f"{prefix}products"):
+                state_dict.setdefault(name, weight.new_zeros(parameter.shape))
+        super()._load_from_state_dict(state_dict, prefix, *context)  # type: ignore[no-untyped-call]
 
 
-class _NeighbourMean(nn.Module):
-    """D⁻¹ A x, over the edges that leave each node."""
-
-    walk: Tensor
-
-    def __init__(self, graph: Any, nodes: int) -> None:
-        super().__init__()
-        graph = as_graph(graph)
-        if graph.size != nodes:
-            raise ValueError(f"the graph has {graph.size} nodes, but the symmetry acts on {nodes}.")
-        (rows, columns), degrees = graph.ends, abs(graph.adjacency).sum(axis=1)
-        weights = graph.adjacency.data / np.where(degrees > 0, degrees, 1)[rows]
-        walk = torch.sparse_coo_tensor(
-            torch.as_tensor(np.array([rows, columns])),
-            torch.as_tensor(weights),
-            (nodes, nodes),
-            check_invariants=True,
-        )
-        self.register_buffer("walk", walk.coalesce(), persistent=False)
-
-    def forward(self, x: Tensor) -> Tensor:
-        nodes_first = x.movedim(-2, 0)
-        if len(nodes_first) != len(self.walk):
-            raise ValueError(f"the input has shape {tuple(x.shape)}; pass (..., {len(self.walk)}, channels).")
-        means: Tensor = torch.sparse.mm(self.walk.to(x.dtype), nodes_first.reshape(len(nodes_first), -1))
-        return means.reshape(nodes_first.shape).movedim(0, -2)
+def _follow_the_weights(network: GNet, incompatible_keys: object) -> None:
+    follow(network, network.get_parameter("layers.0.weight"))

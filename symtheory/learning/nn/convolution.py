@@ -1,0 +1,46 @@
+"""The graph convolution of G-Net (gc)."""
+
+from __future__ import annotations
+
+import numpy as np
+from torch import Tensor, nn
+
+from symtheory.graphs.graph import Graph
+from symtheory.learning.nn.constants import FixedMatrix
+from symtheory.learning.nn.derived import matrices_of
+from symtheory.learning.nn.spaces import INEXACT, only_permutes
+from symtheory.reps import Representation
+
+
+class NeighbourMean(nn.Module):
+    """D⁻¹ A x, over the edges that leave each node. The coordinates of x go node by node."""
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__()
+        self.walk = FixedMatrix(graph.walk())
+
+    def forward(self, x: Tensor) -> Tensor:
+        by_node = x.movedim(-2, 0).unflatten(0, (self.walk.height, -1))
+        means: Tensor = self.walk(by_node)
+        return means.flatten(0, 1).movedim(0, -2)
+
+
+def require_node_by_node(phi: Representation, graph: Graph) -> None:
+    """Averaging over nodes is meaningful only if the group treats the coordinates of every node alike."""
+    nodes = graph.size
+    if phi.dimension % nodes or (phi.is_natural and phi.dimension != nodes):
+        raise ValueError(f"the graph has {nodes} nodes, but the symmetry acts on {phi.dimension}.")
+    if phi.dimension == nodes and only_permutes(phi):
+        return
+
+    def averaged(x: np.ndarray) -> np.ndarray:
+        return np.tile(x.reshape(nodes, -1).mean(axis=0), nodes)
+
+    x = np.random.default_rng(0).standard_normal(phi.dimension)
+    if any(
+        np.abs(matrix @ averaged(x) - averaged(matrix @ x)).max() > INEXACT for matrix in matrices_of(phi)
+    ):
+        raise ValueError(
+            f"a graph convolution would break this symmetry, which does not act alike on each of {nodes} nodes' "
+            f"{phi.dimension // nodes} coordinates; list them node by node, as nodes.outer(rotation) does."
+        )

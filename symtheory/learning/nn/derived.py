@@ -1,0 +1,118 @@
+"""Representations that follow from another one's matrices."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.groups.base import Element
+from symtheory.reps import Representation
+from symtheory.reps.matrices import numeric, permutation_matrix
+from symtheory.reps.rules import Rule
+
+
+@dataclass(frozen=True, eq=False)
+class Derived(Rule):
+    source: Representation
+
+    def at(self, g: Element) -> Sparse:
+        return self.image(sparse.csc_array(numeric(self.source.matrix_at(g))))
+
+    @cached_property
+    def generator_matrices(self) -> tuple[Sparse, ...]:
+        return tuple(map(self.image, generators_of(self.source)))
+
+    @abstractmethod
+    def image(self, matrix: Sparse) -> Sparse:
+        """The matrix of the element that has this one in the source."""
+
+
+@dataclass(frozen=True, eq=False)
+class OnOrbit(Derived):
+    """The permutations of an orbit (points, coordinates, columns) of frames."""
+
+    orbit: Floats
+
+    @property
+    def dimension(self) -> int:
+        return len(self.orbit)
+
+    def image(self, matrix: Sparse) -> Sparse:
+        moved = np.array([matrix @ frame for frame in self.orbit])
+        return permutation_matrix(np.tensordot(moved, self.orbit, axes=([1, 2], [1, 2])).argmax(axis=1))
+
+
+class OnSignedPoints(Derived):
+    """The permutations of e₀, −e₀, e₁, −e₁, ..., for a source of signed permutations."""
+
+    @property
+    def dimension(self) -> int:
+        return 2 * self.source.dimension
+
+    def image(self, matrix: Sparse) -> Sparse:
+        places = abs(matrix).argmax(axis=0)
+        is_negated = matrix.sum(axis=0) < 0
+        return permutation_matrix(
+            np.column_stack([2 * places + is_negated, 2 * places + ~is_negated]).ravel()
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class OnLengths(Derived):
+    """The permutations of the vectors that the source moves as wholes. `vectors` labels their coordinates."""
+
+    vectors: Ints
+
+    @property
+    def dimension(self) -> int:
+        return int(self.vectors.max()) + 1
+
+    def image(self, matrix: Sparse) -> Sparse:
+        firsts = np.unique(self.vectors, return_index=True)[1]
+        return permutation_matrix(self.vectors[abs(matrix[:, firsts]).argmax(axis=0)])
+
+
+@dataclass(frozen=True, eq=False)
+class OnProducts(Derived):
+    """A part of a tensor power. Each row of `factors` lists the coordinates of one product."""
+
+    factors: Ints
+
+    @property
+    def dimension(self) -> int:
+        return len(self.factors)
+
+    def image(self, matrix: Sparse) -> Sparse:
+        return sparse.csc_array(math.prod(self._by_factor(matrix)))
+
+    @cached_property
+    def algebra_matrices(self) -> tuple[Sparse, ...]:
+        """By Leibniz's rule, one factor at a time is turned."""
+        still = self._by_factor(sparse.eye_array(self.source.dimension, format="csc"))
+        return tuple(
+            sparse.csc_array(
+                sum(
+                    math.prod([*still[:i], turn, *still[i + 1 :]])
+                    for i, turn in enumerate(self._by_factor(a))
+                )
+            )
+            for a in self.source.algebra_matrices
+        )
+
+    def _by_factor(self, matrix: Sparse) -> list[Sparse]:
+        return [sparse.csc_array(matrix)[:, column][column] for column in self.factors.T]
+
+
+def generators_of(phi: Representation) -> list[Sparse]:
+    return [sparse.csc_array(numeric(matrix)) for matrix in phi.generator_matrices]
+
+
+def matrices_of(phi: Representation) -> list[Sparse]:
+    """A linear map is equivariant if it commutes with these."""
+    return [*generators_of(phi), *map(numeric, phi.algebra_matrices)]

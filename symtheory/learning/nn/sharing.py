@@ -1,0 +1,112 @@
+"""How a layer applies its weights when the group permutes coordinates, perhaps with signs.
+
+Each module takes x (inputs, samples, in_channels) and a weight (rank, in_channels, out_channels), and gives
+(outputs, samples, out_channels). Its `layout` is whole numbers that fix what each weight means. The order
+and the scale of the weights are part of the checkpoint format.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Ints
+from symtheory.learning.nn.constants import WithConstants, wide
+from symtheory.reps import Projection
+
+
+class ClusterMixing(WithConstants):
+    """Each node gets a multiple of itself and of every cluster's mean.
+
+    The first M weights are the nodes' own. The rest link the means; a lone node is its own mean.
+    """
+
+    cluster: Tensor
+    scales: Tensor
+    links: Tensor
+
+    def __init__(self, labels: Ints) -> None:
+        super().__init__()
+        sizes = np.bincount(labels)
+        self.layout = [labels]
+        links = np.flatnonzero(~np.diag(sizes == 1))
+        self.keep(cluster=labels, scales=1 / (sizes * len(sizes) ** 0.5), links=links)
+
+    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
+        count, channels = len(self.scales), weight.shape[1:]
+        own, between = weight.split_with_sizes([count, len(self.links)])
+        if len(self.links) < count**2:
+            between = weight.new_zeros(count**2, *channels).index_copy(0, self.links, between)
+        terms = x.to(wide(x.dtype))
+        sums = terms.new_zeros(count, *x.shape[1:]).index_add(0, self.cluster, terms)
+        means = (sums * self.scales[:, None, None]).to(x.dtype)
+        shared = _times_matrix(means, between.reshape(count, count, *channels)).contiguous()
+        return torch.baddbmm(shared.index_select(0, self.cluster), x, own.index_select(0, self.cluster))
+
+
+class LoneMixing(WithConstants):
+    """`ClusterMixing` where every node is alone, which leaves nothing to average or to look up."""
+
+    def __init__(self, nodes: int) -> None:
+        super().__init__()
+        self.layout = [np.arange(nodes)]
+
+    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
+        nodes, channels = len(x), weight.shape[1:]
+        own, between = weight.split_with_sizes([nodes, nodes**2 - nodes])
+        own = own * nodes**0.5
+        # Read by rows, a square matrix has N entries between one diagonal entry and the next.
+        runs = torch.cat([own[:-1, None], between.reshape(nodes - 1, nodes, *channels)], dim=1)
+        matrix = torch.cat([runs.flatten(0, 1), own[-1:]])
+        return _times_matrix(x / nodes**0.5, matrix.reshape(nodes, nodes, *channels))
+
+
+class OrbitalMixing(WithConstants):
+    """One weight for each orbital, which acts on the mean of the orbital's inputs.
+
+    The orbitals that reach an output share a unit of variance. A node's own weight has a unit to itself.
+    """
+
+    orbital: Tensor
+    scales: Tensor
+
+    def __init__(self, Q: Projection, channel_pairs: int) -> None:
+        super().__init__()
+        require_entries(Q.shape[0] * Q.shape[1] * channel_pairs, "this layer's matrix", "use fewer channels")
+        pattern = Q.pattern
+        numbers = np.abs(pattern)  # 0 marks the entries that must vanish
+        inputs, orbitals_at_output = np.ones((2, Q.rank + 1))
+        for column in numbers.T:
+            present, counts = np.unique(column[column > 0], return_counts=True)
+            inputs[present] = counts
+            orbitals_at_output[present] = len(present)
+        if Q.psi is Q.phi:
+            orbitals_at_output[numbers.diagonal()] = 1
+        self.layout = [pattern, orbitals_at_output]
+        scales = np.sign(pattern) / (inputs * orbitals_at_output**0.5)[numbers]
+        self.keep(orbital=np.maximum(numbers - 1, 0).ravel(), scales=scales[:, :, None, None])
+
+    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
+        matrix = weight.index_select(0, self.orbital).unflatten(0, self.scales.shape[:2])
+        return _times_matrix(x, (matrix * self.scales).to(weight.dtype))
+
+
+class NoMixing(WithConstants):
+    """Only the zero map is equivariant."""
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.outputs = outputs
+        self.layout = [np.array([outputs])]
+
+    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
+        # An empty sum, unlike plain zeros, keeps the weight in the graph, as DistributedDataParallel needs.
+        return (x[:1] @ weight.sum(dim=0)).expand(self.outputs, -1, -1)
+
+
+def _times_matrix(x: Tensor, matrix: Tensor) -> Tensor:
+    """The matrix is (inputs, outputs, in_channels, out_channels)."""
+    y = x.transpose(0, 1).flatten(1) @ matrix.transpose(1, 2).flatten(2).flatten(0, 1)
+    return y.unflatten(1, (matrix.shape[1], matrix.shape[3])).transpose(0, 1)
