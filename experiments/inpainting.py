@@ -1,23 +1,27 @@
 """Restore a masked square of an image, with square patches as the clusters.
 
 The folder holds the publishers' IDX files (*images-idx3-ubyte, gzipped or not, in a subfolder for each
-data set), or .npz files with an array `images`. Without a folder, scikit-learn's 8 x 8 digits are used.
+data set), or .npz files with an array `images`. Images are averaged down to 14 x 14 pixels. Without a
+folder, scikit-learn's 8 x 8 digits are used.
 """
 
 import math
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 import symtheory as st
-from experiments.study import Study, main
-from experiments.training import Recipe, Samples, fit_linear
+from experiments.study import Task, main
+from experiments.training import Discovered, Model, Predictor, Recipe, Samples, Trial, linear, ridge
 from symtheory.files.io import read_bytes
 from symtheory.files.matrices import read_array
 
 SIZES = (30, 100, 1000)
 VALIDATION, TEST = 200, 500
+SIDE = 14
+PATCHES = (1, 2, 4, 7)  # on a side
 
 
 def read_idx(path: Path) -> np.ndarray:
@@ -55,10 +59,16 @@ def data_sets(folder: Path | None) -> dict[str, np.ndarray]:
     return {name: images / 127.5 - 1 for name, images in found.items()}
 
 
+def shrunk(images: np.ndarray) -> np.ndarray:
+    """Average square blocks of pixels, where that leaves `SIDE` of them."""
+    factor, rest = divmod(images.shape[1], SIDE)
+    return images if rest else images.reshape(-1, SIDE, factor, SIDE, factor).mean(axis=(2, 4))
+
+
 def masked(images: np.ndarray, rng: np.random.Generator) -> Samples:
-    """A square of 20 in 28 pixels, at a random place in each image, is set to 0."""
+    """A square of 5/7 of the side, at a random place in each image, is set to 0."""
     count, side = images.shape[:2]
-    hole = round(side * 20 / 28)
+    hole = round(side * 5 / 7)
     offsets = np.arange(side) - rng.integers(side - hole + 1, size=(2, count, 1))
     rows, columns = (offsets >= 0) & (offsets < hole)
     return Samples(
@@ -67,45 +77,44 @@ def masked(images: np.ndarray, rng: np.random.Generator) -> Samples:
     )
 
 
-def patch_groups(side: int) -> dict[str, st.Group]:
+def patches(side: int, count: int) -> st.Group:
+    """All permutations within each of count x count patches, as equal as the side allows."""
     rows, columns = np.indices((side, side)).reshape(2, -1)
-    counts = [count for count in range(1, side + 1) if side % count == 0]
-    return {f"{c} x {c} patches": st.young(rows * c // side * c + columns * c // side) for c in counts}
+    return st.young(rows * count // side * count + columns * count // side)
+
+
+def mean_image(trial: Trial) -> Predictor:
+    return lambda X: np.where(X == 0, trial.train.Y.mean(axis=0), X)
 
 
 def loss(difference: np.ndarray) -> float:
     return 100 * (difference**2).mean()
 
 
-def run(folder: Path | None, seeds: int, effort: float) -> Study:
-    study, recipe = (
-        Study("inpainting", "squared error x 100"),
-        Recipe([4], math.ceil(250 * effort), [0.015, 0.06]),
-    )
+def tasks(folder: Path | None, effort: float) -> Iterator[Task]:
+    recipe = Recipe([6], math.ceil(250 * effort), 32, rates=[0.01, 0.03, 0.003], stiffnesses=[3, 0.3, 30])
     for name, images in data_sets(folder).items():
         rng = np.random.default_rng(0)
-        samples = masked(rng.permutation(images), rng)
-        held_out, pool = (
-            (samples[:VALIDATION], samples[VALIDATION : VALIDATION + TEST]),
+        samples = masked(rng.permutation(shrunk(images)), rng)
+        side = math.isqrt(samples.X.shape[1])
+        groups = {f"{count} x {count} patches": patches(side, count) for count in PATCHES}
+        strict = groups | {"trivial": st.trivial(side**2), "discovered": Discovered()}
+        loosened = {f"relaxed {label}": groups[label] for label in ("1 x 1 patches", "7 x 7 patches")}
+        panels = {
+            "linear": {label: linear(G) for label, G in strict.items()}
+            | {label: linear(G, "relaxed") for label, G in loosened.items()}
+            | {"ridge on Y − X": ridge(lambda X: X)},
+            "G-Net": {label: recipe.network(G) for label, G in strict.items()}
+            | {"relaxed 7 x 7 patches": recipe.network(groups["7 x 7 patches"], relaxed=True)}
+            | {"the mean image in the hole": Model(mean_image)},
+        }
+        pool, validation, test = (
             samples[VALIDATION + TEST :],
+            samples[:VALIDATION],
+            samples[VALIDATION:][:TEST],
         )
-        filled = np.where(held_out[1].X == 0, pool.Y.mean(axis=0), held_out[1].X)
-        study.baselines[f"{name}, the mean image in the hole"] = loss(filled - held_out[1].Y)
-        for n in (n for n in SIZES if n <= len(pool)):
-            for seed in range(seeds):
-                train = pool.draw(n, seed)
-                for label, G in patch_groups(images.shape[1]).items():
-                    study.record(f"{name}, linear", label, n, fit_linear(G, train), held_out, loss)
-                    study.record(
-                        f"{name}, G-Net",
-                        label,
-                        n,
-                        recipe.fit(G, train, held_out[0], loss, seed),
-                        held_out,
-                        loss,
-                    )
-    return study
+        yield Task(name, "squared error x 100", pool, validation, test, loss, SIZES, recipe, panels)
 
 
 if __name__ == "__main__":
-    main(run, __doc__, needs_folder=False)
+    main("inpainting", tasks, __doc__, needs_folder=False)

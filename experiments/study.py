@@ -1,126 +1,152 @@
-"""What the three experiments share: their options, and the table and figure of their results."""
+"""Tune on validation data, run the seeds, and keep every finished run on disk."""
 
 import argparse
+import hashlib
+import json
+import re
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-from matplotlib.figure import Figure
+import numpy as np
+import torch
 
-from experiments.training import Loss, Predictor, Samples
+from experiments import report
+from experiments.training import Loss, Model, Recipe, Samples, Trial
 from symtheory.files.io import replacing
 from symtheory.plots import save_figure
-from symtheory.plots.style import axes, colours, name_ticks
+
+BLOCKS = 10  # stretches of the test data, long enough that neighbouring frames seldom straddle two
+
+Run = dict[str, Any]
 
 
-@dataclass
-class Study:
+@dataclass(frozen=True)
+class Task:
+    """One prediction problem, with its models by panel and by name."""
+
     name: str
     metric: str
-    records: list[dict[str, object]] = field(default_factory=list)
-    baselines: dict[str, float] = field(default_factory=dict)
+    pool: Samples
+    validation: Samples
+    test: Samples
+    loss: Loss
+    sizes: Sequence[int]
+    recipe: Recipe
+    panels: Mapping[str, Mapping[str, Model]]
 
-    def record(
-        self,
-        panel: str,
-        group: str,
-        n: int,
-        predict: Predictor,
-        held_out: tuple[Samples, Samples],
-        loss: Loss,
-    ) -> None:
-        validation, test = (samples.error(predict, loss) for samples in held_out)
-        self.records.append({"panel": panel, "n": n, "group": group, "validation": validation, "test": test})
-        print(f"{panel}, n = {n}, {group}: validation {validation:.4g}", file=sys.stderr, flush=True)
+    @cached_property
+    def digest(self) -> str:
+        """Runs on other data are not reused."""
+        parts = (part for samples in (self.pool, self.validation, self.test) for part in samples.columns())
+        return hashlib.sha256(b"".join(part.astype(np.float32).tobytes() for part in parts)).hexdigest()[:12]
 
-    def summary(self) -> pd.DataFrame:
-        """Means over the seeds. `chosen` marks the least validation error of each panel and n."""
-        runs = pd.DataFrame(self.records).groupby(["panel", "n", "group"], sort=False)
-        table = runs.agg(
-            validation=("validation", "mean"), test=("test", "mean"), spread=("test", "std")
-        ).reset_index()
-        return table.assign(
-            chosen=table.validation == table.groupby(["panel", "n"]).validation.transform("min")
-        )
 
-    def markdown(self) -> str:
-        parts = [
-            f"# {self.name.capitalize()}: {self.metric}",
-            "Test error: mean ± standard deviation over the seeds. Bold is the choice of the validation data.",
-        ]
-        parts += [f"{name}: {value:.4g}." for name, value in self.baselines.items()]
-        for panel, rows in self.summary().groupby("panel", sort=False):
-            sizes, decimals = (
-                list(rows.n.unique()),
-                1 if rows.test.min() > 30 else 2 if rows.test.min() > 5 else 3,
-            )
-            lines = [["group", *(f"n = {n}" for n in sizes)], ["---", *["---:"] * len(sizes)]]
-            for group, own in rows.groupby("group", sort=False):
-                cells = (
-                    ("**{}**" if r.chosen else "{}").format(
-                        f"{r.test:.{decimals}f} ± {r.spread:.{decimals}f}"
-                    )
-                    for r in own.itertuples()
-                )
-                lines.append([group, *cells])
-            parts += [f"## {panel}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
-        return "\n\n".join(parts) + "\n"
+class Journal:
+    """The finished runs, one line of JSON each. A run that is there is not computed again."""
 
-    def figure(self) -> Figure:
-        panels = self.summary().groupby("panel", sort=False)
-        columns = 2 if len(panels) == 4 else len(panels)
-        figure = Figure(figsize=(4.4 * columns, 3.9 * len(panels) // columns + 0.4), layout="constrained")
-        for ax, (panel, rows) in zip(
-            figure.subplots(len(panels) // columns, columns, squeeze=False).flat, panels, strict=True
-        ):
-            for (n, own), colour in zip(rows.groupby("n"), colours(rows.n.nunique()), strict=True):
-                axes(ax).errorbar(
-                    range(len(own)),
-                    own.test,
-                    own.spread,
-                    fmt="o-",
-                    color=colour,
-                    markersize=4,
-                    capsize=2,
-                    label=f"n = {n}",
-                )
-                chosen = own.chosen.to_numpy().argmax()
-                ax.plot(chosen, own.test.iloc[chosen], "o", markersize=12, fillstyle="none", color=colour)
-            name_ticks(ax.xaxis, list(rows.group.unique()), rotation=30, ha="right", rotation_mode="anchor")
-            ax.set(title=panel, ylabel=f"test {self.metric}")
-        figure.axes[0].legend(
-            frameon=False, fontsize="small", title="ring: validation's choice", title_fontsize="small"
-        )
-        return figure
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+        self.runs = {json.dumps(run["key"]): run for run in map(json.loads, lines)}
+
+    def run(self, task: Task, panel: str, name: str, trial: Trial, setting: Mapping[str, Any]) -> Run:
+        model, n = task.panels[panel][name], len(trial.train)
+        recipe = [task.recipe.hidden, task.recipe.steps, task.recipe.batch] if model.choices else None
+        key = [task.digest, recipe, panel, name, n, trial.seed, setting]
+        if json.dumps(key) not in self.runs:
+            start = time.process_time()
+            predict = model.fit(trial, **setting)
+            blocks = np.array_split(predict(task.test.X) - task.test.Y, min(BLOCKS, len(task.test)))
+            run = {
+                "key": key,
+                "validation": trial.error(predict),
+                "test": [float(task.loss(block)) for block in blocks],
+                "rows": [len(block) for block in blocks],
+                "seconds": round(time.process_time() - start, 2),
+            }
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(run) + "\n")
+            self.runs[json.dumps(key)] = run
+            where = f"{task.name}, {panel}, {name}, n = {n}, seed {trial.seed}"
+            print(f"{where}, {setting}: validation {run['validation']:.4g}", file=sys.stderr, flush=True)
+        return self.runs[json.dumps(key)]
+
+
+def tuned(choices: Mapping[str, Sequence[Any]], run: Callable[[dict[str, Any]], Run]) -> dict[str, Any]:
+    """One setting after another takes the value with the least validation error."""
+    best = {name: values[0] for name, values in choices.items()}
+    for name, values in choices.items():
+        best = min((best | {name: value} for value in values), key=lambda setting: run(setting)["validation"])
+    return best
+
+
+def results(task: Task, journal: Journal, seeds: int, only: str = "") -> Iterator[report.Result]:
+    """Each model is tuned for each n on the first seed's training set."""
+    for n in (n for n in task.sizes if n <= len(task.pool)):
+        trials = [Trial(task.pool.draw(n, seed), task.validation, task.loss, seed) for seed in range(seeds)]
+        for panel, models in task.panels.items():
+            for name in models:
+                if re.search(only, f"{task.name}, {panel}, {name}"):
+                    yield _result(task, journal, panel, name, trials)
+
+
+def _result(task: Task, journal: Journal, panel: str, name: str, trials: Sequence[Trial]) -> report.Result:
+    setting = tuned(task.panels[panel][name].choices, lambda s: journal.run(task, panel, name, trials[0], s))
+    runs = [journal.run(task, panel, name, trial, setting) for trial in trials]
+    return report.Result(
+        task=f"{task.name}: {task.metric}",
+        panel=panel,
+        model=name,
+        n=len(trials[0].train),
+        setting=setting,
+        validation=float(np.mean([run["validation"] for run in runs])),
+        blocks=np.array([run["test"] for run in runs]),
+        rows=np.array(runs[0]["rows"]),
+    )
 
 
 def main(
-    run: Callable[[Path | None, int, float], Study], description: str | None, *, needs_folder: bool = True
+    name: str,
+    tasks: Callable[[Any, float], Iterable[Task]],
+    description: str | None,
+    *,
+    needs_folder: bool = True,
 ) -> None:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path, nargs=None if needs_folder else "?", help="where the data are")
     parser.add_argument(
-        "--out", type=Path, default=Path("symtheory-results"), help="for the table and the figure"
+        "--out", type=Path, default=Path("symtheory-results"), help="for the runs, the table and the figure"
     )
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--effort", type=float, default=1.0, help="scales the number of training steps")
+    parser.add_argument(
+        "--only",
+        metavar="PATTERN",
+        help="run the models whose 'task, panel, model' matches, and show their validation errors alone",
+    )
     options = parser.parse_args()
     if options.seeds < 1 or not options.effort > 0:
         parser.error("--seeds and --effort must be positive.")
-    start = time.perf_counter()
+    torch.set_flush_denormal(True)  # Adam's moments of dead units would decay into very slow numbers
     try:
-        study = run(options.folder, options.seeds, options.effort)
-        with replacing(options.out / f"{study.name}.md") as scratch:
-            scratch.write_text(study.markdown(), encoding="utf-8")
-        save_figure(study.figure(), options.out / f"{study.name}.png")
+        journal = Journal(options.out / f"{name}.jsonl")
+        found = [
+            result
+            for task in tasks(options.folder, options.effort)
+            for result in results(task, journal, options.seeds, options.only or "")
+        ]
+        if options.only is None:
+            with replacing(options.out / f"{name}.md") as scratch:
+                scratch.write_text(report.markdown(name, found), encoding="utf-8")
+            save_figure(report.figure(found), options.out / f"{name}.png")
+            print(f"Saved {name}.md and {name}.png in {options.out}.")
     except ValueError as error:
         parser.exit(2, f"error: {error}\n")
-    print(study.markdown())
-    print(
-        f"Saved {study.name}.md and {study.name}.png in {options.out}, after {time.perf_counter() - start:.0f} s."
-    )

@@ -5,15 +5,16 @@ the authors' clusters_2.csv and clusters_9.csv.
 """
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 import symtheory as st
-from experiments.study import Study, main
-from experiments.training import Recipe, Samples, fit_linear
-from symtheory.files.matrices import read_samples
+from experiments.study import Task, main
+from experiments.training import Discovered, Recipe, Samples, linear, ridge, rule
+from symtheory.files.samples import read_samples
 
 HISTORY, HORIZON = 3, 3
 SIZES = (30, 200, 1400)
@@ -26,17 +27,16 @@ def windows(speeds: np.ndarray, mean: float, spread: float) -> Samples:
     return Samples(spans[:, :, :HISTORY], spans[:, :, -1:] - spans[:, :, HISTORY - 1 : HISTORY])
 
 
-def candidates(folder: Path, graph: st.Graph) -> dict[str, st.Group]:
-    authors = {m: st.young(st.read_clusters(folder / f"clusters_{m}.csv", graph.nodes)) for m in (2, 9)}
+def clusterings(folder: Path, graph: st.Graph) -> dict[str, st.Group]:
     ours = {len(c.sizes): c.cluster_group for c in st.hierarchy(graph, [2, 9])}
     groups = {f"S{graph.size}": st.symmetric(graph.size)}
     for m in (2, 9):
-        groups |= {f"authors' {m}": authors[m], f"our {m}": ours[m]}
-    return groups | {"trivial": st.trivial(graph.size)}
+        groups[f"authors' {m}"] = st.young(st.read_clusters(folder / f"clusters_{m}.csv", graph.nodes))
+        groups[f"our {m}"] = ours[m]
+    return groups
 
 
-def run(folder: Path | None, seeds: int, effort: float) -> Study:
-    assert folder is not None
+def tasks(folder: Path, effort: float) -> Iterator[Task]:
     graph = st.read_graph(folder / "adj_mx.csv")
     speeds = read_samples(folder / "los_speed.csv", graph.nodes).values
     # Split by time before cutting windows, so that no step is in two parts.
@@ -47,26 +47,25 @@ def run(folder: Path | None, seeds: int, effort: float) -> Study:
     def loss(difference: np.ndarray) -> float:
         return spread * abs(difference).mean()
 
-    study, recipe = (
-        Study("traffic", "absolute error in mph"),
-        Recipe([8], math.ceil(280 * effort), [0.002, 0.01, 0.05]),
-    )
-    study.baselines["Repeating the last speed"] = float(loss(test.Y))
-    strong = st.as_graph(graph.adjacency * (graph.adjacency >= THRESHOLD))
-    for title, used in {
-        "full graph": graph,
-        "thresholded graph": st.Graph(strong.adjacency, graph.nodes, strong.directed),
-    }.items():
-        groups = candidates(folder, used)
-        for n in (n for n in SIZES if n <= len(pool)):
-            for seed in range(seeds):
-                train = pool.draw(n, seed)
-                for label, G in groups.items():
-                    study.record(f"linear, {title}", label, n, fit_linear(G, train), (validation, test), loss)
-                    network = recipe.fit(G, train, validation, loss, seed, used)
-                    study.record(f"G-Net (gc), {title}", label, n, network, (validation, test), loss)
-    return study
+    recipe = Recipe([6], math.ceil(250 * effort), 16, rates=[0.01, 0.002, 0.05], stiffnesses=[3, 0.3, 30])
+    groups = clusterings(folder, graph)
+    strict = groups | {"trivial": st.trivial(graph.size), "discovered": Discovered(graph)}
+    everything = f"S{graph.size}"
+    loosened = {f"relaxed {label}": groups[label] for label in (everything, "authors' 9")}
+    strong = graph.adjacency * (graph.adjacency >= THRESHOLD)
+    panels = {
+        "linear": {label: linear(G) for label, G in strict.items()}
+        | {label: linear(G, "relaxed") for label, G in loosened.items()}
+        | {"ridge on Y − X": ridge(), "the last speed": rule(lambda X: np.zeros_like(X[:, :, :1]))},
+        "G-Net (gc)": {label: recipe.network(G, graph=graph) for label, G in strict.items()}
+        | {f"relaxed {everything}": recipe.network(groups[everything], graph=graph, relaxed=True)}
+        | {
+            f"{label}, thresholded": recipe.network(groups[label], graph=strong)
+            for label in (everything, "authors' 2")
+        },
+    }
+    yield Task("speeds", "absolute error in mph", pool, validation, test, loss, SIZES, recipe, panels)
 
 
 if __name__ == "__main__":
-    main(run, __doc__)
+    main("traffic", tasks, __doc__)

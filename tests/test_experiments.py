@@ -1,0 +1,86 @@
+import gzip
+import struct
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+pytest.importorskip("torch")
+
+from experiments import inpainting, pose, report, study, traffic
+from experiments.training import Model, Samples
+
+
+def test_idx_files_are_read():
+    images = np.random.default_rng(0).integers(0, 256, (800, 4, 4), dtype=np.uint8)
+    Path("fashion").mkdir()
+    content = struct.pack(">4I", 0x803, *images.shape) + images.tobytes()
+    Path("fashion/train-images-idx3-ubyte.gz").write_bytes(gzip.compress(content))
+    assert np.array_equal(inpainting.data_sets(Path())["fashion"], images / 127.5 - 1)
+    Path("fashion/train-images-idx3-ubyte.gz").write_bytes(gzip.compress(content[:-1]))
+    with pytest.raises(ValueError, match="not a complete IDX"):
+        inpainting.data_sets(Path())
+
+
+def made_up_tasks():
+    rng, index = np.random.default_rng(0), np.arange(120)
+    frames = {"subject": index // 40, "clip": (index // 40).astype(str), "frame": 24 * index}
+    np.savez("cmu_16joint.npz", positions=rng.normal(0, 0.3, (120, 16, 3)), **frames)
+    pd.DataFrame(rng.random((12, 12))).to_csv("adj_mx.csv")
+    pd.DataFrame(rng.normal(50, 9, (90, 12))).to_csv("los_speed.csv", index=False)
+    for count in (2, 9):
+        np.savetxt(f"clusters_{count}.csv", np.arange(12) % count, "%d")
+    return [*pose.tasks(Path(), 0.001), *traffic.tasks(Path(), 0.001), *inpainting.tasks(None, 0.001)]
+
+
+def test_every_model_runs_on_made_up_data():
+    for task in made_up_tasks():
+        trial = study.Trial(task.pool.draw(30, 0), task.validation, task.loss, 0)
+        for model in (model for panel in task.panels.values() for model in panel.values()):
+            setting = {name: values[0] for name, values in model.choices.items()}
+            assert np.isfinite(trial.error(model.fit(trial, **setting)))
+
+
+def test_the_turns_of_the_data_are_those_of_the_group():
+    points = np.random.default_rng(0).standard_normal((1, 16, 6))
+    W = pose.turns(with_mirror=False)(np.random.default_rng(1).standard_normal((96, 48)))
+    image, angle = (points.reshape(1, -1) @ W).reshape(1, 16, 3), np.array([0.7])
+    assert pose.turned(points, angle).reshape(1, -1) @ W == pytest.approx(
+        pose.turned(image, angle).reshape(1, -1)
+    )
+
+
+def test_settings_come_from_validation_data_and_no_run_is_repeated():
+    calls = []
+
+    def fit(trial, level):
+        calls.append((trial.seed, level))
+        return lambda X: X + level
+
+    def constant(level):
+        return Samples(np.zeros((20, 1, 1)), np.full((20, 1, 1), level))
+
+    panels = {"panel": {"level": Model(fit, {"level": [0, 1, 2]}), "zero": Model(lambda trial: lambda X: X)}}
+    recipe = pose.Recipe([], 1, 1, [], [])
+    task = study.Task(
+        "task", "error", *map(constant, (0, 1, 2)), lambda d: abs(d).mean(), [5], recipe, panels
+    )
+    for _ in range(2):
+        found = list(study.results(task, study.Journal(Path("runs.jsonl")), 2))
+    assert calls == [(0, 0), (0, 1), (0, 2), (1, 1)]
+    assert "| level | **1.000 ± 0.000** † | 1 |\n| zero | 2.000 ± 0.000 |" in report.markdown("name", found)
+    assert len(report.figure(found).axes) == 1
+    other_data = replace(task, test=constant(4))
+    assert next(study.results(other_data, study.Journal(Path("runs.jsonl")), 2)).test == 3
+
+
+def test_a_difference_within_the_spread_or_the_test_datas_error_is_a_tie():
+    def result(blocks):
+        return report.Result("", "", "", 1, {}, 0, np.array(blocks), np.ones(2))
+
+    steady = result([[1, 1], [1, 1]])
+    assert steady.ties_with(result([[1, 1], [3, 3]]))
+    assert steady.ties_with(result([[0, 4], [0, 4]]))
+    assert not steady.ties_with(result([[2, 2.1], [2.1, 2.2]]))
