@@ -10,27 +10,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 
 import symtheory as st
-from symtheory.cli import main
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments, code=0):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        out, err = capsys.readouterr()
-        assert stop.value.code == code, err
-        return (
-            err
-            if code == 2
-            else json.loads(out, parse_constant=pytest.fail)
-            if "--json" in arguments
-            else out
-        )
-
-    return run
+from symtheory.cli import app
+from symtheory.montecarlo.stops import ExecutorLost
+from tests.commands import row, run
 
 
 @pytest.fixture
@@ -42,8 +27,8 @@ def barbell():
     return "graph.csv"
 
 
-def test_verify_without_arguments(run):
-    text = run("verify")
+def test_verify_without_arguments():
+    text = run("verify", draws=True)
     assert all(
         line in text
         for line in ["n = 30: body parts", "n = 60: automorphisms", "n = 150: mirror", "Verdict: agrees."]
@@ -56,7 +41,7 @@ def test_verify_without_arguments(run):
     assert st.load("symtheory-results/verify-1/verify.json").verdict == "agrees"
 
 
-def test_a_second_run_keeps_the_first(run):
+def test_a_second_run_keeps_the_first():
     for seed in (1, 2):
         run("verify", "--trials", 50, "--seed", seed)
     assert [st.load(path).settings.seed for path in sorted(Path().glob("symtheory-results/*/*.json"))] == [
@@ -65,7 +50,7 @@ def test_a_second_run_keeps_the_first(run):
     ]
 
 
-def test_coarsen_writes_what_verify_reads(run, barbell):
+def test_coarsen_writes_what_verify_reads(barbell):
     levels = run("coarsen", barbell, "--out", "out", "--json")["levels"]
     assert levels[1]["clusters"] == [["=a", "[red]b", "$c$", "d"], list("efgh")]
     assert (levels[1]["order"], levels[1]["cluster_group"]["dimension"]) == ("1152", 6)
@@ -82,36 +67,36 @@ def test_coarsen_writes_what_verify_reads(run, barbell):
         "--json",
     )
     assert found["verdict"] == "agrees"
-    assert [(row["group"], row["dimension"]) for row in found["rows"][:4]] == [
+    assert [(r["group"], r["dimension"]) for r in found["rows"][:4]] == [
         ("trivial", 64),
         ("automorphisms", 9),
         ("coarse_2", 6),
         ("S8", 2),
     ]
     assert (found["rows"][1]["predicted"], found["rows"][5]["bias"]) == ("inf", 0)
-    assert "[red]b" in run("coarsen", barbell, "--levels", 2)
+    assert "[red]b" in run("coarsen", barbell, "--levels", 2, draws=True)
 
 
-def test_tradeoff_draws_every_view_and_plot_draws_them_again(run, barbell):
-    text = run("tradeoff", "--graph", barbell, "--coarsen", "--out", "first", "--figures", "svg")
+def test_tradeoff_draws_every_view_and_plot_draws_them_again(barbell):
+    text = run("tradeoff", "--graph", barbell, "--coarsen", "--out", "first", "--figures", "svg", draws=True)
     assert all(
         words in text
         for words in ["8 nodes, 13 edges, undirected", "diffusion", "2 clusters", "takes over from"]
     )
-    run("plot", "first/tradeoff.json", "--out", "again", "--figures", "svg")
+    run("plot", "first/tradeoff.json", "--out", "again", "--figures", "svg", draws=True)
     assert len(drawn := list(Path("again").iterdir())) == 6
     assert all(path.read_bytes() == Path("first", path.name).read_bytes() for path in drawn)
 
 
-def test_a_given_theta_with_one_output(run):
+def test_a_given_theta_with_one_output():
     Path("theta.csv").write_text("1\n1\n0.5\n")
     rows = run("verify", "--theta", "theta.csv", "--group", "(0 1)", "-n", 20, "--trials", 500, "--json")[
         "rows"
     ]
-    assert [(row["dimension"], row["bias"]) for row in rows] == [(3, 0), (2, 0), (1, pytest.approx(1 / 6))]
+    assert [(r["dimension"], r["bias"]) for r in rows] == [(3, 0), (2, 0), (1, pytest.approx(1 / 6))]
 
 
-def test_group(run, barbell):
+def test_group(barbell):
     found = run("group", "S1600", "--json")
     assert (found["degree"], found["order"], found["orbits"], found["dimension"]) == (
         1600,
@@ -131,15 +116,73 @@ def test_group(run, barbell):
     assert r"\begin{array}" in run("group", "S4", "--latex")
 
 
-def test_select(run, barbell):
-    graph, rng = st.read_graph(barbell), np.random.default_rng(0)
-    X = rng.standard_normal((300, 8))
-    pd.DataFrame(X, columns=graph.nodes).iloc[:, ::-1].to_csv("x.csv", sep=";", decimal=",")
-    np.save("y.npy", 3 * X @ graph.diffusion() + rng.standard_normal((300, 8)))
-    found = run("select", "x.csv", "y.npy", "--graph", barbell, "--levels", 2, "--out", "out", "--json")
-    assert found["best"] == found["theory"]["choice"] == "automorphisms"
-    assert np.abs(np.load("out/model.npz")["theta"] - 3 * graph.diffusion()).max() < 0.2
-    assert "Best: automorphisms" in run("select", "x.csv", "y.npy", "--graph", barbell)
+def test_group_describes_a_compact_group():
+    found = run("group", "S4 outer O(3)", "--decompose", "--json")
+    assert (found["degree"], found["order"], found["dimension"]) == (12, "inf", 2)
+    assert sorted(part["dimension"] for part in found["irreducibles"]) == [3, 9]
+    assert all(words in run("group", "SO(3)", "--decompose") for words in ["infinite", "l=1"])
+
+
+def test_a_chain_of_compact_groups_is_verified():
+    groups = ["--group", "SO(2) x 1", "--group", "O(3)"]
+    found = run("verify", *groups, "-n", 20, "--trials", 2000, "--json")
+    assert [(r["group"], r["dimension"]) for r in found["rows"]] == [
+        ("trivial", 9),
+        ("SO(2) x 1", 3),
+        ("O(3)", 1),
+    ]
+    assert found["verdict"] == "agrees"
+
+
+@pytest.mark.parametrize("diagonal", [(1, 2, 1, 2), (1, 1, 2, 2), (2, 1, 1, 2)])
+@pytest.mark.parametrize("command", [["tradeoff"], ["verify", "--trials", 50]])
+def test_subgroups_finds_the_best_conjugate_however_the_nodes_are_numbered(command, diagonal):
+    names = ["north", "east", "south", "west"]
+    pd.DataFrame(np.diag(diagonal), names, names).to_csv("theta.csv")
+    text = run(*command, "--theta", "theta.csv", "--subgroups", "S4", "-n", 20, "--out", "out")
+    result = st.load(f"out/{command[0]}.json")
+    (best,) = result.best[20]
+    assert result.table.risk.min() == pytest.approx(0.1)
+    assert result.symmetries[best].group == st.young(diagonal)
+    (line,) = (line for line in text.splitlines() if line.startswith("Best at n = 20"))
+    for value in (1, 2):
+        assert "({} {})".format(*np.array(names)[np.equal(diagonal, value)]) in line
+
+
+def test_crossovers_are_listed_far_past_the_sizes_asked_for():
+    found = run("tradeoff", "-n", 30, "--json")
+    late = [crossover["n"] for crossover in found["crossovers"] if crossover["n"] > 17]
+    assert late == pytest.approx(sorted(st.skeleton.CROSSOVERS))
+
+
+@pytest.mark.parametrize("penalty", [["--ridge", 2, "--estimator", "tied"], ["--stiffness", 5]])
+def test_a_penalty_gives_numbers_that_are_marked_as_approximate(penalty):
+    options = ["--group", "C4", "-n", 30, *penalty]
+    text = run("tradeoff", *options, "--out", "out")
+    assert all(words in text for words in ["≈ marks", "(by approximate formulas)"])
+    assert all(line.count("≈") == 4 for line in text.splitlines() if line.split()[:2] == ["30", "C4"])
+    table = pd.read_csv("out/tradeoff.csv").set_index("group")
+    assert table.is_approximate["C4"]
+    assert table.gain["trivial"] == 0
+    checked = row(run("verify", *options, "--trials", 2000, "--json"), "C4")
+    assert checked["verdict"] == "approximate"
+    assert checked["simulated_risk"] == pytest.approx(table.risk["C4"], rel=0.1)
+    assert row(run("tradeoff", *options, "--exact", "--json"), "C4")["risk"] is None
+
+
+def test_search_names_what_it_finds_and_saves_it_for_the_other_commands():
+    names = list("abcde")
+    theta = pd.DataFrame(np.diag([1, 2, 1, 3, 2]), names, names)
+    theta.to_csv("theta.csv")
+    text = run("tradeoff", "--theta", "theta.csv", "--search", "-n", 40, "--out", "out")
+    assert all(words in text for words in ["a, c", "b, e", "optimum"])
+    order = list("edabc")
+    theta.loc[order, order].to_csv("shuffled.csv")
+    saved = ["--symmetry", "out/symmetry-n40.json", "--clusters", "out/clusters-n40.csv"]
+    found = run("tradeoff", "--theta", "shuffled.csv", *saved, "-n", 40, "--json")
+    for name in ("symmetry-n40", "clusters-n40"):
+        assert (row(found, name)["dimension"], row(found, name)["bias"]) == (11, 0)
+    assert run("group", "--symmetry", saved[1], "--json")["moving_orbits"] == [["a", "c"], ["b", "e"]]
 
 
 @pytest.mark.parametrize(
@@ -159,23 +202,57 @@ def test_select(run, barbell):
         (["verify", "--directed"], "--graph"),
         (["coarsen", "graph.csv", "--levels", "9"], "at most 8"),
         (["plot", "graph.csv"], "not a saved result"),
+        (["group", "SO(3)", "--table"], "needs a finite group"),
+        (["tradeoff", "--subgroups", "SO(3)"], "needs a finite group"),
+        (["tradeoff", "--estimator", "relaxed"], "add --stiffness"),
+        (["tradeoff", "--estimator", "tied", "--stiffness", "1"], "relaxed fit"),
+        (["tradeoff", "--ridge", "-1"], "0 or more"),
+        (["tradeoff", "--graph", "graph.csv", "--symmetry", "graph.csv"], "not a saved symmetry"),
     ],
 )
-def test_bad_input_gets_one_line_and_exit_2(run, barbell, arguments, message):
-    error = run(*arguments, code=2)
+def test_bad_input_gets_one_line_and_exit_2(barbell, arguments, message):
+    error = run(*arguments, status=2)
     assert message in error
     assert error.count("\n") == 1
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGINT to send")
-def test_progress_shows_and_ctrl_c_saves_what_is_done():
-    command = [
-        sys.executable,
-        "-m",
-        "symtheory",
-        "verify",
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        (KeyError("bug"), 4),
+        (EOFError(), 4),
+        (OSError("disk"), 4),
+        (ExecutorLost("gone"), 3),
+        (KeyboardInterrupt(), 130),
+    ],
+)
+def test_no_failure_exits_with_the_status_of_a_disagreement(monkeypatch, error, status):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(st, "verify", fail)
+    run("verify", "--group", "S2", status=status)
+
+
+def test_a_disagreement_exits_with_1():
+    options = ["--group", "S4", "-n", 12, "--inputs", "student-t:5", "--trials", 20_000, "--json"]
+    assert run("verify", *options, status=1)["verdict"] == "disagrees"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals to send")
+@pytest.mark.parametrize(
+    ("name", "status", "cause"), [("SIGINT", 130, "Ctrl-C"), ("SIGTERM", 143, "SIGTERM")]
+)
+def test_progress_shows_and_a_signal_saves_what_is_done(name, status, cause):
+    options = [
+        "--group",
+        "S3",
+        "-n",
+        "20",
         "--trials",
         "1000000000",
+        "--workers",
+        "1",
         "--out",
         "out",
         "--json",
@@ -185,13 +262,31 @@ def test_progress_shows_and_ctrl_c_saves_what_is_done():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=listen
+        [sys.executable, "-m", "symtheory", "verify", *options],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=listen,
     ) as process:
         assert any("to go" in line for line in process.stderr)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(getattr(signal, name))
         found = json.loads(process.communicate()[0])
-    assert (process.returncode, found["interrupted"]) == (130, True)
-    assert all(0 < row.trials < 10**9 for row in st.load("out/verify.json").rows)
+    assert (process.returncode, found["interrupted"], found["stopped_by"]) == (status, True, cause)
+    saved = st.load("out/verify.json")
+    assert saved.stopped_by == cause
+    assert all(0 < row.trials < 10**9 for row in saved.rows)
+
+
+@pytest.mark.parametrize("command", typer.main.get_command(app).commands)
+def test_help_is_plain_text(command):
+    text = run(command, "--help")
+    assert "--json" in text
+    assert "\\" not in text
+
+
+def test_help_loads_no_numerical_library():
+    script = "import sys, symtheory.cli; print({'numpy', 'scipy'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 
 
 def test_imports_are_lazy():

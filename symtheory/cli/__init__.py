@@ -5,13 +5,25 @@ import sys
 import typer
 
 from symtheory._version import __version__
-from symtheory.cli import coarsen, group, select, theorem
+from symtheory.cli import coarsen, curves, group, plot, predict, select, tradeoff, verify
+from symtheory.cli.running import as_command
+
+_COMMANDS = (
+    select.select,
+    predict.predict,
+    curves.curves,
+    tradeoff.tradeoff,
+    verify.verify,
+    plot.plot,
+    group.group,
+    coarsen.coarsen,
+)
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for _command in (theorem.verify, theorem.tradeoff, theorem.plot, group.group, coarsen.coarsen, select.select):
-    app.command()(_command)
+for _command in _COMMANDS:
+    app.command()(as_command(_command))
 
 
 def _show_version(is_asked: bool) -> None:
@@ -28,12 +40,8 @@ def _about(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits 0; 1 if a verification disagrees; 2 on bad input; 130 on Ctrl-C."""
+    """Run a command, and exit with its `Status`."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")  # a console that lacks Θ must not lose the result
-    try:
-        app(arguments, prog_name="symtheory")
-    except (ValueError, MemoryError) as error:
-        print(f"error: {str(error) or 'there is not enough memory for this input.'}", file=sys.stderr)
-        sys.exit(2)
+    app(arguments, prog_name="symtheory")

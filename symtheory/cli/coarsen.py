@@ -2,53 +2,55 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import symtheory as st
-from symtheory.cli import options as o
+from symtheory.cli.options import ClusterFiles, GraphReading, Levels, Output, Seed, whole_numbers
 from symtheory.cli.output import Folder, Report, blank_figure, digits, rounded
 
 _NAMED_NODES = 80  # up to this size the clusters are listed by name
 
 
+@dataclass(frozen=True)
+class Clusterings:
+    """Which clusterings to find or to rate."""
+
+    levels: Levels = None
+    clusters: ClusterFiles = None
+    method: Annotated[str, Option(metavar="NAME", help="refined or spectral.")] = "refined"
+    seed: Seed = 0
+
+
 def coarsen(
     file: Annotated[Path, Argument(metavar="FILE", help="A graph file.")],
-    levels: o.Levels = None,
-    clusters: o.Clusters = None,
-    method: Annotated[str, Option(metavar="NAME", help="refined or spectral.")] = "refined",
-    seed: Annotated[int, Option(min=0, help="For k-means.")] = 0,
-    directed: o.Directed = None,
-    unweighted: o.Unweighted = False,
-    weight: o.Weight = None,
-    which: o.Which = None,
-    graph_format: o.Format = None,
-    tolerance: o.Tolerance = None,
-    out: o.Out = None,
-    figures: o.Figures = "png",
-    as_json: o.Json = False,
+    wanted: Clusterings,
+    reading: GraphReading,
+    output: Output,
 ) -> None:
-    """Find nested clusterings of a graph, and the groups that they induce."""
-    from symtheory.cli.inputs import GraphOptions
+    """Find nested clusterings of a graph, and their groups."""
+    from symtheory.cli.candidates import read_clusters, read_graph
     from symtheory.files.clusters import write_clusters
 
-    report = Report(as_json)
-    graph = GraphOptions(file, directed, unweighted, weight, which, graph_format, tolerance).read(report)
-    assert graph is not None
+    report, folder = Report(output.as_json), Folder(output, "coarsen")
+    graph = read_graph(file, reading, report)
     given = [
-        (path.stem, st.coarsen(graph, st.read_clusters(path, graph.nodes), tolerance=tolerance))
-        for path in clusters or ()
+        (path.stem, st.coarsen(graph, read_clusters(path, graph.nodes, report), tolerance=reading.tolerance))
+        for path in wanted.clusters or ()
     ]
-    folder, found = Folder(out, "coarsen", figures), []
-    if levels or not given:
-        counts = o.whole_numbers([levels], "--levels") if levels else None
-        found = [
-            (f"coarse_{len(c.sizes)}", c)
-            for c in st.hierarchy(graph, counts, method=method, tolerance=tolerance, rng=seed)
-        ]
+    found = []
+    if wanted.levels or not given:
+        counts = whole_numbers([wanted.levels], "--levels") if wanted.levels else None
+        levels = st.hierarchy(
+            graph, counts, method=wanted.method, tolerance=reading.tolerance, rng=wanted.seed
+        )
+        found = [(f"coarse_{len(level.sizes)}", level) for level in levels]
     named = given + found
+    proper = [(name, c) for name, c in named if 1 < len(c.sizes) < graph.size]
     report.table(
         [
             "level",
@@ -64,16 +66,20 @@ def coarsen(
             [name, f"{len(c.sizes):,}", _sizes(c), str(c.error), *_cells(c.cluster_group), *_cells(c.group)]
             for name, c in named
         ),
-        left=(0, 2),
+        text=("level", "sizes"),
     )
-    for name, c in named if graph.size <= _NAMED_NODES and not as_json else ():
-        if 1 < len(c.sizes) < graph.size:
-            report.say(f"{name}: " + " | ".join(", ".join(cluster) for cluster in c.clusters))
+    if graph.size <= _NAMED_NODES:
+        for name, c in proper:
+            report.text(f"{name}: " + " | ".join(", ".join(cluster) for cluster in c.clusters))
     for name, c in found:
         write_clusters(folder.file(f"{name}.csv"), graph.nodes, c.labels)
-    for name, c in [(name, c) for name, c in named if 1 < len(c.sizes) < graph.size] or named:
-        folder.figure(st.plots.plot_coarsening(c, ax=blank_figure(11, 3.4).subplots(1, 3))[0], name)
+    for name, c in proper or named:
+        folder.figure(name, partial(_figure, c))
     report.finish({"nodes": graph.size, "levels": [_described(name, c) for name, c in named]}, folder.saved)
+
+
+def _figure(c: st.Coarsening) -> Any:
+    return st.plots.plot_coarsening(c, ax=blank_figure(11, 3.4).subplots(1, 3))[0]
 
 
 def _sizes(c: st.Coarsening) -> str:

@@ -5,14 +5,18 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext, suppress
 from decimal import Decimal
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from symtheory.cli.options import Output
 from symtheory.files.io import replacing
+
+_UNLIMITED_WIDTH = 10_000
 
 
 class Report:
@@ -21,60 +25,78 @@ class Report:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
 
-    def say(self, text: str = "") -> None:
-        if text or not self.as_json:
-            print(text, file=sys.stderr if self.as_json else sys.stdout, flush=True)
+    def say(self, text: str) -> None:
+        print(text, file=sys.stderr if self.as_json else sys.stdout, flush=True)
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)) -> None:
-        """Cells are never cut short or read as markup."""
+    def text(self, text: str) -> None:
+        """Part of the result itself, which the JSON output holds in its own way."""
+        if not self.as_json:
+            print(text, flush=True)
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], text: Sequence[str]) -> None:
+        """Cells are never cut short or read as markup. The columns that `text` names are set to the left."""
         from rich import box
         from rich.console import Console
         from rich.table import Column, Table
         from rich.text import Text
 
-        if not self.as_json:
-            columns = (
-                Column(title, justify="left" if i in left else "right") for i, title in enumerate(header)
-            )
-            table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-            for row in rows:
-                table.add_row(*map(Text, row))
-            Console(width=10_000).print(table)
+        columns = (Column(title, justify="left" if title in text else "right") for title in header)
+        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for row in rows:
+            table.add_row(*map(Text, row))
+        console = Console(width=_UNLIMITED_WIDTH)
+        with console.capture() as captured:
+            console.print(table)
+        self.text("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
     def finish(self, content: dict[str, Any], saved: Sequence[Path] = ()) -> None:
         if saved:
             self.say(f"Saved in {saved[0].parent}: {', '.join(path.name for path in saved)}")
+            content = content | {"files": list(map(str, saved))}
         if self.as_json:
-            print(json.dumps(content | ({"files": list(map(str, saved))} if saved else {}), allow_nan=False))
+            print(json.dumps(content, allow_nan=False))
 
 
 class Folder:
     """It is checked before the work starts. By default each run gets a new one, so no result is replaced."""
 
-    def __init__(self, out: Path | None, command: str, figure_type: str) -> None:
-        if figure_type not in ("png", "svg", "pdf"):
-            raise ValueError(f"--figures is {figure_type!r}; choose png, svg or pdf.")
-        self._figure_type, self.saved = figure_type, list[Path]()
-        self.path = out or Path("symtheory-results")
-        with replacing(self.path / ".writable") as probe:
+    def __init__(self, output: Output, command: str) -> None:
+        if output.figures not in ("png", "svg", "pdf"):
+            raise ValueError(f"--figures is {output.figures!r}; choose png, svg or pdf.")
+        self.saved: list[Path] = []
+        self._output, self._command = output, command
+        self._parent = output.out or Path("symtheory-results")
+        with replacing(self._parent / ".writable") as probe:
             probe.touch()
-        (self.path / ".writable").unlink(missing_ok=True)
-        self._new_name = None if out else command
+        (self._parent / ".writable").unlink(missing_ok=True)
+
+    @cached_property
+    def _path(self) -> Path:
+        """A new folder is made for its first file, so that a refusal leaves no empty one behind."""
+        if self._output.out:
+            return self._parent
+        for run in count(1):
+            path = self._parent / f"{self._command}-{run}"
+            with suppress(FileExistsError):
+                path.mkdir()
+                break
+        return path
 
     def file(self, name: str) -> Path:
-        for number in count(1):
-            if self._new_name is None:
-                break
-            with suppress(FileExistsError):
-                (candidate := self.path / f"{self._new_name}-{number}").mkdir()
-                self.path, self._new_name = candidate, None
-        self.saved.append(self.path / name)
+        self.saved.append(self._path / name)
         return self.saved[-1]
 
-    def figure(self, drawn: Any, stem: str) -> None:
-        from symtheory.plots import save_figure
+    def result(self, result: Any) -> None:
+        """The numbers, under the command's name."""
+        for ending in ("json", "csv"):
+            result.save(self.file(f"{self._command}.{ending}"))
 
-        save_figure(drawn, self.file(f"{stem}.{self._figure_type}"))
+    def figure(self, stem: str, draw: Callable[[], Any]) -> None:
+        from symtheory import plots
+
+        with plots.maths() if self._output.maths else nullcontext():
+            drawn = draw()
+            plots.save_figure(drawn, self.file(f"{stem}.{self._output.figures}"))
 
 
 def blank_figure(width: float, height: float) -> Any:

@@ -2,124 +2,138 @@
 
 from __future__ import annotations
 
-import math
-from pathlib import Path
-from typing import Annotated
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import symtheory as st
-from symtheory.cli import options as o
-from symtheory.cli.output import Folder, Report, blank_figure, number
+from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading, Output, Subgroups
+from symtheory.cli.output import Folder, Report, blank_figure
+from symtheory.cli.plot import draw_selection
+
+if TYPE_CHECKING:
+    from symtheory.cli.candidates import Domain
+    from symtheory.cli.data import Dataset
+
+_ESTIMATORS = ("tied", "relaxed", "projected", "soft")
+
+
+@dataclass(frozen=True)
+class Selecting:
+    """What to search for in the data, and what to rank."""
+
+    subgroups: Subgroups = None
+    discover: Annotated[
+        bool, Option("--discover", help="Add clusters, permutations and mirrors found in the data.")
+    ] = False
+    estimators: Annotated[
+        list[str] | None,
+        Option(
+            "--estimator",
+            metavar="NAME,...",
+            help="tied, relaxed, projected or soft. [default: tied,relaxed]",
+        ),
+    ] = None
+    folds: Annotated[int | None, Option(min=2, help="Folds of contiguous rows. [default: 10]")] = None
 
 
 def select(
-    x_file: Annotated[
-        Path, Argument(metavar="X_FILE", help="Inputs: a row for each sample, a column for each node.")
-    ],
-    y_file: Annotated[Path, Argument(metavar="Y_FILE", help="Targets likewise, or one invariant column.")],
-    graph: o.GraphFile = None,
-    clusters: o.Clusters = None,
-    groups: o.Groups = None,
-    coarsen: o.Coarsen = False,
-    levels: o.Levels = None,
-    subgroups: o.Subgroups = None,
-    folds: Annotated[int | None, Option(min=2, help="Folds of contiguous rows. [default: 10]")] = None,
-    estimator: o.Estimator = "tied",
-    ridge: Annotated[float | None, Option(help="The penalty. [default: chosen from the data]")] = None,
-    in_channels: Annotated[int, Option(min=1, help="Columns of X for each node, side by side.")] = 1,
-    out_channels: Annotated[int, Option(min=1, help="Columns of Y for each node.")] = 1,
-    directed: o.Directed = None,
-    unweighted: o.Unweighted = False,
-    weight: o.Weight = None,
-    which: o.Which = None,
-    graph_format: o.Format = None,
-    tolerance: o.Tolerance = None,
-    out: o.Out = None,
-    figures: o.Figures = "png",
-    as_json: o.Json = False,
+    files: DataFiles,
+    wanted: Candidates,
+    how: Selecting,
+    fitting: Fitting,
+    reading: GraphReading,
+    output: Output,
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
-    import numpy as np
+    from symtheory.cli.data import fit_settings, read_dataset
+    from symtheory.cli.ranking import found_symmetries, held_out_errors, show_selection
+    from symtheory.files.results import summary
 
-    from symtheory.cli.inputs import CandidateOptions, GraphOptions, numbered
-    from symtheory.files.io import replacing, write_csv
-    from symtheory.files.matrices import read_samples
-    from symtheory.files.results import FORMAT, strict, versions, write_json
+    report, folder = Report(output.as_json), Folder(output, "select")
+    estimators = _estimators(how)
+    data = read_dataset(files, wanted, reading, report)
+    domain = data.domain
+    symmetries = domain.with_defaults(domain.asked_for(wanted, report), has_subgroups=bool(how.subgroups))
+    settings = {"cv": how.folds, "estimator": estimators, **fit_settings(fitting, data)}
+    searches = _searches(how, domain, set(symmetries), settings)
+    selector = st.SymmetrySelector(symmetries, searches=searches, progress=True, **settings)
+    selector.fit(data.X, data.Y)
 
-    report = Report(as_json)
-    read = GraphOptions(graph, directed, unweighted, weight, which, graph_format, tolerance).read(report)
-    X = read_samples(x_file, read.nodes if read else None)
-    nodes = (
-        read.nodes
-        if read
-        else (X.columns if in_channels == 1 else None) or numbered(X.values.shape[1] // in_channels)
+    findings = found_symmetries(selector, data)
+    groups = {name: str(symmetry) for name, symmetry in selector.symmetries_.items()}
+    result = st.Selection(
+        table=selector.table_,
+        estimator=selector.best_estimator_.estimator_,
+        theory={name: value for name, value in vars(selector.theory_).items() if name != "table"},
+        found={name: finding.as_dict() for name, finding in findings.items()},
+        holdout=held_out_errors(selector.best_estimator_, data),
+        inputs={**_source(files, data), "groups": groups, **settings},
     )
-    Y = read_samples(y_file, nodes)
-    if len(X.values) != len(Y.values):
-        raise ValueError(
-            f"{x_file} has {len(X.values)} samples and {y_file} has {len(Y.values)}; "
-            "give one row of each for every sample."
-        )
-    report.say(
-        f"Read {len(X.values):,} samples of {X.values.shape[1]:,} inputs and {Y.values.shape[1]:,} outputs."
-    )
-    candidates = CandidateOptions(clusters or (), groups or (), coarsen, levels, subgroups).candidates(
-        nodes, read, tolerance
-    )
-    folder = Folder(out, "select", figures)
-    settings = {
-        "cv": folds,
-        "estimator": estimator,
-        "ridge": "auto" if ridge is None else ridge,
-        "in_channels": in_channels,
-        "out_channels": out_channels,
-    }
-    selector = st.SymmetrySelector(candidates, **settings).fit(X.values, Y.values)  # type: ignore[arg-type]
-    table, theory, model = selector.table_, selector.theory_, selector.best_estimator_
+    folder.result(result)
+    _save_winner(selector, data, folder)
+    show_selection(result, findings, report)
+    draw_selection(result, folder, "select")
+    if how.discover:
+        folder.figure("select-weights", lambda: _weights_figure(selector, data))
+    report.finish(summary(result), folder.saved)
 
-    shown = ["risk", "stderr", "excess", "excess_stderr"] + [
-        c for c in ("bias", "variance", "crossover", "p_value") if table[c].notna().any()
-    ]
-    rows = table.to_dict("records")
-    report.table(
-        ["group", "dimension", *shown],
-        ([r["group"], f"{r['dimension']:,}", *(number(r[c]) for c in shown)] for r in rows),
-    )
-    report.say(f"Best: {selector.best_}, refitted with the ridge {model.ridge_:.3g}.")
-    if theory.choice is not None:
-        change = (
-            f"; {theory.next_choice} would take over at n = {theory.next_n:,.0f}"
-            if math.isfinite(theory.next_n)
-            else ""
-        )
-        report.say(f"For the projected fit the theory chooses {theory.choice}{change}.")
-    for note in theory.notes:
-        report.say(f"Note: {note}.")
 
-    view = {name: value for name, value in vars(theory).items() if name != "table"}
-    found = strict(
-        {
-            "format": FORMAT,
-            "kind": "selection",
-            "best": selector.best_,
-            "ridge": model.ridge_,
-            "rows": rows,
-            "theory": view,
+def _estimators(how: Selecting) -> list[str]:
+    from symtheory._core.checks import one_of
+
+    names = ",".join(how.estimators or ["tied", "relaxed"]).split(",")
+    return list(dict.fromkeys(one_of(name.strip(), "--estimator", _ESTIMATORS) for name in names))
+
+
+def _searches(how: Selecting, domain: Domain, taken: set[str], settings: dict[str, Any]) -> list[Any]:
+    """They run again inside each fold, so that the table's risk is that of the whole procedure."""
+    searches: list[Any] = []
+    if how.subgroups:
+        from symtheory.learning.conjugates import BestConjugates
+
+        ambient = domain.ambient_group(how.subgroups)
+        lattice = st.SubgroupLattice(ambient)
+        classes = {
+            f"{name} (subgroup)" if name in taken else name: H
+            for name, H in zip(lattice.names, lattice.representatives, strict=True)
+            if H.order > 1
         }
+        searches.append(BestConjugates(classes, ambient, settings["fit_intercept"]))
+    if how.discover:
+        from symtheory.learning.discovery import Discovery
+
+        searches.append(Discovery(domain.graph, rng=settings["rng"], fit_intercept=settings["fit_intercept"]))
+    return searches
+
+
+def _source(files: DataFiles, data: Dataset) -> dict[str, Any]:
+    source: dict[str, Any] = {"x": str(files.x_file)}
+    if data.window is None:
+        source["y"] = str(files.y_file)
+    else:
+        source |= {"horizon": data.window.horizon, "lags": data.window.lags}
+    return source | {"holdout": files.holdout, "nodes": list(data.domain.nodes)}
+
+
+def _save_winner(selector: st.SymmetrySelector, data: Dataset, folder: Folder) -> None:
+    from symtheory.cli.findings import save_as_files
+    from symtheory.files.models import FittedModel
+
+    fit = selector.best_estimator_
+    model = FittedModel(fit.theta_, fit.intercept_, data.inputs, data.outputs, data.window)
+    model.save(folder.file("model.npz"))
+    save_as_files(selector.symmetries_[selector.best_], data.domain.nodes, folder)
+
+
+def _weights_figure(selector: st.SymmetrySelector, data: Dataset) -> Any:
+    from symtheory.plots.weights import plot_weights
+
+    return plot_weights(
+        selector.best_estimator_.theta_,
+        selector.symmetries_[selector.best_],
+        data.domain.nodes,
+        channels=(data.domain.channels, data.out_channels),
+        ax=blank_figure(7, 6).add_subplot(),
     )
-    inputs = {
-        "x": str(x_file),
-        "y": str(y_file),
-        "nodes": list(nodes),
-        "groups": {name: str(G) for name, G in candidates.items()},
-        **settings,
-    }
-    write_json(folder.file("select.json"), found | {"versions": versions(), "inputs": inputs})
-    write_csv(folder.file("select.csv"), table.columns, (row.values() for row in rows))
-    with replacing(folder.file("model.npz")) as scratch:
-        np.savez(scratch, theta=model.theta_, intercept=model.intercept_, nodes=np.array(nodes))
-    folder.figure(
-        selector.plot(ax=blank_figure(6.5, 1.5 + 0.35 * min(24, len(rows))).add_subplot()), "select"
-    )
-    report.finish(found, folder.saved)

@@ -1,0 +1,28 @@
+"""A symmetry that won or was found, for a person to read and for the other commands to take."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import symtheory as st
+from symtheory.cli.output import Folder, Report
+from symtheory.files.clusters import write_clusters
+from symtheory.files.results import save_symmetry
+from symtheory.reps import Symmetry
+
+if TYPE_CHECKING:
+    from symtheory.studies.search import Finding
+
+
+def show_finding(name: str, finding: Finding, report: Report) -> None:
+    report.say(f"{name}: {finding}")
+
+
+def save_as_files(symmetry: Symmetry, nodes: Sequence[str], folder: Folder, suffix: str = "") -> None:
+    """For --symmetry; and for --clusters too, if it is all the permutations within clusters."""
+    save_symmetry(symmetry, folder.file(f"symmetry{suffix}.json"), nodes)
+    if isinstance(symmetry, st.Group) and symmetry.degree == len(nodes) and symmetry.is_young:
+        cluster_of = {node: label for label, orbit in enumerate(symmetry.orbits) for node in orbit}
+        labels = [cluster_of[node] for node in range(len(nodes))]
+        write_clusters(folder.file(f"clusters{suffix}.csv"), nodes, labels)

@@ -1,0 +1,114 @@
+"""What select tells about its result."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import symtheory as st
+from symtheory._core.types import Floats
+from symtheory.cli.data import Dataset
+from symtheory.cli.findings import show_finding
+from symtheory.cli.output import Report, number
+
+if TYPE_CHECKING:
+    from symtheory.studies.search import Finding
+
+_MEASURED = ("risk", "stderr", "excess", "excess_stderr")
+_WHERE_KNOWN = ("stability", "bias", "variance", "crossover", "p_value")
+_MOST_NAMED_TIES = 5
+
+
+def found_symmetries(selector: st.SymmetrySelector, data: Dataset) -> dict[str, Finding]:
+    """What each search found on all the rows, the best first."""
+    searched = [name for name in dict.fromkeys(selector.table_["group"]) if name in selector.found_in_folds_]
+    if not searched:
+        return {}
+    from symtheory.studies.search import describe
+
+    channels = data.domain.channels, data.out_channels
+    return {
+        name: describe(
+            selector.symmetries_[name],
+            data.domain.nodes,
+            folds=selector.found_in_folds_[name],
+            channels=channels,
+        )
+        for name in searched
+    }
+
+
+def held_out_errors(fit: st.EquivariantRegressor, data: Dataset) -> dict[str, Any] | None:
+    def risk(predictions: Floats) -> float:
+        return float(np.mean((predictions - data.held_Y) ** 2))
+
+    if not len(data.held_X):
+        return None
+    errors = {"rows": len(data.held_X), "risk": risk(fit.predict(data.held_X))}
+    if data.window is not None:
+        errors["last_value"] = risk(data.window.last_values(data.held_X))
+    return errors
+
+
+def show_selection(result: st.Selection, findings: Mapping[str, Finding], report: Report) -> None:
+    rows = result.table.to_dict("records")
+    numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if result.table[name].notna().any())]
+    report.table(
+        ["group", "estimator", "dimension", *numbers, ""],
+        (
+            [
+                row["group"],
+                row["estimator"],
+                f"{row['dimension']:,}",
+                *(number(row[name]) for name in numbers),
+                "tie" if row["is_tie"] else "",
+            ]
+            for row in rows
+        ),
+        text=("group", "estimator", ""),
+    )
+    report.say(
+        "Risk is the cross-validated mean squared error per output, and excess its distance from the best."
+    )
+    if "bias" in numbers:
+        report.say("Bias, variance and crossover are the theory's for that row's fit, also per output.")
+    report.say(f"Best: {result.best} ({result.estimator}).")
+    _show_ties([f"{row['group']} ({row['estimator']})" for row in rows if row["is_tie"]], report)
+    _show_findings(result, findings, report)
+    _show_theory(result.theory, report)
+    if result.holdout:
+        _show_holdout(result.holdout, report)
+
+
+def _show_ties(ties: list[str], report: Report) -> None:
+    if len(ties) > _MOST_NAMED_TIES:
+        ties = [*ties[:_MOST_NAMED_TIES], f"and {len(ties) - _MOST_NAMED_TIES} more"]
+    if ties:
+        report.say(f"It is a tie, within two standard errors, with {', '.join(ties)}.")
+
+
+def _show_findings(result: st.Selection, findings: Mapping[str, Finding], report: Report) -> None:
+    """Only the best: the saved result describes them all."""
+    if findings:
+        name, finding = next(iter(findings.items()))
+        show_finding(name if name == result.best else f"The best that was found, {name}", finding, report)
+
+
+def _show_theory(theory: Mapping[str, Any], report: Report) -> None:
+    if theory["choice"] is not None:
+        line = f"For the {theory['estimator']} fit the theory chooses {theory['choice']}"
+        if math.isfinite(theory["next_n"]):
+            line += f"; {theory['next_choice']} would take over at n = {theory['next_n']:,.0f}"
+        report.say(f"{line}.")
+    for note in theory["notes"]:
+        report.say(f"Note: {note}.")
+
+
+def _show_holdout(errors: Mapping[str, Any], report: Report) -> None:
+    line = f"On the {errors['rows']:,} held-out rows its error is {number(errors['risk'])}"
+    if "last_value" in errors:
+        line += f", and that of repeating the last value {number(errors['last_value'])}"
+    report.say(f"{line}. The saved model has not seen them.")

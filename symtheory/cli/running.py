@@ -1,0 +1,81 @@
+"""What surrounds every command: its groups of options, and its exit status."""
+
+import dataclasses
+import inspect
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from enum import IntEnum
+from typing import Any, get_type_hints
+
+import typer
+
+
+class Status(IntEnum):
+    """The exit statuses. Those past 128 are the shell's, for the signal of that number less 128."""
+
+    DONE = 0
+    DISAGREES = 1
+    BAD_INPUT = 2
+    CLUSTER_LOST = 3
+    CRASHED = 4
+    INTERRUPTED = 130
+    PIPE_CLOSED = 141
+    TERMINATED = 143
+
+
+def as_command(function: Callable[..., Status | None]) -> Callable[..., None]:
+    """The function as Typer calls it. A parameter whose type is a dataclass stands for an option a field."""
+    groups = {name: kind for name, kind in get_type_hints(function).items() if dataclasses.is_dataclass(kind)}
+
+    def command(**values: Any) -> None:
+        with _exit_status():
+            for name, group in groups.items():
+                fields = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+                values[name] = group(**fields)  # type: ignore[operator]
+            status = function(**values)
+            sys.stdout.flush()
+        raise typer.Exit(status or Status.DONE)
+
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
+        if name in groups:
+            parameters += inspect.signature(groups[name], eval_str=True).parameters.values()  # type: ignore[arg-type]
+        else:
+            parameters.append(parameter)
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.__name__, command.__doc__ = function.__name__, function.__doc__
+    return command
+
+
+@contextmanager
+def _exit_status() -> Iterator[None]:
+    """Left to Python or Typer, a failure exits with 1, which a script would take for "disagrees"."""
+    from symtheory.montecarlo.stops import ExecutorLost, Terminated, stop_on_sigterm
+
+    gets_signals = threading.current_thread() is threading.main_thread()
+    try:
+        with stop_on_sigterm() if gets_signals else nullcontext():
+            yield
+    except (ValueError, MemoryError) as error:
+        print(f"error: {str(error) or 'there is not enough memory for this input.'}", file=sys.stderr)
+        raise typer.Exit(Status.BAD_INPUT) from None
+    except ExecutorLost as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise typer.Exit(Status.CLUSTER_LOST) from None
+    except Terminated:
+        raise typer.Exit(Status.TERMINATED) from None
+    except KeyboardInterrupt:
+        raise typer.Exit(Status.INTERRUPTED) from None
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+        raise typer.Exit(Status.PIPE_CLOSED) from None
+    except Exception:
+        traceback.print_exc()
+        print("error: symtheory failed unexpectedly; please report the lines above.", file=sys.stderr)
+        raise typer.Exit(Status.CRASHED) from None

@@ -1,0 +1,39 @@
+"""The command tradeoff."""
+
+from dataclasses import asdict
+
+import symtheory as st
+from symtheory.cli.comparison import APPROXIMATELY, formula, show_best, show_rows, show_search
+from symtheory.cli.options import Candidates, GraphReading, KnownModel, Output
+from symtheory.cli.output import Folder, Report
+from symtheory.cli.plot import draw_tradeoff
+
+
+def tradeoff(wanted: Candidates, known: KnownModel, reading: GraphReading, output: Output) -> None:
+    """Tabulate and draw the formulas for a known map."""
+    from symtheory.cli.problem import pose
+    from symtheory.files.results import summary
+
+    report, folder = Report(output.as_json), Folder(output, "tradeoff")
+    problem = pose(wanted, known, reading, report)
+    result = st.tradeoff(
+        problem.model, problem.symmetries, problem.sizes, problem.estimator, approximate=problem.approximate
+    )
+    folder.result(result)
+    report.say(f"{problem}.")
+    show_rows(
+        result,
+        problem,
+        report,
+        ["gain", "risk", ""],
+        lambda row: [formula(row, row.gain), formula(row, row.risk), row.note],
+    )
+    show_best(result, problem, report)
+    crossovers = result.at().crossovers()
+    for crossover in crossovers:
+        size = f"{APPROXIMATELY} {crossover.n:.3g}" if crossover.is_approximate else f"= {crossover.n:.6g}"
+        report.say(f"At n {size}, {crossover.after} takes over from {crossover.before}.")
+    found = summary(result) | {"crossovers": list(map(asdict, crossovers))}
+    found |= show_search(problem, report, folder)
+    draw_tradeoff(result, folder, "tradeoff", report)
+    report.finish(found, folder.saved)

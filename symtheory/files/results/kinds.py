@@ -1,0 +1,78 @@
+"""Saving and loading each kind of result.
+
+A kind has a module here with `findings(result)`, `inputs(result)` and `rebuilt(saved)`. It is imported
+on use, so that saving a verification does not load pandas or scikit-learn.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from symtheory._core.checks import is_instance, one_of
+from symtheory.files.io import PathLike, write_csv
+from symtheory.files.results.documents import (
+    FORMAT,
+    Document,
+    read_document,
+    reporting_damage,
+    strict,
+    write_document,
+)
+from symtheory.files.results.migrations import migrated
+
+_MODULES = {
+    "tradeoff": "tradeoffs",
+    "verification": "tradeoffs",
+    "selection": "selections",
+    "curves": "curves",
+}
+_CLASSES = {
+    "tradeoff": ("symtheory.studies.tradeoffs", "Tradeoff"),
+    "selection": ("symtheory.learning.selection", "Selection"),
+    "curves": ("symtheory.learning.curves", "LearningCurves"),
+}
+
+
+def summary(result: Any) -> Document:
+    """What a result found, without its inputs, as strict JSON data."""
+    return {"format": FORMAT, **strict(_module_of(result).findings(result))}
+
+
+def save(result: Any, path: PathLike) -> Path:
+    """Write a result as .json, which `load` reads back, or its table as .csv."""
+    module = _module_of(result)
+    found = module.findings(result)
+    if one_of(Path(path).suffix.lower(), "the file's ending", (".json", ".csv")) == ".json":
+        write_document(path, strict(found) | {"inputs": module.inputs(result)})
+    else:
+        # A table that travels alone must still say what its gain is measured against.
+        meaning = {"baseline": found["baseline"]} if "baseline" in found else {}
+        rows = [row | meaning for row in found["rows"]]
+        write_csv(path, rows[0], (row.values() for row in rows))
+    return Path(path)
+
+
+def load(path: PathLike) -> Any:
+    """Read a saved `Tradeoff`, `Verification`, `Selection` or `LearningCurves`, of any format so far.
+
+    Its numbers are the saved ones: nothing runs again, and no code is read from the file.
+    """
+    saved = read_document(path, "a saved result")
+    with reporting_damage(path, "a saved result"):
+        if saved["kind"] == "symmetry":
+            raise ValueError("it holds a symmetry, which load_symmetry and --symmetry read")
+        return _module(one_of(saved["kind"], "its kind", _MODULES)).rebuilt(migrated(saved))
+
+
+def _module(kind: str) -> ModuleType:
+    return import_module(f"{__package__}.{_MODULES[kind]}")
+
+
+def _module_of(result: object) -> ModuleType:
+    for kind, place in _CLASSES.items():
+        if is_instance(result, *place):
+            return _module(kind)
+    raise TypeError(f"a {type(result).__name__} is no result that can be saved.")

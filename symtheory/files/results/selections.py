@@ -1,0 +1,36 @@
+"""The saved form of a `Selection`."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from symtheory.files.results.documents import Document, as_number, saved_estimator, saved_rows
+from symtheory.learning.selection import Selection
+
+
+def findings(result: Selection) -> Document:
+    found = {
+        "kind": "selection",
+        "best": result.best,
+        "estimator": result.estimator.as_dict(),
+        "ridge": result.ridge,
+        "rows": result.table.to_dict("records"),
+        "theory": result.theory,
+        "found": result.found,
+    }
+    return found if result.holdout is None else found | {"holdout": result.holdout}
+
+
+def inputs(result: Selection) -> Document:
+    return dict(result.inputs)
+
+
+def rebuilt(saved: Document) -> Selection:
+    return Selection(
+        table=pd.DataFrame(saved_rows(saved)),
+        estimator=saved_estimator(saved["estimator"]),
+        theory=saved["theory"] | {"next_n": as_number(saved["theory"]["next_n"])},
+        found=saved["found"],
+        holdout=saved.get("holdout"),
+        inputs=saved["inputs"],
+    )
