@@ -42,7 +42,7 @@ def best_conjugates(
             Projection(H, Representation.trivial(H) if model.shape[1] == 1 else None), "group"
         )
         # Relabelling the model instead of the group lets all conjugates share one projection.
-        targets = [Target(_relabelled(model, g), Q) for g in lattice.conjugators(index)]
+        targets = [Target(relabelled(model, g), Q) for g in lattice.conjugators(index)]
         conjugates = lattice.conjugates(index)
         for count, place in enumerate(_winners(targets, estimator, sizes, approximate), 1):
             found[name if count == 1 else f"{name} ({count})"] = conjugates[place]
@@ -63,7 +63,7 @@ def _winners(
     return winners
 
 
-def _relabelled(model: LinearModel, g: Ints) -> LinearModel:
+def relabelled(model: LinearModel, g: Ints) -> LinearModel:
     """The model that H sees as g H g⁻¹ sees this one."""
     outputs = g if model.shape[1] > 1 else np.zeros(1, dtype=int)
     places = {
