@@ -24,7 +24,7 @@ def best_permutations(
     """The best group that is more than clusters, if it describes the data more briefly than no symmetry."""
     layers, nothing = _layers(weights), trivial(data.size)
     pool = [*grow(layers, Sharing.of(nothing), math.inf, rng), *map(Sharing.of, hints)]
-    pool += [realigned(layers, template) for template in along_a_path(layers)]
+    pool += along_a_path(layers)
     if len(clusters.orbits) > 1:
         pool += grow(_layers(data.weights(clusters)), Sharing.of(clusters), math.inf, rng)
     finalists = [realigned(layers, sharing).group() for sharing in _finalists(pool, layers)]

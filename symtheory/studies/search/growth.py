@@ -10,14 +10,12 @@ import numpy as np
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.groups.permutations.action import Move, cells
-from symtheory.studies.search.matching import Matcher
+from symtheory.studies.search.matching import MOST_STARTS, Matcher, start_count
 from symtheory.studies.search.placing import exchange_gains
 from symtheory.studies.search.sharing import Sharing
 
 _MOST_ROUNDS = 12
 _PATIENCE = 2  # rounds in a row that may find nothing
-_MOST_STARTS, _FEWEST_STARTS = 24, 4
-_ROUND_WORK = 150_000  # weights matched in a round, which sets the number of starts between those two
 _SAME_NOISE = 2.0  # the steps of one true symmetry differ in cost by less than this factor
 _ORBITS_MIRRORED = 4
 
@@ -39,12 +37,13 @@ def grow(weights: Floats, start: Sharing, price: float, rng: np.random.Generator
         saved = current.rank - larger.rank
         return (larger.lost(weights) - lost) / saved if saved else math.inf
 
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(min(_MOST_ROUNDS, start_count(weights) + _PATIENCE)):
         if failures == _PATIENCE or current.rank <= 2:
             return
-        waiting += near_automorphisms(current.averaged(weights), current, rng)
-        steps = sorted(((cost(current.joined(g)), g) for g in waiting), key=lambda step: step[0])
-        waiting = [g for step_cost, g in steps if step_cost < price]
+        proposed = waiting + near_automorphisms(current.averaged(weights), current, rng)
+        distinct = {g.tobytes(): g for g in proposed}.values()
+        steps = sorted(((cost(current.joined(g)), g) for g in distinct), key=lambda step: step[0])
+        waiting = [g for step_cost, g in steps if step_cost < price][: start_count(weights)]
         if not waiting:
             failures += 1
             continue
@@ -85,16 +84,12 @@ def near_automorphisms(weights: Floats, known: Sharing, rng: np.random.Generator
     return found
 
 
-def start_count(weights: Floats) -> int:
-    return min(_MOST_STARTS, max(_FEWEST_STARTS, _ROUND_WORK // weights.size))
-
-
 def _swaps(weights: Floats, nodes: Ints, known: Sharing) -> list[Ints]:
     """The most harmless swaps of just two of these nodes, one for each pair of orbits."""
     gains = exchange_gains(weights, weights)[nodes][:, nodes]
     np.fill_diagonal(gains, -np.inf)
     partners, swaps = nodes[gains.argmax(axis=1)], {}
-    for i in np.argsort(gains.max(axis=1))[-2 * _MOST_STARTS :]:
+    for i in np.argsort(gains.max(axis=1))[-start_count(weights) :]:
         pair = np.array([nodes[i], partners[i]])
         swaps[frozenset(known.action.orbit_labels[pair].tolist())] = Move.cycle(pair).dense(len(weights))
     return list(swaps.values())
@@ -125,6 +120,6 @@ def _within_orbits(matcher: Matcher, orbit: Ints, labels: Ints, rng: np.random.G
         )[1]
         sources, images = sources[firsts], images[firsts]
         distances = matcher.unlikeness_from(node)[sources, images]
-        for place, i in enumerate(np.argsort(distances)[:_MOST_STARTS]):
+        for place, i in enumerate(np.argsort(distances)[:MOST_STARTS]):
             found.append((place, [node, sources[i]], [node, images[i]]))
     return [(sources, images) for _, sources, images in sorted(found, key=lambda start: start[0])]

@@ -20,6 +20,13 @@ _SURE = 1.02  # a match is taken at once if all its alternatives together are 50
 _NEGLIGIBLE = -30.0  # as an exponent; far smaller ones underflow, which is slow
 _FORBIDDEN = 1e4  # far above any sum of standardised weights, yet float32 keeps the rest
 _MOST_SWEEPS = 5
+MOST_STARTS, _FEWEST_STARTS = 24, 4
+_ROUND_WORK = 150_000  # weights matched in a round of starts
+
+
+def start_count(weights: Floats) -> int:
+    """How many starts a search can afford at a time."""
+    return min(MOST_STARTS, max(_FEWEST_STARTS, _ROUND_WORK // weights.size))
 
 
 class Matcher:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group, cyclic, dihedral, direct_product, symmetric, wreath_product
+from symtheory.studies.search.matching import start_count
 from symtheory.studies.search.sharing import Sharing
 
-_MOST_SWEEPS = 60
+_MOST_SWEEPS = 25
 _BLOCK_SIZES = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)
 
 
@@ -57,18 +56,19 @@ def _disjoint_pairs(gains: Floats, least: float) -> Ints:
     return np.column_stack([chosen, partners[chosen]])
 
 
-def along_a_path(weights: Floats) -> Iterator[Sharing]:
+def along_a_path(weights: Floats) -> list[Sharing]:
     """Rings, and equal blocks that may be exchanged, laid along a path through the strongest weights.
 
     Where most weights are about 0, these share them all at once. Single permutations rarely lead there.
     """
     size = len(weights)
     if size < 4:
-        return
+        return []
     path = _strong_path(weights)
     blocks = (_equal_blocks(size, block) for block in _BLOCK_SIZES if 2 * block <= size)
-    for G in (cyclic(size), dihedral(size), *blocks):
-        yield Sharing.of(G).placed(path)
+    laid = [Sharing.of(G).placed(path) for G in (cyclic(size), dihedral(size), *blocks)]
+    laid.sort(key=lambda sharing: sharing.lost(weights) / (size**2 - sharing.rank))
+    return [realigned(weights, sharing) for sharing in laid[: start_count(weights)]]
 
 
 def _equal_blocks(size: int, block: int) -> Group:

@@ -58,7 +58,7 @@ class Proposals:
         size = len(self._theta)
         if size <= MAX_MATCHED_NODES and price > self._reach:
             self._pool += self._grown(Sharing.of(trivial(size)), price)
-            self._pool += [self._realigned(template) for template in along_a_path(self._weights)]
+            self._pool += map(self._scored, along_a_path(self._weights))
             self._reach = price
         clusters = self._scored(Sharing.of(young(self._clusters(price))))
         pool = self._pool

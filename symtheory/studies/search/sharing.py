@@ -26,7 +26,7 @@ class Sharing:
 
     @staticmethod
     def of(G: Group) -> Sharing:
-        return Sharing(G.action, orbitals(G.action, G.action))
+        return Sharing(G.action, orbitals(G.action, G.action).astype(np.intp))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -46,11 +46,12 @@ class Sharing:
         """Q(W), layer by layer."""
         flat = self.labels.ravel()
         sums = [np.bincount(flat, layer) for layer in weights.reshape(len(flat), -1).T]
-        return np.asarray((np.array(sums) / self.sizes).T[self.labels])
+        return np.asarray((np.array(sums) / self.sizes).T.take(self.labels, axis=0))
 
     def lost(self, weights: Floats) -> float:
         """‖W − QW‖²."""
-        return float(((weights - self.averaged(weights)) ** 2).sum())
+        rest = (weights - self.averaged(weights)).ravel()
+        return float(rest @ rest)
 
     def twins(self, rng: np.random.Generator) -> Ints:
         """Label the classes of nodes of which any two can be swapped without changing the orbitals.
@@ -68,18 +69,18 @@ class Sharing:
 
     def joined(self, g: Ints) -> Sharing:
         """With one more generator."""
-        before, after = self.labels.ravel(), self.labels[g][:, g].ravel()
+        before, after = self.labels.ravel(), self.labels.take(g, 0).take(g, 1).ravel()
         differ = before != after
         if not differ.any():
             return self
         merged = components(self.rank, before[differ], after[differ])
-        return Sharing(Action(len(g), (*self.action.moves, Move.of(g))), merged[self.labels])
+        return Sharing(Action(len(g), (*self.action.moves, Move.of(g))), merged.astype(np.intp)[self.labels])
 
     def placed(self, nodes: Ints) -> Sharing:
         """The conjugate in which node `nodes[i]` plays the part of node i."""
         parts = inverse(nodes)
         moves = tuple(move.relabelled(nodes) for move in self.action.moves)
-        return Sharing(Action(len(nodes), moves), self.labels[parts][:, parts])
+        return Sharing(Action(len(nodes), moves), self.labels.take(parts, 0).take(parts, 1))
 
     def group(self) -> Group:
         """The largest group with these orbitals. No linear map tells it from the one that `action` spans."""
