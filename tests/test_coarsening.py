@@ -10,6 +10,7 @@ from scipy import sparse
 
 import symtheory as st
 from symtheory.graphs import cuts
+from symtheory.graphs.k_means import k_means
 from tests import brute
 
 SEEDS = some.integers(0, 10**6)
@@ -203,6 +204,15 @@ def test_clusters_do_not_depend_on_the_numbering(graph):
         both = st.automorphisms(sparse.block_diag([M + 0.5 for M in marked]))
         assert all(orbit[0] < len(A) <= orbit[-1] for orbit in both.orbits)
         assert tuple(one.error) == pytest.approx(tuple(other.error), rel=1e-9)
+
+
+def test_k_means_leaves_each_point_with_the_nearest_centre_of_its_parent():
+    points, parents = brute.random_matrix((200, 3)), np.arange(200) % 2
+    labels = k_means(points, 7, parents, np.random.default_rng(0))
+    assert len(set(zip(labels, parents, strict=True))) == len(set(labels)) == 7
+    centres = {label: points[labels == label].mean(axis=0) for label in range(7)}
+    for point, label, parent in zip(points, labels, parents, strict=True):
+        assert label == min(set(labels[parents == parent]), key=lambda c: np.linalg.norm(point - centres[c]))
 
 
 def test_the_unit_of_the_weights_does_not_matter():

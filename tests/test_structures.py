@@ -121,7 +121,7 @@ def test_schreier_trees_on_random_groups(seed):
     rng = np.random.default_rng(seed)
     # The orbits on pairs of nodes have stabilisers of several kinds.
     G = st.Group([st.group("S3 wr S2").random_element(rng=rng) for _ in range(1 + seed % 3)])
-    phi = st.Representation(G) + brute.on_pairs(G)
+    phi = brute.on_pairs(G) + st.Representation(G)
     generators = [image.argmax(axis=0) for image in phi.images]
     structure = ShortBase(st.Group(generators).action)
     check_orbitals(structure, generators)
@@ -145,6 +145,13 @@ def test_random_automorphisms_are_uniform(graph, order, monkeypatch):
     counts = Counter(tuple(G.random_element(rng=rng)) for _ in range(20 * order))
     assert set(counts) == set(brute.closure(G.generators, G.degree))
     assert stats.chisquare(list(counts.values())).pvalue > 1e-4
+
+
+def test_only_a_ring_is_taken_for_one():
+    points = np.arange(13)
+    affine = st.Group([(points + 1) % 13, 2 * points % 13])
+    assert (affine.order, st.character_inner_product(affine)) == (13 * 12, 2)
+    assert recognition.ring_order(st.cyclic(13).action) is None
 
 
 def test_predict_on_a_ring_too_large_for_its_pairs():
