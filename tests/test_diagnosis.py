@@ -109,11 +109,13 @@ def test_each_row_has_its_own_estimators_theory():
 def test_the_theory_keeps_silent_where_its_hypotheses_fail():
     X, Y = sample(THETA, 200)
     drift, shared = np.cumsum(brute.random_matrix((200, 8), 1), axis=0), brute.random_matrix((200, 1), 2)
+    sizes = np.where(np.arange(200) % 10, 1, 5)[:, None]
     for inputs, outputs, note in [
         (X[:9], Y[:9], "more than 10"),
         (X[:, [0, *range(7)]], Y, "collinear"),
         (pd.DataFrame(X, columns=list("abcdefgh")).assign(c=0.1), Y, "column 'c' of X is constant"),
         (X, X @ THETA, "exact"),
+        (X * sizes, Y * sizes, "times the variance"),
         (X, Y + drift, "independent"),
     ]:
         found = st.diagnose(inputs, outputs, CHAIN)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -160,14 +160,7 @@ class ProjectedFold:
 
 def weakened(problem: Problem, error: Callable[[float], float]) -> float:
     """A fit that is projected afterwards needs less of a penalty: go down from the free fit's while that helps."""
-    free = problem.training.free
+    free, error = problem.training.free, cache(error)
     # Past the largest eigenvalue the error is too flat to show the way.
-    ridge = min(free.best, free.eigenvalue_range[1])
-    least = error(ridge)
-    while ridge / _STEP >= free.penalties[0]:
-        lower = error(ridge / _STEP)
-        if lower * (1 + free.margin) >= least:
-            break
-        ridge, least = ridge / _STEP, lower
-    is_flat = ridge < free.best and error(free.best) <= least * (1 + free.margin)
-    return free.best if is_flat else ridge
+    lowered = free.downhill(error, min(free.best, free.eigenvalue_range[1]), 1 / _STEP)
+    return min(free.best, lowered, key=error)

@@ -73,7 +73,7 @@ class Relaxed(Estimator):
             problem = problem.unconstrained
         if self.stiffness == math.inf or problem.constraint.is_void:
             return replace(Tied(self.ridge).solve(problem), estimator=self)
-        paths = TwoPaths(problem, *problem.training.free.spectra)
+        paths = TwoPaths(problem, problem.training.free.spectra[0])
         return paths.fit(self, *self._path_ridges, self.stiffness)
 
     @classmethod
@@ -88,23 +88,20 @@ class Relaxed(Estimator):
         @cache
         def best_at(free_ridge: float) -> tuple[float, Relaxed]:
             if ridge is None:
-                errors = sum(fold.errors(free_ridge, tied.penalties) for fold in folds)
+                errors = np.sum([fold.errors(free_ridge, tied.penalties) for fold in folds], axis=0)
                 return min(errors), cls._of_paths(tied.choose(errors), free_ridge)
-            estimator = cls(free_ridge, ridge)
+            estimator = cls(free_ridge, ridge)  # under a given ridge the search is over the stiffness
             tied_ridge, free_ridge = estimator._path_ridges
             return sum(fold.errors(free_ridge, np.array([tied_ridge]))[0] for fold in folds), estimator
 
         # A free path on top of the finished tied fit is cheap for every penalty, and shows where to start.
-        corrections = sum(fold.correction_errors(tied_end.ridge, free.penalties) for fold in folds)
-        position = min(free.choose(corrections), free.eigenvalue_range[1])
-        for step in (1 / _STEP, _STEP):
-            start = position
-            while free.penalties[0] <= position * step <= free.penalties[-1]:
-                if best_at(position * step)[0] * (1 + tied.margin) >= best_at(position)[0]:
-                    break
-                position *= step
-            if position != start:
-                break
+        corrections = np.sum(
+            [fold.correction_errors(tied_end.ridge, free.penalties) for fold in folds], axis=0
+        )
+        start = min(free.choose(corrections), free.eigenvalue_range[1])
+        position = free.downhill(lambda free_ridge: best_at(free_ridge)[0], start, _STEP)
+        if position == start:
+            position = free.downhill(lambda free_ridge: best_at(free_ridge)[0], start, 1 / _STEP)
 
         free_end = cls(0, free.best if ridge is None else ridge)
         tied_error = tied.error(tied_end.ridge) + sum(fold.unreached_error for fold in folds)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class Equations:
                 chosen -= (shares @ data.reshape(*data.shape[:2], -1)).reshape(-1, 1, *data.shape[2:])
             if (weights != 1).any():
                 chosen *= np.sqrt(weights[rows])[:, None, None]
-            return stacked(chosen)
+            return np.asarray(stacked(chosen))
 
         return part(self.inputs), part(self.targets)
 
@@ -133,6 +133,16 @@ class Regressions:
     @property
     def best(self) -> float:
         return self.choose(self._errors)
+
+    def downhill(self, error: Callable[[float], float], start: float, factor: float) -> float:
+        """Multiply a penalty by `factor` for as long as that lowers an error of the caller's own."""
+        ridge, least = start, error(start)
+        while self.penalties[0] <= ridge * factor <= self.penalties[-1]:
+            following = error(ridge * factor)
+            if following * (1 + self.margin) >= least:
+                break
+            ridge, least = ridge * factor, following
+        return ridge
 
     def degrees_of_freedom(self, ridge: float) -> float:
         return sum(spectrum.degrees_of_freedom(ridge) for spectrum in self.spectra)

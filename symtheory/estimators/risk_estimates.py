@@ -40,35 +40,28 @@ def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
     """
     data, constraint, n = problem.training, problem.constraint, len(problem.training.X)
     residuals, rows = data.Y - fit.predict(data.X), np.arange(n)
-    followed = _intercept_noise(problem, residuals) * n / (n - 1)
-    sizes, poles = [followed], [0.0]
     if constraint.is_void:
-        parts = [(1, residuals[None, :, None])]
+        by_kind = [(1, residuals[None, :, None])]
     else:
-        parts = [(blocks.units, blocks.outputs.coordinates(residuals)) for blocks in constraint.blocks]
-    for (units, left), part, spectrum in zip(
-        parts, problem.tied.equations, problem.tied.spectra, strict=True
-    ):
-        count, _, size, weights = part.inputs.shape
-        samples = n - int(part.have_intercept)
+        by_kind = [(blocks.units, blocks.outputs.coordinates(residuals)) for blocks in constraint.blocks]
+    by_intercept, by_weights, sizes, poles = _intercept_noise(problem, residuals), 0.0, [], []
+    for (e, left), part, spectrum in zip(by_kind, problem.tied.equations, problem.tied.spectra, strict=True):
+        count, _, D, weights = part.inputs.shape
+        samples = n - 1 if part.have_intercept else n
+        spare_samples = samples - weights / D
         design = part.weighted(data.weights, rows, rows)[0]
-        basis = (design @ spectrum.directions * gains(spectrum.singular, 0)[:, None]).reshape(
-            count, n, size, -1
-        )
-        noise = float((_summed_over_copies(basis) * _summed_over_copies(left)).sum()) / (
-            samples - weights / size
-        )
-        if (
-            part.have_intercept
-        ):  # the intercept's noise is that of these residuals too, and they are too small
-            extra = float((left**2).sum()) * (1 / (samples - weights / size) - 1 / samples)
-            sizes[0] += extra
-            followed += extra
-        followed += noise
-        sizes.append(noise * (1 + part.have_intercept / n))
-        poles.append(n - samples + (weights - units + 2) / size)
-    bias = 0.0 if constraint.is_void else ((residuals**2).sum() + followed) / n - data.plain.noise.trace()
-    return RiskEstimate(fit, float(bias), sizes, poles)
+        basis = design @ spectrum.directions * gains(spectrum.singular, 0)[:, None]
+        overlap = _summed_over_copies(basis.reshape(count, n, D, -1)) * _summed_over_copies(left)
+        followed = float(overlap.sum()) / spare_samples
+        by_weights += followed
+        poles.append(n - samples + (weights - e + 2) / D)
+        if part.have_intercept:
+            # The weights have made these residuals too small, and their error shows at the inputs' mean too.
+            by_intercept += float((left**2).sum()) * (1 / spare_samples - 1 / samples)
+            followed *= 1 + 1 / n
+        sizes.append(followed)
+    bias = ((residuals**2).sum() + by_intercept + by_weights) / n - data.plain.noise.trace()
+    return RiskEstimate(fit, 0.0 if constraint.is_void else float(bias), [by_intercept, *sizes], [0, *poles])
 
 
 def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
@@ -77,44 +70,44 @@ def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
     if constraint.is_void:
         return tied_estimate(problem, fit)
     plain, (n, d) = data.plain, data.X.shape
-    noise = plain.noise
+    on_inputs = Q if Q.psi == Q.phi else Projection(Q.phi)
 
-    def spread(moment: Floats) -> float:
-        """The variance of Q(W) on inputs with this second moment, given X."""
-        return float(trace_on_range(Q, Projection(Q.phi)(moment) @ plain.inverse_gram, noise))
+    def variance_at(moment: Floats) -> float:
+        """Of Q(W) given X, on inputs with this second moment."""
+        return float(trace_on_range(Q, on_inputs(moment) @ plain.inverse_gram, plain.noise))
 
-    kept = spread(plain.X.T @ plain.X)
-    removed = d * noise.trace() - 2 * trace_on_range(Q, np.eye(d), noise) + kept
+    kept = variance_at(plain.X.T @ plain.X)
+    in_range = overlap = 0.0
+    for blocks in constraint.blocks:
+        _, D, weights = blocks.inputs.shape
+        noise = (blocks.outputs.coordinates(plain.residuals) ** 2).sum() / plain.spare_samples
+        in_range += weights / D * noise
+        overlap += weights * (weights + TWISTS[blocks.units]) / D**2 * noise
+    removed = d * plain.noise.trace() - 2 * in_range + kept
     bias = (((plain.X @ (plain.W - fit.theta)) ** 2).sum() - removed) / plain.samples
     # G stands for the inputs' covariance, and is not independent of G⁻¹.
-    overlap = 0.0
-    for blocks in constraint.blocks:
-        _, size, weights = blocks.inputs.shape
-        share = (blocks.outputs.coordinates(plain.residuals) ** 2).sum() / plain.spare_samples
-        overlap += weights * (weights + TWISTS[blocks.units]) / size**2 * share
     variance = (kept + overlap / (plain.spare_samples - 1)) / plain.samples
-
-    residuals = data.Y - fit.predict(data.X)
-    offset = residuals.mean(axis=0) if data.has_intercept else 0
-    mean_x = data.centre()[0]
-    unabsorbed = mean_x - constraint.absorbed_input(mean_x)
-    at_the_mean = spread(np.outer(unabsorbed, unabsorbed)) if unabsorbed.any() else 0.0
-    intercept_noise = _intercept_noise(problem, residuals - offset) * n / (n - 1)
+    intercept_noise = 0.0
     if data.has_intercept:
-        mean_noise = ((residuals - offset) ** 2).sum() / (n - 1) - intercept_noise
-        bias += (offset**2).sum() - mean_noise / n - at_the_mean
+        residuals, mean_x = data.Y - fit.predict(data.X), data.centre()[0]
+        offset, unabsorbed = residuals.mean(axis=0), mean_x - constraint.absorbed_input(mean_x)
+        at_the_mean = variance_at(np.outer(unabsorbed, unabsorbed))
+        intercept_noise = _intercept_noise(problem, residuals - offset)
+        offset_noise = residuals.var(axis=0, ddof=1).sum() - intercept_noise
+        bias += (offset**2).sum() - offset_noise / n - at_the_mean
+        variance += at_the_mean
     pole = n - plain.spare_samples + 1
-    return RiskEstimate(fit, float(bias), [intercept_noise, (variance + at_the_mean) * (n - pole)], [0, pole])
+    return RiskEstimate(fit, float(bias), [intercept_noise, variance * (n - pole)], [0, pole])
 
 
 def _intercept_noise(problem: Problem, residuals: Floats) -> float:
-    """The residuals' mean square in the directions that the intercept may take."""
+    """The residuals' variance in the directions that the intercept may take."""
     if not problem.training.has_intercept:
         return 0.0
-    return float((problem.constraint.absorbed_output(residuals) ** 2).sum()) / len(residuals)
+    return float((problem.constraint.absorbed_output(residuals) ** 2).sum()) / (len(residuals) - 1)
 
 
 def _summed_over_copies(coordinates: Floats) -> Floats:
     """From (c, n, D, copies) to the (c, D, D) sums of products over the samples and the copies."""
     vectors = stacked(coordinates.transpose(0, 1, 3, 2))
-    return vectors.mT @ vectors
+    return np.asarray(vectors.mT @ vectors)

@@ -60,7 +60,7 @@ class Spectrum:
     def degrees_of_freedom(self, ridge: float) -> float:
         """Σ (w / (w + λ))² over the eigenvalues w of the Gram matrices, once for each output."""
         shrinkages = self.singular * gains(self.singular, ridge)
-        return float((shrinkages**2).sum()) * self.targets.shape[2]
+        return float((shrinkages**2).sum() * self.targets.shape[2])
 
 
 def gains(singular: Floats, ridge: float | Floats) -> Floats:

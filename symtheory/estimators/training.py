@@ -80,7 +80,7 @@ class PlainFit:
 
     @property
     def spare_samples(self) -> int:
-        return self.samples - self.X.shape[1]
+        return self.samples - int(self.X.shape[1])
 
     @cached_property
     def noise(self) -> Floats:

@@ -55,7 +55,7 @@ class TwoPaths:
         free = gains(self.singular, free_ridges)[:, None] * (self.Y - equivariant(self.X))
 
         def linear(X: Floats) -> Floats:
-            return equivariant(X) + X @ self._directions @ free[:-1]
+            return np.asarray(equivariant(X) + X @ self._directions @ free[:-1])
 
         origin = np.zeros((1, len(self._mean_x)))
         intercept = self.absorbed_y - equivariant(self.absorbed_x[None]) + self.features(origin) @ free

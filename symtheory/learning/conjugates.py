@@ -80,7 +80,7 @@ class _Summary:
 
     def __init__(self, data: Training) -> None:
         (mean_x, mean_y), d = data.centre(), data.X.shape[1]
-        triangle = np.linalg.qr(np.hstack([data.X - mean_x, data.Y - mean_y]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.hstack([data.X - mean_x, data.Y - mean_y]), mode="r"))
         both = np.vstack([triangle, math.sqrt(len(data.X)) * np.append(mean_x, mean_y)])
         self._X, self._Y, self.size = both[:, :d], both[:, d:], both.size
         self._ridge, self._rounding = _RIDGE * float((triangle[:, :d] ** 2).sum()), data.rounding

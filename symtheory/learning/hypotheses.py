@@ -9,10 +9,12 @@ import numpy as np
 from scipy import special
 
 from symtheory._core.tolerances import ROUNDING
-from symtheory._core.types import Ints
+from symtheory._core.types import Floats, Ints
 from symtheory.estimators.training import PlainFit
 
 _CLEARLY = 1e-4  # the level at which a hypothesis counts as broken
+_DEVIATIONS = -special.ndtri(_CLEARLY / 2)
+_WRONG_BY = 1.25  # a variance that is off by a smaller factor is still a fair estimate
 _COLLINEAR = 1e-6  # a relative singular value: the Gram matrix's inverse would keep under four digits
 
 
@@ -36,20 +38,42 @@ def broken_hypothesis(plain: PlainFit, groups: Ints | None, labels: Sequence[str
         return "the theory needs inputs of full rank, and these are collinear"
     if np.linalg.norm(plain.residuals) <= ROUNDING * np.linalg.norm(data.Y):
         return "the fit is exact, so there is no noise to trade the bias against"
+    return _dependence(plain, basis, groups) or _heavy_tails(plain, basis)
 
+
+def _dependence(plain: PlainFit, basis: Floats, groups: Ints | None) -> str:
+    """`basis` is an orthonormal one of the inputs' columns."""
     order = np.arange(len(basis)) if groups is None else np.argsort(groups, kind="stable")
     basis, residuals = basis[order], plain.residuals[order]
     # Under independence the fit itself links neighbouring residuals, by a known amount.
     expected = -((basis[1:] * basis[:-1]).sum() + len(basis) - plain.samples) * plain.noise.trace()
     linked = (residuals[1:] * residuals[:-1]).sum(axis=1)
     spread = math.sqrt(max((linked**2).sum(), len(basis) * (plain.noise**2).sum()))
-    if abs(linked.sum() - expected) > -special.ndtri(_CLEARLY / 2) * spread:
+    if abs(linked.sum() - expected) > _DEVIATIONS * spread:
         which = "neighbouring rows" if groups is None else "the rows of a group"
         correlation = (linked.sum() - expected) / (len(basis) * plain.noise.trace())
         return (
             f"the theory needs independent samples, and {which} have correlated residuals ({correlation:.2f})"
         )
     return ""
+
+
+def _heavy_tails(plain: PlainFit, basis: Floats) -> str:
+    """The variance that leaving out single rows shows, beside that for Gaussian inputs and even noise."""
+    (n, d), spare = basis.shape, plain.spare_samples
+    leverages = (basis**2).sum(axis=1) + (n - plain.samples) / n
+    if leverages.max() > 1 - _COLLINEAR:
+        return "the theory needs near-Gaussian inputs, and one row alone decides a weight"
+    seen = ((plain.residuals**2).sum(axis=1) * leverages / (1 - leverages) ** 2).mean()
+    ratio = seen / (plain.noise.trace() * (n - spare) / (spare - 1))
+    # About the standard deviation of log(ratio) where the hypotheses hold: from single rows, and from the peak.
+    spread = 2 / math.sqrt(d * spare) + 2 * math.sqrt(n / d) / spare
+    if abs(math.log(ratio)) <= max(math.log(_WRONG_BY), _DEVIATIONS * spread):
+        return ""
+    return (
+        "the theory needs near-Gaussian inputs and noise of one size in all rows, and here the plain fit "
+        f"has {ratio:.2g} times the variance that those would give"
+    )
 
 
 def has_white_noise(plain: PlainFit) -> bool:

@@ -11,21 +11,24 @@ import pandas as pd
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from symtheory._core.checks import named_symmetries
+from symtheory._core.checks import named_symmetries, one_of
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
 from symtheory.estimators.ridge import Split
 from symtheory.graphs.graph import as_graph
+from symtheory.groups import trivial
 from symtheory.learning.candidates import Method, trainers_for
 from symtheory.learning.data import channel_counts, input_data, training_data
 from symtheory.learning.diagnosis import diagnoses
+from symtheory.learning.discovery import Discovery
 from symtheory.learning.ranking import ranked
 from symtheory.learning.regressor import EquivariantRegressor
 from symtheory.learning.rows import Rows
 from symtheory.learning.searches import Search, proposals
 from symtheory.learning.tables import Matched, Tables
 from symtheory.reps import Symmetry
+from symtheory.studies.search import Finding, describe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -148,6 +151,14 @@ class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         input_data(self, X)
         return self.best_estimator_.predict(X)
 
+    def describe(self, name: str | None = None) -> Finding:
+        """A candidate's clusters or swapped pairs by node name, and their stability; by default the best's."""
+        check_is_fitted(self)
+        name = one_of(name or self.best_, "name", self.symmetries_)
+        symmetry = self.symmetries_[name] or trivial(self.n_features_in_ // self.in_channels)
+        channels = self.in_channels, self.out_channels
+        return describe(symmetry, folds=self.found_in_folds_.get(name, ()), channels=channels)
+
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Each symmetry's error, with the standard error of its difference from the best."""
         from symtheory.plots import plot_selection
@@ -175,12 +186,15 @@ class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         return rows.splits(_FOLDS if self.cv is None else self.cv)
 
     def _discovery(self, tables: Tables) -> Search:
-        from symtheory.learning.discovery import Discovery
-
         graph, nodes = None if self.graph is None else as_graph(self.graph), tables.order(None).nodes
         if graph is not None and nodes is not None:
             graph = graph.on(nodes)
-        return Discovery(graph, rng=self.rng, fit_intercept=self.fit_intercept, nodes=nodes)
+        return Discovery(
+            graph,
+            rng=self.rng,
+            fit_intercept=self.fit_intercept,
+            nodes=None if nodes is None else tuple(nodes),
+        )
 
     def _new(
         self, proposed: Mapping[str, Symmetry | None], given: Mapping[str, Matched], tables: Tables
