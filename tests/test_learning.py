@@ -36,9 +36,6 @@ class AnyWidth(st.EquivariantRegressor):
             self.symmetry = None
 
 
-WEIGHTED_FOLDS = {"check_sample_weight_equivalence_on_dense_data": "it cannot set the folds within a fold"}
-
-
 @parametrize_with_checks(
     [
         st.EquivariantRegressor(),
@@ -46,7 +43,6 @@ WEIGHTED_FOLDS = {"check_sample_weight_equivalence_on_dense_data": "it cannot se
         st.SymmetrySelector({"none": None}, cv=2),
         st.InvariantScaler(),
     ],
-    expected_failed_checks=lambda model: WEIGHTED_FOLDS if hasattr(model, "symmetries") else {},
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

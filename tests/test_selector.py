@@ -109,7 +109,7 @@ def test_the_best_conjugate_is_found_however_the_nodes_are_numbered():
             X[:, order], Y[:, order]
         )
         assert selector.symmetries_[selector.best_].orbits == orbits
-        assert selector.describe().stability == selector.table_.stability[0] == 1
+        assert selector.describe().stability.agreement == selector.table_.stability[0] == 1
         risks.append(selector.table_.risk)
     assert_allclose(*risks)
 

@@ -18,6 +18,7 @@ from symtheory.estimators import Estimator
 from symtheory.estimators.ridge import Split
 from symtheory.graphs.graph import as_graph
 from symtheory.groups import trivial
+from symtheory.groups.nodes import as_names
 from symtheory.learning.candidates import Method, trainers_for
 from symtheory.learning.data import channel_counts, input_data, training_data
 from symtheory.learning.diagnosis import diagnoses
@@ -189,12 +190,7 @@ class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         graph, nodes = None if self.graph is None else as_graph(self.graph), tables.order(None).nodes
         if graph is not None and nodes is not None:
             graph = graph.on(nodes)
-        return Discovery(
-            graph,
-            rng=self.rng,
-            fit_intercept=self.fit_intercept,
-            nodes=None if nodes is None else tuple(nodes),
-        )
+        return Discovery(graph, self.rng, self.fit_intercept, None if nodes is None else as_names(nodes))
 
     def _new(
         self, proposed: Mapping[str, Symmetry | None], given: Mapping[str, Matched], tables: Tables
