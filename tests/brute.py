@@ -8,6 +8,7 @@ import numpy as np
 from hypothesis import strategies as some
 
 import symtheory as st
+from symtheory.testing import strategies
 
 GAP_FACTS = [
     json.loads(line) for line in (Path(__file__).parent / "data/groups.jsonl").read_text().splitlines()
@@ -92,44 +93,21 @@ def on_pairs(group):
     )
 
 
-@some.composite
-def permutations(draw, degree):
-    """Uniform ones nearly always span S_n or A_n, so many of these move only some nodes."""
-    moved = (
-        draw(some.lists(some.integers(0, degree - 1), unique=True))
-        if draw(some.booleans())
-        else range(degree)
-    )
-    images = dict(zip(moved, draw(some.permutations(moved)), strict=True))
-    return [images.get(node, node) for node in range(degree)]
+permutations = strategies.permutations
 
 
-@some.composite
-def groups(draw, largest=5):
-    degree = draw(some.integers(2, largest))
-    return st.Group(draw(some.lists(permutations(degree), min_size=1, max_size=3)))
+def groups(largest=5):
+    return st.testing.permutation_groups(largest)
 
 
-@some.composite
-def representations(draw, group):
-    nodes, sign = st.Representation(group), st.Representation.sign(group)
-    builders = [
-        lambda: nodes,
-        lambda: st.Representation.trivial(group),
-        lambda: sign,
-        lambda: on_pairs(group),
-        lambda: nodes.tensor(sign),
-        lambda: nodes + sign,
-        lambda: nodes.channels(2),
-        lambda: rotated(nodes + sign),
-    ]
-    return draw(some.sampled_from(builders))()
+def representations(group):
+    return st.testing.representations(group, max_dimension=max(10, group.degree))
 
 
-@some.composite
-def projections(draw):
-    group = draw(some.one_of(groups(), some.sampled_from([QUATERNIONS, st.cyclic(5), st.dihedral(4)])))
-    return st.Projection(draw(representations(group)), draw(representations(group)))
+def projections():
+    """Of permutation groups, which can be listed."""
+    listable = groups() | some.sampled_from([QUATERNIONS, st.cyclic(5), st.dihedral(4)])
+    return listable.flatmap(lambda group: st.testing.projections(group, max_dimension=10))
 
 
 def z_score(estimate, expected):

@@ -38,13 +38,11 @@ def test_it_is_an_orthogonal_projection_onto_the_equivariant_maps(Q):
 
 @given(brute.projections())
 def test_the_routes_to_the_dimension_agree(Q):
-    from symtheory.reps.isotypic import shared_components
-
     dimension = st.character_inner_product(Q.phi, Q.psi)
     assert type(dimension) is int
     assert dimension == pytest.approx(brute.projector(Q).trace())
     assert dimension == st.character(Q.psi).inner(st.character(Q.phi))
-    assert dimension == sum(e * m * m_out for _, e, m, m_out in (part.kind for part in shared_components(Q)))
+    assert dimension == sum(e * m * m_out for _, e, m, m_out in (part.kind for part in Q.components))
 
 
 @given(brute.projections(), some.integers(0, 1000))

@@ -23,6 +23,9 @@ LARGEST_LISTED = 1000
 TYPED_DEFECT = 1e-5
 """How far MᵀM may be from the identity: enough for a matrix typed to six digits."""
 
+TYPED_NOISE = 2e-5
+"""What six digits can add up to in φ(g) W − W ψ(g)."""
+
 
 @dataclass(frozen=True)
 class Precision:
@@ -78,6 +81,10 @@ class CompactGroup(ABC):
     @property
     def identity(self) -> Element:
         return np.eye(self.degree)
+
+    def product(self, g: Element, h: Element) -> Element:
+        """gh, which applies h first."""
+        return g @ h
 
     def matrix(self, g: Element) -> Sparse:
         """The defining matrix of an element."""

@@ -18,7 +18,7 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Sparse
-from symtheory.groups.base import TYPED_DEFECT, Precision, orthogonality_defect
+from symtheory.groups.base import TYPED_DEFECT, TYPED_NOISE, Precision, orthogonality_defect
 from symtheory.groups.compact.generated import MatrixGroup
 from symtheory.groups.permutations.action import Action
 from symtheory.groups.permutations.permutation_group import Group
@@ -26,7 +26,6 @@ from symtheory.reps import matrices
 from symtheory.reps.families import Block, SignedBlock, defining
 from symtheory.reps.rules import Rule
 
-_TYPED_NOISE = 2e-5  # what six digits can add up to in φ(g) W − W ψ(g)
 _WIDEST_TOLERANCE = 0.1
 
 
@@ -50,7 +49,7 @@ def generated(generators: Iterable[Any], algebra: Iterable[Any], tolerance: floa
     if tolerance is not None:
         precision = Precision(noise=max(tolerance, Precision().noise), signal=tolerance)
     else:
-        precision = Precision(noise=_TYPED_NOISE) if is_rounded else Precision()
+        precision = Precision(noise=TYPED_NOISE) if is_rounded else Precision()
 
     def joined(entry: list[_Read]) -> Sparse:
         sides = [entry[0].matrix, entry[-1].matrix][: len(sizes)]

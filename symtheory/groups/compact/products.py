@@ -63,6 +63,9 @@ class ProductGroup(CompactGroup):
     def haar(self, rng: np.random.Generator) -> Element:
         return self.left.haar(rng), self.right.haar(rng)
 
+    def product(self, g: Element, h: Element) -> Element:
+        return self.left.product(g[0], h[0]), self.right.product(g[1], h[1])
+
     def has(self, g: Element) -> bool:
         return self.left.has(g[0]) and self.right.has(g[1])
 

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from symtheory._core.checks import is_instance, require_degree, require_entries, whole_number
 from symtheory._core.types import Floats, Ints, Seed, Sparse
-from symtheory.groups.base import LARGEST_LISTED, CompactGroup, Precision
+from symtheory.groups.base import LARGEST_LISTED, TYPED_NOISE, CompactGroup, Precision
 from symtheory.groups.nodes import as_names
 from symtheory.groups.permutations.action import Action, image_list, is_odd
 from symtheory.groups.permutations.chain import Chain
@@ -148,12 +148,15 @@ class Group(CompactGroup):
 
     @property
     def precision(self) -> Precision:
-        """Matrices that passed the check of the relations leave no doubt, even if they were typed."""
-        return Precision(noise=1e-4)
+        """Its representations may have been typed."""
+        return Precision(noise=TYPED_NOISE)
 
     @property
     def identity(self) -> Ints:
         return np.arange(self.degree)
+
+    def product(self, g: Ints, h: Ints) -> Ints:
+        return g[h]
 
     def matrix(self, g: Ints) -> Sparse:
         return permutation_matrix(g)

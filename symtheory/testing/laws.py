@@ -1,0 +1,101 @@
+"""The laws of representations and projections. Each check raises an `AssertionError` that names the broken law."""
+
+from __future__ import annotations
+
+import json
+
+import numpy as np
+
+from symtheory._core.types import Floats, Seed
+from symtheory.groups import CompactGroup
+from symtheory.groups.compact.generated import MatrixGroup
+from symtheory.reps import Projection, Representation, Symmetry, as_projection, matrices
+from symtheory.reps.representation import as_representation
+
+_ELEMENTS = 3
+_EXACT = 1e-9  # far above rounding, and far below any real mistake
+_WORD_LENGTH = 50  # a random element's matrix is off by about this many errors of the generators'
+_LARGEST_SOLVED = 400  # up to this many entries, the equations of equivariance are also solved directly
+
+
+def error_of(Q: Projection) -> float:
+    """How exact the matrices of random elements are, for numbers of size 1."""
+    return _EXACT if Q.is_exact else max(_EXACT, _WORD_LENGTH * Q.group.precision.noise)
+
+
+def _require(law: str, left: Floats | float, right: Floats | float, error: float = _EXACT) -> None:
+    miss = float(np.abs(np.subtract(left, right)).max(initial=0))
+    if not miss <= error * max(1, np.abs(right).max(initial=0)):
+        raise AssertionError(f"the law {law!r} fails, by {miss:.3g}.")
+
+
+def check_representation(phi: Representation | CompactGroup, *, rng: Seed = 0) -> None:
+    """Check that φ is orthogonal, that its algebra is antisymmetric, and that random elements are members."""
+    phi, generator = as_representation(phi, "phi"), np.random.default_rng(rng)
+    G, identity, error = phi.group, np.eye(phi.dimension), error_of(Projection(phi))
+    _require("the identity acts as the identity", matrices.dense(phi.matrix_at(G.identity)), identity)
+    for g, image in zip(G.generating_elements, phi.images, strict=True):
+        _require("a generator acts by its image", matrices.dense(phi.matrix_at(g)), image, error)
+    for a in phi.algebra_matrices:
+        _require("the algebra is antisymmetric", a.toarray(), -a.toarray().T)
+    for _ in range(_ELEMENTS):
+        g, h = G.haar(generator), G.haar(generator)
+        if not G.has(g):
+            raise AssertionError("the law 'a random element is an element' fails.")
+        at_g, at_h, at_product = (matrices.dense(phi.matrix_at(x)) for x in (g, h, G.product(g, h)))
+        _require("φ(g) is orthogonal", at_g.T @ at_g, identity, error)
+        _require("φ(gh) = φ(g) φ(h)", at_product, at_g @ at_h, error)
+
+
+def check_projection(symmetry: Symmetry, *, rng: Seed = 0) -> None:
+    """Check that Q is the orthogonal projection onto the equivariant maps, in all the forms that it offers."""
+    Q, generator = as_projection(symmetry), np.random.default_rng(rng)
+    V, W = generator.standard_normal((2, *Q.shape))
+    kept, error = Q(W), error_of(Q)
+    _require("Q is idempotent", Q(kept), kept)
+    _require("Q is self-adjoint", np.vdot(Q(V), W), np.vdot(V, kept))
+    _require("Q projects a stack map by map", Q(np.array([[V], [W]]))[1, 0], kept)
+    for left, right in _equations(Q):
+        _require("Q(W) commutes with the generators and the algebra", left @ kept, kept @ right, error)
+    for g in (Q.group.haar(generator) for _ in range(_ELEMENTS)):
+        left, right = matrices.dense(Q.phi.matrix_at(g)), matrices.dense(Q.psi.matrix_at(g))
+        _require("Q(W) is equivariant", left @ kept, kept @ right, error)
+        _require("Q is constant on orbits", Q(left @ W @ right.T), kept, error)
+
+    basis = Q.basis
+    _require("the basis has rank columns", basis.shape[1], Q.rank)
+    _require("the basis is orthonormal", (basis.T @ basis).toarray(), np.eye(Q.rank))
+    _require("Q = B Bᵀ", basis @ (basis.T @ W.ravel()), kept.ravel())
+    _require("the components add up to the rank", sum(part.rank for part in Q.components), Q.rank)
+    _require("the components span Q's range", _by_components(Q, W), kept)
+    _require("the labels differ", len({part.label for part in Q.components}), len(Q.components))
+    if W.size <= _LARGEST_SOLVED:
+        _require("Q keeps every equivariant map", _solution_count(Q), Q.rank)
+
+    saved = Projection.from_dict(json.loads(json.dumps(Q.as_dict())))
+    _require("a saved projection is the same", saved(W), kept, error)
+    is_known_kind = type(saved.group) is type(Q.group) or not isinstance(saved.group, MatrixGroup)
+    if is_known_kind and (saved != Q or hash(saved) != hash(Q)):
+        raise AssertionError("the law 'a saved projection is equal' fails.")
+
+
+def _equations(Q: Projection) -> list[tuple[Floats, Floats]]:
+    equations = list(zip(Q.phi.images, Q.psi.images, strict=True))
+    for a, left, right in zip(Q.group.algebra, Q.phi.algebra_matrices, Q.psi.algebra_matrices, strict=True):
+        equations.append((left.toarray() / abs(a).max(), right.toarray() / abs(a).max()))
+    return equations
+
+
+def _solution_count(Q: Projection) -> int:
+    d, k = Q.shape
+    rows = [np.kron(left, np.eye(k)) - np.kron(np.eye(d), right.T) for left, right in _equations(Q)]
+    return d * k - int(np.linalg.matrix_rank(np.vstack([np.zeros(d * k), *rows]), Q.group.precision.signal))
+
+
+def _by_components(Q: Projection, W: Floats) -> Floats:
+    kept = np.zeros(Q.shape)
+    for part in Q.components:
+        inputs, outputs, units = part.inputs, part.outputs, part.units
+        weights = np.einsum("dia,uab,kjb,dk->iju", inputs, units, outputs, W, optimize=True) / units.shape[1]
+        kept += np.einsum("iju,dia,uab,kjb->dk", weights, inputs, units, outputs, optimize=True)
+    return kept

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import symtheory as st
+from symtheory.reps.projection.unconstrained import Unconstrained
+from symtheory.reps.rules import Defining
+from symtheory.testing import NotEquivariantError, assert_equivariant, check_projection, check_representation
+
+
+def lengths(X):
+    return np.linalg.norm(X, axis=1)
+
+
+def test_equivariant_functions_pass_and_others_get_a_counterexample():
+    invariant = st.Projection(st.O(3), st.Representation.trivial(st.O(3)))
+    assert_equivariant(lengths, invariant)
+
+    def cross(X):
+        return np.cross(X[:, :, 0], X[:, :, 1])
+
+    assert_equivariant(cross, st.SO(3), channels=2)
+    with pytest.raises(NotEquivariantError, match="differ by") as caught:
+        assert_equivariant(cross, st.O(3), channels=2)
+    g, x = caught.value.element, caught.value.x
+    assert_allclose(caught.value.actual, cross((g @ x)[None])[0])
+    assert_allclose(caught.value.expected, -caught.value.actual)
+
+
+def test_a_slight_violation_is_found():
+    with pytest.raises(NotEquivariantError):
+        assert_equivariant(lambda X: X * [1, 1, 1 + 1e-6], st.cyclic(3))
+
+
+def test_layers_are_checked_in_their_own_precision():
+    torch = pytest.importorskip("torch")
+    layer = torch.nn.Linear(6, 6, bias=False)
+    Q = st.Projection(st.group("S2 outer SO(3)"))
+    with pytest.raises(NotEquivariantError):
+        assert_equivariant(layer, Q)
+    layer.weight.data = Q(layer.weight.data.T).T
+    assert_equivariant(layer, Q)
+    assert_equivariant(torch.tanh, st.symmetric(3), torch.arange(6.0).reshape(2, 3))
+
+
+@pytest.mark.parametrize(
+    ("f", "message"),
+    [
+        (lambda X: X[:, :2], "shape"),
+        (lambda X: X * np.nan, "finite"),
+        (lambda X, rng=np.random.default_rng(0): X * rng.random(), "different results"),  # noqa: B008
+    ],
+)
+def test_functions_that_cannot_be_judged(f, message):
+    with pytest.raises(ValueError, match=message):
+        assert_equivariant(f, st.SO(3))
+
+
+def test_a_zero_function_gets_a_warning():
+    with pytest.warns(UserWarning, match="says little"):
+        assert_equivariant(np.zeros_like, st.SO(3))
+
+
+def test_the_laws_catch_too_large_and_too_small_a_range():
+    Q = st.Projection(st.SO(2))
+    Q.method = Unconstrained(Q.shape)
+    with pytest.raises(AssertionError, match="commutes"):
+        check_projection(Q)
+    Q.method = st.Projection(st.O(2)).method
+    with pytest.raises(AssertionError, match="keeps every"):
+        check_projection(Q)
+
+
+def test_the_laws_catch_a_map_that_is_no_homomorphism():
+    class Transposed(Defining):
+        def at(self, g):
+            return super().at(g).T
+
+    with pytest.raises(AssertionError, match="gh"):
+        check_representation(st.Representation.of(Transposed(st.SO(3))))
+
+
+def test_only_the_strategies_need_hypothesis():
+    script = (
+        "import sys; sys.modules['hypothesis'] = None; import symtheory as st; "
+        "st.testing.check_projection(st.SO(2)); assert 'torch' not in sys.modules; st.testing.groups()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert "pip install hypothesis" in done.stderr
