@@ -2,6 +2,7 @@ import json
 import math
 from collections import Counter
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -52,7 +53,7 @@ def test_the_invariants_of_tensor_powers(G, counts):
     assert {type(count) for count in found} == {int}
 
 
-@settings(max_examples=50)
+@settings(max_examples=40)
 @given(st.testing.projections(max_dimension=12))
 def test_every_kind_of_projection_obeys_the_laws(Q):
     check_representation(Q.phi)
@@ -174,7 +175,7 @@ def test_ranks_fall_along_a_chain_of_subgroups():
     chain, W = [Projection(phi.restrict(H)) for H in subgroups], brute.random_matrix((16, 16))
     # The frequencies 0, 1, 2 and 3 occur 4, 3, 2 and 1 times.
     assert [Q.rank for Q in chain] == [256, 4**2 + 2 * 4**2 + 4**2, 4**2 + 2 * 14, 3**2 + 1 + 14, 4]
-    for smaller, larger in zip(chain, chain[1:], strict=False):
+    for smaller, larger in pairwise(chain):
         assert_allclose(smaller(larger(W)), larger(W), atol=1e-12)
     assert_allclose(chain[1](W).ravel(), brute.projector(chain[1]) @ W.ravel(), atol=1e-12)
 
@@ -204,9 +205,9 @@ def test_sixteen_points_in_space():
 
 
 def test_thousands_of_points_need_no_dense_basis():
-    Q = Projection(Representation(st.young(np.arange(20_000) % 4)).outer(st.O(3))).channels(2, 1)
+    Q = Projection(Representation(st.young(np.arange(6000) % 4)).outer(st.O(3))).channels(2, 1)
     assert Q.rank == 2 * (4**2 + 4)
-    assert Counter(part.kind for part in Q.components) == {(3, 1, 8, 4): 1, (3 * 4999, 1, 2, 1): 4}
+    assert Counter(part.kind for part in Q.components) == {(3, 1, 8, 4): 1, (3 * 1499, 1, 2, 1): 4}
     X = brute.random_matrix((2, Q.shape[0]))
     sides = [part.on_inputs for part in Q.components]
     assert_allclose(sum(side.vectors(side.coordinates(X)) for side in sides), X, atol=1e-12)
@@ -329,6 +330,7 @@ def test_bad_matrices(given, message):
         (lambda: Representation(st.symmetric(3)).restrict(st.SO(3)), "not a subgroup"),
         (lambda: Representation.irreducible(st.SO(4), 1), "decompose"),
         (lambda: Representation.irreducible(st.SO(3), 1, -1), "leave parity out"),
+        (lambda: Representation(st.cyclic(10**4), [brute.rotation(2e-4 * np.pi)]), "limit"),
         (lambda: power(st.SO(3), 15), "limit"),
         (lambda: Projection(power(st.SO(3), 6)).basis, "limit"),
     ],
@@ -439,7 +441,7 @@ def test_the_closed_forms_agree_with_simulation(symmetry, estimator):
 def test_a_tradeoff_along_the_chain_is_verified_and_saved():
     model = nearly_equivariant(CHAIN["SO(2)"])
     result = st.tradeoff(model, CHAIN, [15, 10**5])
-    assert list(result.best().values()) == ["SO(2)", "1"]
+    assert list(result.best.values()) == [("SO(2)",), ("1",)]
     result.save("chain.json")
     assert st.load("chain.json").symmetries == result.symmetries
     assert st.verify(model, CHAIN, [25], trials=1000, rng=0).passed

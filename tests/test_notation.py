@@ -71,17 +71,17 @@ def test_continuous_groups_and_outer_products(text, degree, rank):
 
 
 @pytest.mark.parametrize(
-    ("text", "error", "message"),
+    ("text", "message"),
     [
-        ("SO(0)", ValueError, "at least 1"),
-        ("SO(100000)", ValueError, "limit"),
-        ("O(2)^100", ValueError, "at most"),
-        ("SO(3) wr S2", ValueError, "permutation"),
-        ("[(1,2)", ValueError, "expected ']'"),
+        ("SO(0)", "at least 1"),
+        ("SO(100000)", "limit"),
+        ("O(2)^100", "at most"),
+        ("SO(3) wr S2", "permutation"),
+        ("[(1,2)", "expected ']'"),
     ],
 )
-def test_bad_text(text, error, message):
-    with pytest.raises(error, match=message):
+def test_bad_text(text, message):
+    with pytest.raises(ValueError, match=message):
         st.group(text)
 
 

@@ -25,13 +25,13 @@ from symtheory.groups.compact.classical import SO, SU, O, U
 from symtheory.groups.compact.products import OuterProduct, SideBySide
 from symtheory.groups.permutations import families
 from symtheory.groups.permutations.action import Action, Move
-from symtheory.groups.permutations.permutation_group import Group, require_group
+from symtheory.groups.permutations.permutation_group import Group
 
 MAX_NESTING = 32
 MAX_FACTORS = 10_000
 
 _FAMILIES = {"s": families.symmetric, "a": families.alternating, "c": families.cyclic, "d": families.dihedral}
-_CLASSICAL = {"so": SO, "o": O, "su": SU, "u": U}
+_CLASSICAL: dict[str, type[SO | O | SU | U]] = {"so": SO, "o": O, "su": SU, "u": U}
 _NUMBERS = r"\(([0-9,\s]*)\)"
 _EXAMPLES = (
     "Examples: S4, C3 x D5, S4 wr S3, S49^16, grid(28, 28), SO(3), 1, or cycles such as (0 1 2), (0 1)."
@@ -116,10 +116,11 @@ class _Parser:
         G = self.power(depth)
         while self.operator("wr|≀"):
             depth += 1
-            base = require_group(G, "the left side of 'wr'")
-            top = require_group(self.power(depth), "the right side of 'wr'")
-            self.count_factors(len(base.action.moves) * (top.action.orbit_count - 1))
-            G = families.wreath_product(base, top)
+            top = self.power(depth)
+            if not (isinstance(G, Group) and isinstance(top, Group)):
+                raise ValueError(f"'wr' needs permutation groups on both sides, not {G} and {top}.")
+            self.count_factors(len(G.action.moves) * (top.action.orbit_count - 1))
+            G = families.wreath_product(G, top)
         return G
 
     def power(self, depth: int) -> CompactGroup:
@@ -158,8 +159,8 @@ class _Parser:
         if self.take(f"(?={_NUMBERS})"):
             return self.bare_list()
         if self.take(r"\("):
-            G = self.outer(depth + 1)
-            return G if self.take(r"\)") else self.fail("')'")
+            inner = self.outer(depth + 1)
+            return inner if self.take(r"\)") else self.fail("')'")
         return self.fail("a group")
 
     def printed_list(self) -> Group:

@@ -140,10 +140,10 @@ def paired(left: Sparse, left_dimension: int, right: Sparse, right_dimension: in
     return sparse.csc_array(sparse.kron(left, right, format="coo"))[:, order]
 
 
-def in_each_copy(embedding: Sparse, change: Floats | Sparse) -> Sparse:
+def in_each_copy(embedding: Sparse, change: Sparse) -> Sparse:
     """Multiply the basis of every copy by one matrix."""
     copies = embedding.shape[1] // change.shape[0]
-    blocks = sparse.kron(sparse.eye_array(copies), sparse.coo_array(change), format="csc")
+    blocks = sparse.kron(sparse.eye_array(copies), change, format="csc")
     return sparse.csc_array(embedding @ blocks)
 
 

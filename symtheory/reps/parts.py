@@ -20,73 +20,15 @@ from symtheory.groups.base import CompactGroup
 from symtheory.groups.compact.products import ProductGroup
 from symtheory.reps import matrices
 from symtheory.reps.components import Component, in_each_copy, paired
-from symtheory.reps.equations import intertwiner, split_block
+from symtheory.reps.equations import split_block
 from symtheory.reps.families import Spherical
+from symtheory.reps.irreducibles import Irreducible, ProductIrreducible, algebra_scales
 from symtheory.reps.permuted import invariant_vectors, permuted_components
 from symtheory.reps.rules import Outer, Rule, Sum, Tensor, Trivial, cells_by_size, coordinate_blocks
 from symtheory.reps.splitting import split_product
 
 MAX_BLOCK = 1024
 """The most coordinates that general matrices may mix among themselves."""
-
-
-@dataclass(frozen=True, eq=False)
-class Irreducible:
-    """A real irreducible. Its matrices are written out only if it must be compared or multiplied."""
-
-    group: CompactGroup
-    dimension: int
-    imaginary_units: tuple[Sparse, ...]
-    write: Callable[[], Floats]
-
-    @cached_property
-    def matrices(self) -> Floats:
-        """Those of the group's `mixing_elements`, then those of its algebra over `_scales`."""
-        return self.write()
-
-    @cached_property
-    def _count(self) -> int:
-        return len(self.matrices) - len(self.group.algebra)
-
-    @property
-    def elements(self) -> Floats:
-        return self.matrices[: self._count]
-
-    @property
-    def algebra(self) -> Floats:
-        return self.matrices[self._count :]
-
-    @cached_property
-    def traces(self) -> Floats:
-        """Those of each matrix and of its square. Equivalent irreducibles share them."""
-        squares = (self.matrices * self.matrices.mT).sum(axis=(1, 2))
-        return np.concatenate([self.matrices.trace(axis1=1, axis2=2), squares]) / self.dimension
-
-    @property
-    def is_trivial(self) -> bool:
-        if self.dimension > 1:
-            return False
-        return bool((self.elements > 0).all())  # a line is only kept or negated
-
-    @property
-    def label(self) -> str:
-        if not self.group.has_labels:
-            return ""
-        return self.group.label(self.elements, self.algebra * _scales(self.group))
-
-    def intertwiner(self, other: Irreducible) -> Floats | None:
-        """The change of basis that gives this one the other's matrices, if they are equivalent."""
-        if (self.dimension, len(self.imaginary_units)) != (other.dimension, len(other.imaginary_units)):
-            return None
-        precision = self.group.precision
-        if self is other or np.abs(self.matrices - other.matrices).max(initial=0) <= precision.noise / 100:
-            return np.eye(self.dimension)
-        if (np.abs(self.traces - other.traces) > 10 * precision.signal * (1 + np.abs(self.traces))).any():
-            return None
-        return intertwiner(self.matrices, other.matrices, precision)
-
-    def alone(self) -> Component:
-        return Component(sparse.eye_array(self.dimension, format="csc"), self.dimension, self.imaginary_units)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,8 +81,8 @@ def _found_parts(rule: Rule) -> Iterator[Part]:
     """Parts that together fill the space. Several may hold one irreducible."""
     match rule:
         case Sum():
-            for piece, start in ((rule.left, 0), (rule.right, rule.left.dimension)):
-                for part in parts_of(piece):
+            for summand, start in ((rule.left, 0), (rule.right, rule.left.dimension)):
+                for part in parts_of(summand):
                     yield replace(part, embed=partial(_shifted, part, start, rule.dimension))
         # A product of two permutation groups has mixing elements of its own, which no factor knows.
         case Tensor() | Outer(ProductGroup()):
@@ -160,7 +102,7 @@ def _found_parts(rule: Rule) -> Iterator[Part]:
 
 
 def _merged(found: Iterable[Part]) -> list[Part]:
-    classes: list[list[tuple[Part, Floats | None]]] = []
+    classes: list[list[tuple[Part, Sparse | None]]] = []
     for part in found:
         for members in classes:
             change = part.irreducible.intertwiner(members[0][0].irreducible)
@@ -192,7 +134,12 @@ def _of_tensor(left: Irreducible, right: Irreducible) -> list[Part]:
 
 def _of_outer(group: CompactGroup, left: Irreducible, right: Irreducible) -> list[Part]:
     write = partial(_outer_matrices, left, right)
-    return [_part(group, piece, write) for piece in split_product(left.alone(), right.alone())]
+    parts = [_part(group, piece, write) for piece in split_product(left.alone(), right.alone())]
+    if left.imaginary_units and right.imaginary_units:
+        return parts
+    own = parts[0].irreducible
+    whole = ProductIrreducible(group, own.dimension, own.imaginary_units, own.write, left=left, right=right)
+    return [replace(parts[0], irreducible=whole)]
 
 
 def _outer_matrices(left: Irreducible, right: Irreducible) -> list[Sparse]:
@@ -230,7 +177,7 @@ def _of_dense(group: CompactGroup, stack: Floats) -> list[Part]:
 def _part(group: CompactGroup, component: Component, write: Callable[[], Iterable[Sparse]]) -> Part:
     """`write` gives the matrices of the space that the component lies in."""
     own = partial(_on_first_copy, component, write)
-    irreducible = Irreducible(group, component.dimension, component.imaginary_units, own)
+    irreducible = Irreducible(group, component.dimension, component.imaginary_units, own, component.label)
     return Part(irreducible, component.multiplicity, component.embedding.copy)
 
 
@@ -245,15 +192,10 @@ def _stacked(rule: Rule) -> list[Sparse]:
     if "stacked" not in rule.results:
         elements = map(rule.at, rule.group.mixing_elements)
         algebra = [
-            a / scale for a, scale in zip(rule.algebra_matrices, _scales(rule.group).flat, strict=True)
+            a / scale for a, scale in zip(rule.algebra_matrices, algebra_scales(rule.group).flat, strict=True)
         ]
         rule.results["stacked"] = [*map(matrices.numeric, elements), *algebra]
     return list(rule.results["stacked"])
-
-
-def _scales(group: CompactGroup) -> Floats:
-    """The algebra is divided by these, since its scale means nothing and the tolerances are absolute."""
-    return np.reshape([abs(a).max() for a in group.algebra], (-1, 1, 1))
 
 
 def _require_block(size: int, count: int) -> None:
@@ -280,7 +222,7 @@ def _in_each_block(part: Part, blocks: Ints, size: int) -> Sparse:
     return in_each_copy(selection, part.embedding)
 
 
-def _aligned(members: list[tuple[Part, Floats | None]]) -> Sparse:
+def _aligned(members: list[tuple[Part, Sparse | None]]) -> Sparse:
     pieces = [
         part.embedding if change is None else in_each_copy(part.embedding, change) for part, change in members
     ]

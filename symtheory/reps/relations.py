@@ -27,6 +27,9 @@ from symtheory.reps.matrices import Matrix
 _REMEDY = "build it from smaller representations with +, tensor and channels, which need no check"
 _LONGEST_WORD = 10**10  # past this, rounding would drown the check
 _SPARE_WORDS = 200
+_WHOLE = 1e-9  # a product of exact matrices whose floats are this near to whole numbers is whole
+_ROUNDING_PER_LETTER = 1e-15
+_FEW_DIGITS = 1e-3  # a relation that is off by less was probably typed too short
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ class _Word:
 
     @cached_property
     def exact(self) -> Matrix:
-        if np.abs(self.matrix - self.matrix.round()).max() < 1e-9:
+        if np.abs(self.matrix - self.matrix.round()).max() < _WHOLE:
             return matrices.exact(sparse.csc_array(self.matrix.round()))
         match self.source:
             case (_Word() as left, _Word() as right):
@@ -113,9 +116,11 @@ class MatrixHomomorphism:
         self._levels: list[_Level] = []
         generators, pool, stored = [given], given, 0
         while moved := self._moved_points(generators[-1]):
-            self._levels.append(level := _Level(min(moved), self._one, pool))
-            stored += 2 * level.matrices.size
+            orbits = Action.of(group.degree, (word.g for word in generators[-1])).orbit_labels
+            orbit_size = int(np.count_nonzero(orbits == orbits[min(moved)]))
+            stored += orbit_size * (2 * self._one.matrix.size + group.degree)
             require_entries(stored, "checking the relations of these matrices", _REMEDY)
+            self._levels.append(level := _Level(min(moved), self._one, pool))
             if level.lengths.max() > _LONGEST_WORD:
                 raise TooLargeError(f"this group's relations are too long to check with floats; {_REMEDY}.")
             chosen, pool = level.stabiliser(generators[-1], pool)
@@ -141,8 +146,8 @@ class MatrixHomomorphism:
                 products[moved] = level.matrices[positions[moved]].mT @ products[moved]
                 lengths = lengths + level.lengths[positions]
         defects = np.abs(products - self._one.matrix).max(axis=(1, 2))
-        if (defects > np.maximum(matrices.TOLERANCE, 1e-15 * lengths)).any():
-            advice = ", so give the entries to full precision" if defects.max() < 1e-3 else ""
+        if (defects > np.maximum(matrices.TOLERANCE, _ROUNDING_PER_LETTER * lengths)).any():
+            advice = ", so give the entries to full precision" if defects.max() < _FEW_DIGITS else ""
             raise not_a_representation(
                 f"a product of generators equals the identity, but its matrix is off by {defects.max():.2g}{advice}"
             )

@@ -14,7 +14,7 @@ from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.permutations.permutation_group import Group
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
-from symtheory.reps.rules import Defining, Outer, Rule, Sum, Tensor, Trivial
+from symtheory.reps.rules import Defining, Natural, Outer, Rule, Sum, Tensor, Trivial
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +45,20 @@ class Restricted(Rule):
 def restricted(rule: Rule, inclusion: Rule) -> Rule:
     """`rule` on the group of `inclusion`. Smaller matrices act on the first coordinates, as SO(2) does in SO(3)."""
     G, H = rule.group, inclusion.group
-    if inclusion.dimension < G.degree and not isinstance(G, Group | OuterProduct):
-        inclusion = Sum(H, inclusion, Trivial(H, G.degree - inclusion.dimension))
+    inclusion = _padded(inclusion, G)
     if not _lies_in(inclusion, G):
         hint = "" if isinstance(G, Group) else " Pass the representation whose matrices place it there."
         raise ValueError(f"{H!r} is not a subgroup of {G!r}.{hint}")
     return _piece_by_piece(rule, inclusion)
+
+
+def _padded(inclusion: Rule, G: CompactGroup) -> Rule:
+    H = inclusion.group
+    if isinstance(G, OuterProduct) and isinstance(inclusion, Outer):
+        return Outer(H, _padded(inclusion.left, G.left), _padded(inclusion.right, G.right))
+    if inclusion.dimension < G.degree and not isinstance(G, Group | OuterProduct):
+        return Sum(H, inclusion, Trivial(H, G.degree - inclusion.dimension))
+    return inclusion
 
 
 def _piece_by_piece(rule: Rule, inclusion: Rule) -> Rule:
@@ -71,8 +79,8 @@ def _piece_by_piece(rule: Rule, inclusion: Rule) -> Rule:
 
 
 def _lies_in(inclusion: Rule, G: CompactGroup) -> bool:
-    if isinstance(G, Group) and inclusion.is_natural:
-        return bool(inclusion.group <= G)  # type: ignore[operator]
+    if isinstance(G, Group) and isinstance(inclusion, Natural):
+        return inclusion.group <= G
     if isinstance(G, OuterProduct) and isinstance(inclusion, Outer):
         return _lies_in(inclusion.left, G.left) and _lies_in(inclusion.right, G.right)
     if inclusion.dimension != G.degree:

@@ -23,7 +23,7 @@ from symtheory.reps.rules import Defining, Outer, Rule, Sum, Tensor, Trivial
 
 Data = dict[str, Any]
 
-_CLASSICAL = {"SO": SO, "O": O, "SU": SU, "U": U}
+_CLASSICAL: dict[str, type[SO | O | SU | U]] = {"SO": SO, "O": O, "SU": SU, "U": U}
 _NODES = {"ordered": tuple, "unordered": Unordered, "unnamed": Unnamed}
 _PRODUCTS = {"side by side": SideBySide, "outer": OuterProduct}
 _JOINS = {"sum": Sum, "tensor": Tensor}

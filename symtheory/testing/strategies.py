@@ -79,7 +79,7 @@ def representations(G: CompactGroup | None = None, max_dimension: int = 16) -> S
     def representation(draw: DrawFn) -> Representation:
         own = draw(groups()) if G is None else G
         simple = some.sampled_from([phi for phi in _simple(own) if phi.dimension <= largest])
-        phi = draw(simple)
+        phi: Representation = draw(simple)
         for step in draw(some.lists(some.sampled_from(["sum", "tensor", "channels", "basis"]), max_size=2)):
             if step == "basis":
                 wider = _in_random_basis(phi, draw(some.integers(0, 1000)))

@@ -47,7 +47,7 @@ class Group(CompactGroup):
             self.action = generators
             return
         if is_instance(generators, "sympy.combinatorics", "PermutationGroup"):
-            generators = generators.generators  # type: ignore[union-attr]
+            generators = generators.generators  # type: ignore[attr-defined]
         if isinstance(generators, str) or not isinstance(generators, Iterable):
             raise TypeError(
                 f"generators is {reprlib.repr(generators)}; pass image lists, such as [[1, 2, 0]], "

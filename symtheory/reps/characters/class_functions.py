@@ -13,6 +13,7 @@ import numpy as np
 from symtheory._core.types import Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes
+from symtheory.groups.permutations.permutation_group import require_group
 from symtheory.reps import matrices
 from symtheory.reps.characters.cyclotomic import Cyclotomic, Number, number, terms_of, to_sympy
 from symtheory.reps.representation import Representation, as_representation
@@ -115,9 +116,10 @@ class ClassFunction:
 def character(phi: Representation | Group) -> ClassFunction:
     """χ_φ, with exact values even where the matrices hold floats."""
     phi = as_representation(phi, "phi")
-    classes = conjugacy_classes(phi.group)
+    G = require_group(phi.group, "the group")
+    classes = conjugacy_classes(G)
     pairs = zip(classes.representatives, classes.orders, strict=True)
-    return ClassFunction(phi.group, (_trace(phi, np.array(g), order) for g, order in pairs))
+    return ClassFunction(G, (_trace(phi, np.array(g), order) for g, order in pairs))
 
 
 def _trace(phi: Representation, g: Ints, order: int) -> Number:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -14,8 +14,25 @@ from scipy import sparse
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.components import Component, SharedComponent, in_each_copy, numbered_labels
 from symtheory.reps.parts import Part, parts_of
-from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, factor_on, sympified
+from symtheory.reps.projection.method import (
+    BasisMaps,
+    Device,
+    Kernel,
+    Method,
+    batches,
+    factor_on,
+    require_basis,
+    sympified,
+)
 from symtheory.reps.rules import Rule
+
+
+@dataclass(frozen=True)
+class _LocalBases:
+    """c copies that each touch s coordinates: those `places` (c, s), and the `bases` (c, s, D) on them."""
+
+    places: Ints
+    bases: Floats
 
 
 class IsotypicBlocks(Method):
@@ -24,11 +41,11 @@ class IsotypicBlocks(Method):
         self._phi, self._psi = phi, psi
 
     @cached_property
-    def _matches(self) -> dict[Part, tuple[Part, Floats | None]]:
+    def _matches(self) -> dict[Part, tuple[Part, Sparse | None]]:
         """For each part of φ that ψ has too: that part, and the change of basis that aligns it."""
         if self._psi is self._phi:
             return {part: (part, None) for part in parts_of(self._phi)}
-        matches: dict[Part, tuple[Part, Floats | None]] = {}
+        matches: dict[Part, tuple[Part, Sparse | None]] = {}
         for own, other in product(parts_of(self._phi), parts_of(self._psi)):
             if own not in matches and (change := other.irreducible.intertwiner(own.irreducible)) is not None:
                 matches[own] = other, change
@@ -53,14 +70,33 @@ class IsotypicBlocks(Method):
                 shared.append(SharedComponent(component, replace(component, embedding=embedding)))
         return tuple(shared)
 
+    @cached_property
+    def _local_pairs(self) -> list[tuple[_LocalBases, _LocalBases, Floats]]:
+        return [
+            (inputs, outputs, part.units)
+            for part in self.components
+            for inputs, outputs in product(_local_bases(part.on_inputs), _local_bases(part.on_outputs))
+        ]
+
+    @property
+    def basis(self) -> Sparse:
+        require_basis(sum(a.places.size * b.places.size * len(units) for a, b, units in self._local_pairs))
+        d, k = self.shape
+        rows = [sparse.csr_array((0, d * k))]
+        for maps in self.basis_maps(exact=False):
+            index, row, column = np.nonzero(maps.values)
+            places = maps.rows[index, row] * k + maps.columns[index, column]
+            entries = maps.values[index, row, column], (index, places)
+            rows.append(sparse.csr_array(entries, shape=(len(maps.values), d * k)))
+        return sparse.vstack(rows).T.tocsr()
+
     def basis_maps(self, exact: bool) -> Iterator[BasisMaps]:
         if exact and self._phi.is_exact and self._psi.is_exact:
             yield self._exact_basis
             return
-        for part in self.components:
-            for inputs, outputs in product(_local_bases(part.on_inputs), _local_bases(part.on_outputs)):
-                for maps in _maps_between(*inputs, *outputs, part.units):
-                    yield replace(maps, values=sympified(maps.values)) if exact else maps
+        for inputs, outputs, units in self._local_pairs:
+            for maps in _maps_between(inputs, outputs, units):
+                yield replace(maps, values=sympified(maps.values)) if exact else maps
 
     @cached_property
     def _exact_basis(self) -> BasisMaps:
@@ -104,25 +140,23 @@ def _between(left: Sparse, right: Sparse, maps: Array) -> Array:
     return (left @ rows.reshape(d, -1)).reshape(-1, count, rows.shape[2]).swapaxes(0, 1)
 
 
-def _local_bases(component: Component) -> list[tuple[Ints, Floats]]:
-    """The copies, grouped by the number of coordinates that they touch: those (c, s), and their bases (c, s, D)."""
-    entries, size = component.embedding.tocoo(), component.embedding.shape[0]
-    copy, column = np.divmod(entries.col.astype(np.intp), component.dimension)
+def _local_bases(component: Component) -> list[_LocalBases]:
+    entries, size, D = component.embedding.tocoo(), component.embedding.shape[0], component.dimension
+    copy, column = np.divmod(entries.col.astype(np.intp), D)
     touched, place = np.unique(copy * size + entries.row, return_inverse=True)
-    bases = np.zeros((len(touched), component.dimension))
+    bases = np.zeros((len(touched), D))
     bases[place, column] = entries.data
-    sizes = np.bincount(touched // size)[touched // size]
+    copy, row = np.divmod(touched, size)
+    counts = np.bincount(copy)[copy]
     return [
-        ((touched[sizes == s] % size).reshape(-1, s), bases[sizes == s].reshape(-1, s, component.dimension))
-        for s in np.unique(sizes)
+        _LocalBases(row[counts == s].reshape(-1, s), bases[counts == s].reshape(-1, s, D))
+        for s in np.unique(counts)
     ]
 
 
-def _maps_between(
-    rows: Ints, inputs: Floats, columns: Ints, outputs: Floats, units: Floats
-) -> Iterator[BasisMaps]:
-    shape = len(inputs), len(outputs), len(units)
-    for batch in batches(math.prod(shape), max(rows.shape[1], columns.shape[1]) ** 2):
+def _maps_between(inputs: _LocalBases, outputs: _LocalBases, units: Floats) -> Iterator[BasisMaps]:
+    shape = len(inputs.bases), len(outputs.bases), len(units)
+    for batch in batches(math.prod(shape), max(inputs.places.shape[1], outputs.places.shape[1]) ** 2):
         i, j, unit = np.unravel_index(batch, shape)
-        values = inputs[i] @ units[unit] @ outputs[j].mT / units.shape[1] ** 0.5
-        yield BasisMaps(rows[i], columns[j], values, np.ones(len(batch), dtype=int))
+        values = inputs.bases[i] @ units[unit] @ outputs.bases[j].mT / units.shape[1] ** 0.5
+        yield BasisMaps(inputs.places[i], outputs.places[j], values, np.ones(len(batch), dtype=int))

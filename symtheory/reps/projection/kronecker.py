@@ -11,14 +11,15 @@ from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
+from scipy import sparse
 
-from symtheory._core.types import Array, Floats, Ints
+from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.components import Component, SharedComponent, in_each_copy, numbered_labels, paired
-from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite
+from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite, require_basis
 from symtheory.reps.projection.unconstrained import Unconstrained
 from symtheory.reps.splitting import split_product
 
-_NARROW = 8
+_NARROW = 8  # up to this many basis maps, multiplying by them is faster than reordering the stack
 
 
 class Kronecker(Method):
@@ -46,6 +47,13 @@ class Kronecker(Method):
             SharedComponent(part, replace(outputs[index], label=part.label))
             for index, part in numbered_labels(inputs)
         )
+
+    @property
+    def basis(self) -> Sparse:
+        left, right = self._left.basis, self._right.basis
+        require_basis(left.nnz * right.nnz)
+        places = np.arange(left.shape[0] * right.shape[0]).reshape(*self._left.shape, *self._right.shape)
+        return sparse.csr_array(sparse.kron(left, right, format="coo"))[places.swapaxes(1, 2).ravel()]
 
     def basis_maps(self, exact: bool) -> Iterator[BasisMaps]:
         for left in self._left.basis_maps(exact):

@@ -59,6 +59,11 @@ class Method(ABC):
     @abstractmethod
     def components(self) -> tuple[SharedComponent, ...]: ...
 
+    @property
+    @abstractmethod
+    def basis(self) -> Sparse:
+        """Orthonormal columns, each a map flattened by rows."""
+
     @abstractmethod
     def basis_maps(self, exact: bool) -> Iterator[BasisMaps]: ...
 
@@ -77,22 +82,12 @@ class Method(ABC):
         with np.errstate(invalid="ignore", over="ignore"):
             return finite(self.kernel(get_backend("cpu"))(finite(maps)))
 
-    @property
-    def basis(self) -> Sparse:
-        """Orthonormal columns, each a map flattened by rows."""
-        d, k = self.shape
-        batches, stored = [sparse.csr_array((0, d * k))], 0
-        for maps in self.basis_maps(exact=False):
-            index, row, column = np.nonzero(maps.values)
-            stored += len(index)
-            require_entries(stored, "a basis of the equivariant maps", "use Q(W) or Q.components")
-            values = maps.values[index, row, column] / maps.squares[index] ** 0.5
-            places = maps.rows[index, row].astype(np.intp) * k + maps.columns[index, column]
-            batches.append(sparse.csr_array((values, (index, places)), shape=(len(maps.values), d * k)))
-        return sparse.vstack(batches).T.tocsr()
-
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_kernels": {}}  # another process has other devices
+
+
+def require_basis(entries: int) -> None:
+    require_entries(entries, "a basis of the equivariant maps", "use Q(W) or Q.components")
 
 
 def finite(array: Floats) -> Floats:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.types import Array
+from symtheory._core.types import Array, Sparse
 from symtheory.reps.components import Component, SharedComponent
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, sympified
 
@@ -22,6 +22,10 @@ class Unconstrained(Method):
     def components(self) -> tuple[SharedComponent, ...]:
         sides = (sparse.eye_array(size, format="csc") for size in self.shape)
         return (SharedComponent(*(Component(side, 1, is_trivial=True, label="trivial") for side in sides)),)
+
+    @property
+    def basis(self) -> Sparse:
+        return sparse.eye_array(self.rank, format="csr")
 
     def basis_maps(self, exact: bool) -> Iterator[BasisMaps]:
         for batch in batches(self.rank, 1):
