@@ -116,15 +116,6 @@ class SharedComponent:
         """The dense (e, D, D) units."""
         return self.on_inputs.units
 
-    def with_channels(self, in_channels: int, out_channels: int) -> SharedComponent:
-        sides = (self.on_inputs, in_channels), (self.on_outputs, out_channels)
-        return SharedComponent(
-            *(
-                replace(part, embedding=paired(part.embedding, part.dimension, sparse.eye_array(count), 1))
-                for part, count in sides
-            )
-        )
-
 
 def paired(left: Sparse, left_dimension: int, right: Sparse, right_dimension: int) -> Sparse:
     """The Kronecker product of two embeddings, with its columns ordered by the pair of copies."""

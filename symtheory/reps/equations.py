@@ -45,11 +45,13 @@ def nearest_solutions(
     left, right = left[:, None], right[:, None]
     require_entries(len(left) * maps.size, "these equations of equivariance", "use smaller matrices")
     operations = 4 * len(left) * maps.size * sum(maps.shape[1:])
+    steps = min(_MOST_STEPS, int(_MOST_OPERATIONS / max(1, operations)))
+    if steps < _FEWEST_STEPS:
+        raise _too_slow(maps)
     W, floor = maps.copy(), _EPSILON * np.linalg.norm(maps)
     misses = left @ W - W @ right
     direction, previous = np.zeros_like(W), 1.0
-    steps = min(_MOST_STEPS, int(_MOST_OPERATIONS / max(1, operations)))
-    for _ in range(steps if steps >= _FEWEST_STEPS else 0):
+    for _ in range(steps):
         gradient = (left.mT @ misses - misses @ right.mT).sum(axis=0)
         slope, miss = np.vdot(gradient, gradient), np.linalg.norm(misses)
         if miss <= floor or slope**0.5 <= precision.signal * miss:
@@ -59,8 +61,12 @@ def nearest_solutions(
         step = slope / np.vdot(change, change)
         W -= step * direction
         misses -= step * change
-    raise TooLargeError(
-        f"the equivariant maps of these {W.shape[1]} x {W.shape[2]} matrices take too long to find; "
+    raise _too_slow(maps)
+
+
+def _too_slow(maps: Floats) -> TooLargeError:
+    return TooLargeError(
+        f"the equivariant maps of these {maps.shape[1]} x {maps.shape[2]} matrices take too long to find; "
         "build the representation from smaller ones, with +, tensor and outer."
     )
 

@@ -9,8 +9,7 @@ import numpy as np
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats
 from symtheory.groups import CompactGroup
-from symtheory.reps.components import Component
-from symtheory.reps.components import SharedComponent as SharedComponent
+from symtheory.reps.components import Component, SharedComponent
 from symtheory.reps.projection import Projection
 from symtheory.reps.representation import Representation, as_representation
 
@@ -65,7 +64,3 @@ def decompose(phi: Representation | CompactGroup) -> Decomposition:
     """
     Q = Projection(as_representation(phi, "phi"))
     return Decomposition(tuple(part.on_inputs for part in Q.components), Q.group.has_labels)
-
-
-def shared_components(Q: Projection) -> list[SharedComponent]:
-    return list(Q.components)
