@@ -9,6 +9,7 @@ from scipy import sparse
 
 import symtheory as st
 from benchmarks.timing import Row, faster, in_new_process, refusal, seconds, under
+from symtheory.groups import CompactGroup
 
 EMLP = """
     import os
@@ -21,7 +22,7 @@ E3NN = "from e3nn import o3"
 ABOUT_Z = [[0, -1, 0], [1, 0, 0], [0, 0, 0]]
 
 
-def tensors(G: st.groups.CompactGroup, order: int) -> st.Representation:
+def tensors(G: CompactGroup, order: int) -> st.Representation:
     return reduce(st.Representation.tensor, [st.Representation(G)] * order)
 
 

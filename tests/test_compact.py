@@ -15,6 +15,8 @@ from scipy.special import sph_harm_y
 
 import symtheory as st
 from symtheory import Projection, Representation
+from symtheory.groups import CompactGroup
+from symtheory.reps import as_projection, no_symmetry
 from symtheory.testing import check_projection, check_representation
 from tests import brute
 
@@ -62,7 +64,7 @@ def test_every_kind_of_projection_obeys_the_laws(Q):
 
 POINTS = Representation(st.group("S8 x S9")).outer(st.O(2))
 METHODS = {
-    "Unconstrained": st.reps.no_symmetry(3, 2),
+    "Unconstrained": no_symmetry(3, 2),
     "Orbitals": Projection(
         Representation(st.dihedral(4)).tensor(Representation.sign(st.dihedral(4))), st.dihedral(4)
     ),
@@ -381,7 +383,7 @@ def test_the_invariant_part_is_the_projection_of_a_vector(phi):
     assert phi.acts_trivially == (onto_fixed.rank == phi.dimension)
 
 
-class Torus(st.groups.CompactGroup):
+class Torus(CompactGroup):
     """A kind of group that the package does not know: one turn in each of two planes."""
 
     degree, order, generating_elements = 4, math.inf, ()
@@ -415,7 +417,7 @@ CHAIN = {
 
 
 def nearly_equivariant(symmetry):
-    Q = st.reps.as_projection(symmetry)
+    Q = as_projection(symmetry)
     W = brute.random_matrix(Q.shape)
     return st.LinearModel(Q(W) + 0.15 * Q.complement(W))
 
