@@ -1,12 +1,15 @@
 """Figures. Each `plot_` function draws on `ax`, or on a new figure, and returns the axes."""
 
-from symtheory.plots.curves import plot_best_groups, plot_chain, plot_deviations, plot_samples
+from symtheory.plots.chains import plot_chain, plot_deviations
+from symtheory.plots.curves import plot_best_groups, plot_samples
 from symtheory.plots.matrices import plot_coarsening, plot_pattern
 from symtheory.plots.overview import overview
-from symtheory.plots.rankings import plot_lattice, plot_pareto, plot_selection
-from symtheory.plots.style import save_figure
+from symtheory.plots.rankings import plot_lattice, plot_pareto
+from symtheory.plots.selection import plot_selection
+from symtheory.plots.style import maths, save_figure
 
 __all__ = [
+    "maths",
     "overview",
     "plot_best_groups",
     "plot_chain",

@@ -1,4 +1,4 @@
-"""Risk across the groups, and against the number of samples."""
+"""Risk, and the best group, against the number of samples."""
 
 from __future__ import annotations
 
@@ -6,169 +6,214 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import LogLocator, NullFormatter
 
-from symtheory._core.types import Floats
 from symtheory.estimators import Estimator, as_estimator
-from symtheory.plots.style import COLOURS, GREY, axes, colours, legend, name_ticks
-from symtheory.studies.tradeoffs import Row, Tradeoff
-from symtheory.studies.verification import CheckedRow, Verification
+from symtheory.plots.shown import Shown, column, draw_simulated, explain, shown_groups, simulated_entry
+from symtheory.plots.style import GREY, MORE_COLOURS, axes, colours, legend, size_in_points
+from symtheory.studies.risk_curves import Crossover
+from symtheory.studies.tradeoffs import Tradeoff, tradeoff
+from symtheory.studies.verification import Verification
 
 _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.")
-_LINES: dict[str, Any] = {"bias": ":", "variance": "--", "risk": "-"}
-_SIMULATED = (Line2D([], [], color=GREY, marker="o", markersize=4, linestyle=""), "simulated, ± 2 SE")
-
-
-def column(rows: Sequence[Row], name: str) -> Floats:
-    """Infinities become gaps."""
-    values = np.array([getattr(row, name) for row in rows], dtype=float)
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def spread_out(sizes: Sequence[int], most: int) -> list[int]:
-    return [sizes[index] for index in np.unique(np.linspace(0, len(sizes) - 1, most).round().astype(int))]
-
-
-def _simulated(ax: Axes, x: Any, rows: Sequence[Row], quantity: str, colour: Any) -> None:
-    if isinstance(rows[0], CheckedRow):
-        errors = 2 * column(rows, f"{quantity}_stderr")
-        means = np.where(np.isnan(errors), np.nan, column(rows, f"simulated_{quantity}"))
-        ax.errorbar(x, means, errors, fmt="o", markersize=4, color=colour, capsize=2, linewidth=1)
-
-
-def plot_chain(result: Tradeoff, n: int | None = None, *, ax: Axes | None = None) -> Axes:
-    """Bias, variance and risk across the groups, with simulated points, and a ring round the least risk.
-
-    Without `n`, up to four of the result's sample sizes are drawn, each in a colour of its own.
-    """
-    ax, sizes = axes(ax), spread_out(result.n, 4) if n is None else [n]
-    names, entries = list(result.symmetries), []
-    for size, size_colour in zip(sizes, colours(len(sizes)), strict=True):
-        rows = result.rows_at(size)
-        for (quantity, line), own_colour in zip(
-            _LINES.items(), (COLOURS[1], COLOURS[0], "black"), strict=True
-        ):
-            colour = own_colour if len(sizes) == 1 else size_colour
-            (drawn,) = ax.plot(
-                column(rows, quantity), line, color=colour, linewidth=1.5, marker="." * (len(names) == 1)
-            )
-            _simulated(ax, range(len(rows)), rows, quantity, colour)
-            if len(sizes) == 1 or quantity == "risk":
-                entries.append((drawn, quantity if len(sizes) == 1 else f"risk, n = {size}"))
-        for place in map(names.index, result.best[size]):
-            ax.plot(
-                place,
-                rows[place].risk,
-                "o",
-                markersize=13,
-                fillstyle="none",
-                color=COLOURS[2] if len(sizes) == 1 else size_colour,
-            )
-    if len(sizes) > 1:
-        entries += [(Line2D([], [], color=GREY, linestyle=_LINES[q]), q) for q in ("bias", "variance")]
-    else:
-        ax.set_title(f"n = {sizes[0]}" + ("" if result.best[sizes[0]] else ": risk infinite or unknown"))
-    legend(ax, entries + [_SIMULATED] * isinstance(result, Verification))
-    name_ticks(ax.xaxis, names, rotation=30, ha="right", rotation_mode="anchor")
-    ax.set_ylabel("excess risk")
-    return ax
-
-
-def plot_deviations(result: Verification, *, ax: Axes | None = None) -> Axes:
-    """Simulated minus predicted gain, in standard errors. The band holds 95% of a true formula's points."""
-    ax, entries = axes(ax), []
-    sizes = spread_out(result.n, len(COLOURS))
-    ax.axhspan(-1.96, 1.96, color=GREY, alpha=0.15, linewidth=0)
-    ax.axhline(0, color=GREY, linewidth=0.8)
-    for index, (n, colour) in enumerate(zip(sizes, colours(len(sizes)), strict=True)):
-        rows = result.rows_at(n)
-        stderr = column(rows, "stderr")
-        varies = stderr > 1e-12 * np.abs(column(rows, "gain"))
-        deviations = (column(rows, "simulated") - column(rows, "gain")) / np.where(varies, stderr, np.nan)
-        places = np.arange(len(rows)) + 0.1 * (index - (len(sizes) - 1) / 2)
-        entries.append(
-            (ax.plot(places, deviations, "osD^vP*"[index], markersize=5, color=colour)[0], f"n = {n}")
-        )
-    reach = max(4.5, *np.abs(ax.get_ylim()))
-    ax.set(
-        xlim=(-0.5, len(result.symmetries) - 0.5),
-        ylim=(-reach, reach),
-        ylabel="simulated − predicted gain, in SE",
-    )
-    name_ticks(ax.xaxis, list(result.symmetries), rotation=30, ha="right", rotation_mode="anchor")
-    legend(ax, entries, ncols=min(3, len(entries)), loc="upper center", columnspacing=0.8, handletextpad=0.1)
-    return ax
+_FAINT = "#d0d0d0"
+_BAND = 0.035  # the share of the height that the band of best groups takes
+_FARTHEST = 100  # crossovers past this many times the result's sizes would squeeze those into a corner
 
 
 def plot_samples(
     result: Tradeoff, estimators: Sequence[Estimator | str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Risk against n, through the peak at n = d, with a cross where the best group changes.
+    """Risk against n, from the peak at n = d or the result's least n to past the last crossover.
 
-    The first of `estimators`, by default the result's own, is drawn solid, and the others dashed.
+    The first of `estimators`, by default the result's own, is drawn solid, and the others dashed. A band
+    shows its best group at each n. Among many groups, only those that are best somewhere get a colour.
     """
-    ax, d = axes(ax), result.model.shape[0]
+    ax = axes(ax, (7.5, 4.5))
     chosen = [as_estimator(estimator) for estimator in estimators or [result.estimator]]
-    palette = dict(zip(result.symmetries, colours(len(result.symmetries)), strict=True))
-    sweeps = [result.at(estimator=estimator) for estimator in chosen]
-    for sweep, line in zip(sweeps, _DASHES, strict=False):
-        for name, colour in palette.items():
-            risks = column([row for row in sweep.rows if row.group == name], "risk")
-            ax.plot(sweep.n, np.where(risks > 0, risks, np.nan), line, color=colour, linewidth=1.4)
-    for name, colour in palette.items() if result.estimator in chosen else ():
-        _simulated(ax, result.n, [row for row in result.rows if row.group == name], "risk", colour)
-    for crossover in (crossovers := sweeps[0].crossovers()):
-        ax.plot(crossover.n, crossover.risk, "x", color="black", markersize=7, zorder=5)
-        # Around the peak the crossovers crowd together, and only the last of them has room for its number.
-        if not any(crossover.n < later.n < 1.4 * crossover.n for later in crossovers):
-            place: dict[str, Any] = {"xytext": (-3, -11), "textcoords": "offset points", "ha": "right"}
-            ax.annotate(f"{crossover.n:.4g}", (crossover.n, crossover.risk), fontsize="x-small", **place)
-    ax.margins(y=0.15)
-    ax.axvline(d, color=GREY, linewidth=0.8, zorder=0)
-    ax.annotate(
-        "n = d",
-        (d, 0),
-        (-3, 3),
-        xycoords=("data", "axes fraction"),
-        textcoords="offset points",
-        ha="right",
-        color=GREY,
-    )
-    is_positive = any(0 < row.risk < np.inf for sweep in sweeps for row in sweep.rows)
-    ax.set(xscale="log", yscale="log" if is_positive else "linear", xlabel="samples n", ylabel="excess risk")
-    entries = [(Line2D([], [], color=colour), name) for name, colour in palette.items()][
-        :: 1 + len(palette) // 13
+    whole = result.at(estimator=chosen[0])
+    all_crossovers = whole.crossovers()
+    sizes = _window(result, whole, all_crossovers)
+    crossovers = [each for each in all_crossovers if sizes[0] < each.n < sizes[-1]]
+    sweeps = [whole.at(sizes), *(result.at(sizes, estimator) for estimator in chosen[1:])]
+    drawn_rows = [row for sweep in sweeps for row in sweep.rows]
+    groups = shown_groups(result, drawn_rows)
+    leaders = _leaders(sweeps[0], crossovers)
+    palette = _palette(groups, {name for _, _, name in leaders})
+    for group in groups:
+        colour, layer = (palette[group], 3) if group in palette else (_FAINT, 1)
+        for sweep, line in zip(sweeps, _DASHES, strict=False):
+            risks = column([row for row in sweep.rows if row.group == group.name], "risk")
+            width = 1.4 if group in palette and line == "-" else 0.9
+            ax.plot(
+                sizes, np.where(risks > 0, risks, np.nan), line, color=colour, linewidth=width, zorder=layer
+            )
+        if result.estimator in chosen and group in palette:
+            draw_simulated(
+                ax, result.n, [row for row in result.rows if row.group == group.name], "risk", colour
+            )
+    _scale(ax, result, sweeps)
+    for start, end, name in leaders:
+        colour = next(colour for group, colour in palette.items() if name in group.names)
+        ax.axvspan(start, end, 0, _BAND, color=colour, linewidth=0, zorder=4)
+    _mark_crossovers(ax, crossovers)
+    _mark_peak(ax, result.model.shape[0])
+
+    entries: list[tuple[Artist, str]] = [
+        (Line2D([], [], color=c), group.label) for group, c in palette.items()
     ]
+    if others := sum(len(group.names) for group in groups if group not in palette):
+        entries.append((Line2D([], [], color=_FAINT), f"{others} other groups"))
     if len(chosen) > 1:
         entries += [
             (Line2D([], [], color=GREY, linestyle=s), str(e)) for e, s in zip(chosen, _DASHES, strict=False)
         ]
-    if crossovers:
-        entries.append((Line2D([], [], color="black", marker="x", linestyle=""), "best group changes"))
-    legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1))
+    if isinstance(result, Verification) and result.estimator in chosen:
+        entries.append(simulated_entry())
+    if leaders:
+        entries.append((Patch(color=GREY), "band: the best group" + (f", {chosen[0]}" if chosen[1:] else "")))
+    legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), labelspacing=0.35)
+    later = [
+        f"the best group changes again at n = {each.n:,.0f}" for each in all_crossovers if each.n >= sizes[-1]
+    ]
+    explain(ax, palette, drawn_rows, *later[:1])
     return ax
+
+
+def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[Crossover]) -> list[int]:
+    d = result.model.shape[0]
+    start = 0.8 * min(d, *result.n)
+    end = max(4 * d, 1.5 * max(result.n))
+    end = max([end, *(2 * each.n for each in crossovers if each.n < _FARTHEST * end)])
+    sizes = sorted(whole.n)
+    first, last = np.searchsorted(sizes, start, side="right"), np.searchsorted(sizes, end)
+    return sizes[max(0, first - 1) : last + 1]
+
+
+def _leaders(sweep: Tradeoff, crossovers: Sequence[Crossover]) -> list[tuple[float, float, str]]:
+    """The stretches of n, each with its best group. Where none is known there is a gap."""
+    stretches = []
+    for low, high in zip(sweep.n, sweep.n[1:], strict=False):
+        if sweep.best[low] and sweep.best[high]:
+            inside = [each for each in crossovers if low <= each.n < high]
+            lasting = [name for name in sweep.best[low] if name in sweep.best[high]] or sweep.best[low]
+            names = [inside[0].before if inside else lasting[0], *(each.after for each in inside)]
+            ends = [low, *(each.n for each in inside), high]
+            stretches += zip(ends, ends[1:], names, strict=False)
+    merged: list[tuple[float, float, str]] = []
+    for start, end, name in stretches:
+        if merged and merged[-1][1:] == (start, name):
+            start = merged.pop()[0]
+        merged.append((start, end, name))
+    return merged
+
+
+def _palette(groups: Sequence[Shown], winners: set[str]) -> dict[Shown, Any]:
+    """All groups if their colours can be told apart, and else the winners, with the two extremes for scale."""
+    if len(groups) > len(MORE_COLOURS):
+        groups = [group for group in groups if group in (groups[0], groups[-1]) or winners & set(group.names)]
+    return dict(zip(groups, colours(len(groups)), strict=True))
+
+
+def _scale(ax: Axes, result: Tradeoff, sweeps: Sequence[Tradeoff]) -> None:
+    """The peak is infinite, so the axis ends a few times above the least risks."""
+    ax.set(xscale="log", xlim=(sweeps[0].n[0], sweeps[0].n[-1]), xlabel="samples n", ylabel="excess risk")
+    _plain_ticks(ax.xaxis)
+    risks = np.array([column(sweep.rows, "risk").reshape(len(sweep.n), -1) for sweep in sweeps])
+    least = np.fmin.reduce(np.where(risks > 0, risks, np.nan), axis=2)
+    if np.isnan(least).all():
+        return
+    sizes = np.array(sweeps[0].n)
+    own = least[:, np.isin(sizes, result.n)]
+    top = 4 * np.nanmax(least if np.isnan(own).all() else own)
+    if isinstance(result, Verification):
+        top = np.fmax.reduce(1.3 * column(result.rows, "risk"), initial=top)
+    bottom = np.nanmin(least)
+    ax.set(
+        yscale="log", ylim=(bottom * (bottom / top) ** 0.16, top)
+    )  # with room for the band and its numbers
+    _plain_ticks(ax.yaxis)
+
+
+def _plain_ticks(axis: Any) -> None:
+    low, high = axis.get_view_interval()
+    if high / low < 500:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:,g}")
+        axis.set_minor_formatter(NullFormatter())
+
+
+def _mark_crossovers(ax: Axes, crossovers: Sequence[Crossover]) -> None:
+    """From the last one back, each gets its number if there is room."""
+    low, high = np.log(ax.get_xlim())
+    points_per_log = 0.85 * size_in_points(ax)[0] / (high - low)
+    free_until = np.inf
+    for each in reversed(crossovers):
+        text = ("≈" if each.is_approximate else "") + (f"{each.n:,.0f}" if each.n >= 100 else f"{each.n:.1f}")
+        place, half_width = np.log(each.n) * points_per_log, 2.3 * len(text)
+        if place + half_width < free_until:
+            free_until = place - half_width - 2
+            ax.plot(each.n, each.risk, "x", color="black", markersize=5, zorder=5)
+            ax.annotate(
+                text,
+                (each.n, _BAND),
+                (0, 6),
+                xycoords=("data", "axes fraction"),
+                textcoords="offset points",
+                ha="center",
+                fontsize="x-small",
+                arrowprops={"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0},
+            )
+
+
+def _mark_peak(ax: Axes, d: int) -> None:
+    ax.axvline(d, ymin=3 * _BAND, color=GREY, linewidth=0.8, zorder=0)
+    ax.annotate(
+        "n = d",
+        (d, 1),
+        (0, 2),
+        xycoords=("data", "axes fraction"),
+        textcoords="offset points",
+        ha="center",
+        fontsize="small",
+        color="#555555",
+    )
 
 
 def plot_best_groups(result: Tradeoff, *, ax: Axes | None = None) -> Axes:
     """The best group over n and over the distance of Θ from the strongest symmetry. White is unknown."""
-    ax, found = axes(ax), result.at().best_group_map()
-    palette = colours(len(found.groups))
+    ax, whole = axes(ax, (7.5, 4.5)), result.at()
+    sizes = _window(result, whole, whole.crossovers())
+    groups = shown_groups(result, ())
+    distinct = {group.name: result.symmetries[group.name] for group in groups}
+    found = tradeoff(
+        result.model, distinct, sizes, result.estimator, approximate=result.approximate
+    ).best_group_map()
     best = np.ma.masked_less(found.best, 0)
+    winners = [groups[index] for index in np.unique(best.compressed())]
+    palette = _palette(groups, {group.name for group in winners})
     ax.pcolormesh(
         found.n,
         found.distances,
         best,
-        cmap=ListedColormap(palette),
+        cmap=ListedColormap([palette.get(group, _FAINT) for group in groups]),
         vmin=-0.5,
-        vmax=len(palette) - 0.5,
+        vmax=len(groups) - 0.5,
         rasterized=True,
     )
-    own = ax.axhline(found.distance, color="black", linestyle="--", linewidth=1)
-    ax.set(xscale="log", yscale="log", xlim=(min(found.n), max(found.n)), xlabel="samples n")
-    ax.set_ylabel("distance of Θ from symmetry, σₓ‖Θ⊥‖")
-    entries = [(Patch(color=palette[index]), found.groups[index]) for index in np.unique(best.compressed())]
+    outline = [withStroke(linewidth=2.5, foreground="white")]
+    own = ax.axhline(found.distance, color="black", linestyle="--", linewidth=1, path_effects=outline)
+    ax.set(xscale="log", yscale="log", xlim=(sizes[0], sizes[-1]), xlabel="samples n")
+    _plain_ticks(ax.xaxis)
+    _plain_ticks(ax.yaxis)
+    ax.set_ylabel(r"distance of Θ from symmetry, $\sigma_x \Vert \Theta_\perp \Vert$")
+    entries = [(Patch(color=palette[group]), group.label) for group in winners]
     legend(ax, [*entries, (own, "this Θ")], loc="upper left", bbox_to_anchor=(1, 1))
+    explain(ax, winners, ())
     return ax

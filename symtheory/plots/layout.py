@@ -1,20 +1,43 @@
-"""Where to draw the boxes of a Hasse diagram."""
+"""Where to draw the boxes of a Hasse diagram, and the labels of points."""
+
+from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
 
 from symtheory._core.types import Floats, Ints
+from symtheory.plots.style import literal, size_in_points, wrapped
 
-_BOX_WIDTH = 0.16
-_MOST_TO_TIDY = 40
+_MOST_TO_TIDY = 24
+_SWEEPS = 8
+LETTER_WIDTH, LINE_HEIGHT = 0.6, 1.25  # in font sizes
 
 
-def horizontal_places(heights: Ints, links: list[tuple[int, int]]) -> Floats:
-    """Positions from 0 to 1: short links, and none through a box, where it would read as an inclusion."""
+def _evenly(heights: Ints, wishes: Floats) -> Floats:
     across = np.empty(len(heights))
     for height in np.unique(heights):
         level = np.flatnonzero(heights == height)
-        across[level] = (np.arange(len(level)) + 0.5) / len(level)
-    if not links or len(heights) > _MOST_TO_TIDY:
+        across[level[np.argsort(wishes[level], kind="stable")]] = (np.arange(len(level)) + 0.5) / len(level)
+    return across
+
+
+def horizontal_places(heights: Ints, links: list[tuple[int, int]], width: float) -> Floats:
+    """Positions from 0 to 1: short links, and none through a box, where it would read as an inclusion.
+
+    Boxes at one height keep `width` apart.
+    """
+    across = _evenly(heights, np.arange(len(heights), dtype=float))
+    if not links:
+        return across
+    if len(heights) > _MOST_TO_TIDY:
+        # Each box moves towards the mean of its neighbours.
+        ends, others = np.concatenate([links, np.fliplr(links)]).T
+        degrees = np.bincount(ends, minlength=len(heights))
+        for _ in range(_SWEEPS):
+            pulled = np.bincount(ends, across[others], len(heights))
+            across = _evenly(heights, (across + pulled) / (1 + degrees))
         return across
     low, high = np.transpose(links)
     share = (heights[:, None] - heights[low]) / (heights[high] - heights[low])
@@ -25,16 +48,49 @@ def horizontal_places(heights: Ints, links: list[tuple[int, int]]) -> Floats:
         run = x[:, high] - x[:, low]
         misses = np.abs(x[:, None, low] + share * run[:, None] - x[:, :, None])[:, passes]
         gaps = np.abs(x[:, :, None] - x[:, None])[:, are_level]
-        crowding = np.maximum(_BOX_WIDTH / 2 - misses, 0).sum(axis=1) + 4 * np.maximum(
-            _BOX_WIDTH - gaps, 0
-        ).sum(axis=1)
+        crossed = np.maximum(width / 2 - misses, 0).sum(axis=1)
+        overlapping = np.maximum(width - gaps, 0).sum(axis=1)
+        crowding = crossed + 4 * overlapping
         return np.asarray(20 * crowding + (run**2).sum(axis=1) + 0.01 * ((x - 0.5) ** 2).sum(axis=1))
 
-    rng, choices, layouts = np.random.default_rng(0), np.linspace(0.04, 0.96, 25), []
-    for x in [across, *rng.random((7, len(heights)))]:
+    rng, choices, layouts = np.random.default_rng(0), np.linspace(width / 2, 1 - width / 2, 25), []
+    for x in [across, *rng.choice(choices, (7, len(heights)))]:
         for box in np.tile(np.arange(len(x)), 6):
             moved = np.tile(x, (len(choices), 1))
             moved[:, box] = choices
             x = moved[cost(moved).argmin()]
         layouts.append(x)
     return np.asarray(layouts[int(cost(np.array(layouts)).argmin())])
+
+
+def extent(text: str) -> tuple[float, float]:
+    """Its width and height, in font sizes."""
+    lines = text.split("\n")
+    return LETTER_WIDTH * max(map(len, lines)), LINE_HEIGHT * len(lines)
+
+
+def label_points(ax: Axes, points: Sequence[tuple[float, float]], labels: Sequence[str]) -> None:
+    """Each label goes beside its point where there is room, the first ones first. Set the limits before."""
+    font, size = 8.0, size_in_points(ax)
+    ax.autoscale_view()
+    places = (ax.transData + ax.transAxes.inverted()).transform(points) * size
+    taken = [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in places]
+    for point, (x, y), label in zip(points, places, labels, strict=True):
+        width, height = (font * length for length in extent(wrapped(label)))
+        for gap, right, up in product((4, 16), (True, False), (True, False)):
+            dx, dy = gap if right else -gap - width, gap if up else -gap - height
+            box = Bbox.from_bounds(x + dx, y + dy, width, height)
+            if min(box.min) >= 0 and all(box.max <= size) and not box.count_overlaps(taken):
+                taken.append(box)
+                text = ax.annotate(
+                    "",
+                    point,
+                    (gap if right else -gap, gap if up else -gap),
+                    textcoords="offset points",
+                    ha="left" if right else "right",
+                    va="bottom" if up else "top",
+                    fontsize=font,
+                    arrowprops={"arrowstyle": "-", "linewidth": 0.4, "shrinkA": 0} if gap > 4 else None,
+                )
+                literal(text, label)
+                break

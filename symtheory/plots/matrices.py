@@ -9,7 +9,9 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from scipy.sparse.csgraph import connected_components
 
+from symtheory._core.types import Ints
 from symtheory.graphs.graphons import dense_adjacency
 from symtheory.plots.style import axes, colours, name_ticks
 from symtheory.reps import Symmetry, as_projection
@@ -18,16 +20,22 @@ if TYPE_CHECKING:
     from symtheory.graphs.coarsening import Coarsening
 
 _NUMBERED = 16  # up to this size each entry shows its weight's number
+_NAMED = 24  # and up to this size each node its name
+_DEEPEST = 8  # levels of blocks within blocks
 
 
 def plot_pattern(symmetry: Symmetry, nodes: Sequence[str] | None = None, *, ax: Axes | None = None) -> Axes:
-    """The weight sharing: entries of one colour and number are one weight, and white ones are zero."""
+    """The weight sharing: entries of one colour and number are one weight, and white ones are zero.
+
+    The nodes are sorted by orbit and cluster, and labelled with `nodes`, or else the group's own names.
+    """
     Q, ax = as_projection(symmetry), axes(ax, (5.0, 4.8))
-    pattern = Q.pattern
+    rows = _by_cluster(np.abs(Q.pattern), is_square=Q.phi == Q.psi)
+    columns = rows if Q.phi == Q.psi else _by_cluster(np.abs(Q.pattern).T, is_square=False)
+    pattern = Q.pattern[np.ix_(rows, columns)]
     # Neighbouring orbitals get distant colours.
-    palette = mpl.colors.to_rgba_array(colours(max(1, Q.rank)))[
-        np.random.default_rng(0).permutation(max(1, Q.rank))
-    ]
+    shades = mpl.colors.to_rgba_array(colours(max(1, Q.rank)))
+    palette = np.random.default_rng(0).permutation(shades)
     ax.imshow(
         np.ma.masked_equal(np.abs(pattern), 0),
         cmap=ListedColormap(palette),
@@ -47,12 +55,42 @@ def plot_pattern(symmetry: Symmetry, nodes: Sequence[str] | None = None, *, ax: 
                 fontsize=6 if len(pattern) > 8 else 10,
                 color="black" if is_light else "white",
             )
-    if nodes is not None:
-        name_ticks(ax.yaxis, nodes, fontsize="x-small")
-        if Q.shape[1] == len(nodes):
-            name_ticks(ax.xaxis, nodes, fontsize="x-small", rotation=90)
-    ax.set(xlabel="output", ylabel="input", title=f"{Q.rank:,} free weights of {pattern.size:,}")
+    names = nodes or Q.nodes or ()
+    for axis, order, side in [(ax.yaxis, rows, "input"), (ax.xaxis, columns, "output")]:
+        axis.set_label_text(side + (", sorted by cluster" if (np.diff(order) < 0).any() else ""))
+        if len(order) > _NAMED:
+            axis.set_ticks([])
+        elif len(names) == len(order):
+            turn = 90 if axis is ax.xaxis else 0
+            name_ticks(axis, [names[node] for node in order], 40, fontsize="x-small", rotation=turn)
+        else:
+            name_ticks(axis, list(map(str, order)), fontsize="x-small")
+    ax.set_title(f"{Q.rank:,} free weights of {pattern.size:,}")
     return ax
+
+
+def _by_cluster(pattern: Ints, *, is_square: bool) -> Ints:
+    """The rows orbit by orbit, and within an orbit block by block."""
+    # Rows of one orbit hold the same weights, and rows of different orbits share none.
+    _, firsts, orbits = np.unique(pattern.max(axis=1), return_index=True, return_inverse=True)
+    members = [np.flatnonzero(orbits == orbit) for orbit in np.argsort(firsts)]
+    if is_square:
+        members = [rows[_by_block(pattern[np.ix_(rows, rows)])] for rows in members]
+    return np.concatenate(members)
+
+
+def _by_block(pattern: Ints) -> Ints:
+    """Pairs that share a rare weight lie in one small block, and commoner weights join those into larger ones."""
+    weights, counts = np.unique(pattern[0], return_counts=True)
+    blocks, joined = [np.arange(len(pattern))], np.zeros(pattern.shape, dtype=bool)
+    for weight in weights[np.argsort(counts, kind="stable")][:_DEEPEST]:
+        joined |= pattern == weight
+        count, labels = connected_components(joined, directed=False)
+        if count == 1:
+            break
+        blocks.append(labels)
+    # Where the commonest weight is not most of a row, as on a ring, the given order says more.
+    return np.lexsort(blocks) if 2 * counts.max() >= len(pattern) > 4 else blocks[0]
 
 
 def plot_coarsening(coarsening: Coarsening, *, ax: Sequence[Axes] | None = None) -> Sequence[Axes]:
@@ -72,12 +110,12 @@ def plot_coarsening(coarsening: Coarsening, *, ax: Sequence[Axes] | None = None)
         image = panel.imshow(
             matrix[np.ix_(order, order)],
             cmap="RdBu" if is_signed else "Blues",
-            vmin=-reach * is_signed,
+            vmin=-reach if is_signed else 0,
             vmax=reach,
         )
         panel.figure.colorbar(image, ax=panel, shrink=0.8)
         panel.set_title(title, fontsize="medium")
         panel.set(xticks=[], yticks=[])
-        if len(order) <= 24:
-            name_ticks(panel.yaxis, [coarsening.graph.nodes[node] for node in order], fontsize="xx-small")
+        if len(order) <= _NAMED:
+            name_ticks(panel.yaxis, [coarsening.graph.nodes[node] for node in order], 40, fontsize="xx-small")
     return ax

@@ -2,24 +2,29 @@
 
 from matplotlib.figure import Figure
 
-from symtheory.plots.curves import plot_chain, plot_deviations, plot_samples, spread_out
+from symtheory.plots.chains import plot_chain, plot_deviations
+from symtheory.plots.curves import plot_samples
+from symtheory.plots.shown import spread_out
 from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import Verification
 
 
 def overview(result: Tradeoff) -> Figure:
     """The groups at up to three sample sizes; below, risk against n and how the simulation deviates."""
-    figure = Figure(figsize=(11.0, 7.0), layout="constrained")
+    has_long_names = max(map(len, result.symmetries)) > 32
+    figure = Figure(figsize=(12.0, 9.0 if has_long_names else 7.5), layout="constrained")
     top, bottom = figure.subfigures(2, 1, squeeze=False)[:, 0]
     sizes = spread_out(result.n, 3)
-    for index, (ax, n) in enumerate(zip(top.subplots(1, len(sizes), squeeze=False)[0], sizes, strict=True)):
+    for ax, n in zip(top.subplots(1, len(sizes), squeeze=False)[0], sizes, strict=True):
         plot_chain(result, n, ax=ax)
-        if index and (repeated := ax.get_legend()):
+        if n != sizes[-1] and (repeated := ax.get_legend()):
             repeated.remove()
+        if n != sizes[0]:
+            ax.set_ylabel("")
     if isinstance(result, Verification):
-        left, right = bottom.subplots(1, 2, width_ratios=[3, 2])
-        plot_samples(result, ax=left)
-        plot_deviations(result, ax=right).set_title(f"verdict: {result.verdict}")
+        left, right = bottom.subfigures(1, 2, width_ratios=[8, 5], squeeze=False)[0]
+        plot_samples(result, ax=left.add_subplot())
+        plot_deviations(result, ax=right.add_subplot()).set_title(f"verdict: {result.verdict}", loc="left")
     else:
         plot_samples(result, ax=bottom.add_subplot())
     return figure

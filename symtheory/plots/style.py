@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +21,25 @@ from symtheory.files.io import PathLike, replacing
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#8c8c8c"
+# Paul Tol's muted palette, made with the same care, for a few more.
+MORE_COLOURS = (
+    "#000000", "#332288", "#88CCEE", "#44AA99", "#117733", "#999933", "#DDCC77", "#CC6677", "#882255", "#AA4499",
+)  # fmt: skip
 
 _UNDATED: dict[str, Any] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 _MOST_TICKS = 24
-_LONGEST_LABEL = 32
+_LINE_LENGTH = 24
+_MOST_LINES = 5
+# A line may end after a space or a joining mark, but not within $...$.
+_WORD = re.compile(r"(?:\$[^$]*\$|[^\s_/-]){1,32}[_/-]*\s*|[\s_/-]+")
+_MATHS = ContextVar("maths", default=False)
 
 
 def colours(count: int) -> list[Any]:
     if count <= len(COLOURS):
         return list(COLOURS[:count])
+    if count <= len(MORE_COLOURS):
+        return list(MORE_COLOURS[:count])
     return [mpl.colormaps["viridis"](0.92 * index / (count - 1)) for index in range(count)]
 
 
@@ -39,26 +52,64 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.0, 4.0)) -> Axes:
     return ax
 
 
-def literal(text: Text, content: str) -> Text:
-    """Show a user's words as they are, and never as mathematics or TeX."""
-    if len(content) > _LONGEST_LABEL:
-        content = f"{content[: _LONGEST_LABEL // 2]}…{content[-_LONGEST_LABEL // 2 + 1 :]}"
-    text.set(text=content, parse_math=False, usetex=False)
+@contextmanager
+def maths(is_on: bool = True) -> Iterator[None]:
+    """In the figures drawn within, `$...$` in a name is typeset as mathematics. Otherwise names stay text."""
+    token = _MATHS.set(is_on)
+    try:
+        yield
+    finally:
+        _MATHS.reset(token)
+
+
+def wrapped(name: str, length: int = _LINE_LENGTH) -> str:
+    """Broken into lines between words. Only past five lines is the middle left out."""
+    lines = []
+    for paragraph in name.split("\n"):
+        lines.append("")
+        for word in _WORD.findall(paragraph):
+            if lines[-1] and len(lines[-1] + word.rstrip()) > length:
+                lines.append("")
+            lines[-1] += word
+    if len(lines) > _MOST_LINES:
+        lines = [*lines[: _MOST_LINES - 2], "…", lines[-1]]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def literal(text: Text, content: str, length: int = _LINE_LENGTH) -> Text:
+    """Show a user's words as they are: never as TeX, and as mathematics only within `maths()`."""
+    text.set(text=wrapped(content, length), parse_math=_MATHS.get(), usetex=False)
     return text
 
 
-def legend(ax: Axes, entries: Iterable[tuple[Artist, str]], **options: Any) -> None:
+def figures(value: float) -> str:
+    """Three significant figures, or a whole number."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:#.3g}".removesuffix(".")
+
+
+def note(ax: Axes, remarks: Iterable[str]) -> None:
+    """Small print above the right corner."""
+    ax.set_title("\n".join(remarks), loc="right", fontsize="x-small", color="#555555")
+
+
+def size_in_points(ax: Axes) -> tuple[float, float]:
+    """About what is left for the axes once the figure is laid out."""
+    box = ax.get_window_extent()
+    return box.width * 72 / ax.figure.dpi, box.height * 72 / ax.figure.dpi
+
+
+def legend(ax: Axes, entries: Iterable[tuple[Artist, str]], length: int = 32, **options: Any) -> None:
     """The labels are set afterwards, since Matplotlib drops those that start with an underscore."""
     handles, labels = zip(*entries, strict=True)
     box = ax.legend(handles, ["label"] * len(labels), **{"frameon": False, "fontsize": "small", **options})
     for text, label in zip(box.get_texts(), labels, strict=True):
-        literal(text, label)
+        literal(text, label, length)
 
 
-def name_ticks(axis: Any, names: Sequence[str], **options: Any) -> None:
+def name_ticks(axis: Any, names: Sequence[str], length: int = _LINE_LENGTH, **options: Any) -> None:
     places = range(0, len(names), 1 + (len(names) - 1) // _MOST_TICKS)
-    texts = [literal(Text(), names[place]).get_text() for place in places]
-    axis.set_ticks(places, texts, parse_math=False, usetex=False, **options)
+    texts = [wrapped(names[place], length) for place in places]
+    axis.set_ticks(places, texts, parse_math=_MATHS.get(), usetex=False, **options)
 
 
 def save_figure(drawn: Axes | Figure, path: PathLike) -> Path:

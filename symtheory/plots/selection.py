@@ -1,0 +1,82 @@
+"""The candidates of a selection, by their cross-validated error."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from symtheory.plots.chains import ceiling
+from symtheory.plots.style import COLOURS, axes, legend, name_ticks
+
+_MOST_ROWS = 24
+_OWN_ERROR = {"color": "#d0d0d0", "linewidth": 7, "solid_capstyle": "butt"}
+_VERDICTS = {"best": ("D", COLOURS[2]), "tied with the best": ("o", COLOURS[2]), "worse": ("o", COLOURS[0])}
+
+
+def plot_selection(table: Any, *, ax: Axes | None = None) -> Axes:
+    """A selector's `table_`, best first: each error with its own uncertainty, and that of its lead or lag.
+
+    The folds are shared, so a difference is much surer than either error, and it decides what is a tie.
+    """
+    ax = axes(ax, (7.0, 1.8 + 0.35 * min(len(table), _MOST_ROWS)))
+    best = table.head(_MOST_ROWS).reset_index(drop=True)
+    rows = list(best.sort_values("dimension", kind="stable").itertuples())
+    verdicts = [_verdict(row) for row in rows]
+    risks, errors = best.risk.to_numpy(float), 2 * best.stderr.to_numpy(float)
+    end = ceiling([np.where(np.isfinite(risks), risks, np.nan)])
+    for place, (row, verdict) in enumerate(zip(rows, verdicts, strict=True)):
+        marker, colour = _VERDICTS[verdict]
+        ax.plot([row.risk - 2 * row.stderr, row.risk + 2 * row.stderr], [place, place], **_OWN_ERROR)
+        lag_error = None if verdict == "best" else 2 * row.excess_stderr
+        ax.errorbar(row.risk, place, xerr=lag_error, fmt=marker, color=colour, capsize=3, markersize=5)
+        if end is not None and row.risk > end:
+            ax.plot(
+                1, place, ">", color=colour, markersize=5, transform=ax.get_yaxis_transform(), clip_on=False
+            )
+    if end is not None:
+        start = np.fmin.reduce((risks - errors)[risks <= end], initial=risks[0])
+        ax.set_xlim(start - 0.05 * (end - start), end)
+    ax.axvline(risks[0], color=COLOURS[2], linewidth=0.8, zorder=2)
+
+    estimators = list(dict.fromkeys(table.get("estimator", ())))
+    labels = [
+        f"{row.group}{f', {row.estimator}' if estimators[1:] else ''} ({row.dimension:,})" for row in rows
+    ]
+    name_ticks(ax.yaxis, labels, 40, fontsize="small" if max(map(len, labels)) <= 40 else "x-small")
+    ax.set(
+        ylim=(-0.6, len(rows) - 0.4),
+        xlabel="cross-validated mean squared error",
+        ylabel="group (free weights)",
+    )
+    values = ax.secondary_yaxis("right")
+    values.set_yticks(range(len(rows)), [f"{row.risk:#.4g}" for row in rows], fontsize="small")
+    values.tick_params(length=0, pad=6)
+    values.spines["right"].set_visible(False)
+
+    entries: list[tuple[Artist, str]] = [
+        (Line2D([], [], marker=marker, color=colour, markersize=5, linestyle=""), verdict)
+        for verdict, (marker, colour) in _VERDICTS.items()
+        if verdict in verdicts
+    ]
+    entries.append((Line2D([], [], **_OWN_ERROR), "± 2 SE of the error"))
+    entries.append((Line2D([], [], color="black", linewidth=1.2), "± 2 SE of its gap to the best"))
+    legend(
+        ax, entries, loc="lower right", bbox_to_anchor=(1.1, 1), ncols=3, fontsize="x-small", columnspacing=1
+    )
+    remarks = [f"{estimators[0]} fit"] if len(estimators) == 1 else []
+    if len(table) > len(rows):
+        remarks.append(f"the best {len(rows)} of {len(table)}")
+    if remarks:
+        ax.set_xlabel(f"{ax.get_xlabel()} ({'; '.join(remarks)})")
+    return ax
+
+
+def _verdict(row: Any) -> str:
+    if row.Index == 0:
+        return "best"
+    is_tie = getattr(row, "is_tie", row.excess <= 2 * row.excess_stderr)
+    return "tied with the best" if is_tie else "worse"

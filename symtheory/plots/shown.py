@@ -1,0 +1,130 @@
+"""Which of a result's groups a figure draws, and what it calls them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from symtheory._core.types import Floats
+from symtheory.plots.style import GREY, note
+from symtheory.reps import Projection
+from symtheory.studies.risk_curves import Row
+from symtheory.studies.tradeoffs import Tradeoff
+from symtheory.studies.verification import CheckedRow
+
+_LARGEST_PROBE = 512**2  # weights up to which spaces of maps are compared on a random one
+_PROBE_TOLERANCE = 1e-4  # above the error of matrices typed to six digits, far below a real difference
+
+
+@dataclass(frozen=True)
+class Shown:
+    """Groups that are drawn as one, the best known first."""
+
+    names: tuple[str, ...]
+    equals: int
+    """How many of them are the very same group as the first, which is counted too."""
+    is_approximate: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+    @property
+    def unnamed(self) -> int:
+        return len(self.names) - min(2, self.equals)
+
+    @property
+    def label(self) -> str:
+        label = " = ".join(self.names[: min(2, self.equals)])
+        if self.unnamed:
+            label += f" (+{self.unnamed})"
+        return f"{label} ≈" if self.is_approximate else label
+
+
+def is_stronger(Q: Projection, other: Projection) -> bool:
+    """Whether every map that is equivariant for Q is so for the other."""
+    if Q.rank > other.rank or math.prod(Q.shape) > _LARGEST_PROBE:
+        return Q == other
+    W = Q(np.random.default_rng(0).standard_normal(Q.shape))
+    return bool(np.linalg.norm(other(W) - W) <= _PROBE_TOLERANCE * np.linalg.norm(W))
+
+
+def shown_groups(result: Tradeoff, rows: Iterable[Row], *, merges_ties: bool = True) -> list[Shown]:
+    """Equal groups are drawn once and, with `merges_ties`, so are those with the same equivariant maps.
+
+    Where only some of the `rows` are approximate, their groups are marked.
+    """
+    symmetries = result.symmetries
+    classes: list[list[str]] = []
+    for name, Q in symmetries.items():
+        for names in classes:
+            first = symmetries[names[0]]
+            if Q.rank == first.rank and (merges_ties or _is_same(Q, first)) and is_stronger(Q, first):
+                names.append(name)
+                break
+        else:
+            classes.append([name])
+    approximate = {row.group for row in rows if row.is_approximate}
+    found = []
+    for names in classes:
+        # "order 60" only describes a group. Of those with a name, the largest says the most.
+        best = symmetries[min(names, key=lambda name: (name.startswith("order "), -order(symmetries[name])))]
+        equals = [name for name in names if _is_same(symmetries[name], best)]
+        others = [name for name in names if name not in equals]
+        is_marked = names[0] in approximate and len(approximate) < len(symmetries)
+        found.append(Shown((*equals, *others), len(equals), is_marked))
+    return found
+
+
+def order(Q: Projection) -> int | float:
+    """Infinity also for a group of matrices that is too large to count."""
+    try:
+        return Q.group.order
+    except ValueError:
+        return math.inf
+
+
+def _is_same(Q: Projection, other: Projection) -> bool:
+    return Q is other or Q.group == other.group
+
+
+def explain(ax: Axes, groups: Iterable[Shown], rows: Iterable[Row], *remarks: str) -> None:
+    """Say what the marks in the labels mean, and whether any number is approximate."""
+    lines = list(remarks)
+    if any(group.unnamed for group in groups):
+        lines.append("(+k): k more groups with the same equivariant maps")
+    if any(row.is_approximate for row in rows):
+        lines.append("≈ approximate formula")
+    note(ax, lines)
+
+
+def column(rows: Sequence[Row], name: str) -> Floats:
+    """Infinities become gaps."""
+    values = np.array([getattr(row, name) for row in rows], dtype=float)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def rows_of(result: Tradeoff, n: int, groups: Iterable[Shown]) -> list[Row]:
+    by_name = {row.group: row for row in result.rows_at(n)}
+    return [by_name[group.name] for group in groups]
+
+
+def spread_out(sizes: Sequence[int], most: int) -> list[int]:
+    return [sizes[index] for index in np.unique(np.linspace(0, len(sizes) - 1, most).round().astype(int))]
+
+
+def draw_simulated(ax: Axes, x: Any, rows: Sequence[Row], quantity: str, colour: Any) -> None:
+    if isinstance(rows[0], CheckedRow):
+        errors = 2 * column(rows, f"{quantity}_stderr")
+        means = np.where(np.isnan(errors), np.nan, column(rows, f"simulated_{quantity}"))
+        ax.errorbar(x, means, errors, fmt="o", markersize=4, color=colour, capsize=2, linewidth=1)
+
+
+def simulated_entry() -> tuple[Line2D, str]:
+    return Line2D([], [], color=GREY, marker="o", markersize=4, linestyle=""), "simulated, ± 2 SE"
