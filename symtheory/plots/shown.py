@@ -49,8 +49,8 @@ class Shown:
 
 def is_stronger(Q: Projection, other: Projection) -> bool:
     """Whether every map that is equivariant for Q is so for the other."""
-    if Q.rank > other.rank or math.prod(Q.shape) > _LARGEST_PROBE:
-        return Q == other
+    if other.rank < Q.rank or math.prod(Q.shape) > _LARGEST_PROBE:
+        return other == Q
     W = Q(np.random.default_rng(0).standard_normal(Q.shape))
     return bool(np.linalg.norm(other(W) - W) <= _PROBE_TOLERANCE * np.linalg.norm(W))
 
