@@ -96,6 +96,9 @@ def test_entities_in_gml():
 @pytest.mark.parametrize(
     ("name", "text", "expected"),
     [
+        ("g.csv", "SOURCE_PAGE,TARGET_PAGE,POST\np,q,x\nq,r,y\n", "p-q q-r"),
+        ("g.csv", "head,tail,fin\n0,1,0\n1,0,2\n0,2,0\n", "head-tail tail-fin:2"),
+        ("g.csv", "i,j,w\n0,1,2\n1,2,3\n2,0,1\n", "0-1:2 0-2 1-2:3"),
         ("g.csv", "Gene A,Gene B\np,q\nq,r\n", "p-q q-r"),
         ("g.csv", "node1,node2\nnode2,node3\n", "node1-node2 node2-node3"),
         ("g.csv", "head,tail\ntail,fin\n", "head-tail tail-fin"),
@@ -160,6 +163,7 @@ def test_files_as_programs_write_them(name, text, expected):
         ("g.csv", ",p,q,r\np,0,1,0\nq,1,0,2\nr,0,(2),0\n", "line 4: column 3"),
         ("g.txt", "\t1\t7\n1\t2\t7\n2\t3\t8\n3\t1\t8\n", "line 1: an end"),
         ("g.csv", "from,to\nAnn,Bo\nBo,#N/A\n", "line 3: an end"),
+        ("g.csv", "from,to,costar_count\np,q,1\nq,r,2\n", "'costar_count' the weight"),
         ("g.csv", "s1,s2\ns3,s4\n", "header or an edge"),
         ("g.csv", "left,right\na,b\nc,d\n", "header or an edge"),
         ("g.csv", "a,\nb,c\nc,a\nc,d\n", "line 1: an end"),

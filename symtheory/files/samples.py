@@ -101,9 +101,7 @@ def _read(path: PathLike, names: Nodes, channels: int, *, skips_others: bool = F
         return _read_array(path, channels)
     table = read_table(path)
     known = set(map(folded, names or ()))
-    has_header = _has_header(table, known, channels)
-    header = [unescaped(cell) for cell in table.rows[0]] if has_header else None
-    body = table.body() if has_header else table
+    header, body = _header_and_body(table, known, channels)
     if header and skips_others and known <= set(map(folded, header)):
         skipped = [index for index, title in enumerate(header) if folded(title) not in known]
     else:
@@ -137,6 +135,23 @@ def _read_array(path: PathLike, channels: int) -> _Unmatched:
     return _Unmatched(str(path), flat, flat.shape[1])
 
 
+def _header_and_body(table: Table, known: set[str], channels: int) -> tuple[list[str] | None, Table]:
+    if not _has_header(table, known, channels):
+        # A comment is a header if it names nodes, or is written like a row, with the table's delimiter.
+        for titles in table.commented_titles():
+            is_a_row = table.delimiter != " " and any(
+                table.delimiter.join(titles) in x for x in table.remarks
+            )
+            if (is_a_row and table.width > 1) or known & set(map(folded, titles)):
+                return titles, table
+        return None, table
+    header, body = list(map(unescaped, table.rows[0])), table.body()
+    if len(set(header)) < len(header) and len(body.rows) > 1 and _has_header(body, known, channels):
+        # Nodes above channels, as a DataFrame with two levels of columns is saved.
+        return ["_".join(filter(None, pair)) for pair in zip(header, body.rows[0], strict=True)], body.body()
+    return header, body
+
+
 def _has_header(table: Table, known: set[str], channels: int) -> bool:
     """Words above numbers make a header, and so do sensors' numbers, once for each channel."""
     first = table.rows[0]
@@ -151,6 +166,8 @@ def _has_header(table: Table, known: set[str], channels: int) -> bool:
         return len(set(table.column(0))) == len(table.rows) and all(map(str.isdecimal, first[1:]))
     repeats = set(Counter(titles).values())
     if not all(map(str.isdecimal, titles)) or len(repeats) > 1 or len(set(titles)) < min(2, len(titles)):
+        return False
+    if known and repeats != {channels} and set(titles) != known:
         return False
     cells = [row[index] for row in below.rows for index in numeric]
     whole_share = sum(cell.lstrip("-").isdecimal() for cell in cells) / len(cells)

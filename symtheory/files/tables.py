@@ -73,6 +73,12 @@ class Table:
             self.fail(0, "there is a header, but no data below it")
         return replace(self, rows=self.rows[1:], lines=self.lines[1:])
 
+    def commented_titles(self) -> list[list[str]]:
+        """The remarks that have a word for each column, the last first. `numpy.savetxt` writes its header so."""
+        texts = [remark.lstrip("#% ") for remark in reversed(self.remarks)]
+        rows = [re.split("[,;]", text) if re.search("[,;]", text) else text.split() for text in texts]
+        return [[cell.strip() for cell in row] for row in rows if len(row) == self.width]
+
     def fail(self, row: int, problem: str) -> NoReturn:
         raise ValueError(f"{self.path}, line {self.lines[row]}: {problem}.")
 

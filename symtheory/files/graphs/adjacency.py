@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from symtheory.files.graphs.edge_columns import commented_header, end_pairs, is_unix_time
+from symtheory.files.graphs.edge_columns import commented_header, end_pairs, is_unix_time, names_a_source
 from symtheory.files.graphs.edge_lists import declares_edges
-from symtheory.files.graphs.records import Request
+from symtheory.files.graphs.records import Request, usual_weight
 from symtheory.files.matrices import read_array, square_table
 from symtheory.files.tables import Table, are_words, is_number, is_word
 from symtheory.graphs.graph import Graph, from_matrix, from_table
-from symtheory.graphs.nodes import is_counting
 
 
 def array_graph(request: Request) -> Graph:
@@ -26,7 +25,7 @@ def is_adjacency(table: Table) -> bool:
     """Only with two or three columns can a table be both a matrix and an edge list."""
     height, width = len(table.rows), table.width
     first, last = table.rows[0], table.rows[-1]
-    if declares_edges(table) or commented_header(table) or _is_headed(first):
+    if declares_edges(table) or commented_header(table):
         return False
     labelled_twice = set(map(str.casefold, first[1:])) & set(map(str.casefold, table.column(0)[1:]))
     is_labelled = 2 * len(labelled_twice) > width - 1 or (
@@ -34,6 +33,8 @@ def is_adjacency(table: Table) -> bool:
     )
     if is_labelled and not is_number(first[0]) and not are_words(table.column(1)[1:]):
         return True
+    if _is_headed(first):
+        return False
     if width == 4 and is_unix_time(table.column(3)[1:]) and not is_unix_time(last[:1]):
         return False
     if width > 3 or width == 1:
@@ -47,10 +48,9 @@ def is_adjacency(table: Table) -> bool:
 
 
 def _is_headed(first: list[str]) -> bool:
-    """By source and target, or the like. A matrix's nodes may be called a, b, c or node1, node2, node3."""
-    return any(len(first[a]) > 1 for a, _, _ in end_pairs(first)) and not (
-        len(first) > 2 and is_counting(first)
-    )
+    """As an edge list. A pair of titles alone is not enough: a matrix's nodes may be called head and tail."""
+    ends = next(end_pairs(first), None)
+    return ends is not None and (names_a_source(first[ends[0]]) or usual_weight(first) is not None)
 
 
 def _is_small_matrix(table: Table) -> bool:

@@ -32,6 +32,20 @@ def end_pairs(header: Sequence[str]) -> Iterator[tuple[int, int, str]]:
                     yield place[a], place[b], stem
 
 
+def names_a_source(title: str) -> bool:
+    return keyword(title).startswith(("source", "from", "src"))
+
+
+def _shared_stem(first: str, second: str) -> str:
+    """Such as "protein" for protein1 and protein2; empty if they are no such pair."""
+    first, second = keyword(first), keyword(second)
+    for a, b in _ENDS:
+        for stem in (first.removeprefix(a), first.removesuffix(a)):
+            if (first, second) in [(a + stem, b + stem), (stem + a, stem + b)]:
+                return stem
+    return ""
+
+
 def is_unix_time(cells: Sequence[str]) -> bool:
     """In seconds or milliseconds."""
     if not cells or not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
@@ -48,10 +62,8 @@ def header_and_body(table: Table) -> tuple[list[str] | None, Table]:
 
 
 def commented_header(table: Table) -> list[str] | None:
-    for remark in reversed(table.remarks):
-        words = remark.lstrip("#% ")
-        titles = [title.strip() for title in (words.split(",") if "," in words else words.split())]
-        if len(titles) == table.width and any(len(titles[a]) > 1 for a, _, _ in end_pairs(titles)):
+    for titles in table.commented_titles():
+        if any(len(titles[a]) > 1 for a, _, _ in end_pairs(titles)):
             return titles
     return None
 
@@ -70,14 +82,13 @@ def _starts_with_header(table: Table) -> bool:
         return False
     if any(is_word(first[index]) and first[index] not in below for index in numeric):
         return True
-    if ends and keyword(first[ends[0]]) in ("source", "from", "src"):
+    if ends and names_a_source(first[ends[0]]):
         return True
     if below & set(first[:2]) or any(map(is_number, first)) or not all(first):
         return False
-    stem = re.sub(r"(1|a)$", "", keyword(first[0]))
-    is_titled = len(stem) > 1 and keyword(first[1]) in (stem + "2", stem + "b")
-    is_titled = is_titled or (ends is not None and len(first[0]) > 1)
-    if not is_titled or any(keyword(node).startswith(stem) for node in below):
+    stem = _shared_stem(*first[:2])
+    is_titled = len(stem) > 1 or (ends is not None and len(first[0]) > 1)
+    if not is_titled or (stem and any(stem in keyword(node) for node in below)):
         table.fail(
             0, f"{first[0]!r} and {first[1]!r} may be a header or an edge; head the list 'source,target'"
         )
@@ -95,6 +106,6 @@ def end_columns(header: Sequence[str], table: Table, body: Table) -> tuple[int, 
     first, second, *others = columns
     if len(header[second]) > 1 and usual_weight([header[second]]):
         table.fail(0, f"column {second + 1} is {header[second]!r}, where the edge's other node must stand")
-    if any(is_word(body.rows[0][index]) for index in others):
+    if not _shared_stem(header[first], header[second]) and any(is_word(body.rows[0][i]) for i in others):
         table.fail(0, "which two columns hold an edge's ends? Head them 'source' and 'target'")
     return first, second

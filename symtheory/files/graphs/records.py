@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -18,7 +19,8 @@ from symtheory.graphs.rounding import are_close
 from symtheory.groups.nodes import Unordered
 
 _STRENGTHS = ("weight", "weights", "value", "w", "count", "strength", "sign")
-_DISTANCES = ("cost", "distance", "dist", "length", "traveltime", "duration")
+# Alone or with a unit, as in "Distance (km)".
+_DISTANCE = re.compile(r"(?i)(costs?|distances?|dist|length|travel[\W_]?time|km|miles)([\W_]+[a-z]+\W*)?")
 _NO_WEIGHT = INDEX_HEADERS | TIME_HEADERS | {"key", "label", "name", "type", "networkxkey", "suid"}
 
 T = TypeVar("T")
@@ -83,7 +85,8 @@ class Records:
 
     def graph(self, directed: bool | None, name: str | None, *, merges: bool, distances: bool) -> Graph:
         """With the attribute `name` as its weights. If `merges`, parallel edges do not matter."""
-        sources, targets = np.asarray(self.sources, dtype=np.intp), np.asarray(self.targets, dtype=np.intp)
+        sources: Ints = np.asarray(self.sources, dtype=np.intp)
+        targets: Ints = np.asarray(self.targets, dtype=np.intp)
         weights = None if name is None else self._weights(name)
         is_arc = np.broadcast_to(self.directed, sources.shape)
         if is_arc.any():  # among arcs, an undirected edge runs both ways
@@ -137,8 +140,7 @@ def _require_equal_directions(arcs: Graph) -> None:
 
 
 def is_distance(title: str) -> bool:
-    """Such as "cost" or "Distance (km)"."""
-    return keyword(title).startswith(_DISTANCES) and not keyword(title).startswith("distri")
+    return _DISTANCE.fullmatch(title) is not None
 
 
 def usual_weight(titles: Sequence[str]) -> str | None:
