@@ -233,6 +233,7 @@ def test_one_cluster_a_line():
     assert (G.order, st.character_inner_product(G)) == (36, 6)
     for text in ("d b\nc\na e\n", "d, b\nc\na, e\n", "# found\nd\tb\n\nc\t\na\te\n"):
         assert st.read_clusters(saved(text), Unordered("abcde")) == list("20102")
+    assert st.read_clusters(saved("b\nc d\na\n"), list("abcd")) == list("2011")
 
 
 @pytest.mark.parametrize("text", ["x\ny\nx\n", "node,cluster\n0,x\n1,y\n2,x\n", "0 2\n1\n"])
