@@ -48,7 +48,7 @@ def subgroups():
 def test_the_chain_ends_near_the_optimum_and_writes_what_it_cuts(result):
     ax, risks = plots.plot_chain(result, ax=blank()), result.table.risk
     assert risks.min() < ax.get_ylim()[1] < 3 * risks.min() < risks.max()
-    assert {f"{risks.min():#.3g}", f"{risks.max():.0f}"} <= set(texts(ax))
+    assert {f"{risks.min():#.3g}", f"{risks.max():.1f}"} <= set(texts(ax))
 
 
 @pytest.mark.parametrize("plot", TRADEOFF_PLOTS)
@@ -156,3 +156,37 @@ def test_the_selection_shows_the_winners_error_and_the_ties():
     assert {"1.010", "tied with the best", "± 2 SE of the error"} <= set(texts(ax))
     older = table.drop(columns=["estimator", "is_tie"], index=1)
     assert "tied with the best" not in texts(plots.plot_selection(older, ax=blank()))
+
+
+NAMES = ["=SUM(A1)", "_cost in $ and $", r"$\frac{$ a_b"]
+
+
+@pytest.fixture(scope="module")
+def verified():
+    groups = dict(zip(NAMES, [st.trivial(4), st.cyclic(4), st.symmetric(4)], strict=True))
+    return st.verify(st.LinearModel(np.eye(4) + 0.3 * NOISE[:4, :4]), groups, [1, 4, 20], trials=200, rng=1)
+
+
+@pytest.mark.parametrize("plot", [*TRADEOFF_PLOTS, plots.plot_deviations, plots.plot_best_groups])
+def test_plots_return_their_axes_and_keep_names_as_text(verified, plot):
+    ax = Figure().add_subplot()
+    assert plot(verified, ax=ax) is ax
+    ax.figure.draw_without_rendering()
+    shown = {text.get_text().split("\n")[0] for text in ax.findobj(plt.Text) if not text.get_parse_math()}
+    assert shown & set(NAMES[1:])
+
+
+def test_each_type_of_file(result):
+    ax = plots.plot_pareto(result, ax=Figure().add_subplot())
+    for ending, start in {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}.items():
+        assert plots.save_figure(ax, f"figure.{ending}").read_bytes().startswith(start)
+
+
+def test_the_chain_shows_the_tables_numbers(verified):
+    lines = {line.get_linestyle(): line.get_ydata() for line in verified.plot(20, ax=blank()).lines}
+    expected = verified.table.query("n == 20")[["bias", "variance", "risk"]].T
+    np.testing.assert_allclose([lines[":"], lines["--"], lines["-"]], expected)
+
+
+def test_the_pattern_has_a_colour_for_each_weight():
+    assert len(np.unique(plots.plot_pattern(st.dihedral(6), ax=blank()).images[0].get_array())) == 4

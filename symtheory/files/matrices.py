@@ -172,9 +172,3 @@ def _table_theta(table: Table) -> Labelled:
     has_header = is_word(table.rows[0][-1]) or not table.rows[0][0]
     found = _labelled(table, has_header=has_header, has_index=table.width == 2)
     return Labelled(found.values, found.rows)
-
-
-def read_samples(*arguments: Any) -> Any:
-    from symtheory.files import samples
-
-    return samples.read_samples(*arguments)

@@ -7,6 +7,7 @@ from symtheory.plots.overview import overview
 from symtheory.plots.rankings import plot_lattice, plot_pareto
 from symtheory.plots.selection import plot_selection
 from symtheory.plots.style import maths, save_figure
+from symtheory.plots.weights import plot_weights
 
 __all__ = [
     "maths",
@@ -20,5 +21,6 @@ __all__ = [
     "plot_pattern",
     "plot_samples",
     "plot_selection",
+    "plot_weights",
     "save_figure",
 ]

@@ -13,7 +13,6 @@ from matplotlib.lines import Line2D
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
 from symtheory.plots.shown import (
-    Shown,
     column,
     draw_simulated,
     explain,
@@ -22,7 +21,19 @@ from symtheory.plots.shown import (
     simulated_entry,
     spread_out,
 )
-from symtheory.plots.style import COLOURS, GREY, axes, colours, figures, legend, literal, name_ticks, note
+from symtheory.plots.style import (
+    COLOURS,
+    GREY,
+    axes,
+    colours,
+    figures,
+    halo,
+    legend,
+    literal,
+    name_ticks,
+    note,
+    plain_ticks,
+)
 from symtheory.studies.risk_curves import Row
 from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import Verification
@@ -47,7 +58,10 @@ def plot_chain(result: Tradeoff, n: int | None = None, *, ax: Axes | None = None
     x = np.arange(len(groups)) if is_chain else column(rows_by_size[sizes[0]], "dimension")
     top = ceiling([column(rows, "risk") for rows in rows_by_size.values()])
     entries: list[tuple[Artist, str]] = []
+    captions = []
     for index, (size, rows) in enumerate(rows_by_size.items()):
+        winner = next((group.label for group in groups if group.name in result.best[size]), None)
+        captions.append(f"n = {size:,}" + (f": {winner}" if winner and not is_chain else ""))
         size_colour = colours(len(sizes))[index] if len(sizes) > 1 else None
         for quantity, (_, _, own_colour) in _STYLES.items():
             style = _style(quantity, is_chain, size_colour or own_colour)
@@ -56,15 +70,15 @@ def plot_chain(result: Tradeoff, n: int | None = None, *, ax: Axes | None = None
             if size_colour is None:
                 entries.append((line, quantity))
             elif quantity == "risk":
-                entries.append((line, f"risk, n = {size:,}"))
-        _mark_best(ax, x, rows, groups, result.best[size], size_colour or COLOURS[2], is_named=is_chain)
+                entries.append((line, f"risk, {captions[-1]}"))
+        _mark_best(ax, x, rows, result.best[size], size_colour or COLOURS[2])
         if top is not None:
             _mark_overflow(ax, x, rows, top, size_colour or "black", line=index if is_chain else None)
     if len(sizes) > 1:
         entries += [(Line2D([], [], **_style(q, is_chain, GREY)), q) for q in ("bias", "variance")]
     else:
         remark = "" if result.best[sizes[0]] else ": risk infinite or unknown"
-        ax.set_title(f"n = {sizes[0]:,}{remark}", loc="left")
+        literal(ax.set_title("", loc="left"), captions[0] + remark, 40)
     if isinstance(result, Verification):
         entries.append(simulated_entry())
     if is_chain:
@@ -74,7 +88,7 @@ def plot_chain(result: Tradeoff, n: int | None = None, *, ax: Axes | None = None
             xscale="symlog" if x.min() == 0 else "log",
             xlabel=f"free weights, for {len(result.symmetries)} groups",
         )
-        ax.xaxis.set_major_formatter("{x:,.0f}")
+        plain_ticks(ax.xaxis)
         ax.invert_xaxis()  # as along a chain, the symmetry grows to the right
     if top is not None:
         ax.set_ylim(-0.04 * top, top)
@@ -106,16 +120,16 @@ def ceiling(risks: Sequence[Floats]) -> float | None:
     if not known:
         return None
     top = max(max(1.6 * values.min(), 1.25 * np.median(values)) for values in known)
-    return float(top) if 0 < 1.5 * top < max(values.max() for values in known) else None
+    return float(top) if 0 < 2 * top < max(values.max() for values in known) else None
 
 
 def _name_groups(ax: Axes, labels: Sequence[str]) -> None:
-    length = 16 if len(labels) < 10 else 40  # turned labels of several lines need room between them
-    is_long = max(map(len, labels)) > 2 * length
+    length = 26 if len(labels) < 8 else 48  # turned labels of several lines need room between them
+    is_long = max(map(len, labels)) > 26
     name_ticks(
         ax.xaxis,
         labels,
-        24 if is_long else length,
+        length,
         rotation=45 if is_long else 35,
         ha="right",
         rotation_mode="anchor",
@@ -124,32 +138,22 @@ def _name_groups(ax: Axes, labels: Sequence[str]) -> None:
     ax.set_xlim(-0.5, len(labels) - 0.5)
 
 
-def _mark_best(
-    ax: Axes,
-    x: Any,
-    rows: Sequence[Row],
-    groups: Sequence[Shown],
-    best: Sequence[str],
-    colour: Any,
-    is_named: bool,
-) -> None:
+def _mark_best(ax: Axes, x: Any, rows: Sequence[Row], best: Sequence[str], colour: Any) -> None:
     winners = [index for index, row in enumerate(rows) if row.group in best]
     ax.plot(x[winners], column(rows, "risk")[winners], "o", markersize=12, fillstyle="none", color=colour)
     for index in winners[:1]:
         row = rows[index]
-        value = ("≈ " if row.is_approximate else "") + figures(row.risk)
-        text = ax.annotate(
-            "",
+        ax.annotate(
+            ("≈ " if row.is_approximate else "") + figures(row.risk),
             (x[index], row.risk),
             (0, 9),
             textcoords="offset points",
             ha="center",
             fontsize="small",
             color=colour,
+            path_effects=halo(),
+            in_layout=False,
         )
-        text.set_bbox({"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5})
-        text.set_in_layout(False)
-        literal(text, value if is_named else f"{groups[index].label}: {value}")
 
 
 def _mark_overflow(ax: Axes, x: Any, rows: Sequence[Row], top: float, colour: Any, line: int | None) -> None:
@@ -166,7 +170,7 @@ def _mark_overflow(ax: Axes, x: Any, rows: Sequence[Row], top: float, colour: An
                     ha="center",
                     fontsize="x-small",
                     color=colour,
-                    bbox={"facecolor": "white", "linewidth": 0, "pad": 0.5},
+                    path_effects=halo(),
                 )
 
 

@@ -11,12 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.patheffects import withStroke
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from symtheory.estimators import Estimator, as_estimator
 from symtheory.plots.shown import Shown, column, draw_simulated, explain, shown_groups, simulated_entry
-from symtheory.plots.style import GREY, MORE_COLOURS, axes, colours, legend, size_in_points
+from symtheory.plots.style import GREY, MORE_COLOURS, axes, colours, halo, legend, plain_ticks, size_in_points
 from symtheory.studies.risk_curves import Crossover
 from symtheory.studies.tradeoffs import Tradeoff, tradeoff
 from symtheory.studies.verification import Verification
@@ -48,7 +46,7 @@ def plot_samples(
     palette = _palette(groups, {name for _, _, name in leaders})
     for group in groups:
         colour, layer = (palette[group], 3) if group in palette else (_FAINT, 1)
-        for sweep, line in zip(sweeps, _DASHES, strict=False):
+        for sweep, line in zip(sweeps if group in palette else sweeps[:1], _DASHES, strict=False):
             risks = column([row for row in sweep.rows if row.group == group.name], "risk")
             width = 1.4 if group in palette and line == "-" else 0.9
             ax.plot(
@@ -124,7 +122,7 @@ def _palette(groups: Sequence[Shown], winners: set[str]) -> dict[Shown, Any]:
 def _scale(ax: Axes, result: Tradeoff, sweeps: Sequence[Tradeoff]) -> None:
     """The peak is infinite, so the axis ends a few times above the least risks."""
     ax.set(xscale="log", xlim=(sweeps[0].n[0], sweeps[0].n[-1]), xlabel="samples n", ylabel="excess risk")
-    _plain_ticks(ax.xaxis)
+    plain_ticks(ax.xaxis)
     risks = np.array([column(sweep.rows, "risk").reshape(len(sweep.n), -1) for sweep in sweeps])
     least = np.fmin.reduce(np.where(risks > 0, risks, np.nan), axis=2)
     if np.isnan(least).all():
@@ -138,15 +136,7 @@ def _scale(ax: Axes, result: Tradeoff, sweeps: Sequence[Tradeoff]) -> None:
     ax.set(
         yscale="log", ylim=(bottom * (bottom / top) ** 0.16, top)
     )  # with room for the band and its numbers
-    _plain_ticks(ax.yaxis)
-
-
-def _plain_ticks(axis: Any) -> None:
-    low, high = axis.get_view_interval()
-    if high / low < 500:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_major_formatter("{x:,g}")
-        axis.set_minor_formatter(NullFormatter())
+    plain_ticks(ax.yaxis)
 
 
 def _mark_crossovers(ax: Axes, crossovers: Sequence[Crossover]) -> None:
@@ -207,11 +197,10 @@ def plot_best_groups(result: Tradeoff, *, ax: Axes | None = None) -> Axes:
         vmax=len(groups) - 0.5,
         rasterized=True,
     )
-    outline = [withStroke(linewidth=2.5, foreground="white")]
-    own = ax.axhline(found.distance, color="black", linestyle="--", linewidth=1, path_effects=outline)
+    own = ax.axhline(found.distance, color="black", linestyle="--", linewidth=1, path_effects=halo())
     ax.set(xscale="log", yscale="log", xlim=(sizes[0], sizes[-1]), xlabel="samples n")
-    _plain_ticks(ax.xaxis)
-    _plain_ticks(ax.yaxis)
+    plain_ticks(ax.xaxis)
+    plain_ticks(ax.yaxis)
     ax.set_ylabel(r"distance of Θ from symmetry, $\sigma_x \Vert \Theta_\perp \Vert$")
     entries = [(Patch(color=palette[group]), group.label) for group in winners]
     legend(ax, [*entries, (own, "this Θ")], loc="upper left", bbox_to_anchor=(1, 1))

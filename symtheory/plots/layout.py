@@ -1,7 +1,7 @@
 """Where to draw the boxes of a Hasse diagram, and the labels of points."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +10,8 @@ from matplotlib.transforms import Bbox
 from symtheory._core.types import Floats, Ints
 from symtheory.plots.style import literal, size_in_points, wrapped
 
-_MOST_TO_TIDY = 24
+_MOST_TO_TIDY = 60
+_MOST_TO_RESTART = 24
 _SWEEPS = 8
 LETTER_WIDTH, LINE_HEIGHT = 0.6, 1.25  # in font sizes
 
@@ -31,13 +32,13 @@ def horizontal_places(heights: Ints, links: list[tuple[int, int]], width: float)
     across = _evenly(heights, np.arange(len(heights), dtype=float))
     if not links:
         return across
+    # Each box moves towards the mean of its neighbours.
+    ends, others = np.concatenate([links, np.fliplr(links)]).T
+    degrees = np.bincount(ends, minlength=len(heights))
+    for _ in range(_SWEEPS):
+        pulled = np.bincount(ends, across[others], len(heights))
+        across = _evenly(heights, (across + pulled) / (1 + degrees))
     if len(heights) > _MOST_TO_TIDY:
-        # Each box moves towards the mean of its neighbours.
-        ends, others = np.concatenate([links, np.fliplr(links)]).T
-        degrees = np.bincount(ends, minlength=len(heights))
-        for _ in range(_SWEEPS):
-            pulled = np.bincount(ends, across[others], len(heights))
-            across = _evenly(heights, (across + pulled) / (1 + degrees))
         return across
     low, high = np.transpose(links)
     share = (heights[:, None] - heights[low]) / (heights[high] - heights[low])
@@ -50,14 +51,17 @@ def horizontal_places(heights: Ints, links: list[tuple[int, int]], width: float)
         gaps = np.abs(x[:, :, None] - x[:, None])[:, are_level]
         crossed = np.maximum(width / 2 - misses, 0).sum(axis=1)
         overlapping = np.maximum(width - gaps, 0).sum(axis=1)
-        crowding = crossed + 4 * overlapping
+        crowding = crossed + len(links) * overlapping
         return np.asarray(20 * crowding + (run**2).sum(axis=1) + 0.01 * ((x - 0.5) ** 2).sum(axis=1))
 
-    rng, choices, layouts = np.random.default_rng(0), np.linspace(width / 2, 1 - width / 2, 25), []
-    for x in [across, *rng.choice(choices, (7, len(heights)))]:
-        for box in np.tile(np.arange(len(x)), 6):
-            moved = np.tile(x, (len(choices), 1))
-            moved[:, box] = choices
+    choices = np.linspace(width / 2, 1 - width / 2, 25)
+    is_small = len(heights) <= _MOST_TO_RESTART
+    restarts = np.random.default_rng(0).choice(choices, (7 if is_small else 0, len(heights)))
+    layouts = []
+    for x in [across, *restarts]:
+        for box in np.tile(np.arange(len(x)), 6 if is_small else 2):
+            moved = np.tile(x, (len(choices) + 1, 1))
+            moved[1:, box] = choices
             x = moved[cost(moved).argmin()]
         layouts.append(x)
     return np.asarray(layouts[int(cost(np.array(layouts)).argmin())])
@@ -70,14 +74,20 @@ def extent(text: str) -> tuple[float, float]:
 
 
 def label_points(ax: Axes, points: Sequence[tuple[float, float]], labels: Sequence[str]) -> None:
-    """Each label goes beside its point where there is room, the first ones first. Set the limits before."""
+    """Each label goes beside its point where no line or label is, the first ones first. Set the limits before."""
     font, size = 8.0, size_in_points(ax)
     ax.autoscale_view()
-    places = (ax.transData + ax.transAxes.inverted()).transform(points) * size
-    taken = [Bbox.from_bounds(x - 2, y - 2, 4, 4) for x, y in places]
+    to_shares = ax.transData + ax.transAxes.inverted()
+    places = to_shares.transform(points) * size
+    taken = []
+    for line in ax.lines:
+        dots = to_shares.transform(line.get_xydata()) * size
+        if line.get_linestyle() != "None":
+            dots = np.concatenate([dots, *(np.linspace(a, b, 30) for a, b in pairwise(dots))])
+        taken += [Bbox.from_bounds(x - 1, y - 1, 2, 2) for x, y in dots if np.isfinite(x + y)]
     for point, (x, y), label in zip(points, places, labels, strict=True):
         width, height = (font * length for length in extent(wrapped(label)))
-        for gap, right, up in product((4, 16), (True, False), (True, False)):
+        for gap, right, up in product((5, 16, 32), (True, False), (True, False)):
             dx, dy = gap if right else -gap - width, gap if up else -gap - height
             box = Bbox.from_bounds(x + dx, y + dy, width, height)
             if min(box.min) >= 0 and all(box.max <= size) and not box.count_overlaps(taken):
@@ -90,7 +100,7 @@ def label_points(ax: Axes, points: Sequence[tuple[float, float]], labels: Sequen
                     ha="left" if right else "right",
                     va="bottom" if up else "top",
                     fontsize=font,
-                    arrowprops={"arrowstyle": "-", "linewidth": 0.4, "shrinkA": 0} if gap > 4 else None,
+                    arrowprops={"arrowstyle": "-", "linewidth": 0.4, "shrinkA": 0} if gap > 5 else None,
                 )
                 literal(text, label)
                 break

@@ -9,29 +9,31 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from scipy.sparse.csgraph import connected_components
 
 from symtheory._core.types import Ints
 from symtheory.graphs.graphons import dense_adjacency
+from symtheory.groups import Group
 from symtheory.plots.style import axes, colours, name_ticks
 from symtheory.reps import Symmetry, as_projection
+from symtheory.studies.search.arrangement import arranged_orbits
 
 if TYPE_CHECKING:
     from symtheory.graphs.coarsening import Coarsening
 
 _NUMBERED = 16  # up to this size each entry shows its weight's number
 _NAMED = 24  # and up to this size each node its name
-_DEEPEST = 8  # levels of blocks within blocks
 
 
 def plot_pattern(symmetry: Symmetry, nodes: Sequence[str] | None = None, *, ax: Axes | None = None) -> Axes:
     """The weight sharing: entries of one colour and number are one weight, and white ones are zero.
 
-    The nodes are sorted by orbit and cluster, and labelled with `nodes`, or else the group's own names.
+    The nodes are sorted by cluster, or round a ring, and labelled with `nodes`, or else the group's own names.
     """
     Q, ax = as_projection(symmetry), axes(ax, (5.0, 4.8))
-    rows = _by_cluster(np.abs(Q.pattern), is_square=Q.phi == Q.psi)
-    columns = rows if Q.phi == Q.psi else _by_cluster(np.abs(Q.pattern).T, is_square=False)
+    if Q.is_natural and isinstance(Q.group, Group):
+        rows = columns = np.concatenate(arranged_orbits(Q.group, None))
+    else:
+        rows, columns = _by_orbit(Q.pattern), _by_orbit(Q.pattern.T)
     pattern = Q.pattern[np.ix_(rows, columns)]
     # Neighbouring orbitals get distant colours.
     shades = mpl.colors.to_rgba_array(colours(max(1, Q.rank)))
@@ -69,28 +71,9 @@ def plot_pattern(symmetry: Symmetry, nodes: Sequence[str] | None = None, *, ax: 
     return ax
 
 
-def _by_cluster(pattern: Ints, *, is_square: bool) -> Ints:
-    """The rows orbit by orbit, and within an orbit block by block."""
-    # Rows of one orbit hold the same weights, and rows of different orbits share none.
-    _, firsts, orbits = np.unique(pattern.max(axis=1), return_index=True, return_inverse=True)
-    members = [np.flatnonzero(orbits == orbit) for orbit in np.argsort(firsts)]
-    if is_square:
-        members = [rows[_by_block(pattern[np.ix_(rows, rows)])] for rows in members]
-    return np.concatenate(members)
-
-
-def _by_block(pattern: Ints) -> Ints:
-    """Pairs that share a rare weight lie in one small block, and commoner weights join those into larger ones."""
-    weights, counts = np.unique(pattern[0], return_counts=True)
-    blocks, joined = [np.arange(len(pattern))], np.zeros(pattern.shape, dtype=bool)
-    for weight in weights[np.argsort(counts, kind="stable")][:_DEEPEST]:
-        joined |= pattern == weight
-        count, labels = connected_components(joined, directed=False)
-        if count == 1:
-            break
-        blocks.append(labels)
-    # Where the commonest weight is not most of a row, as on a ring, the given order says more.
-    return np.lexsort(blocks) if 2 * counts.max() >= len(pattern) > 4 else blocks[0]
+def _by_orbit(pattern: Ints) -> Ints:
+    """Rows of one orbit hold the same weights, and rows of different orbits share none."""
+    return np.argsort(np.abs(pattern).max(axis=1), kind="stable")
 
 
 def plot_coarsening(coarsening: Coarsening, *, ax: Sequence[Axes] | None = None) -> Sequence[Axes]:

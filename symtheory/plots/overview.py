@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from symtheory.plots.chains import plot_chain, plot_deviations
 from symtheory.plots.curves import plot_samples
 from symtheory.plots.shown import spread_out
+from symtheory.plots.style import note
 from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import Verification
 
@@ -19,6 +20,7 @@ def overview(result: Tradeoff) -> Figure:
         plot_chain(result, n, ax=ax)
         if n != sizes[-1] and (repeated := ax.get_legend()):
             repeated.remove()
+        note(ax, ())  # the panel below explains the marks, and has room to
         if n != sizes[0]:
             ax.set_ylabel("")
     if isinstance(result, Verification):

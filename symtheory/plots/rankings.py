@@ -21,7 +21,7 @@ from symtheory.plots.style import COLOURS, GREY, axes, figures, legend, literal,
 from symtheory.reps import Projection
 from symtheory.studies.tradeoffs import Tradeoff
 
-_MOST_WITH_RISKS = 12  # boxes that have room for a number too
+_MOST_WITH_RISKS = 10  # boxes that have room for a number too
 _NEAR = 0.05  # up to this far above the least risk, the colours run linearly
 
 
@@ -45,7 +45,7 @@ def plot_lattice(result: Tradeoff, n: int | None = None, *, ax: Axes | None = No
     labels = [group.label for group in groups]
     if len(groups) <= _MOST_WITH_RISKS:
         labels = [
-            x if np.isnan(risk) else f"{x}: {figures(risk)}" for x, risk in zip(labels, risks, strict=True)
+            x if np.isnan(risk) else f"{x}\n{figures(risk)}" for x, risk in zip(labels, risks, strict=True)
         ]
     length, font, width = _fitted(ax, labels, heights)
     across = horizontal_places(heights, links, width)
@@ -128,9 +128,9 @@ def plot_pareto(result: Tradeoff, n: int | None = None, *, ax: Axes | None = Non
     ax.set(xlabel="variance", ylabel="squared bias")
     ax.set_title(f"n = {n:,}" + ("" if front else ": risk infinite or unknown"), loc="left")
     if front:
-        if 0 < 30 * front[-1].variance < front[0].variance:
+        if 0 < 300 * front[-1].variance < front[0].variance:
             ax.set_xscale("log")
-        ax.margins(0.12)
+        ax.margins(0.14, 0.18)
         best = min(front, key=lambda row: row.risk)
         ranked = sorted(front, key=lambda row: row.risk)
         label_points(

@@ -13,7 +13,9 @@ import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import AbstractPathEffect, withStroke
 from matplotlib.text import Text
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from symtheory._core.checks import one_of
 from symtheory.files.io import PathLike, replacing
@@ -90,6 +92,20 @@ def figures(value: float) -> str:
 def note(ax: Axes, remarks: Iterable[str]) -> None:
     """Small print above the right corner."""
     ax.set_title("\n".join(remarks), loc="right", fontsize="x-small", color="#555555")
+
+
+def halo() -> list[AbstractPathEffect]:
+    """A white outline, which keeps text or a line legible on others."""
+    return [withStroke(linewidth=2.5, foreground="white")]
+
+
+def plain_ticks(axis: Any) -> None:
+    """On a short logarithmic axis, ticks at 1, 2, 5, 10, ..., written out. Set the limits before."""
+    low, high = sorted(axis.get_view_interval())
+    if high < 1500 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:,.10g}")
+        axis.set_minor_formatter(NullFormatter())
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:
