@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 import symtheory as st
 from paper_checks import check_geometric_graph, check_s2_against_s3
 from symtheory import plots
+from symtheory.studies.conjugates import best_conjugates
 
 
 def page(width: float, height: float) -> Figure:
@@ -18,13 +19,10 @@ def page(width: float, height: float) -> Figure:
 
 
 def subgroups_of_s5() -> Figure:
-    """Θ is nearly equivariant under D5. Each class is shown by its conjugate of least bias."""
+    """Θ is nearly equivariant under D5. Each class is shown by its best conjugate."""
     Q, noise = st.Projection(st.dihedral(5)), np.random.default_rng(0).standard_normal((5, 5))
-    model, lattice = st.LinearModel(0.3 * Q(noise) + 0.04 * noise), st.SubgroupLattice(st.symmetric(5))
-    groups = {
-        name: min(lattice.conjugates(i), key=lambda H: st.predict(model, H, 40).bias)
-        for i, name in enumerate(lattice.names)
-    }
+    model = st.LinearModel(0.3 * Q(noise) + 0.04 * noise)
+    groups = best_conjugates(model, st.symmetric(5), 40)
     result, figure = st.tradeoff(model, groups, 40), page(12.5, 5.5)
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
     plots.plot_lattice(result, ax=left)
@@ -91,10 +89,14 @@ if __name__ == "__main__":
     options = parser.parse_args()
     for name, figure in figures().items():
         print(plots.save_figure(figure, options.out / f"{name}.png"))
-    for name, folder in (
-        [("inpainting", "images"), ("traffic", "traffic"), ("pose", "pose")] if options.data else []
-    ):
-        subprocess.run(
-            [sys.executable, "-m", f"experiments.{name}", options.data / folder, "--out", options.out],
-            check=True,
-        )
+    if options.data:
+        for name, folder in [("inpainting", "images"), ("traffic", "traffic"), ("pose", "pose")]:
+            command = [
+                sys.executable,
+                "-m",
+                f"experiments.{name}",
+                options.data / folder,
+                "--out",
+                options.out,
+            ]
+            subprocess.run(command, check=True)

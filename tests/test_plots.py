@@ -74,7 +74,7 @@ def test_the_samples_start_near_the_peak_and_reach_the_last_crossover(result):
 @pytest.mark.parametrize("plot", [plots.plot_chain, plots.plot_samples, plots.plot_pareto])
 def test_tied_winners_go_by_the_name_that_a_reader_knows(subgroups, plot):
     assert len(subgroups.best[12]) == 3  # the doubly transitive groups
-    assert any(text.startswith("S5 (+2)") for text in texts(plot(subgroups, ax=blank())))
+    assert any("S5 (+2)" in text for text in texts(plot(subgroups, ax=blank())))
 
 
 def test_the_legend_accounts_for_every_group(subgroups):
@@ -153,9 +153,11 @@ def test_the_selection_shows_the_winners_error_and_the_ties():
         "a, tied (6)",
     ]
     assert [0.8, 1.2] in [list(line.get_xdata()) for line in ax.lines]
-    assert {"1.010", "tied with the best", "± 2 SE of the error"} <= set(texts(ax))
+    assert {"1.010", "level with the best", "± 2 SE of the error"} <= set(texts(ax))
+    twice = pd.concat([table, table.tail(1).assign(group="c")])
+    assert "b = c, tied (2)" in texts(plots.plot_selection(twice, ax=blank()))
     older = table.drop(columns=["estimator", "is_tie"], index=1)
-    assert "tied with the best" not in texts(plots.plot_selection(older, ax=blank()))
+    assert "level with the best" not in texts(plots.plot_selection(older, ax=blank()))
 
 
 NAMES = ["=SUM(A1)", "_cost in $ and $", r"$\frac{$ a_b"]

@@ -143,6 +143,6 @@ def plot_pareto(result: Tradeoff, n: int | None = None, *, ax: Axes | None = Non
         (level,) = ax.plot(variances, best.risk - variances, "--", color=COLOURS[2], linewidth=1, zorder=1)
         ax.plot(best.variance, best.bias, "o", markersize=12, fillstyle="none", color=COLOURS[2])
         entries.append((level, f"least risk, {'≈ ' if best.is_approximate else ''}{figures(best.risk)}"))
-    legend(ax, entries, loc="upper right")
+    legend(ax, entries)
     explain(ax, on_front, rows)
     return ax

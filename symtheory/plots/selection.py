@@ -14,7 +14,7 @@ from symtheory.plots.style import COLOURS, axes, legend, name_ticks
 
 _MOST_ROWS = 24
 _OWN_ERROR = {"color": "#d0d0d0", "linewidth": 7, "solid_capstyle": "butt"}
-_VERDICTS = {"best": ("D", COLOURS[2]), "tied with the best": ("o", COLOURS[2]), "worse": ("o", COLOURS[0])}
+_VERDICTS = {"best": ("D", COLOURS[2]), "level with the best": ("o", COLOURS[2]), "worse": ("o", COLOURS[0])}
 
 
 def plot_selection(table: Any, *, ax: Axes | None = None) -> Axes:
@@ -22,8 +22,9 @@ def plot_selection(table: Any, *, ax: Axes | None = None) -> Axes:
 
     The folds are shared, so a difference is much surer than either error, and it decides what is a tie.
     """
-    ax = axes(ax, (7.0, 1.8 + 0.35 * min(len(table), _MOST_ROWS)))
-    best = table.head(_MOST_ROWS).reset_index(drop=True)
+    distinct = _merged(table)
+    best = distinct.head(_MOST_ROWS)
+    ax = axes(ax, (7.0, 1.8 + 0.35 * len(best)))
     rows = list(best.sort_values("dimension", kind="stable").itertuples())
     verdicts = [_verdict(row) for row in rows]
     risks, errors = best.risk.to_numpy(float), 2 * best.stderr.to_numpy(float)
@@ -43,14 +44,12 @@ def plot_selection(table: Any, *, ax: Axes | None = None) -> Axes:
     ax.axvline(risks[0], color=COLOURS[2], linewidth=0.8, zorder=2)
 
     estimators = list(dict.fromkeys(table.get("estimator", ())))
-    labels = [
-        f"{row.group}{f', {row.estimator}' if estimators[1:] else ''} ({row.dimension:,})" for row in rows
-    ]
+    labels = [f"{row.label} ({row.dimension:,})" for row in rows]
     name_ticks(ax.yaxis, labels, 40, fontsize="small" if max(map(len, labels)) <= 40 else "x-small")
     ax.set(
         ylim=(-0.6, len(rows) - 0.4),
         xlabel="cross-validated mean squared error",
-        ylabel="group (free weights)",
+        ylabel="group (dimension)",
     )
     values = ax.secondary_yaxis("right")
     values.set_yticks(range(len(rows)), [f"{row.risk:#.4g}" for row in rows], fontsize="small")
@@ -68,15 +67,33 @@ def plot_selection(table: Any, *, ax: Axes | None = None) -> Axes:
         ax, entries, loc="lower right", bbox_to_anchor=(1.1, 1), ncols=3, fontsize="x-small", columnspacing=1
     )
     remarks = [f"{estimators[0]} fit"] if len(estimators) == 1 else []
-    if len(table) > len(rows):
-        remarks.append(f"the best {len(rows)} of {len(table)}")
+    if len(distinct) > len(rows):
+        remarks.append(f"the best {len(rows)} of {len(distinct)}")
     if remarks:
         ax.set_xlabel(f"{ax.get_xlabel()} ({'; '.join(remarks)})")
     return ax
+
+
+def _merged(table: Any) -> Any:
+    """Rows with the very same numbers, as of equal groups, become one, under a label that names them."""
+    has_several_fits = len(set(table.get("estimator", ()))) > 1
+    firsts: dict[tuple[int, str], int] = {}
+    alike: dict[int, list[Any]] = {}
+    for place, row in enumerate(table.itertuples()):
+        first = firsts.setdefault((row.dimension, f"{row.risk:.9g} {row.stderr:.9g}"), place)
+        alike.setdefault(first, []).append(row)
+    labels = []
+    for rows in alike.values():
+        names = sorted(dict.fromkeys(row.group for row in rows), key=lambda name: name.startswith("order "))
+        label = " = ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"
+        if has_several_fits:
+            label += ", " + " or ".join(dict.fromkeys(row.estimator for row in rows))
+        labels.append(label)
+    return table.iloc[list(alike)].assign(label=labels).reset_index(drop=True)
 
 
 def _verdict(row: Any) -> str:
     if row.Index == 0:
         return "best"
     is_tie = getattr(row, "is_tie", row.excess <= 2 * row.excess_stderr)
-    return "tied with the best" if is_tie else "worse"
+    return "level with the best" if is_tie else "worse"

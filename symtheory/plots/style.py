@@ -32,6 +32,7 @@ _UNDATED: dict[str, Any] = {".png": {}, ".svg": {"Date": None}, ".pdf": {"Creati
 _MOST_TICKS = 24
 _LINE_LENGTH = 24
 _MOST_LINES = 5
+_TITLE_ROOM = 140  # points, beside a note whose letters take about 4 each
 # A line may end after a space or a joining mark, but not within $...$.
 _WORD = re.compile(r"(?:\$[^$]*\$|[^\s_/-]){1,32}[_/-]*\s*|[\s_/-]+")
 _MATHS = ContextVar("maths", default=False)
@@ -90,8 +91,11 @@ def figures(value: float) -> str:
 
 
 def note(ax: Axes, remarks: Iterable[str]) -> None:
-    """Small print above the right corner."""
-    ax.set_title("\n".join(remarks), loc="right", fontsize="x-small", color="#555555")
+    """Small print above the right corner; in narrow axes, above the title's line."""
+    lines = list(remarks)
+    if lines and 4 * max(map(len, lines)) + _TITLE_ROOM > size_in_points(ax)[0]:
+        lines += ["", ""]
+    ax.set_title("\n".join(lines), loc="right", fontsize="x-small", color="#555555")
 
 
 def halo() -> list[AbstractPathEffect]:
