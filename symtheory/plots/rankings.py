@@ -130,6 +130,8 @@ def plot_pareto(result: Tradeoff, n: int | None = None, *, ax: Axes | None = Non
     if front:
         if 0 < 300 * front[-1].variance < front[0].variance:
             ax.set_xscale("log")
+        else:
+            ax.locator_params(axis="x", nbins=6)
         ax.margins(0.14, 0.18)
         best = min(front, key=lambda row: row.risk)
         ranked = sorted(front, key=lambda row: row.risk)
