@@ -178,9 +178,9 @@ def test_search_names_what_it_finds_and_saves_it_for_the_other_commands():
     assert all(words in text for words in ["a, c", "b, e", "optimum"])
     order = list("edabc")
     theta.loc[order, order].to_csv("shuffled.csv")
-    saved = ["--symmetry", "out/symmetry-n40.json", "--clusters", "out/clusters-n40.csv"]
+    saved = ["--symmetry", "out/symmetry_n40.json", "--clusters", "out/clusters_n40.csv"]
     found = run("tradeoff", "--theta", "shuffled.csv", *saved, "-n", 40, "--json")
-    for name in ("symmetry-n40", "clusters-n40"):
+    for name in ("symmetry_n40", "clusters_n40"):
         assert (row(found, name)["dimension"], row(found, name)["bias"]) == (11, 0)
     assert run("group", "--symmetry", saved[1], "--json")["moving_orbits"] == [["a", "c"], ["b", "e"]]
 

@@ -72,7 +72,7 @@ def test_a_series_is_fitted_held_out_and_forecast_as_least_squares_would(series)
     assert list(table) == ["'=a", *NODES[1:]]
     assert_allclose(table, fit.predict(X), atol=1e-9)
     assert_allclose(st.load_model("out/model.npz").predict(shuffled.drop(columns="note")), table)
-    assert st.young(st.read_clusters("out/clusters.csv", NODES)) == HALVES
+    assert st.young(st.read_clusters("out/clusters_best.csv", NODES)) == HALVES
 
 
 @pytest.mark.parametrize("search", [[], ["--discover", "--estimator", "tied"]])
@@ -107,9 +107,16 @@ def test_tradeoff_takes_the_fitted_model_on_nodes_in_another_order(series, lags)
     options = ["--horizon", 1, "--lags", lags, "--clusters", "halves.csv"]
     assert run("select", "series.csv", *options, *QUICK, "--out", "out", "--json")["best"] == "halves"
     Path("nodes.txt").write_text("e\n=a\nd\nb\nf\nc\n")
-    saved = ["--theta", "out/model.npz", "--clusters", "out/clusters.csv", "--symmetry", "out/symmetry.json"]
+    saved = [
+        "--theta",
+        "out/model.npz",
+        "--clusters",
+        "out/clusters_best.csv",
+        "--symmetry",
+        "out/symmetry_best.json",
+    ]
     found = run("tradeoff", *saved, "--nodes", "nodes.txt", "-n", 50, "--json")
-    for name in ("clusters", "symmetry"):
+    for name in ("clusters_best", "symmetry_best"):
         assert (row(found, name)["dimension"], row(found, name)["bias"]) == (6 * lags, pytest.approx(0))
     assert row(found, "S6")["bias"] > 0.1
 
@@ -144,7 +151,7 @@ def test_discover_prints_hidden_clusters_by_name_with_their_stability():
     write("y.csv", X @ theta + 0.5 * rng.normal(size=X.shape), names)
     text = run("select", "x.csv", "y.csv", "--discover", *QUICK, "--out", "out", draws=True)
     assert all(words in text for words in ["a, d, f, g", "b, c, e, h", "3 of 3 folds"])
-    assert st.young(st.read_clusters("out/clusters.csv", names)) == st.young(labels)
+    assert st.young(st.read_clusters("out/clusters_best.csv", names)) == st.young(labels)
     assert st.load("out/select.json").table.stability[0] == 1
     assert Path("out/select-weights.png").exists()
 
@@ -161,7 +168,7 @@ def test_a_compact_group_acts_on_the_channels():
         ("S4", 18),
         ("trivial", 144),
     ]
-    assert st.character_inner_product(st.load_symmetry("out/symmetry.json")) == 2
+    assert st.character_inner_product(st.load_symmetry("out/symmetry_best.json")) == 2
 
 
 def test_old_models_predict():
@@ -230,3 +237,13 @@ def test_curves_mark_their_forecasts_and_are_saved_and_drawn_again(series):
     assert [line[0] for line in lines if line[-1:] == ["forecast"]] == ["300"] * 3
     run("plot", "out/curves.json", "--out", "again", draws=True)
     assert Path("again/curves.png").read_bytes() == Path("out/curves.png").read_bytes()
+
+
+def test_a_series_must_go_forward_in_time(series):
+    table = pd.DataFrame(series, pd.date_range("2024-01-01", periods=200, name="date"), NODES)
+    table[::-1].to_csv("newest_first.csv")
+    assert "oldest first" in run("select", "newest_first.csv", "--horizon", 1, status=2)
+    table.drop(table.index[50:53]).to_csv("gap.csv")
+    assert "after 2024-02-19" in run("select", "gap.csv", "--horizon", 1, *QUICK, "--out", "out")
+    assert "oldest first" in run("predict", "out/model.npz", "newest_first.csv", status=2)
+    assert not Path("symtheory-results").exists()

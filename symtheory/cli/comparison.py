@@ -78,6 +78,6 @@ def show_search(problem: Problem, report: Report, folder: Folder) -> dict[str, A
         if permutes_nodes and name not in described:
             finding = describe(G, problem.nodes)
             show_finding(name, finding, report)
-            save_as_files(G, problem.nodes, folder, suffix=f"-n{n}")
+            save_as_files(G, problem.nodes, folder, f"n{n}")
             described[name] = finding.as_dict()
     return {"search": {"is_optimum": problem.search.is_optimum, "found": described}}

@@ -12,6 +12,7 @@ from symtheory._core.types import Floats
 from symtheory.cli.candidates import Domain, graph_and_nodes
 from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading
 from symtheory.cli.output import Report
+from symtheory.cli.times import check_times
 from symtheory.files.samples import Data, read_pair, read_samples
 from symtheory.graphs.matching import Matching
 from symtheory.graphs.nodes import some
@@ -50,6 +51,7 @@ def read_dataset(files: DataFiles, wanted: Candidates, reading: GraphReading, re
     else:
         inputs = outputs = read_samples(files.x_file, nodes, window.channels)
         report.say(str(inputs))
+        check_times(inputs, report)
         X, Y = window.samples(inputs.values)
         in_channels, out_channels = window.channels * window.lags, window.channels
     # A series' held-out rows are the last samples' targets, so no training sample contains one.

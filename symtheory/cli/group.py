@@ -55,12 +55,17 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
         Q, saved_nodes = read_symmetry(subject.symmetry)
         nodes = nodes or saved_nodes
     else:
-        Q = st.Projection(st.group(subject.spec or "", nodes and len(nodes)))
-    G = Q.group
+        Q = st.Projection(st.group(subject.spec or "", len(nodes) if nodes else None))
     # What may be refused comes first, so that a refusal is the only output.
-    _require_permutations(Q, details)
-    characters = st.character_table(G) if details.table or details.latex else None
-    lattice = st.SubgroupLattice(G) if details.subgroups else None
+    characters = lattice = None
+    if details.table or details.latex:
+        characters = st.character_table(_permutations(Q, "a character table"))
+    if details.subgroups:
+        lattice = st.SubgroupLattice(_permutations(Q, "--subgroups"))
+    if details.pattern and not Q.permutes:
+        raise ValueError(
+            "--pattern needs a finite group of permutations; --decompose shows the irreducibles."
+        )
 
     found: dict[str, Any] = {} if graph is None else {"graph": _graph_facts(graph)}
     if subject.symmetry is not None and Q.permutes:
@@ -69,7 +74,7 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
         report.text(f"{describe(Q, nodes)}\n")
     found |= _show_sizes(Q, nodes, report)
     if characters:
-        found["table"] = _show_characters(characters, G, details.latex, report)
+        found["table"] = _show_characters(characters, Q.phi, details.latex, report)
     if details.decompose:
         found["irreducibles"] = _show_irreducibles(Q.phi, report)
     if lattice:
@@ -80,15 +85,13 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
     report.finish(found, [details.pattern] if details.pattern else [])
 
 
-def _require_permutations(Q: st.Projection, details: Details) -> None:
-    if isinstance(Q.group, st.Group):
-        return
-    for option in ("table", "latex", "subgroups", "pattern"):
-        if getattr(details, option):
-            raise ValueError(
-                f"--{option} needs a finite group of permutations, and {Q.group} is none; "
-                "--decompose shows its irreducibles."
-            )
+def _permutations(Q: st.Projection, purpose: str) -> st.Group:
+    if not isinstance(Q.group, st.Group):
+        raise ValueError(
+            f"{purpose} needs a finite group of permutations, and {Q.group} is none; "
+            "--decompose shows its irreducibles."
+        )
+    return Q.group
 
 
 def _graph_facts(graph: st.Graph) -> dict[str, Any]:
@@ -127,16 +130,20 @@ def _show_orbits(orbits: Sequence[Sequence[int]], names: Sequence[Any], report: 
     return {"orbits": len(orbits), "moving_orbits": moving}
 
 
-def _show_characters(table: st.CharacterTable, G: st.Group, as_latex: bool, report: Report) -> dict[str, Any]:
+def _show_characters(
+    table: st.CharacterTable, phi: st.Representation, as_latex: bool, report: Report
+) -> dict[str, Any]:
     if not report.as_json:
-        report.text("\n" + (table.latex() if as_latex else table.text(shutil.get_terminal_size().columns, G)))
+        report.text(
+            "\n" + (table.latex() if as_latex else table.text(shutil.get_terminal_size().columns, phi))
+        )
         return {}
     return {
         "classes": table.classes.names,
         "class_sizes": list(map(str, table.class_sizes)),
         "degrees": table.degrees,
         "indicators": table.indicators,
-        "multiplicities": table.multiplicities(G),
+        "multiplicities": table.multiplicities(phi),
         "entries": [list(map(str, chi.values)) for chi in table],
     }
 
@@ -166,11 +173,15 @@ def _show_subgroups(
             "order": H.order,
             "conjugates": conjugates,
             "dimension": st.character_inner_product(H),
-            "generators": generators_by_name(H, nodes) if nodes and len(nodes) == H.degree else str(H),
+            "generators": str(H),
         }
         for name, H, conjugates in zip(
             lattice.names, lattice.representatives, lattice.class_sizes, strict=True
         )
     ]
-    report.table(list(rows[0]), (list(map(str, row.values())) for row in rows), text=("name", "generators"))
+    shown = [list(map(str, row.values())) for row in rows]
+    if nodes is not None and len(nodes) == lattice.representatives[0].degree:
+        for line, H in zip(shown, lattice.representatives, strict=True):
+            line[-1] = generators_by_name(H, nodes)
+    report.table(list(rows[0]), shown, text=("name", "generators"))
     return rows

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
@@ -14,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 from symtheory.cli.options import Output
-from symtheory.files.io import replacing
 
 _UNLIMITED_WIDTH = 10_000
 
@@ -66,9 +66,10 @@ class Folder:
         self.saved: list[Path] = []
         self._output, self._command = output, command
         self._parent = output.out or Path("symtheory-results")
-        with replacing(self._parent / ".writable") as probe:
-            probe.touch()
-        (self._parent / ".writable").unlink(missing_ok=True)
+        whole = self._parent.absolute()
+        existing = next(path for path in (whole, *whole.parents) if os.path.exists(path))
+        if not existing.is_dir() or not os.access(existing, os.W_OK):
+            raise ValueError(f"cannot write to {self._parent}; give another folder with --out.")
 
     @cached_property
     def _path(self) -> Path:
@@ -78,7 +79,7 @@ class Folder:
         for run in count(1):
             path = self._parent / f"{self._command}-{run}"
             with suppress(FileExistsError):
-                path.mkdir()
+                path.mkdir(parents=True)
                 break
         return path
 

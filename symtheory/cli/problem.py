@@ -69,6 +69,10 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
     asked: list[Named] = list(domain.asked_for(wanted, report))
     conjugates = {}
     if known.subgroups:
+        if domain.channels > 1:
+            raise ValueError(
+                "--subgroups needs a Θ without channels or lags; name the subgroups with --group."
+            )
         conjugates = best_conjugates(
             model, domain.ambient_group(known.subgroups), sizes, estimator, approximate=approximate
         )
@@ -149,7 +153,7 @@ def _fitted_theta(path: Path, nodes: Sequence[str] | None, report: Report) -> tu
     matching = match(
         len(fitted.nodes) if isinstance(fitted.nodes, Unnamed) else fitted.nodes, nodes, 1, str(path)
     )
-    report.say(f"Θ is the fitted map in {path}, {matching}. Its own noise counts as asymmetry here.")
+    report.say(f"Θ is the fitted map in {path}, {matching}; it keeps any symmetry that was imposed on it.")
     return fitted.theta_on(matching.order), matching.nodes
 
 

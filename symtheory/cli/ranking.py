@@ -53,32 +53,29 @@ def held_out_errors(fit: st.EquivariantRegressor, data: Dataset) -> dict[str, An
     return errors
 
 
-def show_selection(result: st.Selection, findings: Mapping[str, Finding], report: Report) -> None:
+def show_selection(
+    result: st.Selection, findings: Mapping[str, Finding], generators: Mapping[str, str], report: Report
+) -> None:
+    """`generators` tells, for each row of --subgroups, which conjugate it is."""
     rows = result.table.to_dict("records")
     numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if result.table[name].notna().any())]
+    columns = {"group": [row["group"] for row in rows]}
+    if generators:
+        columns["generators"] = [generators.get(row["group"], "") for row in rows]
+    columns["estimator"] = [row["estimator"] for row in rows]
+    columns["dimension"] = [f"{row['dimension']:,}" for row in rows]
+    columns |= {name: [number(row[name]) for row in rows] for name in numbers}
+    columns[""] = ["tie" if row["is_tie"] else "" for row in rows]
     report.table(
-        ["group", "estimator", "dimension", *numbers, ""],
-        (
-            [
-                row["group"],
-                row["estimator"],
-                f"{row['dimension']:,}",
-                *(number(row[name]) for name in numbers),
-                "tie" if row["is_tie"] else "",
-            ]
-            for row in rows
-        ),
-        text=("group", "estimator", ""),
+        list(columns), zip(*columns.values(), strict=True), text=("group", "generators", "estimator", "")
     )
-    report.say(
-        "Risk is the cross-validated mean squared error per output, and excess its distance from the best."
-    )
+    report.say("Risk is the cross-validated mean squared error per output; excess is over the best's.")
     if "bias" in numbers:
         report.say("Bias, variance and crossover are the theory's for that row's fit, also per output.")
     report.say(f"Best: {result.best} ({result.estimator}).")
     _show_ties([f"{row['group']} ({row['estimator']})" for row in rows if row["is_tie"]], report)
     _show_findings(result, findings, report)
-    _show_theory(result.theory, report)
+    _show_theory(result, report)
     if result.holdout:
         _show_holdout(result.holdout, report)
 
@@ -97,8 +94,9 @@ def _show_findings(result: st.Selection, findings: Mapping[str, Finding], report
         show_finding(name if name == result.best else f"The best that was found, {name}", finding, report)
 
 
-def _show_theory(theory: Mapping[str, Any], report: Report) -> None:
-    if theory["choice"] is not None:
+def _show_theory(result: st.Selection, report: Report) -> None:
+    theory = result.theory
+    if theory["choice"] is not None and not result.found:  # it cannot rate what a search found
         line = f"For the {theory['estimator']} fit the theory chooses {theory['choice']}"
         if math.isfinite(theory["next_n"]):
             line += f"; {theory['next_choice']} would take over at n = {theory['next_n']:,.0f}"

@@ -13,7 +13,6 @@ from symtheory.cli.output import Folder, Report, blank_figure
 from symtheory.cli.plot import draw_selection
 
 if TYPE_CHECKING:
-    from symtheory.cli.candidates import Domain
     from symtheory.cli.data import Dataset
 
 _ESTIMATORS = ("tied", "relaxed", "projected", "soft")
@@ -47,9 +46,12 @@ def select(
     output: Output,
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
+    from symtheory.cli.candidates import generators_by_name
     from symtheory.cli.data import fit_settings, read_dataset
     from symtheory.cli.ranking import found_symmetries, held_out_errors, show_selection
     from symtheory.files.results import summary
+    from symtheory.learning.conjugates import BestConjugates
+    from symtheory.learning.discovery import Discovery
 
     report, folder = Report(output.as_json), Folder(output, "select")
     estimators = _estimators(how)
@@ -57,7 +59,15 @@ def select(
     domain = data.domain
     symmetries = domain.with_defaults(domain.asked_for(wanted, report), has_subgroups=bool(how.subgroups))
     settings = {"cv": how.folds, "estimator": estimators, **fit_settings(fitting, data)}
-    searches = _searches(how, domain, set(symmetries), settings)
+    searches: list[Any] = []
+    classes = {}
+    # The searches run again inside each fold, so that the table's risk is that of the whole procedure.
+    if how.subgroups:
+        ambient = domain.ambient_group(how.subgroups)
+        classes = _subgroup_classes(ambient, taken=set(symmetries))
+        searches.append(BestConjugates(classes, ambient, settings["fit_intercept"]))
+    if how.discover:
+        searches.append(Discovery(domain.graph, rng=fitting.seed, fit_intercept=settings["fit_intercept"]))
     selector = st.SymmetrySelector(symmetries, searches=searches, progress=True, **settings)
     selector.fit(data.X, data.Y)
 
@@ -73,7 +83,12 @@ def select(
     )
     folder.result(result)
     _save_winner(selector, data, folder)
-    show_selection(result, findings, report)
+    generators = {
+        name: generators_by_name(selector.symmetries_[name], domain.nodes)
+        for name in findings
+        if name in classes
+    }
+    show_selection(result, findings, generators, report)
     draw_selection(result, folder, "select")
     if how.discover:
         folder.figure("select-weights", lambda: _weights_figure(selector, data))
@@ -87,25 +102,14 @@ def _estimators(how: Selecting) -> list[str]:
     return list(dict.fromkeys(one_of(name.strip(), "--estimator", _ESTIMATORS) for name in names))
 
 
-def _searches(how: Selecting, domain: Domain, taken: set[str], settings: dict[str, Any]) -> list[Any]:
-    """They run again inside each fold, so that the table's risk is that of the whole procedure."""
-    searches: list[Any] = []
-    if how.subgroups:
-        from symtheory.learning.conjugates import BestConjugates
-
-        ambient = domain.ambient_group(how.subgroups)
-        lattice = st.SubgroupLattice(ambient)
-        classes = {
-            f"{name} (subgroup)" if name in taken else name: H
-            for name, H in zip(lattice.names, lattice.representatives, strict=True)
-            if H.order > 1
-        }
-        searches.append(BestConjugates(classes, ambient, settings["fit_intercept"]))
-    if how.discover:
-        from symtheory.learning.discovery import Discovery
-
-        searches.append(Discovery(domain.graph, rng=settings["rng"], fit_intercept=settings["fit_intercept"]))
-    return searches
+def _subgroup_classes(G: st.Group, taken: set[str]) -> dict[str, st.Group]:
+    """One subgroup of each class, but for the trivial group, which is always a candidate."""
+    lattice = st.SubgroupLattice(G)
+    return {
+        f"{name} (subgroup)" if name in taken else name: H
+        for name, H in zip(lattice.names, lattice.representatives, strict=True)
+        if H.order > 1
+    }
 
 
 def _source(files: DataFiles, data: Dataset) -> dict[str, Any]:
@@ -124,7 +128,7 @@ def _save_winner(selector: st.SymmetrySelector, data: Dataset, folder: Folder) -
     fit = selector.best_estimator_
     model = FittedModel(fit.theta_, fit.intercept_, data.inputs, data.outputs, data.window)
     model.save(folder.file("model.npz"))
-    save_as_files(selector.symmetries_[selector.best_], data.domain.nodes, folder)
+    save_as_files(selector.symmetries_[selector.best_], data.domain.nodes, folder, "best")
 
 
 def _weights_figure(selector: st.SymmetrySelector, data: Dataset) -> Any:

@@ -58,7 +58,7 @@ class FittedModel:
     def theta_on(self, order: Sequence[int]) -> Floats:
         """The map with the node `order[i]` in place i, on both sides."""
         rows, columns = (node_by_node(width, order) for width in self.theta.shape)
-        return self.theta[np.ix_(rows, columns)]
+        return np.asarray(self.theta[np.ix_(rows, columns)])
 
     def predict(self, X: Any) -> Floats:
         """The outputs, in the order of `output_names`. A DataFrame's columns are matched by name.
@@ -134,7 +134,7 @@ def _layout_of_format_1(theta: Floats, names: list[str]) -> tuple[Matching, Matc
 
 
 def _matching(fields: dict[str, Any]) -> Matching:
-    return Matching(**fields | {"nodes": _nodes(fields["nodes"])})
+    return dataclasses.replace(Matching(**fields), nodes=_nodes(fields["nodes"]))
 
 
 def _nodes(names: list[str]) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ import numpy as np
 
 from symtheory._version import __version__
 from symtheory.estimators import Estimator
-from symtheory.files.io import PathLike, read_text, replacing
+from symtheory.files.io import PathLike, read_text, replacing, suffix_of
 
 FORMAT = 2
 
@@ -88,6 +88,8 @@ def write_document(path: PathLike, content: Document) -> None:
 
 
 def read_document(path: PathLike, what: str) -> Document:
+    if suffix_of(path) == ".npz":
+        raise ValueError(f"{path} is not {what}, which is a .json file; a model is for predict and --theta.")
     text = read_text(path)
     with reporting_damage(path, what):
         saved: Document = json.loads(text)

@@ -58,7 +58,7 @@ def read_symmetry(path: PathLike) -> tuple[Projection, tuple[str, ...] | None]:
     saved = read_document(path, "a saved symmetry")
     with reporting_damage(path, "a saved symmetry"):
         if saved["kind"] != "symmetry":
-            raise ValueError(f"it holds a {saved['kind']}; select and tradeoff --search save symmetry.json")
+            raise ValueError(f"it holds a {saved['kind']}; select and tradeoff --search save symmetry_*.json")
         return Projection.from_dict(saved["symmetry"]), saved["nodes"] and node_names(saved["nodes"])
 
 

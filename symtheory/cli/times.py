@@ -1,0 +1,36 @@
+"""A series is read row by row as equal steps forward in time. Its column of times can show otherwise."""
+
+import numpy as np
+import pandas as pd
+
+from symtheory.cli.output import Report
+from symtheory.files.samples import Data
+
+_GAP = 1.5  # times the usual step: months differ by less, and a missing row by more
+
+
+def check_times(series: Data, report: Report) -> None:
+    """Only numbers and ISO dates are checked, since 01/02/03 has several readings."""
+    if series.times is None or len(series.times) < 2:
+        return
+    cells = pd.Series(series.times)
+    times = pd.to_numeric(cells, errors="coerce")
+    if times.isna().any():
+        dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+        times = (dates - dates.min()).dt.total_seconds()
+    if times.isna().any():
+        return
+    steps = np.diff(times)
+    if (steps < 0).any():
+        row = int(np.argmax(steps < 0))
+        raise ValueError(
+            f"{series.path} goes back in time, from {cells[row]} to {cells[row + 1]}; a series is one "
+            "recording with the oldest first. Sort it, or remove that column if the rows are in order."
+        )
+    usual = np.median(steps)
+    gaps = np.flatnonzero(steps > _GAP * usual)
+    if usual and gaps.size:
+        report.say(
+            f"Note: {series.path} has gaps in time ({gaps.size:,}, the first after {cells[gaps[0]]}); "
+            "the horizon and the lags count rows."
+        )
