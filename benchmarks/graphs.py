@@ -57,8 +57,6 @@ def structured() -> Iterator[Row]:
         ("ring of 10,000 nodes", "Graph.Ring(10_000)", 5),
         ("300 x 300 grid", GRID, 5),
         ("5,000 molecules of 12 nodes", "molecules(5000)", 10),
-        ("binary tree of 131,071 nodes", "Graph.Tree(2**17 - 1, 2)", 50),
-        ("ring of 100,000 nodes", "Graph.Ring(100_000)", 50),
     ]:
         took, peak = in_new_process(f"{SETUP}graph = shuffled({call})", EVERYTHING)
         peaks.append(peak)

@@ -149,7 +149,7 @@ def test_random_automorphisms_are_uniform(graph, order, monkeypatch):
 
 def test_only_a_ring_is_taken_for_one():
     points = np.arange(13)
-    affine = st.Group([(points + 1) % 13, 2 * points % 13])
+    affine = st.Group([(points + 1) % 13, -points % 13, 2 * points % 13])
     assert (affine.order, st.character_inner_product(affine)) == (13 * 12, 2)
     assert recognition.ring_order(st.cyclic(13).action) is None
 

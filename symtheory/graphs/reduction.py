@@ -85,15 +85,15 @@ class _Reduction:
             for parent, by_kind in hanging.items():
                 kinds = sorted(by_kind)
                 self.families[parent] += [by_kind[kind] for kind in kinds]
-                colours[parent] = self._colour(
-                    (colours[parent], *((kind, len(by_kind[kind])) for kind in kinds))
-                )
+                counts = tuple((kind, len(by_kind[kind])) for kind in kinds)
+                colours[parent] = self._colour((colours[parent], counts))
                 for kind in kinds:
                     for leaf in by_kind[kind]:
                         del links[leaf], links[parent][leaf]
             leaves = [parent for parent in hanging if len(links[parent]) == 1]
             # A leaf's only neighbour may have just become a leaf too; both ends must then be weighed.
-            leaves = list(dict.fromkeys(leaves + [o for p in leaves for o in links[p] if len(links[o]) == 1]))
+            other_ends = [other for leaf in leaves for other in links[leaf] if len(links[other]) == 1]
+            leaves = list(dict.fromkeys(leaves + other_ends))
 
     def _merge_twins(self) -> bool:
         links, colours = self.links, self.colours
@@ -104,9 +104,9 @@ class _Reduction:
         for part in (part for parts in by_colour.values() if len(parts) > 1 for part in parts):
             near = frozenset(links[part].items())
             twins[colours[part], None, near].append(part)
-            for link in {
-                link for other, link in near if colours[other] == colours[part] and link[0] == link[1]
-            }:
+            # Twins that are joined to each other have equal neighbours once each counts as its own.
+            to_alike = {link for other, link in near if colours[other] == colours[part]}
+            for link in (link for link in to_alike if link[0] == link[1]):
                 twins[colours[part], link, near | {(part, link)}].append(part)
         families = [(colour, link, family) for (colour, link, _), family in twins.items() if len(family) > 1]
         for colour, between, family in families:

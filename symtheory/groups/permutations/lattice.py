@@ -158,6 +158,7 @@ def hasse_diagram(groups: Sequence[Group]) -> list[tuple[int, int]]:
     if top.order <= MAX_ORDER and all(top >= H for H in groups):
         with suppress(TooLargeError):
             lattice = SubgroupLattice(top)
-            if len(lattice) == len(groups) == len(set(places := [lattice.index(H) for H in groups])):
+            places = [lattice.index(H) for H in groups] if len(groups) == len(lattice) else []
+            if sorted(places) == list(range(len(lattice))):
                 return covers(lattice.inclusions[np.ix_(places, places)])
     return covers(np.array([[G.order % H.order == 0 and H <= G for G in groups] for H in groups]))
