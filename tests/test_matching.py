@@ -122,6 +122,13 @@ def test_inputs_and_outputs_that_share_only_some_names():
         match_pair(list("abc"), list("adb"), None)
 
 
+def test_unlabelled_outputs_beside_reordered_inputs():
+    for x, y in [(list("bac"), 3), (["V1", "V2", "V3"], list("bac"))]:
+        with pytest.raises(ValueError, match="may follow either"):
+            match_pair(x, y, list("abc"))
+    assert not match_pair(["a_0", "b_0", "c_0", "a_1", "b_1", "c_1"], 3, list("abc"), (2, 1))[1].reorders
+
+
 def test_named_and_listed_cases_give_the_same_columns():
     named = st.read_graph(CASES / "named_edges.csv")
     X, Y = read_pair(CASES / "named_X.csv", CASES / "named_Y.csv", named.nodes)
@@ -211,7 +218,8 @@ def test_theta_by_name():
     theta = np.arange(9.0).reshape(3, 3)
     np.savez("model.npz", theta=theta, intercept=np.zeros(3), nodes=np.array(list("cab")))
     pd.DataFrame(theta, list("cab"), list("cab"))[list("bca")].to_csv("theta.csv")
-    for name in ("model.npz", "theta.csv"):
+    pd.DataFrame(theta, columns=list("cab")).to_csv("header.csv")
+    for name in ("model.npz", "theta.csv", "header.csv"):
         assert_array_equal(st.read_theta(name, Unordered("abc")), theta[np.ix_([1, 2, 0], [1, 2, 0])])
         assert_array_equal(st.read_theta(name), theta)
         assert matched_theta(name, None)[1] == tuple("cab")

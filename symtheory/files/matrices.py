@@ -14,8 +14,8 @@ from scipy import sparse
 from symtheory._core.checks import real_array, require_degree, require_entries
 from symtheory.files.io import PathLike, read_bytes, read_text, suffix_of, unescaped
 from symtheory.files.tables import Table, are_words, is_number, is_word, read_table
-from symtheory.graphs.matching import match_pair
-from symtheory.graphs.nodes import is_numbered, unnamed
+from symtheory.graphs.matching import Columns, match_pair
+from symtheory.graphs.nodes import is_counting, is_numbered, unnamed
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mtx")
 
@@ -139,8 +139,15 @@ def matched_theta(path: PathLike, nodes: Sequence[str] | None) -> tuple[Any, Seq
         raise ValueError(
             f"{path} has shape {theta.shape}, but there are {size} nodes; give ({size}, {size}) or ({size}, 1)."
         )
-    inputs = found.rows or (found.columns if theta.shape[1] > 1 else None) or size
-    outputs = (found.columns or inputs) if theta.shape[1] > 1 else 1
+    inputs: Columns = found.rows or size
+    outputs: Columns = 1
+    if theta.shape[1] > 1:
+        # Where one side is only counted, it goes as the other is named.
+        labelled = [labels for labels in (found.rows, found.columns) if labels]
+        named = [labels for labels in labelled if not is_counting(labels)]
+        if named and set(labelled[0]) != set(labelled[-1]):
+            labelled = named
+        inputs, outputs = (labelled[0], labelled[-1]) if labelled else (size, size)
     rows, columns = match_pair(inputs, outputs, nodes, what=(str(path), f"the header of {path}"))
     if not rows.reorders and not columns.reorders:
         return found.values, rows.nodes, str(rows)

@@ -7,7 +7,7 @@ the nodes' order is certain. Anything else is refused.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -126,16 +126,23 @@ def match_pair(
     count = _count(x, nodes, channels[0], what[0])
     if _width(y) == 1 < count:
         labels = None if isinstance(y, int) else tuple(y)
-        return match(x, nodes, channels[0], what[0]), Matching(
-            labels or unnamed(1), (0,), labels, "as one invariant output"
-        )
+        invariant = Matching(labels or unnamed(1), (0,), labels, "as one invariant output")
+        return match(x, nodes, channels[0], what[0]), invariant
     _count(y, nodes or unnamed(count), channels[1], what[1])
     shared = None
     if not isinstance(x, int) and not isinstance(y, int) and (nodes is None or is_numbered(nodes)):
         shared = _shared_names(x, y, count, what)
     inputs = _match(x, nodes, channels[0], what[0], shared)
     outputs = _match(y, nodes, channels[1], what[1], shared)
-    return inputs, Matching(inputs.nodes, outputs.order, outputs.labels, outputs.how)
+    for named, other, (first, second) in [(inputs, outputs, what), (outputs, inputs, what[::-1])]:
+        node_order = list(named.order[:: len(named.order) // count])
+        if node_order != sorted(node_order) and named.how == "by name" and other.how == "by position":
+            raise ValueError(
+                f"{first} names the nodes in another order than the graph, and {second} does not name them, "
+                f"so it may follow either; label both, or {_LIST_THE_NODES}."
+            )
+    how = "by position" if nodes is None and shared is None else outputs.how
+    return inputs, replace(outputs, nodes=inputs.nodes, how=how)
 
 
 def positions(labels: Sequence[str], nodes: Sequence[str], what: str) -> tuple[Ints, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Any
 
@@ -90,13 +91,13 @@ def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[Crossover]) 
     end = max(4 * d, 1.5 * max(result.n))
     end = max([end, *(2 * each.n for each in crossovers if each.n < _FARTHEST * end)])
     sizes = sorted(whole.n)
-    first, last = np.searchsorted(sizes, start, side="right"), np.searchsorted(sizes, end)
+    first, last = bisect_right(sizes, start), bisect_left(sizes, end)
     return sizes[max(0, first - 1) : last + 1]
 
 
 def _leaders(sweep: Tradeoff, crossovers: Sequence[Crossover]) -> list[tuple[float, float, str]]:
     """The stretches of n, each with its best group. Where none is known there is a gap."""
-    stretches = []
+    stretches: list[tuple[float, float, str]] = []
     for low, high in zip(sweep.n, sweep.n[1:], strict=False):
         if sweep.best[low] and sweep.best[high]:
             inside = [each for each in crossovers if low <= each.n < high]

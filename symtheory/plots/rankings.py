@@ -38,8 +38,9 @@ def plot_lattice(result: Tradeoff, n: int | None = None, *, ax: Axes | None = No
     links, heights = _levels(ax, [result.symmetries[group.name] for group in groups], are_permutations)
     risks = column(rows, "risk")
     excess = _excess(risks)
+    largest = float(np.fmax.reduce(excess, initial=2 * _NEAR))
     scale = ScalarMappable(
-        SymLogNorm(_NEAR, linscale=0.5, vmin=0, vmax=np.fmax.reduce(excess, initial=2 * _NEAR)),
+        SymLogNorm(_NEAR, linscale=0.5, vmin=0, vmax=largest),
         mpl.colormaps["YlGnBu_r"].with_extremes(bad="white"),
     )
     labels = [group.label for group in groups]
@@ -70,7 +71,7 @@ def plot_lattice(result: Tradeoff, n: int | None = None, *, ax: Axes | None = No
     ax.set_title(f"risk at n = {n:,}", loc="left")
     if not np.isnan(excess).all():
         bar = ax.figure.colorbar(scale, ax=ax, label="risk above the least", shrink=0.7)
-        ticks = [0, _NEAR, *(10.0**power for power in range(-1, 9) if 10.0**power <= scale.norm.vmax)]
+        ticks = [0, _NEAR, *(10.0**power for power in range(-1, 9) if 10.0**power <= largest)]
         bar.set_ticks(ticks, labels=[f"{tick:,.0%}" for tick in ticks])
     remarks = ["framed: the least risk"] if result.best[n] else []
     explain(ax, groups, rows, *remarks, *(["white: infinite or unknown"] if np.isnan(risks).any() else []))

@@ -13,7 +13,7 @@ from symtheory.plots.chains import ceiling
 from symtheory.plots.style import COLOURS, axes, legend, name_ticks
 
 _MOST_ROWS = 24
-_OWN_ERROR = {"color": "#d0d0d0", "linewidth": 7, "solid_capstyle": "butt"}
+_OWN_ERROR: dict[str, Any] = {"color": "#d0d0d0", "linewidth": 7, "solid_capstyle": "butt"}
 _VERDICTS = {"best": ("D", COLOURS[2]), "level with the best": ("o", COLOURS[2]), "worse": ("o", COLOURS[0])}
 
 
