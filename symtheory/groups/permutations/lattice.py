@@ -28,7 +28,8 @@ class SubgroupLattice:
     """The conjugacy classes of subgroups, by increasing order.
 
     Conjugate subgroups give the same variance, but not the same bias. The classes' names and order do not
-    depend on how the nodes are numbered, except among those that a renumbering of the group exchanges.
+    depend on how the nodes are numbered, except among classes of one size whose elements have the same
+    cycles, such as those that a renumbering exchanges.
 
     >>> from symtheory import group
     >>> lattice = SubgroupLattice(group("S3"))
