@@ -126,6 +126,8 @@ def test_unlabelled_outputs_beside_reordered_inputs():
     for x, y in [(list("bac"), 3), (["V1", "V2", "V3"], list("bac"))]:
         with pytest.raises(ValueError, match="may follow either"):
             match_pair(x, y, list("abc"))
+    with pytest.raises(ValueError, match="may follow either"):
+        match_pair(["a_0", "b_0", "a_1", "b_1"], 4, list("ab"), (2, 2))
     assert not match_pair(["a_0", "b_0", "c_0", "a_1", "b_1", "c_1"], 3, list("abc"), (2, 1))[1].reorders
 
 

@@ -135,11 +135,13 @@ def match_pair(
     inputs = _match(x, nodes, channels[0], what[0], shared)
     outputs = _match(y, nodes, channels[1], what[1], shared)
     for named, other, (first, second) in [(inputs, outputs, what), (outputs, inputs, what[::-1])]:
-        node_order = list(named.order[:: len(named.order) // count])
-        if node_order != sorted(node_order) and named.how == "by name" and other.how == "by position":
+        # The order of the channels matters only to a table that has several too.
+        step = len(named.order) // count if len(other.order) == count else 1
+        order = list(named.order[::step])
+        if order != sorted(order) and named.how == "by name" and other.how == "by position":
             raise ValueError(
-                f"{first} names the nodes in another order than the graph, and {second} does not name them, "
-                f"so it may follow either; label both, or {_LIST_THE_NODES}."
+                f"{first} was reordered by its names, and {second} names no nodes, "
+                f"so it may follow either order; label both, or {_LIST_THE_NODES}."
             )
     how = "by position" if nodes is None and shared is None else outputs.how
     return inputs, replace(outputs, nodes=inputs.nodes, how=how)

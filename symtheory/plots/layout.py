@@ -90,7 +90,7 @@ def label_points(ax: Axes, points: Sequence[tuple[float, float]], labels: Sequen
         for gap, right, up in product((5, 16, 32), (True, False), (True, False)):
             dx, dy = gap if right else -gap - width, gap if up else -gap - height
             box = Bbox.from_bounds(x + dx, y + dy, width, height)
-            if min(box.min) >= 0 and all(box.max <= size) and not box.count_overlaps(taken):
+            if min(box.min) >= 0 and np.all(box.max <= size) and not box.count_overlaps(taken):
                 taken.append(box)
                 text = ax.annotate(
                     "",
