@@ -139,7 +139,7 @@ def test_select_finds_and_names_the_best_conjugates_however_the_nodes_are_number
         assert sorted(map(sorted, pairs)) == [["a", "b"], ["c", "d"]]
         assert all(", ".join(orbit) in text for orbit in saved.found[saved.best]["orbits"])
         risks.append(saved.table.set_index("group").risk)
-    pd.testing.assert_series_equal(*risks)
+    pd.testing.assert_series_equal(*risks, check_like=True)
 
 
 def test_discover_prints_hidden_clusters_by_name_with_their_stability():

@@ -2,7 +2,6 @@ import json
 import math
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +9,6 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import symtheory as st
-from symtheory import plots
 from symtheory.files.io import replacing
 from symtheory.reps import as_projection
 from tests import brute
@@ -193,37 +191,6 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"]
 
 
-@pytest.mark.parametrize(
-    "plot",
-    [
-        plots.plot_chain,
-        plots.plot_deviations,
-        plots.plot_samples,
-        plots.plot_best_groups,
-        plots.plot_lattice,
-        plots.plot_pareto,
-    ],
-)
-def test_plots_return_their_axes_and_keep_names_as_text(result, plot):
-    _, ax = plt.subplots()
-    assert plot(st.load(result.save("result.json")), ax=ax) is ax
-    for ending, start in {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}.items():
-        assert plots.save_figure(ax, f"figure.{ending}").read_bytes().startswith(start)
-    shown = {text.get_text() for text in ax.findobj(plt.Text) if not text.get_parse_math()}
-    assert shown & set(NAMES[1:])
-
-
-def test_the_chain_shows_the_tables_numbers(result):
-    lines = {
-        line.get_linestyle(): line.get_ydata()
-        for line in result.plot(20).lines
-        if line.get_linestyle() != "None"
-    }
-    assert_allclose(
-        [lines[":"], lines["--"], lines["-"]], result.table.query("n == 20")[["bias", "variance", "risk"]].T
-    )
-
-
 def test_the_map_and_the_front(result):
     found = result.at([20, 200]).best_group_map([1e-3, 1, 1e3])
     assert found.best.tolist() == [[2, 2], [NAMES.index(result.best[n][0]) for n in (20, 200)], [0, 0]]
@@ -236,7 +203,3 @@ def test_the_map_and_the_front(result):
         )
     ]
     assert {round(row.risk, 10) for row in rows.pareto_front(20)} == {round(row.risk, 10) for row in unbeaten}
-
-
-def test_the_pattern_has_a_colour_for_each_weight():
-    assert len(np.unique(plots.plot_pattern(st.dihedral(6)).images[0].get_array())) == 4

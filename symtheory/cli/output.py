@@ -7,7 +7,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from itertools import count
@@ -95,8 +95,8 @@ class Folder:
     def figure(self, stem: str, draw: Callable[[], Any]) -> None:
         from symtheory import plots
 
-        with plots.maths() if self._output.maths else nullcontext():
-            drawn = draw()
+        with plots.maths(self._output.maths):
+            drawn = draw()  # first, so that a figure that is refused is not listed as saved
             plots.save_figure(drawn, self.file(f"{stem}.{self._output.figures}"))
 
 

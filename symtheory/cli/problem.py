@@ -21,6 +21,7 @@ from symtheory.graphs.matching import match
 from symtheory.graphs.nodes import unnamed
 from symtheory.groups import CompactGroup
 from symtheory.groups.nodes import Unnamed
+from symtheory.groups.permutations.families import with_names
 from symtheory.reps import Symmetry, as_projection
 from symtheory.studies.conjugates import best_conjugates
 
@@ -82,7 +83,9 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
     else:
         groups = domain.with_defaults(asked, has_subgroups=bool(known.subgroups))
     generators = {name: generators_by_name(G, nodes) for name, G in conjugates.items()}
-    problem = Problem(model, nodes, _for_model(groups, model), sizes, estimator, approximate, generators)
+    problem = Problem(
+        model, nodes, _for_model(groups, model, nodes), sizes, estimator, approximate, generators
+    )
     return _with_search(problem, groups, graph, known.seed) if known.search else problem
 
 
@@ -98,7 +101,9 @@ def _with_search(problem: Problem, groups: dict[str, Symmetry], graph: st.Graph 
         approximate=problem.approximate,
         rng=seed,
     )
-    symmetries = _for_model(by_strength([*groups.items(), *search.groups.items()]), problem.model)
+    symmetries = _for_model(
+        by_strength([*groups.items(), *search.groups.items()]), problem.model, problem.nodes
+    )
     return replace(problem, symmetries=symmetries, search=search)
 
 
@@ -169,11 +174,15 @@ def _sizes_past_the_peak(d: int) -> list[int]:
     return [d + max(10, d // 4), 2 * d + 20, 4 * d + 60]
 
 
-def _for_model(symmetries: Mapping[str, Symmetry], model: st.LinearModel) -> dict[str, st.Projection]:
+def _for_model(
+    symmetries: Mapping[str, Symmetry], model: st.LinearModel, nodes: Sequence[str]
+) -> dict[str, st.Projection]:
     """Each symmetry of the nodes, acting on Θ's channels or on its one invariant output."""
     d, k = model.shape
     projections = {}
     for name, symmetry in symmetries.items():
+        if isinstance(symmetry, st.Group) and symmetry.degree == len(nodes):
+            symmetry = with_names(symmetry, nodes)  # they are saved with it, and label its figure
         Q = as_projection(symmetry)
         if k == 1 < Q.shape[1]:
             Q = st.Projection(Q.phi, st.Representation.trivial(Q.group))

@@ -73,6 +73,10 @@ def show_selection(
     if "bias" in numbers:
         report.say("Bias, variance and crossover are the theory's for that row's fit, also per output.")
     report.say(f"Best: {result.best} ({result.estimator}).")
+    if rows[0]["estimator"] in ("relaxed", "soft"):
+        report.say(
+            "That fit only leans toward the symmetry; --estimator tied gives an exactly equivariant one."
+        )
     _show_ties([f"{row['group']} ({row['estimator']})" for row in rows if row["is_tie"]], report)
     _show_findings(result, findings, report)
     _show_theory(result, report)

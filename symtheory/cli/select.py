@@ -132,9 +132,7 @@ def _save_winner(selector: st.SymmetrySelector, data: Dataset, folder: Folder) -
 
 
 def _weights_figure(selector: st.SymmetrySelector, data: Dataset) -> Any:
-    from symtheory.plots.weights import plot_weights
-
-    return plot_weights(
+    return st.plots.plot_weights(
         selector.best_estimator_.theta_,
         selector.symmetries_[selector.best_],
         data.domain.nodes,

@@ -18,7 +18,7 @@ from symtheory._core.types import Floats
 from symtheory.files.io import PathLike, read_bytes, replacing
 from symtheory.files.results.documents import FORMAT, reporting_damage, require_known_format
 from symtheory.files.results.symmetries import node_by_node
-from symtheory.graphs.matching import Matching, columns_of, match
+from symtheory.graphs.matching import Matching, columns_of
 from symtheory.graphs.nodes import is_numbered, node_names, unnamed
 from symtheory.learning.series import Window
 
@@ -129,7 +129,8 @@ def load_model(path: PathLike) -> FittedModel:
 
 def _layout_of_format_1(theta: Floats, names: list[str]) -> tuple[Matching, Matching]:
     nodes, (d, k) = _nodes(names), theta.shape
-    inputs = dataclasses.replace(match(d, nodes, d // len(nodes)), how=_UNRECORDED)
+    is_named = d == len(nodes) and not is_numbered(nodes)
+    inputs = Matching(nodes, tuple(range(d)), nodes if is_named else None, _UNRECORDED)
     return inputs, Matching(nodes, tuple(range(k)), None, "by position")
 
 
