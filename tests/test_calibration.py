@@ -1,6 +1,5 @@
 """The promised error rates, over consecutive seeds."""
 
-import json
 from functools import cache
 
 import numpy as np
@@ -14,7 +13,7 @@ from symtheory.montecarlo.statistics import Moments
 from symtheory.studies import verification
 from symtheory.studies.verdicts import Comparison
 from symtheory.theory import formulas
-from tests import brute
+from tests import brute, commands
 
 
 def once(function):
@@ -87,13 +86,10 @@ def test_the_false_alarm_rate_under_the_most_skewed_law(gap, trials):
         assert verdicts.count("disagrees") <= runs / 1000
 
 
-def test_a_variance_term_two_percent_off_is_caught_at_the_defaults(monkeypatch, capsys):
-    from symtheory.cli import main
-
+def test_a_variance_term_two_percent_off_is_caught_at_the_defaults(monkeypatch):
     monkeypatch.setattr(run, "run_chunks", once(run.run_chunks))  # the trials know no formula
     true_formula = formulas.projected_variance
     for factor in (0.98, 1.02):
         monkeypatch.setattr(formulas, "projected_variance", lambda *given, f=factor: f * true_formula(*given))
-        with pytest.raises(SystemExit, match="1"):
-            main(["verify", "--json"])
-        assert [row["verdict"] for row in json.loads(capsys.readouterr().out)["rows"]] == ["disagrees"] * 15
+        rows = commands.run("verify", "--json", status=1)["rows"]
+        assert [row["verdict"] for row in rows] == ["disagrees"] * 15

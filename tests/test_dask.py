@@ -1,6 +1,5 @@
 """Real clusters on the loopback interface."""
 
-import json
 import os
 from functools import cache
 
@@ -8,9 +7,10 @@ import pytest
 
 import symtheory as st
 from symtheory._core.backends.cpu import Cpu
-from symtheory.cli import main
 from symtheory.montecarlo.experiment import Experiment
+from symtheory.montecarlo.scheduling import Totals
 from symtheory.montecarlo.stops import Stop
+from tests import commands
 
 distributed = pytest.importorskip("distributed")
 
@@ -56,13 +56,12 @@ def test_the_result_is_the_local_one_and_the_model_travels_once_a_worker(client)
     assert 2 <= sum(carries for _, carries in sent) <= 6
 
 
-def test_the_command_line_takes_a_scheduler(client, capsys):
-    def rows(*options):
-        with pytest.raises(SystemExit, match="0"):
-            main(["verify", "--trials", "600", "--json", *options])
-        return json.loads(capsys.readouterr().out)["rows"]
-
-    assert rows("--scheduler", client.scheduler.address) == rows()
+def test_the_command_line_takes_a_scheduler(client):
+    verify = ("verify", "--trials", 600, "--json")
+    assert (
+        commands.run(*verify, "--scheduler", client.scheduler.address)["rows"]
+        == commands.run(*verify)["rows"]
+    )
 
 
 def test_a_worker_may_die_midway(client):
@@ -76,17 +75,16 @@ def test_a_worker_may_die_midway(client):
     assert len(victims) == 1
 
 
-def test_losing_the_cluster_keeps_the_finished_trials():
+def test_losing_the_cluster_saves_the_finished_trials(monkeypatch):
     with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp://", **LOCAL) as cluster:
 
-        def close(done, total):
-            if done > total / 4:
+        def close_midway(totals, *finished, add=Totals.add):
+            add(totals, *finished)
+            if totals.trials >= 1000:
                 cluster.close()
 
-        with (
-            distributed.Client(cluster.scheduler_address, timeout=2, set_as_default=False) as client,
-            pytest.warns(UserWarning, match="interrupted by lost executor"),
-        ):
-            result = run(executor=client.get_executor(pure=False), workers=1, progress=close)
+        monkeypatch.setattr(Totals, "add", close_midway)
+        commands.run("verify", "--scheduler", cluster.scheduler_address, "-n", 30, "--out", "out", status=3)
+    result = st.load("out/verify.json")
     assert (result.stopped_by, result.verdict) == (Stop.LOST_EXECUTOR, "agrees")
-    assert all(1500 <= row.trials < 6000 for row in result.rows)
+    assert all(1000 <= row.trials < 2000 for row in result.rows)

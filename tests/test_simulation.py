@@ -12,6 +12,7 @@ import symtheory as st
 from symtheory._core.backends import get_backend
 from symtheory.estimators.samples import Samples
 from symtheory.montecarlo.inputs import as_input_law
+from symtheory.montecarlo.plan import Plan
 from symtheory.montecarlo.samplers import Direct, Wishart
 from symtheory.montecarlo.scores import Loss, Scorer
 from symtheory.montecarlo.statistics import Moments
@@ -124,6 +125,13 @@ def test_the_normal_numbers_are_normal_into_the_tails():
     for part in (deviations, np.r_[deviations[:13], deviations[-13:]]):
         assert stats.chi2.sf(part.sum(), len(part)) > 1e-3
     assert abs(np.mean(x[:, 1:] * x[:, :-1])) < 4 / x.size**0.5
+
+
+def test_a_lone_last_trial_joins_the_chunk_before():
+    result = st.simulate(MODEL, GROUP, 20, trials=CPU.chunk_trials + 1, sampler="wishart", rng=0)
+    plan = Plan(CPU, {20: 1}, symmetries=1, is_serial=False)
+    assert [chunk.trials for chunk in plan.chunks(CPU.chunk_trials + 1)] == [CPU.chunk_trials + 1]
+    assert (result.trials, result.bias.trials) == (CPU.chunk_trials + 1, CPU.chunk_trials // 2)
 
 
 def test_all_groups_share_the_draws():

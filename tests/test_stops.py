@@ -11,6 +11,7 @@ import symtheory as st
 from symtheory._core import progress
 from symtheory._core.backends import get_backend
 from symtheory._core.backends.cpu import Cpu
+from symtheory.montecarlo import dispatch
 from symtheory.montecarlo.stops import ExecutorLost, Stop, Terminated, stop_on_sigterm
 from tests import brute
 
@@ -78,6 +79,22 @@ def test_chunks_that_finished_after_the_failed_one_count_too():
     with pytest.warns(UserWarning, match="holds 3,000 of 9,000 trials. the executor failed .OSError: gone"):
         result = st.simulate(MODEL, GROUP, 20, trials=9000, executor=Flaky({1}, OSError("gone")), workers=1)
     assert (result.trials, result.interrupted) == (3000, True)
+
+
+@pytest.mark.parametrize("sign", ["a later chunk fails", "it takes no more work"])
+def test_a_chunk_that_is_never_answered_does_not_hang_the_run(sign, monkeypatch):
+    class Silent(Flaky):
+        def submit(self, function, *arguments):
+            if sign == "it takes no more work" and self.count > 3:
+                raise self.error
+            future = super().submit(function, *arguments)
+            return Future() if self.count == 2 else future
+
+    monkeypatch.setattr(dispatch, "_PATIENCE", 0.01)
+    executor = Silent({3} if sign == "a later chunk fails" else (), OSError())
+    with pytest.warns(UserWarning, match="lost executor"):
+        result = st.simulate(MODEL, GROUP, 20, trials=4000, executor=executor, workers=1)
+    assert result.trials == (2000 if sign == "a later chunk fails" else 3000)
 
 
 def test_a_size_that_got_no_trials_has_no_numbers():
@@ -150,5 +167,5 @@ def test_progress_shows_after_a_second_and_for_the_outer_loop_only(monkeypatch, 
         now[0] += 9
     assert capsys.readouterr() == (
         "",
-        "2 of 10 [folds] (20%), about 6 s to go\n9 of 10 [folds] (90%), about 1 s to go\n",
+        "2 of 10 [folds] (20%), about 0:00:06 to go\n9 of 10 [folds] (90%), about 0:00:01 to go\n",
     )

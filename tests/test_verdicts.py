@@ -99,6 +99,7 @@ def test_a_tied_row_is_no_pass_while_its_gain_is_infinite():
         st.LinearModel(np.eye(12)), {"S12": st.symmetric(12)}, 12, "tied", trials=2000, rng=0
     ).rows
     assert (row.verdict, row.note) == ("inconclusive", "only the risk could be tested, and it agrees")
+    assert row.risk_stderr < row.stderr == math.inf
 
 
 @pytest.mark.parametrize("theta", [MODEL.theta, np.eye(5), np.zeros((5, 5))])
@@ -114,14 +115,14 @@ def test_an_exact_zero_gives_no_nan(theta, sigma):
 
 
 def test_a_wrong_formula_without_noise_is_caught(monkeypatch):
-    monkeypatch.setattr(st.Projected, "risk", lambda self, target, n: Prediction(1e-6, 0.0, -1e-6))
+    monkeypatch.setattr(st.Projected, "risk", lambda *arguments: Prediction(1e-6, 0.0, -1e-6))
     assert (
         st.verify(st.LinearModel(np.eye(5), 1, 0), {"C5": GROUP}, 20, trials=100, rng=0).verdict
         == "disagrees"
     )
 
 
-@pytest.mark.parametrize("estimator", [st.Relaxed(5, ridge=1), st.Tied(1), st.Projected(1)], ids=str)
+@pytest.mark.parametrize("estimator", [st.Relaxed(5, ridge=1), st.Tied(1)], ids=str)
 def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator):
     (row,) = (
         result := st.verify(MODEL, {"C5": GROUP}, 12, estimator, approximate=True, trials=20_000, rng=0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
@@ -18,6 +19,7 @@ _Item = TypeVar("_Item")
 
 _QUIET = 1.0  # seconds: work that ends sooner shows nothing, and does not load rich
 _LOG_PAUSE = 5.0  # the fewest seconds between two lines where they cannot be redrawn
+_LONGEST = 1e13  # seconds that a timedelta can hold
 _ONE_LINE = threading.Lock()
 
 
@@ -62,8 +64,8 @@ class _Line:
         if now < self._due or not 0 < done < total:
             return
         elapsed = now - self._start
-        left = elapsed * (total - done) / done
-        text = f"{done:,} of {total:,} {self._steps} ({done / total:.0%}), about {left:,.0f} s to go"
+        left = timedelta(seconds=round(min(elapsed * (total - done) / done, _LONGEST)))
+        text = f"{done:,} of {total:,} {self._steps} ({done / total:.0%}), about {left} to go"
         if self._display is None:
             self._display = _display()
         if self._display.console.is_interactive:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from symtheory.montecarlo.plan import Chunk
 from symtheory.montecarlo.stops import ExecutorLost
 
 _REMEMBERED = 4  # experiments, by each worker
+_PATIENCE = 5.0  # seconds of waiting for a chunk, before the executor is asked for a sign of life
 
 _Reply = Summary | Exception | None
 """A trial's own error comes back as a value, so whatever a future raises is the executor's failure."""
@@ -62,7 +63,7 @@ class Dispatcher:
         while True:
             sent = self._pending[chunk]
             with _blaming_the_executor():
-                reply = sent.future.result()
+                reply = self._awaited(sent.future)
             if isinstance(reply, Exception):
                 raise reply
             if reply is not None:
@@ -70,6 +71,15 @@ class Dispatcher:
                 return chunk, reply
             # If a copy has gone out since this chunk did, that worker may have it by now.
             self._send(chunk, with_copy=sent.copies_so_far == self._copies)
+
+    def _awaited(self, future: Future[_Reply]) -> _Reply:
+        """Dask never settles a future whose result it was fetching when the scheduler went."""
+        while not wait([future], _PATIENCE).done and not future.cancelled():
+            for other in self._pending.values():
+                if other.future.done():
+                    other.future.result()  # it raises if that one failed
+            self._executor.submit(int)  # and this, once the client has given up
+        return future.result()
 
     def finished(self) -> Iterator[tuple[Chunk, Summary]]:
         """The pending chunks that have come back whole."""
