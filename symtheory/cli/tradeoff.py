@@ -31,7 +31,7 @@ def tradeoff(wanted: Candidates, known: KnownModel, reading: GraphReading, outpu
     show_best(result, problem, report)
     crossovers = result.at().crossovers()
     for crossover in crossovers:
-        size = f"{APPROXIMATELY} {crossover.n:.3g}" if crossover.is_approximate else f"= {crossover.n:.6g}"
+        size = f"{APPROXIMATELY} {crossover.n:,.0f}" if crossover.is_approximate else f"= {crossover.n:.6g}"
         report.say(f"At n {size}, {crossover.after} takes over from {crossover.before}.")
     found = summary(result) | {"crossovers": list(map(asdict, crossovers))}
     found |= show_search(problem, report, folder)
