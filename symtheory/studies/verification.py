@@ -81,12 +81,12 @@ class Verification(Tradeoff):
     @property
     def shown_table(self) -> pd.DataFrame:
         """The gain, predicted and simulated. `table` has the risk, the bias and the variance too."""
-        columns = ["group", "n", "dimension", "predicted", "simulated", "stderr", "verdict"]
-        if any(row.is_approximate for row in self.rows):
-            columns += ["is_approximate", "deviation"]
-        if any(row.note for row in self.rows):
-            columns.append("note")
-        return self.table[columns]
+        table = super().shown_table
+        hidden = ["bias", "variance", "risk", "low", "high", "trials"]
+        hidden += [name for name in table if name.startswith("simulated_") or name.endswith("_stderr")]
+        if not any(row.is_approximate for row in self.rows):
+            hidden.append("deviation")
+        return table.drop(columns=hidden)
 
     def __repr__(self) -> str:
         return f"{super().__repr__()}\nverdict: {self.verdict}"
