@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from symtheory._core.checks import real_array
 from symtheory._core.types import Floats, Ints
 from symtheory.plots.style import axes, name_ticks
 from symtheory.reps import Symmetry, as_projection
 from symtheory.studies.search import describe
-from symtheory.studies.search.arrangement import arranged_orbits, node_action
+from symtheory.studies.search.arrangement import arranged_orbits, by_pair, node_action
 
 _MOST_NAMES = 24
 _MOST_BORDERS = 40
@@ -34,13 +33,8 @@ def plot_weights(
     weight, often far larger, may be off the scale.
     """
     G, names = node_action(as_projection(symmetry), nodes, channels[0])
-    theta = real_array(theta.toarray() if hasattr(theta, "toarray") else theta, "theta")
-    theta, size = theta.reshape(len(theta), -1), len(names)
-    if len(theta) % size:
-        raise ValueError(f"theta has {len(theta)} rows, but the symmetry acts on {size} nodes.")
-    has_nodes = theta.shape[1] % size == 0
-    pairs = theta.reshape(size, len(theta) // size, size if has_nodes else 1, -1).transpose(0, 2, 1, 3)
-    parts = arranged_orbits(G, (pairs**2).sum(axis=(2, 3)) if has_nodes else None)
+    size, pairs = len(names), by_pair(theta, len(names))
+    has_nodes, parts = pairs.shape[1] == size, arranged_orbits(G, pairs)
     moved = [orbit for orbit in parts if len(orbit) > 1]
     fixed = [np.concatenate(parts[len(moved) :])] if len(moved) < len(parts) else []
     parts = [*(np.transpose(moved) if G.order == 2 else moved), *fixed]
@@ -48,9 +42,9 @@ def plot_weights(
 
     ax = axes(ax, (6.0, 5.0))
     shown = pairs[order][:, order] if has_nodes else pairs[order]
-    reach = _reach(pairs[~np.eye(size, dtype=bool)] if has_nodes and size > 1 else pairs, theta)
+    reach = _reach(pairs[~np.eye(size, dtype=bool)] if has_nodes and size > 1 else pairs, pairs)
     image = ax.imshow(
-        shown.transpose(2, 0, 3, 1).reshape(theta.shape),
+        shown.transpose(2, 0, 3, 1).reshape(size * pairs.shape[2], -1),
         cmap="RdBu",
         vmin=-reach,
         vmax=reach,
@@ -58,7 +52,7 @@ def plot_weights(
         interpolation="nearest",
     )
     ax.figure.colorbar(
-        image, ax=ax, label="weight", extend="both" if np.abs(theta).max() > reach else "neither"
+        image, ax=ax, label="weight", extend="both" if np.abs(pairs).max() > reach else "neither"
     )
     sides = [(ax.yaxis, ax.axhline, pairs.shape[2], 0), (ax.xaxis, ax.axvline, pairs.shape[3], 90)]
     for axis, line, count, rotation in sides if has_nodes else sides[:1]:
@@ -70,14 +64,14 @@ def plot_weights(
             labels = [f"channel {channel}" for channel in range(count)] if count > 1 else []
             axis.set_ticks((np.arange(len(labels)) + 0.5) * size - 0.5, labels)
     if not has_nodes:
-        ax.set_xticks(range(theta.shape[1]))
+        ax.set_xticks(range(pairs.shape[3]))
     ax.spines[:].set_visible(True)
     ax.set(xlabel="output", ylabel="input", title=describe(symmetry, nodes, channels=channels).name)
     return ax
 
 
-def _reach(between: Floats, theta: Floats) -> float:
-    return float(np.quantile(np.abs(between), _IN_SCALE) or np.abs(theta).max() or 1.0)
+def _reach(between: Floats, pairs: Floats) -> float:
+    return float(np.quantile(np.abs(between), _IN_SCALE) or np.abs(pairs).max() or 1.0)
 
 
 def _borders(parts: Sequence[Ints], channels: int) -> Ints:

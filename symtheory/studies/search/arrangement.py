@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from symtheory._core.checks import real_array
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, cells
@@ -36,27 +39,37 @@ def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) ->
     return Group.trusted(Action.of(count, images[:, :, 0])), names
 
 
-def arranged_orbits(G: Group, closeness: Floats | None = None) -> list[Ints]:
+def by_pair(theta: Any, size: int) -> Floats:
+    """A d x k map as (N, N, input channels, output channels); as (N, 1, ...) if its outputs are not nodes."""
+    theta = real_array(theta.toarray() if sparse.issparse(theta) else theta, "theta")
+    theta = theta.reshape(len(theta), -1)
+    if len(theta) % size:
+        raise ValueError(f"theta has {len(theta)} rows, but the symmetry acts on {size} nodes.")
+    outputs = 1 if theta.shape[1] % size else size
+    return theta.reshape(size, len(theta) // size, outputs, -1).transpose(0, 2, 1, 3)
+
+
+def arranged_orbits(G: Group, weights: Floats | None = None) -> list[Ints]:
     """The largest orbit first. Within one, a ring goes round, and blocks stay together.
 
-    Where several ways round are alike to the group, the pairs with the largest `closeness` are neighbours.
+    Several ways round may be alike to the group. Then those with the largest `weights`, by pair, are neighbours.
     """
     orbits = sorted(cells(G.action.orbit_labels), key=len, reverse=True)
     if G.is_young:
         return orbits
+    closeness = np.zeros(()) if weights is None else (weights**2).sum(axis=(2, 3))
+    closeness = np.broadcast_to(closeness, (G.degree, G.degree))
     return [orbit if len(orbit) < 3 else orbit[_walk(G, orbit, closeness)] for orbit in orbits]
 
 
-def _walk(G: Group, orbit: Ints, closeness: Floats | None) -> Ints:
+def _walk(G: Group, orbit: Ints, closeness: Floats) -> Ints:
     """Always step along the rarest orbital that leads to a new node: that finishes a block before the next."""
     action = G.action.restricted(orbit)
     labels = orbitals(action, action)
     sizes = np.bincount(labels.ravel())
-    strengths = np.zeros(len(sizes))
-    if closeness is not None:
-        strengths = np.bincount(labels.ravel(), closeness[orbit][:, orbit].ravel()) / sizes
+    strengths = np.bincount(labels.ravel(), closeness[np.ix_(orbit, orbit)].ravel()) / sizes
     # An orbital with one or two pairs for each node is a ring, and the longest ring shows the most.
-    lengths = np.array([_ring_length(labels == label) for label in range(len(sizes))])
+    lengths = np.array([_ring_length(labels, label) for label in range(len(sizes))])
     ranking = np.lexsort((-strengths, -lengths, np.maximum(sizes, 2 * len(orbit))))
     preference = np.argsort(ranking)[labels]
     path, is_open = [0], np.arange(len(orbit)) > 0
@@ -66,11 +79,11 @@ def _walk(G: Group, orbit: Ints, closeness: Floats | None) -> Ints:
     return np.array(path)
 
 
-def _ring_length(is_linked: Floats) -> int:
-    if np.count_nonzero(is_linked[0]) > 2:
+def _ring_length(labels: Ints, label: int) -> int:
+    if np.count_nonzero(labels[0] == label) > 2:
         return 0
-    is_seen, node = np.zeros(len(is_linked), dtype=bool), 0
+    is_seen, node = np.zeros(len(labels), dtype=bool), 0
     while not is_seen[node]:
         is_seen[node] = True
-        node = int((is_linked[node] & ~is_seen).argmax())
+        node = int(((labels[node] == label) & ~is_seen).argmax())
     return int(is_seen.sum())

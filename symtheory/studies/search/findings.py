@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._core.types import Ints
+from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.naming import group_name
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
-from symtheory.studies.search.arrangement import arranged_orbits, node_action
+from symtheory.studies.search.arrangement import arranged_orbits, by_pair, node_action
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,13 @@ def describe(
     *,
     folds: Iterable[Symmetry | None] = (),
     channels: tuple[int, int] = (1, 1),
+    theta: Any = None,
 ) -> Finding:
     """The name of a permutation group or of a mirror, and its clusters, pairs or orbits by node name.
 
     `nodes` are by default the group's own names, or else numbers. `channels` are those of the inputs and
-    of the outputs. `folds` holds what the same search found on parts of the data.
+    of the outputs. `folds` holds what the same search found on parts of the data. A ring can be listed
+    in steps of several lengths: with a map `theta`, the nodes that it joins most strongly are neighbours.
 
     >>> from symtheory import group
     >>> describe(group("(0 3)(1 2)", degree=5), ["LHand", "LFoot", "RFoot", "RHand", "Head"])
@@ -89,15 +91,16 @@ def describe(
     """
     Q = as_projection(symmetry)
     G, names = node_action(Q, nodes, channels[0])
-    orbits = [tuple(names[node] for node in orbit) for orbit in arranged_orbits(G)]
+    weights = None if theta is None else by_pair(theta, len(names))
+    orbits = [tuple(names[node] for node in orbit) for orbit in arranged_orbits(G, weights)]
     is_on_nodes = Q.shape[0] == len(names)
     changes = (*_channel_changes(Q.phi, G, "input"), *_channel_changes(Q.psi, G, "output"))
     if Q.group.order == 2 and (changes or not G.is_young):
         name, kind = "mirror", "pair"
-    elif G.is_young:
+    elif G.is_young and not changes:
         name, kind = _young_name([len(orbit) for orbit in orbits]), "cluster"
     else:
-        name, kind = group_name(G) or _by_order(G.order), "orbit"
+        name, kind = group_name(Q.group) or _by_order(Q.group.order), "orbit"
     folds = list(folds)
     return Finding(
         name,
@@ -123,11 +126,16 @@ def _by_order(order: int) -> str:
 
 def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:
     """What a mirror does to each node's channels. Channels count from 0."""
-    if phi.is_natural or phi.acts_trivially or phi.group.order != 2:
+    if phi.is_natural or phi.acts_trivially:
         return []
-    count = phi.dimension // G.degree if phi.dimension % G.degree == 0 else phi.dimension
-    mirror = max(phi.images, key=lambda image: -image.trace())
-    turn = mirror[:, :count].reshape(-1, count, count).sum(axis=0)
+    on_nodes = [np.eye(G.degree)[:, g] for g in G.generators]
+    turns = [_turn(image, moved) for image, moved in zip(phi.images, on_nodes, strict=True)]
+    turns = [turn for turn in turns if turn.trace() < len(turn)]
+    if not turns:
+        return []
+    if phi.group.order != 2:
+        return [f"also moves or negates {side} channels"]
+    turn = turns[0]
     changes = []
     for image, channel in np.argwhere(np.tril(turn)).tolist():
         is_negated = turn[image, channel] < 0
@@ -138,6 +146,16 @@ def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:
         elif is_negated:
             changes.append(f"negates {side} channel {channel}")
     return changes
+
+
+def _turn(image: Floats, on_nodes: Floats) -> Floats:
+    """The matrix T with image = on_nodes ⊗ T. Without one, the columns are channels that belong to no node."""
+    count = len(image) // len(on_nodes)
+    if count * len(on_nodes) == len(image):
+        turn = image[:, :count].reshape(-1, count, count).sum(axis=0)
+        if np.array_equal(np.kron(on_nodes, turn), image):
+            return np.asarray(turn)
+    return image
 
 
 def _stability(Q: Projection, folds: list[Symmetry | None]) -> Stability:

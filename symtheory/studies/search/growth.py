@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,6 +24,16 @@ _Start = tuple[list[int], list[int]]
 """Some nodes, and their images."""
 
 
+@dataclass(frozen=True)
+class _Step:
+    """Adding g saves some orbitals, at the `cost` of so much of ‖W − QW‖² for each."""
+
+    g: Ints
+    larger: Sharing
+    saved: int
+    cost: float
+
+
 def grow(weights: Floats, start: Sharing, price: float, rng: np.random.Generator) -> Iterator[Sharing]:
     """Ever larger groups. Each step adds the permutation that loses the least per orbital that it saves.
 
@@ -33,27 +44,29 @@ def grow(weights: Floats, start: Sharing, price: float, rng: np.random.Generator
     rounding = ROUNDING**2 * float((weights**2).sum())
     waiting: list[Ints] = []
 
-    def cost(larger: Sharing) -> float:
+    def step(g: Ints) -> _Step:
+        larger = current.joined(g)
         saved = current.rank - larger.rank
-        return (larger.lost(weights) - lost) / saved if saved else math.inf
+        return _Step(g, larger, saved, (larger.lost(weights) - lost) / saved if saved else math.inf)
 
     for _ in range(min(_MOST_ROUNDS, start_count(weights) + _PATIENCE)):
         if failures == _PATIENCE or current.rank <= 2:
             return
         proposed = waiting + near_automorphisms(current.averaged(weights), current, rng)
-        distinct = {g.tobytes(): g for g in proposed}.values()
-        steps = sorted(((cost(current.joined(g)), g) for g in distinct), key=lambda step: step[0])
-        waiting = [g for step_cost, g in steps if step_cost < price][: start_count(weights)]
+        steps = sorted(map(step, {g.tobytes(): g for g in proposed}.values()), key=lambda step: step.cost)
+        waiting = [step.g for step in steps if step.cost < price][: start_count(weights)]
         if not waiting:
             failures += 1
             continue
         failures = 0
         # A dearer step waits, since the next round may find a cheap one that it would shut out.
         noise = lost / max(1, current.labels.size - current.rank)
-        limit = min(price, _SAME_NOISE * max(steps[0][0], noise, rounding))
-        for step_cost, g in steps:
-            if step_cost <= limit and cost(larger := current.joined(g)) <= limit:
-                current, lost = larger, larger.lost(weights)
+        limit = min(price, _SAME_NOISE * max(steps[0].cost, noise, rounding))
+        # Large steps go first: a wrong swap within a ring looks cheap only until the ring is known.
+        cheap = [step for step in steps if step.cost <= limit]
+        for chosen in sorted(cheap, key=lambda step: step.saved * (step.cost - limit)):
+            if (taken := step(chosen.g)).cost <= limit:
+                current, lost = taken.larger, taken.larger.lost(weights)
                 yield current
 
 

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from symtheory._core.types import Floats, Ints
-from symtheory.groups import Group, trivial, young
+from symtheory.groups import Group, symmetric, trivial, young
+from symtheory.groups.permutations.action import Action, Move, cells
 from symtheory.studies.search.growth import grow
 from symtheory.studies.search.partitions import improved, merging_path, young_cost
 from symtheory.studies.search.placing import along_a_path, realigned
@@ -68,6 +69,7 @@ class Proposals:
             pool += [best, *self._grown(best.sharing, price)]
             if best.sharing is not clusters.sharing:
                 pool += self._grown(clusters.sharing, price)
+            pool.append(self._within(_cheapest(pool, price)[0].sharing, price))
             pool.append(self._realigned(_cheapest(pool, price)[0].sharing))
         return [found.sharing.group() for found in _cheapest(pool, price)[:_KEPT]]
 
@@ -88,6 +90,19 @@ class Proposals:
         finer = min(self._path, key=lambda labels: young_cost(self._theta, labels, price / 4))
         orbits = [found.sharing.action.orbit_labels for found in _cheapest(self._pool, price)[:1]]
         return min(map(descended, [best, *orbits] if finer is best else [best, finer, *orbits]), key=cost)
+
+    def _within(self, sharing: Sharing, price: float) -> _Scored:
+        """Give each orbit the best group that moves all of it. By itself, its structure stands out more."""
+        moves: list[Move] = []
+        for nodes in cells(sharing.action.orbit_labels):
+            weights = self._weights[nodes][:, nodes]
+            options = [Sharing.of(symmetric(len(nodes)))]
+            if len(nodes) < len(self._theta) and options[0].lost(weights) > price:
+                options += grow(weights, Sharing.of(trivial(len(nodes))), price, self._rng)
+                options += along_a_path(weights)
+            transitive = [_Scored(H, H.lost(weights)) for H in options if H.action.orbit_count == 1]
+            moves += [move.relabelled(nodes) for move in _cheapest(transitive, price)[0].sharing.action.moves]
+        return self._scored(Sharing.of(Group.trusted(Action(len(self._theta), tuple(moves)))))
 
     def _grown(self, start: Sharing, price: float) -> list[_Scored]:
         return [self._scored(step) for step in grow(self._weights, start, _OVERSHOOT * price, self._rng)]
