@@ -149,6 +149,17 @@ def test_subgroups_finds_the_best_conjugate_however_the_nodes_are_numbered(comma
         assert "({} {})".format(*np.array(names)[np.equal(diagonal, value)]) in line
 
 
+def test_a_group_that_counts_nodes_needs_their_order(barbell):
+    options = ["--graph", barbell, "--group", "S4 x S4", "-n", 30, "--json"]
+    assert "--nodes" in run("tradeoff", *options, status=2)
+    Path("nodes.txt").write_text("\n".join([*"efgh", "=a", "[red]b", "$c$", "d"]))
+    found = run("tradeoff", *options, "--nodes", "nodes.txt")
+    assert row(found, "S4 x S4")["bias"] < row(found, "S8")["bias"] / 3
+    assert (
+        row(run("tradeoff", "--graph", barbell, "--group", "A8", "--json", "-n", 30), "A8")["dimension"] == 2
+    )
+
+
 def test_crossovers_are_listed_far_past_the_sizes_asked_for():
     found = run("tradeoff", "-n", 30, "--json")
     late = [crossover["n"] for crossover in found["crossovers"] if crossover["n"] > 17]

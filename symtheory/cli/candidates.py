@@ -11,7 +11,9 @@ from symtheory.cli.options import Candidates, GraphReading, whole_numbers
 from symtheory.cli.output import Report
 from symtheory.files.clusters import matched_clusters, read_nodes
 from symtheory.files.results import load_symmetry
+from symtheory.graphs.nodes import some
 from symtheory.groups import CompactGroup
+from symtheory.groups.nodes import Unordered
 from symtheory.reps import Symmetry, as_projection
 
 Named = tuple[str, Symmetry]
@@ -61,13 +63,20 @@ class Domain:
     def group(self, spec: str) -> CompactGroup:
         """It acts on the nodes or, like "S16 outer O(3)", on all their channels."""
         G = st.group(spec)
-        return G if G.degree == len(self.nodes) * self.channels else st.group(spec, len(self.nodes))
+        if G.degree != len(self.nodes) * self.channels:
+            G = st.group(spec, len(self.nodes))
+        if isinstance(self.nodes, Unordered) and _depends_on_order(G):
+            raise ValueError(
+                f"the group {spec!r} counts the nodes, and the graph's file does not fix their order "
+                f"({some(self.nodes)}); list them in order with --nodes FILE."
+            )
+        return G
 
     def ambient_group(self, spec: str) -> st.Group:
-        G = st.group(spec, len(self.nodes))
-        if not isinstance(G, st.Group):
+        G = self.group(spec)
+        if not isinstance(G, st.Group) or G.degree != len(self.nodes):
             raise ValueError(
-                f"--subgroups needs a finite group of permutations, and {spec} is none; "
+                f"--subgroups needs a finite group of the nodes' permutations, and {spec} is none; "
                 "name the subgroups that you want with --group."
             )
         return G
@@ -100,6 +109,13 @@ class Domain:
         )
         ends = [weakest] if has_subgroups or turns_nodes else [weakest, strongest]
         return by_strength([*(end for end in ends if all(end[1] != G for _, G in asked)), *asked])
+
+
+def _depends_on_order(G: CompactGroup) -> bool:
+    """Whether it becomes another group when the nodes are renumbered."""
+    factors = st.Representation(G).factors
+    on_nodes = factors[0].group if factors else G
+    return all(on_nodes != family(on_nodes.degree) for family in (st.symmetric, st.trivial, st.alternating))
 
 
 def by_strength(named: Iterable[Named]) -> dict[str, Symmetry]:

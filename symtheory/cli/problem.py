@@ -135,7 +135,7 @@ def _theta(
         nodes = nodes or unnamed(max(st.group(spec).degree for spec in specs))
         report.say(f"Θ is a fixed random map, nearly equivariant under {specs[-1]}; --theta gives another.")
         return _nearly_equivariant(st.group(specs[-1], len(nodes))), nodes
-    if nodes is not None or wanted.symmetry_files:
+    if nodes is not None:
         raise ValueError(
             "there is no Θ for these nodes; add --theta FILE, or --graph FILE for its diffusion."
         )
