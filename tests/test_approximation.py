@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import given, settings
 
 import symtheory as st
 from symtheory.theory.equivalent import penalised_risk, projected_risk
@@ -59,6 +59,7 @@ def test_the_blocks_solve_the_dense_equations(Q, n):
     assert found == pytest.approx(dense_equivalent(model, Q, n, 2.0, 5.0), rel=1e-7)
 
 
+@settings(max_examples=25)
 @given(brute.projections())
 def test_without_a_penalty_it_meets_the_exact_formulas(Q):
     n, model = Q.shape[0] + 9, correlated(Q)

@@ -129,3 +129,17 @@ def test_names_stay_text_in_a_table():
     )
     assert r"$\infty$" in result.latex()
     assert "&lt;i&gt;" in result._repr_html_()
+
+
+@pytest.mark.parametrize("estimator", ["projected", "tied"])
+def test_the_map_names_the_best_group_of_each_scaled_model(estimator):
+    sizes, scales = [3, 10, 16, 30, 200], [0.05, 0.7, 6]
+    found = st.tradeoff(MODEL, CHAIN, sizes, estimator).best_group_map(scales)
+    symmetric = st.Projection(CHAIN["S16"])(MODEL.theta)
+    for scale, row in zip(scales, found.best, strict=True):
+        best = st.tradeoff(
+            MODEL.with_theta(symmetric + scale * (MODEL.theta - symmetric)), CHAIN, sizes, estimator
+        ).best
+        assert [() if index < 0 else (found.groups[index],) for index in row] == [
+            names[:1] for names in best.values()
+        ]

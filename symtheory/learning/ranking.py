@@ -15,9 +15,9 @@ def ranked(candidates: pd.DataFrame, errors: Floats, weights: Floats) -> pd.Data
 
     On equal risk the smaller `dimension` comes first, and then the earlier candidate.
     """
-    risk, stderr = _mean_and_stderr(errors, weights)
+    risk, stderr = mean_and_stderr(errors, weights)
     order = np.lexsort((candidates.dimension, risk))
-    excess, excess_stderr = _mean_and_stderr(errors - errors[order[0]], weights)
+    excess, excess_stderr = mean_and_stderr(errors - errors[order[0]], weights)
     is_tie = excess <= _TIE * excess_stderr
     is_tie[order[0]] = False
     table = candidates.assign(
@@ -26,7 +26,7 @@ def ranked(candidates: pd.DataFrame, errors: Floats, weights: Floats) -> pd.Data
     return table.iloc[order].reset_index(drop=True)
 
 
-def _mean_and_stderr(errors: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def mean_and_stderr(errors: Floats, weights: Floats) -> tuple[Floats, Floats]:
     mean = np.average(errors, axis=1, weights=weights)
     if len(weights) == 1:
         return mean, np.full(len(mean), np.nan)

@@ -2,6 +2,7 @@
 
 from symtheory.plots.chains import plot_chain, plot_deviations
 from symtheory.plots.curves import plot_best_groups, plot_samples
+from symtheory.plots.learning_curves import plot_floor_and_variance, plot_learning_curves
 from symtheory.plots.matrices import plot_coarsening, plot_pattern
 from symtheory.plots.overview import overview
 from symtheory.plots.rankings import plot_lattice, plot_pareto
@@ -16,7 +17,9 @@ __all__ = [
     "plot_chain",
     "plot_coarsening",
     "plot_deviations",
+    "plot_floor_and_variance",
     "plot_lattice",
+    "plot_learning_curves",
     "plot_pareto",
     "plot_pattern",
     "plot_samples",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 __all__ = ["BestGroupMap", "Crossover", "Row", "Tradeoff", "sample_sizes", "tradeoff"]
 
 SAME_FIT, PLAIN_LEAST_SQUARES = "same fit", "plain least squares"
+
+_FITTED_TIE = 1e-9  # the rounding of a fitted parabola
 
 
 @dataclass(frozen=True)
@@ -118,12 +120,16 @@ class Tradeoff(Tabular):
             raise ValueError(f"theta is equivariant under {reference!r}, so it has no asymmetry to scale.")
         symmetric = self.symmetries[reference](self.model.dense_theta)
         factors = np.geomspace(0.03, 10, 100) if scales is None else np.array(list(scales), dtype=float)
-        names, best = tuple(self.symmetries), []
-        for factor in factors:
+
+        def risks_at(factor: float) -> Floats:
             model = self.model.with_theta(symmetric + factor * (self.model.dense_theta - symmetric))
-            winners = tradeoff(model, self.symmetries, self.n, self.estimator).best.values()
-            best.append([names.index(tied[0]) if tied else -1 for tied in winners])
-        return BestGroupMap(names, reference, distance, factors * distance, self.n, np.array(best))
+            rows = tradeoff(model, self.symmetries, self.n, self.estimator).rows
+            return np.reshape([row.risk for row in rows], (len(self.n), -1))
+
+        risks = _quadratic(risks_at, factors)
+        least = risks.min(axis=2, keepdims=True)
+        best = np.where(np.isfinite(least[..., 0]), (risks <= least * (1 + _FITTED_TIE)).argmax(axis=2), -1)
+        return BestGroupMap(tuple(self.symmetries), reference, distance, factors * distance, self.n, best)
 
     def pareto_front(self, n: int) -> list[Row]:
         """The rows at n that no other beats in both bias and variance, by increasing bias."""
@@ -192,6 +198,19 @@ def sample_sizes(n: int | Iterable[int]) -> tuple[int, ...]:
     if not sizes:
         raise ValueError("n is empty; give at least one sample size.")
     return tuple(dict.fromkeys(sizes))
+
+
+def _quadratic(function: Callable[[float], Floats], points: Floats) -> Floats:
+    """Its values at the points. The risk of a fit that is linear in Y is quadratic in Θ, so three of them do."""
+    nodes = np.array([-1, 1 / 32, 1, 8])  # the last one checks that
+    values = np.array([function(node) for node in nodes])
+    is_finite = np.isfinite(values).all(axis=0)
+    finite = np.where(is_finite, values, 0).reshape(len(nodes), -1)
+    coefficients = np.linalg.solve(np.vander(nodes[:3]), finite[:3])
+    if not np.allclose(np.vander(nodes, 3) @ coefficients, finite, rtol=_FITTED_TIE, atol=0):
+        return np.array([function(point) for point in points])
+    fitted = (np.vander(points, 3) @ coefficients).reshape(len(points), *is_finite.shape)
+    return np.where(is_finite, fitted, values[-1])
 
 
 def _tabulate(model: LinearModel, curves: RiskCurves, sizes: tuple[int, ...]) -> Tradeoff:

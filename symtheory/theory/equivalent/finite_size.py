@@ -22,6 +22,8 @@ class Correction:
     """For each irreducible: what else the risk lacks."""
     shift: Floats
     """What the mean error lacks."""
+    size: float
+    """How far all this is from negligible: 1 / |n − d| for plain least squares."""
 
 
 def correction(kappa: Shrinkage, units: int, mean: Floats) -> Correction:
@@ -41,7 +43,11 @@ def correction(kappa: Shrinkage, units: int, mean: Floats) -> Correction:
         signal += terms.risk[0] * inner(mean, once) + terms.risk[1] * inner(once, once)
         shift += terms.mean[0, :, None, None, None] * once + terms.mean[1, :, None, None, None] * shrink(once)
     feedback = traces[0] / (equations - traces[0])
-    return Correction((whole.noise + free.noise) / feedback, signal, shift)
+    noise = (whole.noise + free.noise) / feedback
+    # Right on a peak the term for the noise passes through 0, while the later ones are at their largest.
+    free_feedback = free_traces[0] / (kappa.n * D - free_traces[0])
+    size = np.max([np.abs(noise), np.abs(feedback) / (2 * equations), free_feedback / (2 * kappa.n)])
+    return Correction(noise, signal, shift, float(size))
 
 
 def _tied_traces(kappa: Shrinkage) -> Floats:

@@ -89,7 +89,7 @@ def fit_part(part: Part, n: float, ridge: float, stiffness: float) -> _Fit:
     variance = from_noise + _from_signal(kappa, Y, error)
 
     extra = correction(kappa, part.units, mean)
-    if np.abs(extra.noise).max() > _LARGEST_CORRECTION:
+    if not extra.size <= _LARGEST_CORRECTION:
         raise NoClosedForm("the approximation fails this near a peak of the risk, with so small a penalty")
     # Summed as a geometric series, the correction is exact for an unpenalised fit of white inputs.
     missing = (extra.noise * from_noise + extra.signal) / (1 - extra.noise)

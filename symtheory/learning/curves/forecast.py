@@ -1,0 +1,113 @@
+"""The risk past the data. A ridge fit's mean depends on n only through its effective degrees of freedom."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from symtheory._core.types import Floats
+from symtheory.estimators import Estimator
+from symtheory.learning.candidates import Candidate, Trainer
+from symtheory.learning.curves.measuring import Estimate, risk_and_variance, sizes_of
+from symtheory.learning.curves.splits import Fold
+
+REACH = 8
+"""Forecasts go up to so many times the rows; experiments/forecasts.py measures their error that far."""
+REACH_IF_DEPENDENT = 2
+
+_SATURATED = (
+    0.8  # the degrees of freedom, as a share of the rows, past which a fit says little of larger ones
+)
+_DOUBT = 0.6  # the part of a forecast change that may be wrong
+_NEIGHBOURLY = 0.3  # the correlation of neighbouring rows from which they count as dependent
+_DISTINCT = 0.15  # the share by which the degrees of freedom of two penalties must differ to try both
+_FACTORS = np.geomspace(1, 1e-3, 25)  # for a given penalty, which weighs less as n grows
+
+
+@dataclass(frozen=True)
+class PenaltyPath:
+    """The floor, the variance and the degrees of freedom of fits to `m` rows, for a range of penalties."""
+
+    m: int
+    floor: Floats
+    variance: Floats
+    freedom: Floats
+    is_tuned: bool
+
+    @staticmethod
+    def of(candidate: Candidate, folds: list[Fold]) -> PenaltyPath:
+        m, rows, method = min(fold.half for fold in folds), candidate.rows, candidate.method
+        trainer = candidate.on(folds[0].pool[:m])
+        path = _distinct(trainer, m) if method.is_automatic else list(map(trainer.path()[0].scaled, _FACTORS))
+        by_fold = []
+        for fold in folds:
+            trainers, found = [candidate.on(part) for part in fold.pairs(m)[0]], []
+            X, Y = rows.X[fold.held], rows.Y[fold.held]
+            for estimator in path:
+                first, second = (trainer.fit(estimator) for trainer in trainers)
+                risk, variance = risk_and_variance(first.predict(X) - Y, second.predict(X) - Y)
+                found.append((risk, variance, first.degrees_of_freedom))
+            by_fold.append(found)
+        risk, variance, freedom = np.average(by_fold, axis=0, weights=sizes_of(folds)).T
+        # In theory variance / risk is freedom / m, and near saturation the sample's own count is too high.
+        implied = m * np.divide(variance, risk, out=np.ones_like(risk), where=risk > 0)
+        freedom = np.where(freedom < _SATURATED * m, np.minimum(freedom, implied), np.nan)
+        return PenaltyPath(m, risk - variance, variance, freedom, method.is_automatic)
+
+    def at(self, n: int) -> tuple[float, float]:
+        """The floor and the variance with n rows, or NaN if the path does not reach that far."""
+        thinning = (self.m - self.freedom) / (n - self.freedom)
+        variance = self.variance * thinning
+        if np.isnan(variance).all():
+            return math.nan, math.nan
+        if self.is_tuned:
+            best = np.nanargmin(self.floor + variance)
+            return self.floor[best], variance[best]
+        # A given penalty acts on n rows as `thinning` times it does on m.
+        seen = ~np.isnan(thinning)
+        mismatch = np.log(thinning / _FACTORS)[seen]
+        floor, variance = (
+            np.interp(0, mismatch, part[seen], right=np.nan) for part in (self.floor, variance)
+        )
+        return float(floor), float(variance)
+
+    def forecast(self, n: int, anchor: Estimate, anchor_n: int) -> Estimate:
+        """The path gives the curve's shape, and the risk that was measured at `anchor_n` its level."""
+        (floor, variance), at_anchor = self.at(n), sum(self.at(anchor_n))
+        if math.isnan(floor + at_anchor):
+            return Estimate.missing(
+                "no forecast: these rows are too few for so weak a penalty, or for this fit"
+            )
+        if not at_anchor or not floor + variance:
+            return Estimate(anchor.fold_risks, 0.0, is_forecast=True)
+        ratio = (floor + variance) / at_anchor
+        doubt = _DOUBT * abs(math.log(ratio))
+        return Estimate(
+            anchor.fold_risks * ratio, variance / (floor + variance), is_forecast=True, doubt=doubt
+        )
+
+
+def _distinct(trainer: Trainer, m: int) -> list[Estimator]:
+    """The path without the penalties that make much the same fit as the one before."""
+    kept, previous = [], math.inf
+    for estimator in trainer.path():
+        freedom = trainer.fit(estimator).degrees_of_freedom
+        is_alike = math.isclose(freedom, previous, rel_tol=_DISTINCT, abs_tol=_DISTINCT / m)
+        if not kept or (freedom < _SATURATED * m and (previous >= _SATURATED * m or not is_alike)):
+            kept.append(estimator)
+            previous = freedom
+    return kept
+
+
+def are_dependent(X: Floats, Y: Floats) -> bool:
+    """Whether neighbouring rows are clearly alike, as in a time series."""
+    for values in (X, Y):
+        centred = values - values.mean(axis=0)
+        spreads = np.linalg.norm(centred, axis=0)
+        standard = centred[:, spreads > 0] / spreads[spreads > 0]
+        correlation = (standard[1:] * standard[:-1]).sum() / max(1, standard.shape[1])
+        if correlation > max(_NEIGHBOURLY, 3 / math.sqrt(len(values))):
+            return True
+    return False

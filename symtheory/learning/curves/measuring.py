@@ -1,0 +1,55 @@
+"""The risk and the variance of any fit, from pairs of training sets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from symtheory._core.types import Floats, Ints
+from symtheory.learning.curves.splits import Fold
+
+Predictor = Callable[[Ints, Ints], Floats]
+"""It fits the first rows, and gives its errors on the second."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One symmetry at one n. `doubt` is a forecast's own error at 95%, as a share of the risk."""
+
+    fold_risks: Floats
+    variance_share: float
+    is_forecast: bool = False
+    doubt: float = 0.0
+    note: str = ""
+
+    @staticmethod
+    def missing(note: str) -> Estimate:
+        return Estimate(np.array([np.nan]), np.nan, is_forecast=True, note=note)
+
+
+def risk_and_variance(first: Floats, second: Floats) -> tuple[float, float]:
+    """From the errors of two independent fits on the same rows."""
+    return float(np.mean(first**2 + second**2) / 2), float(np.mean((first - second) ** 2) / 2)
+
+
+def measured(errors: Predictor, folds: list[Fold], n: int) -> Estimate:
+    by_fold, overlaps = [], False
+    for fold in folds:
+        found = []
+        for first, second in fold.pairs(n):
+            risk, variance = risk_and_variance(errors(first, fold.held), errors(second, fold.held))
+            # Only the rows in which the sets differ make their fits differ.
+            own_share = len(np.setdiff1d(first, second)) / n
+            overlaps |= own_share < 1
+            found.append((risk, min(variance / own_share, risk)))
+        by_fold.append(np.mean(found, axis=0))
+    risks, variances = np.transpose(by_fold)
+    note = "floor and variance are approximate: the training sets overlap" if overlaps else ""
+    risk, variance = risks @ sizes_of(folds), variances @ sizes_of(folds)
+    return Estimate(risks, float(variance / risk) if risk else 0.0, note=note)
+
+
+def sizes_of(folds: list[Fold]) -> Ints:
+    return np.array([len(fold.held) for fold in folds])

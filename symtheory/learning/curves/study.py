@@ -1,0 +1,162 @@
+"""`learning_curves`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
+
+from symtheory._core.checks import named_symmetries
+from symtheory._core.progress import Progress, progress_line
+from symtheory._core.types import Floats, Ints, Seed
+from symtheory.estimators import Estimator
+from symtheory.learning.candidates import Candidate, Method
+from symtheory.learning.curves import forecast, splits
+from symtheory.learning.curves.comparison import Comparison
+from symtheory.learning.curves.measuring import Estimate, Predictor, measured, sizes_of
+from symtheory.learning.curves.result import LearningCurves
+from symtheory.learning.data import channel_counts, training_data
+from symtheory.learning.regressor import EquivariantRegressor
+from symtheory.learning.rows import Rows
+from symtheory.learning.tables import Tables
+from symtheory.reps import Symmetry
+from symtheory.studies.tradeoffs import sample_sizes
+
+
+def learning_curves(
+    X: Any,
+    Y: Any,
+    symmetries: Mapping[str, Symmetry | None],
+    n: int | Iterable[int] | None = None,
+    estimator: Estimator | str | Any = "tied",
+    groups: Any = None,
+    rng: Seed = 0,
+    *,
+    ridge: float | str = "auto",
+    fit_intercept: bool | str = True,
+    in_channels: int = 1,
+    out_channels: int = 1,
+    progress: bool | Progress = True,
+) -> LearningCurves:
+    """The risk of each symmetry with n training rows, split into a floor and a variance.
+
+    Up to four fifths of the rows it is measured, on ten held-out runs of contiguous rows or of whole
+    `groups`. Training sets are contiguous too, so shuffle rows that are independent but sorted. Past that
+    it is a forecast: up to eight times the rows, or twice if neighbouring rows are alike or have `groups`.
+    `rng` decides the order of the groups. Without `n`, the sizes double from a few rows into the forecast.
+
+    `estimator` and the options after it are those of `EquivariantRegressor`. It may also be a function from
+    a symmetry to any scikit-learn regressor, or a regressor with a `symmetry` parameter; those get no forecast.
+
+    >>> from symtheory import group
+    >>> X, noise = np.random.default_rng(0).standard_normal((2, 400, 6))
+    >>> Y = X * [1.2, 1.2, 1.2, 0.8, 0.8, 0.8] + noise
+    >>> curves = learning_curves(X, Y, {"S6": group("S6"), "none": None}, n=[30, 1000])
+    >>> curves.best[30][0], curves.best[1000][0], curves.table.is_forecast.tolist()
+    ('S6', 'none', [False, False, True, True])
+    """
+    symmetries, channels = named_symmetries(symmetries), channel_counts(in_channels, out_channels)
+    rows = Rows.of(*training_data(EquivariantRegressor(), X, Y), groups, None, channels)
+    folds = splits.folds(len(rows.X), rows.groups, np.random.default_rng(rng))
+    is_dependent = groups is not None or forecast.are_dependent(rows.X, rows.Y)
+    farthest = len(rows.X) * (forecast.REACH_IF_DEPENDENT if is_dependent else forecast.REACH)
+
+    candidates: dict[str, Candidate] = {}
+    if isinstance(estimator, str | Estimator):
+        method, tables = Method.of(estimator, ridge), Tables(X, Y, rows.shape, channels, fit_intercept)
+        for name, matched in tables.all_matched(symmetries).items():
+            candidates[name] = Candidate(rows.in_order(matched.order), matched.constraint, method)
+        predictors: dict[str, Predictor] = {name: partial(_own_errors, c) for name, c in candidates.items()}
+        label = str(method)
+    else:
+        if (ridge, fit_intercept, channels) != ("auto", True, (1, 1)):
+            raise ValueError(
+                "ridge, fit_intercept and the channels are for our estimators; give them to your regressor."
+            )
+        regressors = {name: _regressor(estimator, symmetry) for name, symmetry in symmetries.items()}
+        predictors = {name: partial(_foreign_errors, model, X, Y, rows) for name, model in regressors.items()}
+        label = type(next(iter(regressors.values()))).__name__
+
+    largest = splits.largest_measurable(folds)
+    sizes = (
+        _default_sizes(largest, farthest if candidates else largest) if n is None else sorted(sample_sizes(n))
+    )
+    estimates: dict[int, dict[str, Estimate]] = {size: {} for size in sizes}
+    with progress_line("points", progress) as report:
+        for name, predictor in predictors.items():
+            curve = _Curve(predictor, candidates.get(name), folds, farthest)
+            for size in sizes:
+                estimates[size][name] = curve.at(size)
+                report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
+    compared = Comparison(estimates, sizes_of(folds))
+    return LearningCurves(
+        tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(rows.X)
+    )
+
+
+class _Curve:
+    """One symmetry's."""
+
+    def __init__(
+        self, errors: Predictor, candidate: Candidate | None, folds: list[splits.Fold], farthest: int
+    ) -> None:
+        self._errors, self._candidate, self._folds, self._farthest = errors, candidate, folds, farthest
+        self._largest = splits.largest_measurable(folds)
+
+    @cached_property
+    def _anchor(self) -> Estimate:
+        return measured(self._errors, self._folds, self._largest)
+
+    @cached_property
+    def _path(self) -> forecast.PenaltyPath:
+        assert self._candidate is not None
+        return forecast.PenaltyPath.of(self._candidate, self._folds)
+
+    def at(self, n: int) -> Estimate:
+        if n <= self._largest:
+            return self._anchor if n == self._largest else measured(self._errors, self._folds, n)
+        if self._candidate is None:
+            return Estimate.missing(
+                f"no forecast for this regressor; these rows measure up to n = {self._largest:,}"
+            )
+        if n > self._farthest:
+            return Estimate.missing(
+                f"no forecast: from these rows one can be trusted up to n = {self._farthest:,}"
+            )
+        return self._path.forecast(n, self._anchor, self._largest)
+
+
+def _default_sizes(largest: int, farthest: int) -> list[int]:
+    doubling = (round(largest * 2.0**power) for power in range(-5, 4))
+    return [size for size in doubling if splits.FEWEST_ROWS // 2 <= size <= farthest or size == largest]
+
+
+def _regressor(estimator: Callable[[Any], Any] | Any, symmetry: Symmetry | None) -> Any:
+    if hasattr(estimator, "fit") and not isinstance(estimator, type):
+        names = [name for name in estimator.get_params() if name.rpartition("__")[2] == "symmetry"]
+        if names:
+            return clone(estimator).set_params(**dict.fromkeys(names, symmetry))
+    elif callable(estimator) and hasattr(regressor := estimator(symmetry), "fit"):
+        return regressor
+    raise TypeError(
+        f"estimator is {estimator!r}; pass a name such as 'tied', an Estimator, a regressor with a parameter "
+        "'symmetry', or a function from a symmetry to a regressor."
+    )
+
+
+def _own_errors(candidate: Candidate, kept: Ints, held: Ints) -> Floats:
+    return candidate.on(kept).fit().predict(candidate.rows.X[held]) - candidate.rows.Y[held]
+
+
+def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Rows, kept: Ints, held: Ints) -> Floats:
+    """The regressor gets the data as they were given, so that it can match a DataFrame's names."""
+    options = {}
+    if rows.groups is not None and has_fit_parameter(regressor, "groups"):
+        options["groups"] = rows.groups[kept]
+    fitted = clone(regressor, safe=False).fit(_safe_indexing(X, kept), _safe_indexing(Y, kept), **options)
+    return np.reshape(fitted.predict(_safe_indexing(X, held)), rows.Y[held].shape) - rows.Y[held]
