@@ -51,7 +51,7 @@ def test_a_wrong_bias_is_caught_at_any_scale(scale, monkeypatch):
 def test_a_theta_that_drowns_the_noise_in_rounding_refutes_nothing():
     row = s4_row(1e16 * THETAS["equivariant"], trials=2000)
     assert row.verdict == "inconclusive"
-    assert "rounding may explain it" in row.note
+    assert "rounding may be the cause" in row.note
 
 
 def test_the_note_says_how_far_off_an_untrusted_gain_was():
@@ -61,8 +61,9 @@ def test_the_note_says_how_far_off_an_untrusted_gain_was():
     row = max(result.rows[1:], key=lambda row: abs(row.simulated - row.gain) / row.stderr)
     distance = (row.simulated - row.gain) / row.stderr
     assert (row.verdict, distance > 5) == ("inconclusive", True)
-    assert row.note.startswith(
-        f"the gain is {distance:.1f} standard errors above the prediction, but it takes 1,000"
+    assert row.note == (
+        f"the gain is {distance:.1f} standard errors above the prediction; the risk agrees; "
+        "it takes 1,000 trials to trust the error bar"
     )
     assert not any("could be tested" in row.note for row in result.rows)
 

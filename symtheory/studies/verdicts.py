@@ -17,7 +17,7 @@ _TRIALS_TO_TRUST_STDERR = 1000
 
 
 class Judgement(NamedTuple):
-    """`obstacle` is why nothing was tested. `mismatch` is what was seen, if it was not agreement."""
+    """`obstacle` is why it is inconclusive. `mismatch` is what was seen, if it was not agreement."""
 
     verdict: str
     obstacle: str = ""
@@ -45,9 +45,8 @@ class Comparison:
         excess = max(low - self.predicted, self.predicted - high)
         if excess <= self.tolerance:
             return Judgement(AGREES)
-        if doubt := self._doubt(excess):
-            return Judgement(INCONCLUSIVE, mismatch=f"{self._distance()}, but {doubt}")
-        return Judgement(DISAGREES, mismatch=self._distance())
+        doubt = self._doubt(excess)
+        return Judgement(INCONCLUSIVE if doubt else DISAGREES, doubt, self._distance())
 
     def _obstacle(self) -> str:
         if math.isinf(self.predicted) or self.simulated.tail <= 1:
@@ -76,7 +75,7 @@ class Comparison:
     def _doubt(self, excess: float) -> str:
         """Why a prediction this far outside the interval is not refuted, if it is not."""
         if excess <= self.rounding:
-            return "theta is so large that rounding may explain it"
+            return "theta is so large that rounding may be the cause"
         if self.variance is not None:
             return ""
         if self.simulated.tail <= 4:
@@ -99,7 +98,9 @@ def row_verdict(judgements: Mapping[str, Judgement]) -> tuple[str, str]:
     is_refuted = any(judgement.verdict == DISAGREES for judgement in judgements.values())
     seen = [f"the {name} is {found.mismatch}" for name, found in judgements.items() if found.mismatch]
     if seen:
-        note = "; ".join(seen + [f"the {name} agrees" for name in agreeing])
+        seen += [f"the {name} agrees" for name in agreeing]
+        seen += dict.fromkeys(found.obstacle for found in judgements.values() if found.obstacle)
+        note = "; ".join(seen)
     elif agreeing:  # such as a tied fit near n = d: its own risk is tame, but the plain fit's is not
         note = f"only the {agreeing[0]} could be tested, and it agrees"
     else:
