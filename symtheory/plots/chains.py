@@ -27,7 +27,6 @@ from symtheory.plots.style import (
     axes,
     colours,
     figures,
-    halo,
     legend,
     literal,
     name_ticks,
@@ -39,6 +38,7 @@ from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import Verification
 
 _MOST_NAMED = 14  # with more groups their names would overprint, and they form no chain
+_BLANK_BEHIND = {"facecolor": "white", "linewidth": 0, "pad": 0.6}
 # For each quantity: its line along a chain, its marker among many groups, and its colour at a single n.
 _STYLES = {"bias": (":", "s", COLOURS[1]), "variance": ("--", "^", COLOURS[0]), "risk": ("-", "o", "black")}
 
@@ -151,7 +151,7 @@ def _mark_best(ax: Axes, x: Any, rows: Sequence[Row], best: Sequence[str], colou
             ha="center",
             fontsize="small",
             color=colour,
-            path_effects=halo(),
+            bbox=_BLANK_BEHIND,
             in_layout=False,
         )
 
@@ -170,7 +170,7 @@ def _mark_overflow(ax: Axes, x: Any, rows: Sequence[Row], top: float, colour: An
                     ha="center",
                     fontsize="x-small",
                     color=colour,
-                    path_effects=halo(),
+                    bbox=_BLANK_BEHIND,
                 )
 
 
