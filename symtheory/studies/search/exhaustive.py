@@ -15,6 +15,7 @@ from symtheory._core.types import Floats, Ints
 from symtheory.estimators import Estimator
 from symtheory.groups import Group, SubgroupLattice, symmetric
 from symtheory.reps import Projection
+from symtheory.studies.conjugates import relabelled
 from symtheory.studies.search.referee import Referee
 from symtheory.studies.search.sharing import Sharing
 from symtheory.theory.model import LinearModel
@@ -69,7 +70,7 @@ def optima(referee: Referee, sizes: Sequence[int], progress: bool | Progress) ->
     @cache
     def target(index: int) -> Target:
         kind, placing = members[index]
-        return Target(_relabelled(model, placing), kind.Q)
+        return Target(relabelled(model, placing), kind.Q)
 
     for n in sizes:
         # By Gauss and Markov, correlated data only add to the variance of a projected plain fit.
@@ -102,16 +103,3 @@ def _is_equivariant(estimator: Estimator) -> bool:
     Q = Projection(symmetric(2))
     W = estimator.fit(Q, np.array([[1.0, 0], [0, 2], [1, 1]]), np.array([[1.0, 0], [3, 0], [0, 1]]))
     return bool(np.abs(Q.complement(W)).max() <= ROUNDING * np.abs(W).max())
-
-
-def _relabelled(model: LinearModel, nodes: Ints) -> LinearModel:
-    """Relabelling the model instead of the group lets all conjugates share one projection."""
-    pairs = np.ix_(nodes, nodes)
-    inputs, noise = model.input_covariance, model.noise_covariance
-    return LinearModel(
-        model.dense_theta[pairs],
-        model.sigma_x if inputs is None else None,
-        model.sigma_noise if noise is None else None,
-        input_covariance=None if inputs is None else inputs[pairs],
-        noise_covariance=None if noise is None else noise[pairs],
-    )
