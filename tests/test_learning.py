@@ -145,7 +145,7 @@ def test_the_defaults_are_safe_near_the_peak(estimator, text, is_collinear):
         )  # what predicting 0 costs
 
 
-@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+@pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
 def test_clean_data_are_fitted_closely_at_any_scale(scale):
     X, Y = sample(THETA, 40, sigma=0)
     assert_allclose(
@@ -306,6 +306,8 @@ def test_bad_data_name_the_place():
     frame.iloc[3, 2] = np.nan
     with pytest.raises(ValueError, match=r"X contains NaN at row 3, column 2 .*'c'"):
         st.SymmetrySelector(CHAIN).fit(frame, Y)
+    with pytest.raises(ValueError, match=r"y's largest entry is .*e\+81; rescale"):
+        st.EquivariantRegressor().fit(X, 1e80 * Y)
     with pytest.raises(ValueError, match="pass in_channels=2"):
         st.EquivariantRegressor(st.symmetric(4)).fit(X, Y[:, :4])
     with pytest.raises(ValueError, match="'C3': X has 8 columns"):
@@ -317,6 +319,7 @@ def test_bad_data_name_the_place():
     [
         ({"estimator": st.Tied(), "ridge": 1}, {}, "used as given"),
         ({"estimator": "lasso"}, {}, "choose from"),
+        ({"cv": [([0, 1], [])]}, {}, "rows on both sides"),
         ({"fit_intercept": "yes"}, {}, "True, False and 'free'"),
         ({}, {"groups": [0, 1]}, "one label for each of the 20 rows"),
         ({}, {"groups": [0] * 19 + [None]}, "no label at row 19"),

@@ -17,7 +17,7 @@ from symtheory.estimators.problem import Fit, Problem
 from symtheory.estimators.risk_estimates import RiskEstimate
 from symtheory.estimators.samples import Samples
 from symtheory.estimators.solver import OneByOne, Solver
-from symtheory.reps import Projection
+from symtheory.reps import Projection, as_projection
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.risks import plain_tail
 from symtheory.theory.target import Target
@@ -52,7 +52,7 @@ class Estimator:
 
     def fit(self, Q: Projection, X: Floats, Y: Floats) -> Floats:
         """The d x k map that is fitted to the n x d inputs X and the n x k outputs Y."""
-        cpu = get_backend("cpu")
+        Q, cpu = as_projection(Q), get_backend("cpu")
         solver = self.solver(Q, cpu)
         return np.reshape(solver.columns_of(solver(Samples(cpu, X[None], Y[None]))), Q.shape)
 

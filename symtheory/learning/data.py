@@ -13,6 +13,7 @@ from symtheory._core.types import Floats, Ints
 from symtheory.estimators.constraint import Constraint, Intercept
 from symtheory.reps import Projection, Representation, as_projection, no_symmetry
 
+_LARGEST = 1e60  # the search for a penalty takes fourth powers
 _AS_FLOATS = {"dtype": np.float64, "ensure_all_finite": False}
 
 
@@ -21,7 +22,13 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
         estimator, X, y, validate_separately=(_AS_FLOATS, {**_AS_FLOATS, "ensure_2d": False})
     )
     check_consistent_length(inputs, outputs)
-    return _finite(inputs, X, "X"), _finite(outputs, y, "y")
+    for values, given, name in ((inputs, X, "X"), (outputs, y, "y")):
+        largest = np.abs(_finite(values, given, name)).max()
+        if largest and not 1 / _LARGEST < largest < _LARGEST:
+            raise ValueError(
+                f"{name}'s largest entry is {largest:.3g}; rescale it to between 1e-60 and 1e60."
+            )
+    return inputs, outputs
 
 
 def input_data(estimator: Any, X: Any, *, reset: bool = False) -> Floats:

@@ -146,11 +146,14 @@ def _misfit(unpenalised: Trainer) -> float:
 
 
 def _what_still_holds(misfit: Mapping[str, float]) -> str:
-    sizes = ", ".join(f"{value:.3g} for {name}" for name, value in misfit.items() if value)
     advice = "learning curves measure bias and variance without these hypotheses"
-    if not sizes:
+    names = sorted((name for name in misfit if misfit[name]), key=misfit.__getitem__)
+    if not names:
         return advice
-    return f"on these very rows, tying the weights adds {sizes} to the error, which overstates the bias; {advice}"
+    ends = " to ".join(f"{misfit[name]:.3g} ({name})" for name in dict.fromkeys([names[0], names[-1]]))
+    return (
+        f"on these very rows, tying the weights adds {ends} to the error, which overstates the bias; {advice}"
+    )
 
 
 def _estimate(unpenalised: Trainer, method: Method) -> RiskEstimate | None:

@@ -67,11 +67,16 @@ class Rows:
         pairs: Iterable[tuple[Ints, Ints]]
         if isinstance(cv, Integral):
             pairs = self._runs(whole_number(cv, "cv", minimum=2))
-        elif not (pairs := list(check_cv(cv).split(self.X, self.Y, self.groups))):
-            raise ValueError("cv gives no splits; a generator is used up after one fit, so pass a list.")
+        else:
+            pairs = check_cv(cv).split(self.X, self.Y, self.groups)
         rows = np.arange(len(self.X))
         splits = [Split(*(rows[part][self.weights[part] > 0] for part in pair)) for pair in pairs]
-        return [split for split in splits if len(split.kept) and len(split.held)]
+        usable = [split for split in splits if len(split.kept) and len(split.held)]
+        if not usable and not isinstance(cv, Integral):
+            raise ValueError(
+                "cv gives no split with rows on both sides; a generator is used up after one fit, so pass a list."
+            )
+        return usable
 
     def _runs(self, count: int) -> Iterable[tuple[Ints, Ints]]:
         rows = labels = np.flatnonzero(self.weights)
