@@ -52,6 +52,10 @@ def sign_on(G, signs):
     return st.Representation(G, [np.diag(signs)])
 
 
+def in_a_row(phi):
+    return st.Representation(st.symmetric(3)).outer(phi)
+
+
 def about(axis):
     """Turns about an axis."""
     return st.Projection.from_matrices(algebra=[np.cross(np.eye(3), axis)])
@@ -64,6 +68,7 @@ def about(axis):
         (lambda: st.young([0, 0, 1, 1]), lambda: st.young([0, 1, 0, 1])),
         (lambda: st.cyclic(5), lambda: st.Group([[2, 0, 4, 1, 3]])),
         (lambda: sign_on(st.cyclic(2), [1, -1]), lambda: sign_on(st.cyclic(2), [-1, 1])),
+        (lambda: in_a_row(about([0, 0, 1]).phi), lambda: in_a_row(about([0, 1, 0]).phi)),
         (lambda: about([0, 0, 1]), lambda: about([0, 0.01, 1])),
         (lambda: about([1, 2, 3]), lambda: about([1, 2, 3.1])),
     ],

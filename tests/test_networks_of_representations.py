@@ -67,6 +67,10 @@ SYMMETRIES = {
     "vectors to matrices": lambda: from_vectors(st.SO(3), lambda v: v.tensor(v) + v),
     "vectors to scalars": lambda: from_vectors(st.O(3), scalar),
     "points": lambda: points(3, st.O(3)),
+    "points on a ring": lambda: Representation(st.cyclic(3)).outer(st.SO(2)),
+    "points to their matrices": lambda: Projection(
+        points(2, st.O(2)), points(2, Representation(st.O(2)).tensor(st.O(2)))
+    ),
     "turns and mirror": turns_and_mirror,
 }
 
@@ -194,7 +198,7 @@ def test_outputs_that_no_function_can_reach():
 
 def test_each_point_has_a_gate_of_its_own():
     gate, x = Gate(points(2, st.O(3))), torch.tensor([0, 0, 0, 2.0, 2, 0, -1, 0.5])[:, None]
-    opened = torch.tensor(2.5).sigmoid()
+    opened = 2 * torch.tensor(2.5).sigmoid()
     torch.testing.assert_close(gate(x)[:, 0], torch.tensor([0, 0, 0, 2 * opened, 2 * opened, 0, 0, 2.5]))
 
 

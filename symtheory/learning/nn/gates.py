@@ -16,7 +16,7 @@ from symtheory.reps.representation import Representation, as_representation
 class Gate(WithConstants):
     """Scale each vector v of a representation by a function of its length and of a scalar s of its own.
 
-    With t = s + √(1 + ‖v‖²) − 1, it gives v · sigmoid(t) and activation(t). The vectors are the smallest sets of
+    With t = s + √(1 + ‖v‖²) − 1, it gives 2 v · sigmoid(t) and activation(t). The vectors are the smallest sets of
     coordinates that the group moves as wholes, such as points in space. The gate takes and gives tensors
     (..., coordinates, channels) of the representation `space`: the given one, and then the scalars.
 
@@ -46,6 +46,6 @@ class Gate(WithConstants):
             widened = vectors.to(wide(x.dtype))
             lengths = (self.sums(widened * widened) + 1).sqrt() - 1
         t = scalars + lengths.to(x.dtype)
-        return torch.cat([vectors * t.sigmoid().index_select(0, self.vector), self.activation(t)]).movedim(
-            0, -2
-        )
+        return torch.cat(
+            [vectors * (2 * t.sigmoid()).index_select(0, self.vector), self.activation(t)]
+        ).movedim(0, -2)

@@ -62,4 +62,4 @@ class Hidden:
     def products(self, degree: int | None) -> list[tuple[Ints, Projection]]:
         """For each kind that the last layer needs: their factors at one node, and their maps to the outputs."""
         needed = needed_products(Projection(self.space, self.local.psi), self.features, degree)
-        return [(p.factors, Projection(self.everywhere(Representation.of(p)), self.Q.psi)) for p in needed]
+        return [(p.factors, Projection(self.everywhere(p.space), self.Q.psi)) for p in needed]

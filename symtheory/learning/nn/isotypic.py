@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -23,12 +22,16 @@ _SIDES = ("analysis", "synthesis")
 
 
 class Block(NamedTuple):
-    """`count` irreducibles of one dimension, each with so many copies coming in and going out."""
+    """Some irreducibles of one dimension, each with so many copies coming in and going out."""
 
+    irreducibles: int
     dimension: int
     inputs: int
     outputs: int
-    count: int  # type: ignore[assignment]
+
+    @property
+    def rank(self) -> int:
+        return self.irreducibles * self.inputs * self.outputs
 
 
 class IsotypicMixing(nn.Module):
@@ -47,26 +50,33 @@ class IsotypicMixing(nn.Module):
         for part in Q.components:
             dimension, units, inputs, outputs = part.kind
             by_shape[dimension, units * inputs, outputs].append(part)
-        self.blocks = [Block(*shape, len(parts)) for shape, parts in sorted(by_shape.items())]
+        self.blocks, analysis, synthesis = [], [], []
+        for shape, parts in sorted(by_shape.items()):
+            block = Block(len(parts), *shape)
+            self.blocks.append(block)
+            for part in parts:
+                analysis.append(
+                    _coordinates(part.on_inputs, part.on_inputs.imaginary_units) / block.inputs**0.5
+                )
+                synthesis.append(_coordinates(part.on_outputs, []))
         self.layout = [np.array(Q.shape), np.array(self.blocks)]
-        parts = [part for shape in sorted(by_shape) for part in by_shape[shape]]
-        analysis = [_coordinates(part.on_inputs, part.on_inputs.imaginary_units) for part in parts]
-        synthesis = sparse.vstack([_coordinates(part.on_outputs, []) for part in parts]).T
-        # Scaled so that the outputs have, on average, the variance of the inputs.
-        self.analysis = FixedMatrix(
-            sparse.vstack(
-                [rows * (p.kind[0] / rows.shape[0]) ** 0.5 for rows, p in zip(analysis, parts, strict=True)]
-            )
-        )
-        self.synthesis = FixedMatrix(synthesis * (synthesis.shape[0] / synthesis.shape[1]) ** 0.5)
+        # With both scales the outputs have, on average, the variance of the inputs.
+        reached = sparse.vstack(synthesis).T
+        self.analysis = FixedMatrix(sparse.vstack(analysis))
+        self.synthesis = FixedMatrix(reached * (reached.shape[0] / reached.shape[1]) ** 0.5)
         self.symmetries = list(zip(matrices_of(Q.phi), matrices_of(Q.psi), strict=True))
 
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
-        samples, (_, in_channels, out_channels) = x.shape[1], weight.shape
-        coordinates = self.analysis(x).split([b.count * b.dimension * b.inputs for b in self.blocks])
-        weights = weight.split_with_sizes([b.count * b.inputs * b.outputs for b in self.blocks])
+        y: Tensor = self.synthesis(self._mixed(self.analysis(x), weight))
+        return y
+
+    def _mixed(self, coordinates: Tensor, weight: Tensor) -> Tensor:
+        samples = coordinates.shape[1]
+        _, in_channels, out_channels = weight.shape
+        pieces = coordinates.split_with_sizes([b.irreducibles * b.dimension * b.inputs for b in self.blocks])
+        weights = weight.split_with_sizes([b.rank for b in self.blocks])
         mixed = []
-        for (dimension, inputs, outputs, count), z, w in zip(self.blocks, coordinates, weights, strict=True):
+        for (count, dimension, inputs, outputs), z, w in zip(self.blocks, pieces, weights, strict=True):
             z = z.reshape(count * dimension, inputs, samples, in_channels).transpose(1, 2)
             w = w.reshape(count, inputs, outputs, in_channels, out_channels).transpose(2, 3)
             y = torch.bmm(
@@ -75,8 +85,7 @@ class IsotypicMixing(nn.Module):
             )
             y = y.reshape(count * dimension, samples, outputs, out_channels).transpose(1, 2)
             mixed.append(y.flatten(0, 1))
-        result: Tensor = self.synthesis(torch.cat(mixed))
-        return result
+        return torch.cat(mixed)
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
         for side in _SIDES:
@@ -86,38 +95,36 @@ class IsotypicMixing(nn.Module):
             destination[f"{prefix}{side}_values"] = torch.from_numpy(matrix.data.copy())
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:  # type: ignore[override]
-        """The layer has taken the bases out already, before any weight could change."""
+        """The layer has called `take_bases` already, before any weight could change."""
 
-    def saved_in(self, state_dict: dict[str, Any], prefix: str) -> IsotypicMixing | None:
-        """This mixing with a checkpoint's bases; None if they are missing or do not keep the symmetry."""
-        matrices, rounding = {}, 0.0
+    def take_bases(self, state_dict: dict[str, Any], prefix: str) -> bool:
+        """Use a checkpoint's bases, unless they are missing or do not keep the symmetry."""
+        saved, is_same, rounding = {}, True, 0.0
         for side in _SIDES:
             places, values = (state_dict.get(f"{prefix}{side}_{part}") for part in ("places", "values"))
             if places is None or values is None:
-                return None
-            rounding = torch.finfo(values.dtype).eps
+                return False
+            own, rounding = getattr(self, side).matrix, torch.finfo(values.dtype).eps
             entries = values.cpu().double().numpy(), tuple(places.cpu().long().numpy())
-            matrices[side] = sparse.coo_array(entries, getattr(self, side).matrix.shape)
-        own = {side: getattr(self, side).matrix for side in _SIDES}
-        is_same = all(abs(matrices[s] - own[s]).max() <= rounding * abs(own[s]).max() for s in _SIDES)
-        with torch.device("cpu"):
-            saved = copy.deepcopy(self)
-            for side in _SIDES:
-                setattr(saved, side, FixedMatrix(matrices[side]).double())
-        if saved.equivariance_error() > max(INEXACT, 10 * rounding):
-            return None
-        return self if is_same else saved
+            matrix = sparse.coo_array(entries, own.shape)
+            is_same &= abs(matrix - own).max() <= rounding * abs(own).max()
+            with torch.device("cpu"):
+                saved[side] = FixedMatrix(matrix).double()
+        if self._equivariance_error(**saved) > max(INEXACT, 10 * rounding):
+            return False
+        if not is_same:  # otherwise its own are as good, or better if the checkpoint was rounded
+            self.analysis, self.synthesis = saved["analysis"], saved["synthesis"]
+        return True
 
-    def equivariance_error(self) -> float:
+    def _equivariance_error(self, analysis: FixedMatrix, synthesis: FixedMatrix) -> float:
         """For random weights and inputs, relative to the outputs."""
         rng = np.random.default_rng(0)
-        weight = torch.from_numpy(
-            rng.standard_normal((sum(b.count * b.inputs * b.outputs for b in self.blocks), 1, 1))
-        )
-        x = rng.standard_normal((self.analysis.matrix.shape[1], 4))
+        weight = torch.from_numpy(rng.standard_normal((sum(block.rank for block in self.blocks), 1, 1)))
+        x = rng.standard_normal((analysis.matrix.shape[1], 4))
 
         def image(inputs: np.ndarray) -> np.ndarray:
-            return np.asarray(self(torch.from_numpy(inputs)[:, :, None], weight)[:, :, 0])
+            coordinates = analysis(torch.from_numpy(inputs)[:, :, None])
+            return np.asarray(synthesis(self._mixed(coordinates, weight))[:, :, 0].numpy())
 
         y = image(x)
         errors = [np.linalg.norm(image(before @ x) - after @ y) for before, after in self.symmetries]

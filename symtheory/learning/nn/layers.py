@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from symtheory._core.types import Seed
 from symtheory.groups import Group
 from symtheory.learning.nn.constants import FixedMatrix, WithConstants, wide
 from symtheory.learning.nn.isotypic import IsotypicMixing
-from symtheory.learning.nn.sharing import ClusterMixing, LoneMixing, NoMixing, OrbitalMixing
+from symtheory.learning.nn.sharing import ClusterMixing, LoneMixing, NoMixing, OrbitalMixing, PointMixing
 from symtheory.learning.nn.spaces import INEXACT, membership, only_permutes
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
 
-Mixing = ClusterMixing | LoneMixing | OrbitalMixing | NoMixing | IsotypicMixing
+Mixing = ClusterMixing | LoneMixing | OrbitalMixing | NoMixing | PointMixing | IsotypicMixing
+
+_LARGEST_POINT = 256  # entries of a map at one node; past this, writing it out costs more than it saves
 
 
 class EquivariantLinear(nn.Module):
@@ -99,11 +102,10 @@ class EquivariantLinear(nn.Module):
         saved = state_dict.pop(f"{prefix}symmetry", None)  # version 0.1.0 saved none
         if saved is not None and saved.round().tolist() != self.fingerprint:
             raise _another_symmetry(prefix)
-        if isinstance(self.mixing, IsotypicMixing) and f"{prefix}weight" in state_dict:
-            mixing = self.mixing.saved_in(state_dict, f"{prefix}mixing.")
-            if mixing is None:
-                raise _another_symmetry(prefix)
-            self.mixing = mixing
+        for name, part in list(self.named_modules()):
+            if isinstance(part, IsotypicMixing) and f"{prefix}weight" in state_dict:
+                if not part.take_bases(state_dict, f"{prefix}{name}."):
+                    raise _another_symmetry(prefix)
         super()._load_from_state_dict(state_dict, prefix, *context)  # type: ignore[no-untyped-call]
         follow(self, self.weight)
 
@@ -145,10 +147,21 @@ def follow(module: nn.Module, weight: Tensor) -> None:
 def _mixing(Q: Projection, channel_pairs: int) -> Mixing:
     if not Q.rank:
         return NoMixing(Q.shape[1])
-    if Q.is_natural and isinstance(Q.group, Group) and Q.group.is_young:
-        labels = Q.group.action.orbit_labels
-        return LoneMixing(len(labels)) if Q.rank == len(labels) ** 2 else ClusterMixing(labels)
+    if Q.is_natural and (clusters := _clusters(Q.phi)):
+        return clusters
+    inputs, outputs = Q.phi.factors, Q.psi.factors
+    if inputs and outputs and inputs[0] == outputs[0] and (clusters := _clusters(inputs[0])):
+        local = Projection(inputs[1], outputs[1])
+        if math.prod(local.shape) <= _LARGEST_POINT:
+            return PointMixing(clusters, _mixing(local, local.rank), local)
     return OrbitalMixing(Q, channel_pairs) if Q.permutes else IsotypicMixing(Q)
+
+
+def _clusters(phi: Representation) -> ClusterMixing | LoneMixing | None:
+    if not (phi.is_natural and isinstance(phi.group, Group) and phi.group.is_young):
+        return None
+    labels = phi.group.action.orbit_labels
+    return LoneMixing(len(labels)) if labels.max() + 1 == len(labels) else ClusterMixing(labels)
 
 
 def _invariant_vectors(psi: Representation) -> FixedMatrix | None:

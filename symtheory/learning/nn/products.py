@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Iterator
+from functools import reduce
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
@@ -19,9 +21,10 @@ from symtheory.learning.nn.spaces import only_permutes, reach, vectors_of
 from symtheory.reps import Projection, Representation
 
 MOST_PRODUCTS = 1024
-"""The most products of one degree: their representation is decomposed as a dense matrix."""
+"""The most products of one degree. The layer's cost grows with them, and their decomposition's much faster."""
 
 HIGHEST_DEGREE = 8
+_MOST_OF_ONE_VECTOR = 128  # unlike a whole tensor power, these are decomposed as a dense matrix
 
 
 class Products(WithConstants):
@@ -54,17 +57,25 @@ class Products(WithConstants):
         return y
 
 
-def needed_products(last: Projection, phi: Representation, degree: int | None) -> list[OnProducts]:
+class Monomials(NamedTuple):
+    """Each row of `factors` lists the coordinates of one product, and `space` is how the products transform."""
+
+    factors: Ints
+    space: Representation
+
+
+def needed_products(last: Projection, phi: Representation, degree: int | None) -> list[Monomials]:
     """The products of φ's coordinates that the outputs need, besides the linear map `last`.
 
     These are all within one vector up to the `degree`, and any that reach a further part of the outputs.
     """
     psi, vectors = last.psi, vectors_of(phi)
     if degree is None:
-        degree = 1 if only_permutes(phi) or _count(vectors, 2) > MOST_PRODUCTS else 2
-    elif degree > 1 and (degree > HIGHEST_DEGREE or _count(vectors, degree) > MOST_PRODUCTS):
+        is_cheap = _fits(vectors, 2) and np.bincount(vectors).max() ** 2 <= _MOST_OF_ONE_VECTOR
+        degree = 2 if is_cheap and not only_permutes(phi) else 1
+    elif degree > 1 and not _fits(vectors, degree):
         raise TooLargeError(
-            f"degree is {degree}; the limits are degree {HIGHEST_DEGREE} and {MOST_PRODUCTS:,} products of one degree."
+            f"degree is {degree}, and needs too many products of these coordinates; lower it."
         )
     reached = None if psi == phi else reach(last)
     missing = 0 if reached is None else psi.dimension - reached.shape[1]
@@ -73,8 +84,8 @@ def needed_products(last: Projection, phi: Representation, degree: int | None) -
         is_asked_for = sets is vectors and count <= degree
         if not (is_asked_for or missing):
             continue
-        products = OnProducts(phi.group, phi, _within(sets, count))
-        Q = Projection(Representation.of(products), psi)
+        products = _within(phi, sets, count)
+        Q = Projection(products.space, psi)
         missing_before = missing
         if missing:
             reached = reach(Q, reached)
@@ -84,6 +95,28 @@ def needed_products(last: Projection, phi: Representation, degree: int | None) -
     if missing:
         _report_unreached(missing, psi.dimension)
     return needed
+
+
+def _candidates(vectors: Ints) -> Iterator[tuple[Ints, int]]:
+    """By rising degree: the products within each vector, and then those within all the coordinates."""
+    partitions = [vectors, np.zeros_like(vectors)] if vectors.any() else [vectors]
+    for degree in range(2, HIGHEST_DEGREE + 1):
+        yield from ((sets, degree) for sets in partitions if _fits(sets, degree))
+
+
+def _fits(sets: Ints, degree: int) -> bool:
+    if degree > HIGHEST_DEGREE:
+        return False
+    counts = np.bincount(sets).astype(float) ** degree
+    return bool(counts.sum() <= MOST_PRODUCTS and (len(counts) == 1 or counts.max() <= _MOST_OF_ONE_VECTOR))
+
+
+def _within(phi: Representation, sets: Ints, degree: int) -> Monomials:
+    members = (np.flatnonzero(sets == label) for label in range(sets.max() + 1))
+    factors = np.array([row for own in members for row in product(own, repeat=degree)])
+    if sets.any():
+        return Monomials(factors, Representation.of(OnProducts(phi.group, phi, factors)))
+    return Monomials(factors, reduce(Representation.tensor, [phi] * degree))
 
 
 def _report_unreached(count: int, outputs: int) -> None:
@@ -97,19 +130,3 @@ def _report_unreached(count: int, outputs: int) -> None:
     warnings.warn(
         f"{count} of the {outputs} dimensions of the outputs will always be 0: {cause}", stacklevel=5
     )
-
-
-def _count(sets: Ints, degree: int) -> int:
-    return sum(int(size) ** degree for size in np.bincount(sets))
-
-
-def _candidates(vectors: Ints) -> Iterator[tuple[Ints, int]]:
-    """By rising degree: the products within each vector, and then those within all the coordinates."""
-    partitions = [vectors, np.zeros_like(vectors)] if vectors.any() else [vectors]
-    for degree in range(2, HIGHEST_DEGREE + 1):
-        yield from ((sets, degree) for sets in partitions if _count(sets, degree) <= MOST_PRODUCTS)
-
-
-def _within(sets: Ints, degree: int) -> Ints:
-    members = (np.flatnonzero(sets == label) for label in range(sets.max() + 1))
-    return np.array([row for own in members for row in product(own, repeat=degree)])

@@ -7,9 +7,11 @@ and the scale of the weights are part of the checkpoint format.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Ints
@@ -91,6 +93,27 @@ class OrbitalMixing(WithConstants):
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
         matrix = weight.index_select(0, self.orbital).unflatten(0, self.scales.shape[:2])
         return _times_matrix(x, (matrix * self.scales).to(weight.dtype))
+
+
+class PointMixing(nn.Module):
+    """For an outer product: `nodes` mixes the nodes, and takes the coordinates at each for more channels.
+
+    Its weights are then equivariant maps of one node's coordinates, which `mixing` spans.
+    """
+
+    def __init__(self, nodes: ClusterMixing | LoneMixing, mixing: Any, local: Projection) -> None:
+        super().__init__()
+        self.nodes, self.mixing = nodes, mixing
+        self.inputs, self.rank = local.shape[0], local.rank
+        self.layout = [*nodes.layout, *mixing.layout]
+
+    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
+        units, weights = (torch.eye(n, dtype=x.dtype, device=x.device) for n in (self.inputs, self.rank))
+        maps = self.mixing(units[:, :, None], weights[:, None, :])
+        matrices = torch.einsum("nrio,bar->naibo", weight.unflatten(0, (-1, self.rank)), maps)
+        by_node = x.unflatten(0, (len(x) // self.inputs, self.inputs)).transpose(1, 2).flatten(2)
+        y: Tensor = self.nodes(by_node, matrices.flatten(3).flatten(1, 2))
+        return torch.unflatten(y, 2, matrices.shape[3:]).transpose(1, 2).flatten(0, 1)
 
 
 class NoMixing(WithConstants):
