@@ -171,11 +171,12 @@ def test_a_nonlinear_target_is_learnt(name):
     x, fresh = (normal(128, Q.shape[0], channels, seed=seed).float() for seed in (0, 1))
     network, y = GNet(Q, [channels, 12, 1], rng=0), target(x)
     optimiser = torch.optim.Adam(network.parameters(), 0.06, betas=(0.9, 0.95), fused=True)
-    for _ in range(150):
+    steps = 400 if name == "points" else 150  # each channel must first learn to subtract the mean
+    for _ in range(steps):
         optimiser.zero_grad()
         (network(x) - y).square().mean().backward()
         optimiser.step()
-        optimiser.param_groups[0]["lr"] *= 0.99
+        optimiser.param_groups[0]["lr"] *= 1 - 1.5 / steps
     columns = np.c_[fresh.flatten(1), np.ones(len(fresh))]
     least_affine = np.linalg.lstsq(columns, target(fresh).flatten(1))[1].sum()
     assert (network(fresh) - target(fresh)).square().sum() < least_affine / 5

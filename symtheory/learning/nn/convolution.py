@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from symtheory.graphs.graph import Graph
@@ -20,7 +21,7 @@ class NeighbourMean(nn.Module):
         self.walk = FixedMatrix(graph.walk())
 
     def forward(self, x: Tensor) -> Tensor:
-        by_node = x.movedim(-2, 0).unflatten(0, (self.walk.height, -1))
+        by_node = torch.unflatten(x.movedim(-2, 0), 0, (self.walk.height, -1))
         means: Tensor = self.walk(by_node)
         return means.flatten(0, 1).movedim(0, -2)
 

@@ -12,8 +12,9 @@ from scipy import sparse
 
 from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.base import Element
+from symtheory.groups.permutations.permutation_group import permutation_matrix
 from symtheory.reps import Representation
-from symtheory.reps.matrices import numeric, permutation_matrix
+from symtheory.reps.matrices import numeric
 from symtheory.reps.rules import Rule
 
 

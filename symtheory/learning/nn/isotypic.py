@@ -94,7 +94,7 @@ class IsotypicMixing(nn.Module):
             destination[f"{prefix}{side}_places"] = torch.from_numpy(places)
             destination[f"{prefix}{side}_values"] = torch.from_numpy(matrix.data.copy())
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:
         """The layer has called `take_bases` already, before any weight could change."""
 
     def take_bases(self, state_dict: dict[str, Any], prefix: str) -> bool:

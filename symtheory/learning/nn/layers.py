@@ -73,7 +73,7 @@ class EquivariantLinear(nn.Module):
             self.weight.copy_(torch.from_numpy(np.random.default_rng(rng).standard_normal(self.weight.shape)))
         for parameter in self.parameters():
             if parameter is self.weight:
-                parameter /= (2 * self.in_shape[1]) ** 0.5
+                parameter.div_((2 * self.in_shape[1]) ** 0.5)
             else:
                 parameter.zero_()
 
@@ -95,18 +95,18 @@ class EquivariantLinear(nn.Module):
         return f"{self.in_shape} -> {self.out_shape}, rank={len(self.weight)}"
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
-        super()._save_to_state_dict(destination, prefix, keep_vars)  # type: ignore[no-untyped-call]
+        super()._save_to_state_dict(destination, prefix, keep_vars)
         destination[f"{prefix}symmetry"] = torch.tensor(self.fingerprint, dtype=torch.uint8, device="cpu")
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:
         saved = state_dict.pop(f"{prefix}symmetry", None)  # version 0.1.0 saved none
         if saved is not None and saved.round().tolist() != self.fingerprint:
             raise _another_symmetry(prefix)
-        for name, part in list(self.named_modules()):
-            if isinstance(part, IsotypicMixing) and f"{prefix}weight" in state_dict:
-                if not part.take_bases(state_dict, f"{prefix}{name}."):
+        if f"{prefix}weight" in state_dict:
+            for name, part in list(self.named_modules()):
+                if isinstance(part, IsotypicMixing) and not part.take_bases(state_dict, f"{prefix}{name}."):
                     raise _another_symmetry(prefix)
-        super()._load_from_state_dict(state_dict, prefix, *context)  # type: ignore[no-untyped-call]
+        super()._load_from_state_dict(state_dict, prefix, *context)
         follow(self, self.weight)
 
 
@@ -183,7 +183,7 @@ def _averages(psi: Representation, count: int) -> np.ndarray:
 
 def _has_bias(psi: Representation) -> np.ndarray:
     """Which outputs an invariant vector can reach. Two groups may share their maps, and differ in this."""
-    return np.abs(_averages(psi, 1)) > INEXACT
+    return np.asarray(np.abs(_averages(psi, 1)) > INEXACT)
 
 
 def _fingerprint(layout: list[np.ndarray]) -> list[int]:

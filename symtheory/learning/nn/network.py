@@ -93,7 +93,7 @@ class GNet(nn.Module):
             EquivariantLinear(projection, a if graph is None else 2 * a, b, relaxed=relaxed, rng=rng)
             for projection, (a, b) in zip(maps, pairwise(channels), strict=True)
         )
-        self.products = nn.ModuleList(Products(*each, *channels[-2:], rng) for each in products)
+        self.products = nn.ModuleList(Products(*each, channels[-2], channels[-1], rng) for each in products)
         self.register_load_state_dict_post_hook(_follow_the_weights)  # type: ignore[no-untyped-call]
 
     def forward(self, x: Tensor) -> Tensor:
@@ -130,13 +130,13 @@ class GNet(nn.Module):
         joined = [x.movedim(-2, 0), torch.cat([mean.movedim(-2, 0) for mean in means])]
         return torch.cat(joined, dim=-1).movedim(0, -2)
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:
         weight = state_dict.get(f"{prefix}layers.0.weight")
         if weight is not None and f"{prefix}layers.0.symmetry" not in state_dict:
             # Version 0.1.0 saved no symmetry, and had no products.
             for name, parameter in self.products.named_parameters(f"{prefix}products"):
                 state_dict.setdefault(name, weight.new_zeros(parameter.shape))
-        super()._load_from_state_dict(state_dict, prefix, *context)  # type: ignore[no-untyped-call]
+        super()._load_from_state_dict(state_dict, prefix, *context)
 
 
 def _follow_the_weights(network: GNet, incompatible_keys: object) -> None:

@@ -91,7 +91,7 @@ class OrbitalMixing(WithConstants):
         self.keep(orbital=np.maximum(numbers - 1, 0).ravel(), scales=scales[:, :, None, None])
 
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
-        matrix = weight.index_select(0, self.orbital).unflatten(0, self.scales.shape[:2])
+        matrix = torch.unflatten(weight.index_select(0, self.orbital), 0, self.scales.shape[:2])
         return _times_matrix(x, (matrix * self.scales).to(weight.dtype))
 
 
@@ -110,8 +110,8 @@ class PointMixing(nn.Module):
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
         units, weights = (torch.eye(n, dtype=x.dtype, device=x.device) for n in (self.inputs, self.rank))
         maps = self.mixing(units[:, :, None], weights[:, None, :])
-        matrices = torch.einsum("nrio,bar->naibo", weight.unflatten(0, (-1, self.rank)), maps)
-        by_node = x.unflatten(0, (len(x) // self.inputs, self.inputs)).transpose(1, 2).flatten(2)
+        matrices = torch.einsum("nrio,bar->naibo", torch.unflatten(weight, 0, (-1, self.rank)), maps)
+        by_node = torch.unflatten(x, 0, (len(x) // self.inputs, self.inputs)).transpose(1, 2).flatten(2)
         y: Tensor = self.nodes(by_node, matrices.flatten(3).flatten(1, 2))
         return torch.unflatten(y, 2, matrices.shape[3:]).transpose(1, 2).flatten(0, 1)
 
@@ -132,4 +132,4 @@ class NoMixing(WithConstants):
 def _times_matrix(x: Tensor, matrix: Tensor) -> Tensor:
     """The matrix is (inputs, outputs, in_channels, out_channels)."""
     y = x.transpose(0, 1).flatten(1) @ matrix.transpose(1, 2).flatten(2).flatten(0, 1)
-    return y.unflatten(1, (matrix.shape[1], matrix.shape[3])).transpose(0, 1)
+    return torch.unflatten(y, 1, (matrix.shape[1], matrix.shape[3])).transpose(0, 1)
