@@ -166,6 +166,13 @@ def test_small_differences_stay(weights):
     assert st.automorphisms(star).order == st.coarsen(star, range(4)).group.order == 1
 
 
+def test_what_rounding_leaves_of_zero_is_no_edge():
+    ring = nx.to_numpy_array(nx.cycle_graph(7))
+    values, vectors = np.linalg.eigh(ring)
+    rebuilt = vectors * values @ vectors.T
+    assert st.automorphisms(rebuilt, tolerance=0).order < st.automorphisms(rebuilt).order == 14
+
+
 def test_groups_carry_the_graphs_names():
     graph = nx.Graph([("hub", "b"), ("hub", "a"), ("hub", "c")])
     G, coarse = st.automorphisms(graph), st.coarsen(graph, [{"a", "b"}, {"c", "hub"}])

@@ -6,22 +6,30 @@ import math
 
 import numpy as np
 
+from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.graphs.rounding import evened
+
+_DUST = 1e-14  # of the largest weight: what a difference of such numbers leaves where 0 was meant
 
 
 def weight_classes(weights: Floats, tolerance: float | None) -> Ints:
     """Number the distinct weights from 1, in increasing order.
 
     With no tolerance, weights are equal if they differ by rounding at their own size. A tolerance is
-    absolute, and the weights within it of zero get the number 0.
+    absolute. The weights within it of zero, or without one what rounding leaves of zero, get the number 0.
     """
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise ValueError(f"tolerance is {tolerance}; it must be finite and 0 or more.")
     if not tolerance:
         if (weights == weights[:1]).all():
             return np.ones(len(weights), dtype=np.intp)
-        return np.unique(evened(weights) if tolerance is None else weights, return_inverse=True)[1] + 1
+        if tolerance is not None:
+            return np.unique(weights, return_inverse=True)[1] + 1
+        is_dust = np.abs(weights) < min(ROUNDING, _DUST * np.abs(weights).max())
+        classes = np.unique(evened(np.where(is_dust, 0, weights)), return_inverse=True)[1] + 1
+        # A graph with edges of weight 0 has them on purpose, and then the dust counts among those.
+        return classes if (weights == 0).any() else np.where(is_dust, 0, classes)
     values, index = np.unique(np.append(weights, 0.0), return_inverse=True)
     classes = np.cumsum(np.diff(values, prepend=-np.inf) > tolerance)
     lowest = values[np.searchsorted(classes, classes)]

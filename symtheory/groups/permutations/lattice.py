@@ -159,7 +159,7 @@ def hasse_diagram(groups: Sequence[Group]) -> list[tuple[int, int]]:
     if top.order <= MAX_ORDER and all(top >= H for H in groups):
         with suppress(TooLargeError):
             lattice = SubgroupLattice(top)
-            places = [lattice.index(H) for H in groups] if len(groups) == len(lattice) else []
-            if sorted(places) == list(range(len(lattice))):
+            places = [lattice.index(H) for H in groups] if len(groups) >= len(lattice) else []
+            if set(places) == set(range(len(lattice))):
                 return covers(lattice.inclusions[np.ix_(places, places)])
     return covers(np.array([[G.order % H.order == 0 and H <= G for G in groups] for H in groups]))
