@@ -100,6 +100,14 @@ def test_the_convolution_is_the_weighted_mean_over_outgoing_edges():
         )
 
 
+def test_a_graph_meets_a_named_group_by_name():
+    G, x = st.automorphisms(nx.path_graph("abc")), inputs(2, 3, 1)
+    reordered = nx.Graph([("b", "a"), ("b", "c")])
+    assert error(GNet(G, [1, 4, 1], graph=reordered, rng=0).double(), x, [2, 1, 0]) < 1e-12
+    with pytest.raises(ValueError, match="'z'"):
+        GNet(G, [1, 1], graph=nx.path_graph("abz"))
+
+
 def test_the_free_path_is_any_affine_map_and_the_penalty_its_square():
     G, x = st.cyclic(4), inputs(20, 4, 2)
     strict, relaxed = (EquivariantLinear(G, 2, 3, relaxed=flag, rng=0).double() for flag in (False, True))

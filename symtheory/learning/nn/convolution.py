@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from symtheory.graphs.graph import Graph
+from symtheory.graphs.graph import Graph, as_graph
+from symtheory.graphs.nodes import is_numbered
 from symtheory.learning.nn.constants import FixedMatrix
 from symtheory.learning.nn.derived import matrices_of
 from symtheory.learning.nn.spaces import INEXACT, only_permutes
-from symtheory.reps import Representation
+from symtheory.reps import Projection, Representation
 
 
 class NeighbourMean(nn.Module):
@@ -24,6 +25,17 @@ class NeighbourMean(nn.Module):
         by_node = torch.unflatten(x.movedim(-2, 0), 0, (self.walk.height, -1))
         means: Tensor = self.walk(by_node)
         return means.flatten(0, 1).movedim(0, -2)
+
+
+def graph_for(Q: Projection, value: object) -> Graph:
+    """The graph, with its nodes in the order of the symmetry's if both have names."""
+    graph = as_graph(value)
+    if Q.nodes is not None and Q.nodes != graph.nodes:
+        are_named = not is_numbered(Q.nodes) and not is_numbered(graph.nodes)
+        if are_named or set(Q.nodes) == set(graph.nodes):
+            graph = graph.on(Q.nodes)
+    require_node_by_node(Q.phi, graph)
+    return graph
 
 
 def require_node_by_node(phi: Representation, graph: Graph) -> None:

@@ -12,9 +12,8 @@ from torch import Tensor, nn
 
 from symtheory._core.checks import whole_number
 from symtheory._core.types import Seed
-from symtheory.graphs.graph import as_graph
 from symtheory.groups import CompactGroup
-from symtheory.learning.nn.convolution import NeighbourMean, require_node_by_node
+from symtheory.learning.nn.convolution import NeighbourMean, graph_for, require_node_by_node
 from symtheory.learning.nn.hidden import Hidden
 from symtheory.learning.nn.layers import EquivariantLinear, follow, require_shape
 from symtheory.learning.nn.products import Products
@@ -75,9 +74,7 @@ class GNet(nn.Module):
         Q = as_projection(symmetry)
         rng = None if rng is None else np.random.default_rng(rng)
         self.in_shape = Q.shape[0], channels[0]
-        graph = None if graph is None else as_graph(graph)
-        if graph is not None:
-            require_node_by_node(Q.phi, graph)
+        graph = None if graph is None else graph_for(Q, graph)
         self.convolution = None if graph is None else NeighbourMean(graph)
 
         maps, products = [Q], []
@@ -102,11 +99,7 @@ class GNet(nn.Module):
         *inner, last = self.layers
         for layer in inner:
             x = layer(self._with_neighbours(x, parts))
-            x = (
-                self.activation(x)
-                if self.node_count == 1
-                else self.activation(self._by_node(x)).flatten(-3, -2)
-            )
+            x = self._activated(x)
             parts = self.parts
         y: Tensor = last(self._with_neighbours(x, parts))
         for products in self.products:
@@ -115,9 +108,13 @@ class GNet(nn.Module):
 
     def penalty(self) -> Tensor:
         """The sum of the squared entries of all the free paths: 0 unless the network is relaxed."""
-        return torch.stack(
-            [part.penalty() for part in self.modules() if isinstance(part, EquivariantLinear)]
-        ).sum()
+        layers = [part for part in self.modules() if isinstance(part, EquivariantLinear)]
+        return torch.stack([layer.penalty() for layer in layers]).sum()
+
+    def _activated(self, x: Tensor) -> Tensor:
+        if self.node_count == 1:
+            return self.activation(x)
+        return self.activation(self._by_node(x)).flatten(-3, -2)
 
     def _by_node(self, x: Tensor) -> Tensor:
         return torch.unflatten(x, -2, (self.node_count, -1))
