@@ -176,6 +176,15 @@ def test_a_spectrum_keeps_weak_directions_and_drops_missing_ones(shape, smallest
     assert_allclose(spectrum.errors(new[None], np.ones((1, 4, 2)), ridges), direct)
 
 
+def test_the_errors_of_a_path_survive_a_huge_offset():
+    A, noise = np.random.default_rng(0).standard_normal((2, 1, 30, 2))
+    A[:, :, 0] += 1e9
+    B, ridges = A + noise, np.array([0.1, 1, 10])
+    spectrum = Spectrum.of(A[:, :20], B[:, :20], rounding=1e-4)
+    direct = [((A[:, 20:] @ spectrum.weights(ridge) - B[:, 20:]) ** 2).sum() for ridge in ridges]
+    assert_allclose(spectrum.errors(A[:, 20:], B[:, 20:], ridges), direct, rtol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [

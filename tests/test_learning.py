@@ -116,15 +116,26 @@ def test_a_loose_symmetry_does_as_well_as_either_end_and_better_between(name, as
     assert loose < share * min(ends)
 
 
-def test_the_relaxed_search_ends_at_a_local_optimum():
-    theta = np.eye(8) + 0.15 * brute.random_matrix((8, 8))
-    X, Y = sample(theta, 30)
-    X = X @ (np.eye(8) + 2 * np.outer(np.arange(8) / 8, np.ones(8)))
-    for ridge in ("auto", 0.1):
-        chosen = st.EquivariantRegressor(CHAIN["all"], estimator="relaxed", ridge=ridge).fit(X, Y).estimator_
-        near = [st.Relaxed(chosen.stiffness * factor, chosen.ridge) for factor in (1, 0.1, 10)]
-        assert np.argmin([cross_validated(CHAIN["all"], estimator, X, Y) for estimator in near]) == 0
-    assert chosen.ridge == 0.1
+@pytest.mark.parametrize("seed", range(3))
+def test_the_relaxed_search_ends_at_a_local_optimum(seed):
+    """One direction of the inputs is so strong that it misleads the tied fit, from which the search starts."""
+    X, noise = np.random.default_rng(seed).standard_normal((2, 30, 8))
+    X += 30 * X[:, :1] * np.arange(8)
+    Y = X @ (np.eye(8) + 0.05 * brute.random_matrix((8, 8), 9)) + noise / 2
+    chosen = st.EquivariantRegressor(CHAIN["all"], estimator="relaxed", ridge=1e-6).fit(X, Y).estimator_
+    near = [st.Relaxed(chosen.stiffness * factor, 1e-6) for factor in (1, 1 / 3, 3)]
+    own, *others = (cross_validated(CHAIN["all"], estimator, X, Y) for estimator in near)
+    assert chosen.ridge == 1e-6
+    assert 0 < chosen.stiffness < np.inf
+    assert own < 1.001 * min(others)
+
+
+def test_the_relaxed_fit_keeps_a_ridge_under_offsets_that_break_the_symmetry():
+    (X, Y), (new, truth) = (sample(np.eye(20) / 5, n, seed=n, sigma=1) for n in (30, 500))
+    offsets = 1e6 * np.arange(20)
+    models = st.EquivariantRegressor(st.symmetric(20), estimator="relaxed"), st.EquivariantRegressor()
+    relaxed, free = (error(model.fit(X, Y + offsets), new, truth + offsets) for model in models)
+    assert relaxed < 1.05 * free
 
 
 @pytest.mark.parametrize("estimator", ["tied", "projected", "relaxed"])

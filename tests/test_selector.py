@@ -50,9 +50,26 @@ def test_a_lead_within_its_error_is_a_tie():
     folds, wobble = np.array([1.0, 5, 9, 3]), np.array([1, -1, 1, -1]) * 3**0.5  # its standard error is 1
     candidates = pd.DataFrame({"group": list("abcd"), "dimension": [1, 1, 3, 2]})
     table = ranked(
-        candidates, np.array([folds + wobble + 2.1, folds + wobble + 1.9, folds, folds]), np.ones(4)
+        candidates,
+        np.array([folds + wobble + 2.1, folds + wobble + 1.9, folds, folds]),
+        np.ones(4),
+        np.zeros(4, bool),
     )
     assert (table.group.tolist(), table.is_tie.tolist()) == (list("dcba"), [False, True, True, False])
+
+
+@pytest.mark.parametrize("estimator", [st.Soft(1), st.Relaxed(0)], ids=str)
+def test_a_fit_that_lets_go_of_its_symmetry_does_not_win_for_it(estimator):
+    X, Y = sample(THETA, 60)
+    selector = st.SymmetrySelector({"all": CHAIN["all"], "none": None}, estimator=estimator, cv=3).fit(X, Y)
+    assert (selector.best_, selector.table_.is_tie[1]) == ("none", True)
+
+
+def test_weighted_rows_count_as_repeated_ones_in_the_table():
+    (X, Y), counts, folds = sample(THETA, 24), np.arange(24) % 5, np.arange(24) // 8
+    selector, rows = st.SymmetrySelector(CHAIN, ridge=1), np.repeat(np.arange(24), counts)
+    weighted = selector.fit(X, Y, groups=folds, sample_weight=counts).table_[["risk", "stderr"]]
+    assert_allclose(weighted, selector.fit(X[rows], Y[rows], groups=folds[rows]).table_[["risk", "stderr"]])
 
 
 def test_ties_and_progress_are_reported():

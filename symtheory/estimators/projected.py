@@ -162,5 +162,5 @@ def weakened(problem: Problem, error: Callable[[float], float]) -> float:
     """A fit that is projected afterwards needs less of a penalty: go down from the free fit's while that helps."""
     free, error = problem.training.free, cache(error)
     # Past the largest eigenvalue the error is too flat to show the way.
-    lowered = free.downhill(error, min(free.best, free.eigenvalue_range[1]), 1 / _STEP)
+    lowered = free.downhill(error, min(free.best, free.eigenvalue_range[1]), 1 / _STEP, free.margin)
     return min(free.best, lowered, key=error)

@@ -99,9 +99,9 @@ class Relaxed(Estimator):
             [fold.correction_errors(tied_end.ridge, free.penalties) for fold in folds], axis=0
         )
         start = min(free.choose(corrections), free.eigenvalue_range[1])
-        position = free.downhill(lambda free_ridge: best_at(free_ridge)[0], start, _STEP)
+        position = free.downhill(lambda free_ridge: best_at(free_ridge)[0], start, _STEP, tied.margin)
         if position == start:
-            position = free.downhill(lambda free_ridge: best_at(free_ridge)[0], start, 1 / _STEP)
+            position = free.downhill(lambda free_ridge: best_at(free_ridge)[0], start, 1 / _STEP, tied.margin)
 
         free_end = cls(0, free.best if ridge is None else ridge)
         tied_error = tied.error(tied_end.ridge) + sum(fold.unreached_error for fold in folds)

@@ -134,12 +134,12 @@ class Regressions:
     def best(self) -> float:
         return self.choose(self._errors)
 
-    def downhill(self, error: Callable[[float], float], start: float, factor: float) -> float:
-        """Multiply a penalty by `factor` for as long as that lowers an error of the caller's own."""
+    def downhill(self, error: Callable[[float], float], start: float, factor: float, margin: float) -> float:
+        """Multiply a penalty by `factor` for as long as that lowers an error by more than `margin`."""
         ridge, least = start, error(start)
         while self.penalties[0] <= ridge * factor <= self.penalties[-1]:
             following = error(ridge * factor)
-            if following * (1 + self.margin) >= least:
+            if following * (1 + margin) >= least:
                 break
             ridge, least = ridge * factor, following
         return ridge

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -133,12 +134,8 @@ class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
                     errors.append(error)
                     report(len(errors), len(splits) * len(candidates) * len(methods))
 
-        entries = pd.DataFrame(
-            [(name, str(m), c.constraint.dimension) for name, c in (given | found).items() for m in methods],
-            columns=["group", "estimator", "dimension"],
-        )
         weights = np.array([rows.weights[split.held].sum() for split in splits])
-        table = ranked(entries, np.reshape(errors, (len(splits), -1)).T, weights)
+        table = _table(given | found, methods, np.reshape(errors, (len(splits), -1)).T, weights)
         table["stability"] = [repeats.get(name, math.nan) / len(splits) for name in table.group]
         self.table_ = table.join(self._theory(tables, rows, given, methods), on=["estimator", "group"])
         self.ties_ = list(zip(table.group[table.is_tie], table.estimator[table.is_tie], strict=True))
@@ -231,3 +228,12 @@ def _held_out_errors(
         for method in methods:
             squares = (trainer.using(method).fit().predict(test.X) - test.Y) ** 2
             yield float(np.average(squares.mean(axis=1), weights=test.weights))
+
+
+def _table(
+    candidates: Mapping[str, Matched], methods: Sequence[Method], errors: Floats, weights: Floats
+) -> pd.DataFrame:
+    entries = pd.DataFrame(product(candidates, map(str, methods)), columns=["group", "estimator"])
+    constraints = [candidates[name].constraint for name in entries.group]
+    entries["dimension"] = [constraint.dimension for constraint in constraints]
+    return ranked(entries, errors, weights, np.array([constraint.is_void for constraint in constraints]))
