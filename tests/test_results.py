@@ -203,3 +203,15 @@ def test_the_map_and_the_front(result):
         )
     ]
     assert {round(row.risk, 10) for row in rows.pareto_front(20)} == {round(row.risk, 10) for row in unbeaten}
+
+
+def test_format_2_keeps_its_symmetries_and_its_model():
+    saved = st.load(DATA / "format_2/tradeoff.json")
+    assert saved.symmetries["SO(3)"] == st.Projection(st.SO(3))
+    assert_allclose(saved.at(saved.n).table.risk, saved.table.risk, rtol=0.01)
+    assert st.load_symmetry(DATA / "format_2/symmetry.json", ["middle", "left", "right"]) == st.group(
+        "1 x S2"
+    )
+    model = st.load_model(DATA / "format_2/model.npz")
+    rows = pd.DataFrame({"right": [1, 2], "left": [3, 4], "middle": [5, 6]})
+    assert_allclose(model.predict(rows), [[4, 3, 6, 5, 2, 1] @ model.theta + model.intercept])

@@ -68,7 +68,6 @@ def show_search(problem: Problem, report: Report, folder: Folder) -> dict[str, A
     if problem.search is None:
         return {}
     from symtheory.cli.findings import save_as_files, show_finding
-    from symtheory.studies.search import describe
 
     report.say(problem.search.note)
     described = {}
@@ -76,7 +75,7 @@ def show_search(problem: Problem, report: Report, folder: Folder) -> dict[str, A
         G = problem.symmetries[name].group
         permutes_nodes = isinstance(G, st.Group) and G.degree == len(problem.nodes)
         if permutes_nodes and name not in described:
-            finding = describe(G, problem.nodes)
+            finding = st.describe(G, problem.nodes, theta=problem.model.dense_theta)
             show_finding(name, finding, report)
             save_as_files(G, problem.nodes, folder, f"n{n}")
             described[name] = finding.as_dict()

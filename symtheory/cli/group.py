@@ -69,9 +69,7 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
 
     found: dict[str, Any] = {} if graph is None else {"graph": _graph_facts(graph)}
     if subject.symmetry is not None and Q.permutes:
-        from symtheory.studies.search import describe
-
-        report.text(f"{describe(Q, nodes)}\n")
+        report.text(f"{st.describe(Q, nodes)}\n")
     found |= _show_sizes(Q, nodes, report)
     if characters:
         found["table"] = _show_characters(characters, Q.phi, details.latex, report)

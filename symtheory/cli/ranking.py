@@ -25,17 +25,13 @@ _MOST_NAMED_TIES = 5
 def found_symmetries(selector: st.SymmetrySelector, data: Dataset) -> dict[str, Finding]:
     """What each search found on all the rows, the best first."""
     searched = [name for name in dict.fromkeys(selector.table_["group"]) if name in selector.found_in_folds_]
-    if not searched:
-        return {}
-    from symtheory.studies.search import describe
-
-    channels = data.domain.channels, data.out_channels
     return {
-        name: describe(
+        name: st.describe(
             selector.symmetries_[name],
             data.domain.nodes,
             folds=selector.found_in_folds_[name],
-            channels=channels,
+            channels=(data.domain.channels, data.out_channels),
+            theta=selector.best_estimator_.theta_,
         )
         for name in searched
     }

@@ -1,5 +1,6 @@
 """The command verify."""
 
+import logging
 import math
 import warnings
 from collections.abc import Iterator
@@ -135,6 +136,8 @@ def _cluster(address: str | None) -> Iterator[tuple[Any, int | None]]:
         raise ValueError("--scheduler needs Dask; install symtheory with the extra dask.") from None
     except OSError:
         raise ValueError(f"no Dask scheduler answers at {address}; check the address.") from None
+    # Closing a client whose scheduler is gone logs a long traceback, after we have said what happened.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with client:
         if not (threads := sum(client.nthreads().values())):
             raise ValueError(f"the Dask cluster at {address} has no workers; start some first.")

@@ -56,7 +56,7 @@ def saved_rows(saved: Document) -> list[dict[str, Any]]:
 
 
 @dataclass(frozen=True)
-class AbsentEstimator(Estimator):
+class _AbsentEstimator(Estimator):
     """Stands in for an estimator from outside the package, so that its result opens without its code."""
 
     saved: Mapping[str, Any]
@@ -76,7 +76,7 @@ def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
     try:
         return Estimator.from_dict(parameters)
     except (KeyError, TypeError, ValueError):  # no such class, or one that its attributes do not rebuild
-        return AbsentEstimator(saved)
+        return _AbsentEstimator(saved)
 
 
 def write_document(path: PathLike, content: Document) -> None:

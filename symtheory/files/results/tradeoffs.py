@@ -10,7 +10,7 @@ from scipy import sparse
 
 from symtheory._core.checks import require_degree
 from symtheory.files.results.documents import Document, saved_estimator, saved_rows
-from symtheory.montecarlo.simulation import Settings
+from symtheory.montecarlo.run import Settings
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Projection
 from symtheory.studies.tradeoffs import Row, Tradeoff
