@@ -16,7 +16,7 @@ from symtheory._core.progress import tracked
 from symtheory.plots import save_figure
 from symtheory.plots.style import colours
 
-NOISES = (0.07, 0.2, 0.35, 0.5, 0.8)
+NOISES = (0.07, 0.2, 0.4, 0.8)
 SIZES = (10, 20, 40, 160)
 PRICE = 3  # a weight is worth this many noise variances, so that the hidden group is about the best one
 
@@ -131,12 +131,12 @@ def figure(known: pd.DataFrame, data: pd.DataFrame) -> plt.Figure:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--runs", type=int, default=8, help="for each point; the least noise gets 7.5 times as many"
+        "--runs", type=int, default=5, help="for each point; the least noise gets 8 times as many"
     )
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--out", type=Path, default=Path("figures"))
     options = parser.parse_args()
-    counts = dict.fromkeys(NOISES, options.runs) | {NOISES[0]: 15 * options.runs // 2}
+    counts = dict.fromkeys(NOISES, options.runs) | {NOISES[0]: 8 * options.runs}
     results = (
         measure(known_run, KNOWN, counts, options.seed),
         measure(data_run, FROM_DATA, dict.fromkeys(SIZES, options.runs), options.seed),

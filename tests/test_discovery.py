@@ -56,7 +56,8 @@ def test_clusters_for_one_invariant_output():
     rng = np.random.default_rng(4)
     labels, X = rng.permutation(12) % 3, rng.standard_normal((80, 12))
     y = rng.normal(X @ np.array([1, -1, 0.3])[labels], 0.2)
-    assert st.discover(X, y)["found clusters"] == st.young(labels)
+    found = st.discover(X, y)["found clusters"]
+    assert (found.group, describe(found).dimension) == (st.young(labels), 3)
 
 
 def test_the_selector_finds_a_ring_and_says_that_it_is_stable():

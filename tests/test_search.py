@@ -88,6 +88,18 @@ def test_the_search_beats_the_groups_of_the_graph_and_is_repeatable():
     assert st.best_symmetry(model, 100, rng=5) == st.best_symmetry(model, 100, rng=5)
 
 
+def test_a_ring_is_found_where_no_finer_clusters_have_a_finite_risk():
+    rng = np.random.default_rng(8)
+    G, theta = hidden("C9", rng)
+    assert st.best_symmetry(st.LinearModel(rng.normal(theta, 0.02)), 3, "tied") == G
+
+
+def test_a_search_by_approximate_risks_says_so():
+    model = st.LinearModel([[1, 0], [0, 2]])
+    assert "approximate" in search_symmetries(model, 9, st.Tied(ridge=1), approximate=True).note
+    assert "approximate" not in search_symmetries(model, 9, approximate=True).note
+
+
 def test_a_candidate_that_wins_keeps_its_name():
     G, theta = hidden("D9", np.random.default_rng(4))
     result = search_symmetries(st.LinearModel(theta), [500, 900], candidates={"mine": G})
@@ -168,9 +180,10 @@ def test_a_group_in_words():
     ]
     assert (clusters.stability.folds, clusters.stability.same) == (3, 1)
     assert 1 / 3 < clusters.stability.agreement < 2 / 3
-    ring = describe(st.automorphisms(nx.cycle_graph([0, 2, 1, 4, 3, 5])))
-    assert ring.name == "D6"
-    assert ring.orbits in [(tuple("021435"),), (tuple("053412"),)]
+    graph = st.as_graph(nx.cycle_graph([0, 2, 6, 1, 4, 3, 5]))
+    ring = describe(st.automorphisms(graph), theta=graph.diffusion())
+    assert ring.name == "D7"
+    assert ring.orbits in [(tuple("0261435"),), (tuple("0534162"),)]
     with pytest.raises(ValueError, match="2 node names"):
         describe(st.group("S3"), ["a", "b"])
 

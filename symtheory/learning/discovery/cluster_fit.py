@@ -38,7 +38,7 @@ class Series:
         constant = np.full((len(X), 1), float(data.fit_intercept is True))
         table = np.hstack([constant, X.reshape(len(X), -1), Y.reshape(len(Y), -1)])
         if len(table) > table.shape[1]:
-            table = np.linalg.qr(table, mode="r")
+            table = np.asarray(np.linalg.qr(table, mode="r"))
         constant, inputs, outputs = np.split(np.ascontiguousarray(table.T), [1, 1 + X[0].size])
         # An invariant output is the same output at every node.
         outputs = np.broadcast_to(outputs.reshape(*Y.shape[1:], -1), (data.size, Y.shape[2], len(table)))

@@ -24,7 +24,7 @@ class NodeData:
 
     @property
     def size(self) -> int:
-        return self.X.shape[1]
+        return int(self.X.shape[1])
 
     @property
     def channels(self) -> tuple[int, int]:
@@ -32,12 +32,10 @@ class NodeData:
 
     @property
     def is_invariant(self) -> bool:
-        return self.Y.shape[1] == 1
+        return bool(self.Y.shape[1] == 1)
 
     def symmetry(self, G: Group) -> Symmetry:
-        """What the regressor takes for G on these data. It knows by itself that one column is invariant."""
-        is_plain = not self.is_invariant or self.channels[1] == 1
-        return G if is_plain else Projection(G, Representation.trivial(G))
+        return Projection(G, Representation.trivial(G)) if self.is_invariant else G
 
     def description_length(self, squared_error: float, weights: int) -> float:
         """Schwarz's criterion for a least-squares fit; infinite if too few equations are left to judge it."""

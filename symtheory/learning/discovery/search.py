@@ -109,7 +109,8 @@ def discover(
 
     Y has `out_channels` columns for each node, or that many in all for an invariant output. A `graph` is
     only a hint. `groups` and `fit_intercept` are those of the fit that is to follow. A mirror that also
-    negates or swaps channels is a projection on all the columns; the others act on the nodes.
+    negates or swaps channels is a projection on all the columns. The others are groups on the nodes or, for
+    an invariant output, their projections.
 
     >>> rng = np.random.default_rng(0)
     >>> X, cluster = rng.normal(size=(40, 6)), np.array([0, 1, 0, 1, 1, 0])

@@ -46,7 +46,7 @@ def by_pair(theta: Any, size: int) -> Floats:
     if len(theta) % size:
         raise ValueError(f"theta has {len(theta)} rows, but the symmetry acts on {size} nodes.")
     outputs = 1 if theta.shape[1] % size else size
-    return theta.reshape(size, len(theta) // size, outputs, -1).transpose(0, 2, 1, 3)
+    return np.reshape(theta, (size, len(theta) // size, outputs, -1)).transpose(0, 2, 1, 3)
 
 
 def arranged_orbits(G: Group, weights: Floats | None = None) -> list[Ints]:

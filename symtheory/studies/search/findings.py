@@ -12,6 +12,7 @@ import numpy as np
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.naming import group_name
+from symtheory.groups.permutations.permutation_group import require_group
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
 from symtheory.studies.search.arrangement import arranged_orbits, by_pair, node_action
 
@@ -100,7 +101,7 @@ def describe(
     elif G.is_young and not changes:
         name, kind = _young_name([len(orbit) for orbit in orbits]), "cluster"
     else:
-        name, kind = group_name(Q.group) or _by_order(Q.group.order), "orbit"
+        name, kind = _name(require_group(Q.group, "symmetry")), "orbit"
     folds = list(folds)
     return Finding(
         name,
@@ -119,9 +120,9 @@ def _young_name(sizes: list[int]) -> str:
     return f"S{sizes[0]}" if len(sizes) == 1 else f"{len(sizes)} clusters"
 
 
-def _by_order(order: int) -> str:
-    size = f"{order:,}" if order < 10**12 else f"about 10^{math.log10(order):.0f}"
-    return f"a group of order {size}"
+def _name(G: Group) -> str:
+    size = f"{G.order:,}" if G.order < 10**12 else f"about 10^{math.log10(G.order):.0f}"
+    return group_name(G) or f"a group of order {size}"
 
 
 def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:

@@ -38,14 +38,17 @@ class SearchResult:
     groups: dict[str, Group]
     best: dict[int, str]
     is_optimum: bool
+    is_approximate: bool
 
     @property
     def note(self) -> str:
-        if self.is_optimum:
-            return "Every permutation group was compared, so each winner is the true optimum."
-        return (
+        """What the winners can be trusted for."""
+        note = (
             f"Past {MAX_EXHAUSTIVE_NODES} nodes the winners come from a search, and a better group may exist."
         )
+        if self.is_optimum:
+            note = "Every permutation group was compared, so each winner is the true optimum."
+        return f"{note} The risks that decided are approximate." if self.is_approximate else note
 
 
 def best_symmetry(
@@ -120,7 +123,7 @@ def search_symmetries(
             name = f"{'optimum' if is_optimum else 'searched'} at n = {_runs(won, sizes)}"
             groups[name] = with_names(G, None if graph is None else graph.nodes)
         names |= dict.fromkeys(won, name)
-    return SearchResult(groups, dict(sorted(names.items())), is_optimum)
+    return SearchResult(groups, dict(sorted(names.items())), is_optimum, referee.is_approximate)
 
 
 def _square(model: LinearModel) -> LinearModel:

@@ -66,11 +66,11 @@ def merging_path(theta: Floats, labels: Ints) -> Iterator[Ints]:
         lost, saved = _Blocks.of(theta, labels).merge_costs(clusters)
         costs = lost / saved
         partners, into = costs.argmin(axis=1), clusters.copy()
-        is_free = np.ones(len(clusters), dtype=bool)
         for cluster in np.argsort(costs.min(axis=1))[: 1 + count // _MERGES_AT_ONCE]:
-            pair = [cluster, partners[cluster]]
-            if is_free[pair].all():
-                is_free[pair], into[cluster] = False, partners[cluster]
+            partner = partners[cluster]
+            # Several may join one cluster, which then stays where it is.
+            if into[partner] == partner and np.count_nonzero(into == cluster) == 1:
+                into[cluster] = partner
         labels = _renumbered(into[labels])
         yield labels
 

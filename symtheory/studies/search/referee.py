@@ -23,6 +23,7 @@ class Referee:
         self.model, self.estimator, self._approximate = model, estimator, approximate
         self._targets: dict[Group, Target] = {}
         self._refusal: NoClosedForm | None = None
+        self.is_approximate = False
         self._finite = cache(self._predict)
 
     def enter(self, groups: Iterable[Group]) -> None:
@@ -58,9 +59,11 @@ class Referee:
         """
         targets = [self._targets[G] for G in ladder]
         rungs = [(target, p) for target in targets if (p := self._finite(target, n))]
-        if len(rungs) < 2:
+        if not rungs:
             return math.inf
         coarse, at_coarse = rungs[0]
+        if len(rungs) == 1:
+            return float(at_coarse.variance / coarse.Q.rank)
         fine, at_fine = min(rungs[1:], key=lambda rung: rung[1].risk)
         theta = self.model.dense_theta
         regained = float(((fine.Q(theta) - coarse.Q(theta)) ** 2).sum())
@@ -77,4 +80,5 @@ class Referee:
         except NoClosedForm as refusal:
             self._refusal = refusal
             return None
+        self.is_approximate |= prediction.is_approximate
         return prediction if math.isfinite(prediction.risk) else None
