@@ -206,6 +206,23 @@ def test_sixteen_points_in_space():
     assert_allclose(found[1].phi((g, turn)) @ X.ravel(), (X @ turn.T)[g].ravel())
 
 
+def test_a_long_sum():
+    rotation = Representation(st.SO(2))
+    phi = reduce(Representation.__add__, [rotation] * 1100)
+    assert st.character_inner_product(phi, rotation) == 2200
+
+
+def test_scalars_beside_vectors_on_a_graph():
+    nodes, space = Representation(st.group("S3 x S3")), st.O(3)
+    phi = (
+        nodes.outer(Representation.trivial(space))
+        + nodes.outer(space)
+        + nodes.outer(Representation.sign(space))
+    )
+    assert Projection(phi).rank == 3 * 6
+    check_projection(Projection(phi, Representation(nodes.group).channels(2).outer(space) + phi))
+
+
 def test_thousands_of_points_need_no_dense_basis():
     Q = Projection(Representation(st.young(np.arange(6000) % 4)).outer(st.O(3))).channels(2, 1)
     assert Q.rank == 2 * (4**2 + 4)

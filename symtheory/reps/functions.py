@@ -15,8 +15,11 @@ from symtheory._core.types import Floats, Seed
 from symtheory.groups.base import LARGEST_LISTED, Element
 from symtheory.reps import matrices
 from symtheory.reps.projection import Projection, Symmetry, as_projection
+from symtheory.reps.representation import Representation
 
 Function = Callable[[Floats], Any]
+
+_SMALL = 64  # up to this size, a dense product is done before a sparse one has started
 
 
 def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, rng: Seed = None) -> Function:
@@ -71,7 +74,8 @@ def equivariance_error(
     EquivarianceError(lower=3.0, upper=3.0)
     """
     Q, generator = as_projection(symmetry), np.random.default_rng(rng)
-    if is_listed := Q.group.is_listable:
+    is_listed = Q.group.is_listable
+    if is_listed:
         chosen = list(Q.group.elements())
     else:
         drawn = (Q.group.haar(generator) for _ in range(whole_number(elements, "elements")))
@@ -90,7 +94,8 @@ def equivariance_error(
             "a function's error is measured at given inputs; pass X with one sample in each row."
         )
     X = as_rows(X, "X", Q.shape[0])
-    if not len(X := X[X.any(axis=1)]):
+    X = X[X.any(axis=1)]
+    if not len(X):
         raise ValueError("X has no row other than zero, and the error is relative to ‖x‖.")
     values, lengths = evaluate(f, X, Q), np.linalg.norm(X, axis=1)
     gaps = (evaluate(f, X @ phi.T, Q) - values @ psi.T for phi, psi in _matrices(Q, chosen))
@@ -122,8 +127,13 @@ def moved_at_random(f: Function, X: Floats, Q: Projection, rng: np.random.Genera
 
 def _matrices(Q: Projection, elements: Iterable[Element]) -> Iterable[tuple[Any, Any]]:
     for g in elements:
-        phi = matrices.numeric(Q.phi.matrix_at(g))
-        yield phi, phi if Q.psi is Q.phi else matrices.numeric(Q.psi.matrix_at(g))
+        phi = _factor(Q.phi, g)
+        yield phi, phi if Q.psi is Q.phi else _factor(Q.psi, g)
+
+
+def _factor(phi: Representation, g: Element) -> Any:
+    matrix = matrices.numeric(phi.matrix_at(g))
+    return matrix.toarray() if phi.dimension <= _SMALL else matrix
 
 
 def as_rows(value: Any, name: str, width: int) -> Floats:

@@ -105,12 +105,12 @@ def exact(matrix: Matrix) -> Matrix:
     return matrix if is_exact(matrix) else sympy.ImmutableMatrix(matrix.toarray().astype(int).tolist())
 
 
-def block_diagonal(a: Matrix, b: Matrix) -> Matrix:
-    if _stays_exact(a, b):
+def block_diagonal(*blocks: Matrix) -> Matrix:
+    if _stays_exact(*blocks):
         import sympy
 
-        return sympy.diag(exact(a), exact(b)).as_immutable()
-    return sparse.block_diag([numeric(a), numeric(b)], format="csc")
+        return sympy.diag(*map(exact, blocks)).as_immutable()
+    return sparse.block_diag(list(map(numeric, blocks)), format="csc")
 
 
 def kronecker(a: Matrix, b: Matrix) -> Matrix:
@@ -121,8 +121,8 @@ def kronecker(a: Matrix, b: Matrix) -> Matrix:
     return sparse.kron(numeric(a), numeric(b), format="csc")
 
 
-def _stays_exact(a: Matrix, b: Matrix) -> bool:
-    return (is_exact(a) or is_exact(b)) and is_known_exactly(a) and is_known_exactly(b)
+def _stays_exact(*operands: Matrix) -> bool:
+    return any(map(is_exact, operands)) and all(map(is_known_exactly, operands))
 
 
 def read_image(value: Any, name: str) -> Matrix:

@@ -62,7 +62,7 @@ def invariants(rule: Rule) -> Sparse:
     if isinstance(rule, Outer) or (isinstance(rule, Tensor) and isinstance(rule.right, Trivial)):
         return paired(invariants(rule.left), 1, invariants(rule.right), 1)
     if isinstance(rule, Sum):
-        return sparse.block_diag([invariants(rule.left), invariants(rule.right)], format="csc")
+        return sparse.block_diag(list(map(invariants, rule.summands)), format="csc")
     if rule.points is not None:
         return invariant_vectors(rule.points)
     fixed = (part.embedding for part in parts_of(rule) if part.irreducible.is_trivial)
@@ -81,9 +81,11 @@ def _found_parts(rule: Rule) -> Iterator[Part]:
     """Parts that together fill the space. Several may hold one irreducible."""
     match rule:
         case Sum():
-            for summand, start in ((rule.left, 0), (rule.right, rule.left.dimension)):
+            start = 0
+            for summand in rule.summands:
                 for part in parts_of(summand):
                     yield replace(part, embed=partial(_shifted, part, start, rule.dimension))
+                start += summand.dimension
         # A product of two permutation groups has mixing elements of its own, which no factor knows.
         case Tensor() | Outer(ProductGroup()):
             for left, right in product(parts_of(rule.left), parts_of(rule.right)):

@@ -178,7 +178,7 @@ class Representation:
 
     def __add__(self, other: Representation | CompactGroup) -> Representation:
         """The direct sum: this space's coordinates, then the other's."""
-        return Representation.of(Sum(self.group, self.rule, on_same_generators(self, other).rule))
+        return Representation.of(Sum.of(self.rule, on_same_generators(self, other).rule))
 
     def tensor(self, other: Representation | CompactGroup) -> Representation:
         """The tensor product: coordinate i of this and j of the other is number i * other.dimension + j."""
@@ -280,7 +280,8 @@ def _are_equal(a: Rule, b: Rule) -> bool:
         return False
     if a is b or (a.is_natural and b.is_natural):
         return True
-    are_alike = type(a) is type(b) and a.pieces and a.pieces[0].group.has_generators_of(b.pieces[0].group)
+    are_alike = type(a) is type(b) and 0 < len(a.pieces) == len(b.pieces)
+    are_alike = are_alike and a.pieces[0].group.has_generators_of(b.pieces[0].group)
     if are_alike and all(map(_are_equal, a.pieces, b.pieces)):
         return True
     pairs = zip(

@@ -57,7 +57,7 @@ def _padded(inclusion: Rule, G: CompactGroup) -> Rule:
     if isinstance(G, OuterProduct) and isinstance(inclusion, Outer):
         return Outer(H, _padded(inclusion.left, G.left), _padded(inclusion.right, G.right))
     if inclusion.dimension < G.degree and not isinstance(G, Group | OuterProduct):
-        return Sum(H, inclusion, Trivial(H, G.degree - inclusion.dimension))
+        return Sum.of(inclusion, Trivial(H, G.degree - inclusion.dimension))
     return inclusion
 
 
@@ -68,10 +68,10 @@ def _piece_by_piece(rule: Rule, inclusion: Rule) -> Rule:
             return inclusion
         case Trivial():
             return Trivial(H, rule.dimension)
-        case Sum() | Tensor():
-            return type(rule)(
-                H, _piece_by_piece(rule.left, inclusion), _piece_by_piece(rule.right, inclusion)
-            )
+        case Sum():
+            return Sum.of(*(_piece_by_piece(summand, inclusion) for summand in rule.summands))
+        case Tensor():
+            return Tensor(H, _piece_by_piece(rule.left, inclusion), _piece_by_piece(rule.right, inclusion))
         case Outer(OuterProduct()) if isinstance(inclusion, Outer):
             left = _piece_by_piece(rule.left, inclusion.left)
             return Outer(H, left, _piece_by_piece(rule.right, inclusion.right))

@@ -6,9 +6,9 @@ A rule remembers how it was built, so that a projection can work on the pieces.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -158,7 +158,42 @@ class Trivial(Rule):
 
 
 @dataclass(frozen=True, eq=False)
-class Binary(Rule):
+class Sum(Rule):
+    summands: tuple[Rule, ...]
+
+    def __post_init__(self) -> None:
+        require_degree(self.dimension)
+
+    @staticmethod
+    def of(*rules: Rule) -> Sum:
+        """Flat, so that a sum of thousands nests no deeper than one of two."""
+        summands = (rule.summands if isinstance(rule, Sum) else (rule,) for rule in rules)
+        return Sum(rules[0].group, tuple(chain.from_iterable(summands)))
+
+    @property
+    def pieces(self) -> tuple[Rule, ...]:
+        return self.summands
+
+    @cached_property
+    def dimension(self) -> int:
+        return sum(rule.dimension for rule in self.summands)
+
+    def at(self, g: Element) -> Matrix:
+        return matrices.block_diagonal(*(rule.at(g) for rule in self.summands))
+
+    @cached_property
+    def generator_matrices(self) -> tuple[Matrix, ...]:
+        return tuple(map(matrices.block_diagonal, *(rule.generator_matrices for rule in self.summands)))
+
+    @cached_property
+    def algebra_matrices(self) -> tuple[Sparse, ...]:
+        return tuple(map(matrices.block_diagonal, *(rule.algebra_matrices for rule in self.summands)))
+
+
+@dataclass(frozen=True, eq=False)
+class Paired(Rule):
+    """Its coordinates are pairs, with the right one running fastest."""
+
     left: Rule
     right: Rule
 
@@ -168,30 +203,6 @@ class Binary(Rule):
     @property
     def pieces(self) -> tuple[Rule, ...]:
         return self.left, self.right
-
-    def _generators(self, join: Callable[[Matrix, Matrix], Matrix]) -> tuple[Matrix, ...]:
-        return tuple(map(join, self.left.generator_matrices, self.right.generator_matrices))
-
-
-class Sum(Binary):
-    @property
-    def dimension(self) -> int:
-        return self.left.dimension + self.right.dimension
-
-    def at(self, g: Element) -> Matrix:
-        return matrices.block_diagonal(self.left.at(g), self.right.at(g))
-
-    @cached_property
-    def generator_matrices(self) -> tuple[Matrix, ...]:
-        return self._generators(matrices.block_diagonal)
-
-    @cached_property
-    def algebra_matrices(self) -> tuple[Sparse, ...]:
-        return tuple(map(matrices.block_diagonal, self.left.algebra_matrices, self.right.algebra_matrices))
-
-
-class Paired(Binary):
-    """Its coordinates are pairs, with the right one running fastest."""
 
     @property
     def dimension(self) -> int:
@@ -216,7 +227,7 @@ class Tensor(Paired):
 
     @cached_property
     def generator_matrices(self) -> tuple[Matrix, ...]:
-        return self._generators(matrices.kronecker)
+        return tuple(map(matrices.kronecker, self.left.generator_matrices, self.right.generator_matrices))
 
     @cached_property
     def algebra_matrices(self) -> tuple[Sparse, ...]:

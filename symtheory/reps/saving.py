@@ -26,7 +26,6 @@ Data = dict[str, Any]
 _CLASSICAL: dict[str, type[SO | O | SU | U]] = {"SO": SO, "O": O, "SU": SU, "U": U}
 _NODES = {"ordered": tuple, "unordered": Unordered, "unnamed": Unnamed}
 _PRODUCTS = {"side by side": SideBySide, "outer": OuterProduct}
-_JOINS = {"sum": Sum, "tensor": Tensor}
 _FAMILIES: dict[str, Any] = {
     "trivial": Trivial,
     "sign": families.Sign,
@@ -93,8 +92,10 @@ def rule_data(rule: Rule) -> Data | None:
     """None for the group's own matrices. The group is not part of it."""
     if isinstance(rule, Defining):
         return None
-    if isinstance(rule, Sum | Tensor):
-        return {"kind": _name_in(_JOINS, rule), "left": rule_data(rule.left), "right": rule_data(rule.right)}
+    if isinstance(rule, Sum):
+        return {"kind": "sum", "summands": list(map(rule_data, rule.summands))}
+    if isinstance(rule, Tensor):
+        return {"kind": "tensor", "left": rule_data(rule.left), "right": rule_data(rule.right)}
     if isinstance(rule, Outer):
         return {"kind": "outer", "left": _with_group(rule.left), "right": _with_group(rule.right)}
     if name := _name_in(_FAMILIES, rule):
@@ -113,8 +114,10 @@ def read_rule(data: Data | None, G: CompactGroup) -> Rule:
     if data is None:
         return families.defining(G)
     kind = data.get("kind")
-    if kind in _JOINS:
-        return _JOINS[kind](G, read_rule(data["left"], G), read_rule(data["right"], G))
+    if kind == "sum":
+        return Sum(G, tuple(read_rule(summand, G) for summand in data["summands"]))
+    if kind == "tensor":
+        return Tensor(G, read_rule(data["left"], G), read_rule(data["right"], G))
     if kind == "outer":
         return Outer(G, _read_with_group(data["left"]), _read_with_group(data["right"]))
     if kind in _FAMILIES:

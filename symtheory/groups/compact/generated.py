@@ -15,6 +15,7 @@ from symtheory._core.types import Floats, Sparse
 from symtheory.groups.base import LARGEST_LISTED, TYPED_DEFECT, CompactGroup, Precision, orthogonality_defect
 
 _POOL = 24  # a random subproduct of this many spread elements is off the Haar measure by about 2⁻²⁴
+_LETTERS = 10  # the error of a word grows with its length, and a precision's noise covers this many letters
 _LONGEST_POWER = 1024
 _POWER_ERROR = 1e-4  # a power multiplies a matrix's error, and is kept short enough to stay below this
 
@@ -55,17 +56,18 @@ class MatrixGroup(CompactGroup):
         """
         if self._algebra:
             return None
-        images = np.empty((LARGEST_LISTED + 1, self.degree))
-        images[0] = np.random.default_rng(0).standard_normal(self.degree) / self.degree**0.5
+        start, gauge = np.random.default_rng(0).standard_normal((2, self.degree))
+        gauge /= np.abs(gauge).sum()  # so two readings differ by at most the largest difference of entries
+        images, readings, lengths = [start], [gauge @ start], [1]
         words: list[tuple[int, int]] = []
-        lengths = [1]
         for earlier, length in enumerate(lengths):
+            error = self._precision.noise * max(1, length / _LETTERS)
             for index, generator in enumerate(self._generators):
                 image = generator @ images[earlier]
-                # The errors of the two words add up like a random walk at best, and `noise` has room to spare.
-                error = self._precision.noise * length**0.5
-                if np.linalg.norm(images[: len(lengths)] - image, axis=1).min() > error:
-                    images[len(lengths)] = image
+                near = np.flatnonzero(np.abs(readings - gauge @ image) <= error)
+                if all(np.abs(images[i] - image).max() > error for i in near):
+                    images.append(image)
+                    readings.append(gauge @ image)
                     lengths.append(length + 1)
                     words.append((index, earlier))
                     if len(lengths) > LARGEST_LISTED:
@@ -125,7 +127,7 @@ class MatrixGroup(CompactGroup):
     def has(self, g: Floats) -> bool:
         """For a group too large to list, all that can be checked is that g is orthogonal and keeps its blocks."""
         if self.is_listable:
-            error = max(TYPED_DEFECT, self._precision.noise * len(self._elements) ** 0.5)
+            error = max(TYPED_DEFECT, self._precision.noise * len(self._elements) / _LETTERS)
             return any(np.abs(g - element).max() <= error for element in self._elements)
         links = sum(abs(matrix) for matrix in self._generators + self._algebra)
         blocks = sparse.csgraph.connected_components(links, directed=False)[1]
@@ -158,4 +160,4 @@ class MatrixGroup(CompactGroup):
         return hash(self._sizes)
 
     def __repr__(self) -> str:
-        return f"<group of {len(self._generators)} matrices and {len(self._algebra)} algebra generators>"
+        return f"<group from matrices: {len(self._generators)} discrete, {len(self._algebra)} continuous>"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import reprlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +16,7 @@ from symtheory._core.checks import is_instance, require_degree, require_entries,
 from symtheory._core.types import Floats, Ints, Seed, Sparse
 from symtheory.groups.base import LARGEST_LISTED, TYPED_NOISE, CompactGroup, Precision
 from symtheory.groups.nodes import as_names
-from symtheory.groups.permutations.action import Action, image_list, is_odd
+from symtheory.groups.permutations.action import Action, Move, image_list, is_odd
 from symtheory.groups.permutations.chain import Chain
 from symtheory.groups.permutations.clusters import Clusters, shuffle_count
 from symtheory.groups.permutations.recognition import recognise, shuffles_its_orbits
@@ -23,6 +24,22 @@ from symtheory.groups.permutations.structure import Generic, Structure
 
 _MIXERS = 6  # so many random elements nearly always mix a group in a few steps
 _MIXING_ROUNDS = 40  # each round about doubles the length of the words
+
+
+@dataclass(frozen=True)
+class _ImageLists(Sequence[Ints]):
+    """The generators, written out one at a time: a large graph can have thousands."""
+
+    action: Action
+
+    def __len__(self) -> int:
+        return len(self.action.moves)
+
+    def __getitem__(self, index: Any) -> Any:
+        moves = self.action.moves[index]
+        if isinstance(index, slice):
+            return _ImageLists(Action(self.action.degree, moves))
+        return moves.dense(self.action.degree)
 
 
 class Group(CompactGroup):
@@ -133,13 +150,13 @@ class Group(CompactGroup):
 
     @property
     def generating_elements(self) -> Sequence[Ints]:
-        return [move.dense(self.degree) for move in self.action.moves]
+        return _ImageLists(self.action)
 
     @cached_property
     def mixing_elements(self) -> Sequence[Ints]:
         """The generators, and some long random words in them."""
         rng = np.random.default_rng(0)  # results do not depend on it
-        generators = self.generating_elements
+        generators = list(self.action.dense())
         pool = [*generators, *[self.identity] * _MIXERS]
         for _ in range(_MIXING_ROUNDS * len(pool)):
             i, j = rng.choice(len(pool), 2, replace=False)
@@ -180,7 +197,7 @@ class Group(CompactGroup):
             return True
         if not isinstance(other, Group) or self.degree != other.degree:
             return False
-        return [move.cycles() for move in self.action.moves] == [move.cycles() for move in other.action.moves]
+        return list(map(_arrows, self.action.moves)) == list(map(_arrows, other.action.moves))
 
     @property
     def is_listable(self) -> bool:
@@ -247,6 +264,10 @@ def permutation_matrix(g: Ints, signs: Floats | None = None) -> Sparse:
     """The matrix that sends e_i to e_g[i], times `signs[i]`."""
     entries = np.ones(len(g)) if signs is None else signs
     return sparse.csc_array((entries, g, np.arange(len(g) + 1)), shape=(len(g), len(g)))
+
+
+def _arrows(move: Move) -> bytes:
+    return np.array([move.support, move.images], dtype=np.intp)[:, np.argsort(move.support)].tobytes()
 
 
 def _read_generator(value: Any, name: str) -> Ints:

@@ -49,17 +49,19 @@ class ClassFunction:
     def __call__(self, element: Any) -> Any:
         return to_sympy(self._values[self._classes.index(element)])
 
+    def values_on(self, classes: ConjugacyClasses) -> list[Number]:
+        """The exact values, in the order that another listing of the group's classes has."""
+        if classes is self._classes:
+            return list(self._values)
+        if classes.group != self._classes.group:
+            raise ValueError("the class functions belong to different groups; restrict one first.")
+        return [self._values[self._classes.index_of_member(np.array(g))] for g in classes.representatives]
+
     def _aligned(self, other: Any) -> list[Number]:
         """The values of another class function, or of a constant, on these classes."""
-        if not isinstance(other, ClassFunction):
-            return [_exact(other)] * len(self._values)
-        if other._classes is self._classes:
-            return list(other._values)
-        if other._classes.group != self._classes.group:
-            raise ValueError("the class functions belong to different groups; restrict one first.")
-        return [
-            other._values[other._classes.index_of_member(np.array(g))] for g in self._classes.representatives
-        ]
+        if isinstance(other, ClassFunction):
+            return other.values_on(self._classes)
+        return [_exact(other)] * len(self._values)
 
     def _with(self, values: Iterable[Number]) -> ClassFunction:
         return ClassFunction(self._classes.group, values)
@@ -98,7 +100,7 @@ class ClassFunction:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ClassFunction):
             return NotImplemented
-        return self._classes.group == other._classes.group and list(self._values) == self._aligned(other)
+        return self._classes.group == other.classes.group and list(self._values) == self._aligned(other)
 
     def __hash__(self) -> int:
         return hash(frozenset(self._values))

@@ -13,6 +13,8 @@ from symtheory.groups.permutations.action import element_order
 from symtheory.groups.permutations.conjugacy import Classes, CycleTypes, ListedClasses, partitions
 from symtheory.reps.characters.cyclotomic import number
 
+_WHOLE = 1e-3  # a count this far from a whole number is more than rounding
+_DISTINCT = 1e-7  # with closer eigenvalues, the eigenvectors would keep under nine digits
 _PIECE = 1 << 19  # products looked up at a time
 
 
@@ -38,7 +40,7 @@ def _symmetric(classes: CycleTypes) -> Array:
             hooks = [part + len(shape) - 1 - i for i, part in enumerate(shape)]
             for hook in hooks:
                 if hook >= length and hook - length not in hooks:
-                    lowered = sorted((h - length * (h == hook) for h in hooks), reverse=True)
+                    lowered = sorted((h - length if h == hook else h for h in hooks), reverse=True)
                     parts = (h - (len(shape) - 1 - i) for i, h in enumerate(lowered))
                     rows.append(row)
                     columns.append(shapes(n - length)[tuple(part for part in parts if part)])
@@ -90,9 +92,9 @@ def _general(classes: ListedClasses) -> Array:
     for column, cycle in enumerate(powers):
         counts = np.fft.fft(approximate[:, cycle], axis=1) / len(cycle)
         whole = counts.real.round().astype(np.int64)
-        if np.abs(counts - whole).max() > 1e-3 or whole.min() < 0:
+        if np.abs(counts - whole).max() > _WHOLE or whole.min() < 0:
             raise ArithmeticError("rounding errors spoilt this character table; please report the group.")
-        if (cycle[np.gcd(np.arange(len(cycle)), len(cycle)) == 1] == column).all():  # a rational class
+        if (_coprime_powers(cycle) == column).all():  # a rational class
             table[:, column] = approximate[:, column].real.round().astype(np.int64).tolist()
             continue
         kinds, kind = np.unique(whole, axis=0, return_inverse=True)
@@ -101,6 +103,11 @@ def _general(classes: ListedClasses) -> Array:
         ]
         table[:, column] = [values[index] for index in kind.ravel()]
     return table
+
+
+def _coprime_powers(cycle: Ints) -> Ints:
+    """Of the classes of g⁰, g¹, ..., those of the powers that generate the same cyclic group as g."""
+    return cycle[np.gcd(np.arange(len(cycle)), len(cycle)) == 1]
 
 
 def _power_classes(classes: ListedClasses, g: Ints) -> Ints:
@@ -118,7 +125,7 @@ def _central_eigenvectors(classes: ListedClasses, powers: list[Ints]) -> Array:
     are the cheap ones, and one that generates the same cyclic groups as another adds nothing.
     """
     sizes, rng = np.array(classes.sizes), np.random.default_rng(0)
-    generating = [cycle[np.gcd(np.arange(len(cycle)), len(cycle)) == 1] for cycle in powers]
+    generating = [_coprime_powers(cycle) for cycle in powers]
     useful = [j for j in np.argsort(sizes, kind="stable").tolist() if j and j == generating[j].min()]
     parts: list[Sparse] = []
     while True:
@@ -128,7 +135,7 @@ def _central_eigenvectors(classes: ListedClasses, powers: list[Ints]) -> Array:
         parts += [sparse.csr_array(_class_matrix(classes, j)) for j in useful[len(parts) : wanted]]
         mix = sum(complex(*rng.standard_normal(2)) * part for part in parts).toarray()  # type: ignore[union-attr]
         values, vectors = np.linalg.eigh(mix + mix.conj().T)
-        if np.diff(values).min() > 1e-7 * np.abs(values).max():
+        if np.diff(values).min() > _DISTINCT * np.abs(values).max():
             phases = np.abs(vectors[0]) / vectors[0]
             return (vectors * phases).T * np.sqrt(classes.group.order / sizes)
 

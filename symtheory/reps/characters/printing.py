@@ -39,7 +39,9 @@ def text_table(classes: ConjugacyClasses, values: Array, margins: dict[str, list
         blocks[-1].append(column)
         room -= len(column[0]) + 2
     texts = ["\n".join("  ".join(row).rstrip() for row in zip(*block, strict=True)) for block in blocks]
-    return "\n\n".join([*texts, *["\n".join(legend)] * bool(legend)])
+    if legend:
+        texts.append("\n".join(legend))
+    return "\n\n".join(texts)
 
 
 def _padded(cells: list[str], align: Callable[[str, int], str], least: int = 0) -> list[str]:

@@ -17,6 +17,9 @@ from symtheory.reps.characters.cyclotomic import to_sympy
 from symtheory.reps.characters.irreducibles import irreducibles
 from symtheory.reps.representation import Representation
 
+_LARGEST_IN_FLOATS = 1e8  # up to this degree, rounding cannot move a multiplicity to another whole number
+_MOST_SHOWN = 40  # classes; a browser would hang on a larger table
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CharacterTable:
@@ -57,9 +60,9 @@ class CharacterTable:
 
     def multiplicities(self, phi: Representation | Group | ClassFunction) -> list[int]:
         """How often each irreducible occurs in a representation, or in a sum of characters."""
-        values = self[0]._aligned(chi := phi if isinstance(phi, ClassFunction) else character(phi))
-        approximate = np.array(values, dtype=complex)
-        if chi is not phi and np.abs(approximate).max() < 1e8:  # whole numbers, and far from rounding
+        chi = phi if isinstance(phi, ClassFunction) else character(phi)
+        approximate = np.array(chi.values_on(self.classes), dtype=complex)
+        if chi is not phi and np.abs(approximate).max() < _LARGEST_IN_FLOATS:
             return _whole(self._approximate.conj() @ (self._weights * approximate))
         products = [chi.inner(irreducible) for irreducible in self]
         if not all(product.is_Integer for product in products):
@@ -83,7 +86,7 @@ class CharacterTable:
         return latex_table(self.classes, rows, self.indicators)
 
     def _repr_latex_(self) -> str | None:
-        return f"$${self.latex()}$$" if len(self) <= 40 else None  # a browser would hang on more
+        return f"$${self.latex()}$$" if len(self) <= _MOST_SHOWN else None
 
     def text(self, width: int = 100, phi: Representation | Group | None = None) -> str:
         """For a terminal of this width. With `phi`, a column shows its multiplicities."""
@@ -98,7 +101,7 @@ class CharacterTable:
     def __repr__(self) -> str:
         return (
             self.text()
-            if len(self) <= 40
+            if len(self) <= _MOST_SHOWN
             else f"<Character table of {self.classes.group!r}, {len(self)} classes>"
         )
 
