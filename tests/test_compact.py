@@ -17,6 +17,7 @@ import symtheory as st
 from symtheory import Projection, Representation
 from symtheory.groups import CompactGroup
 from symtheory.reps import as_projection, no_symmetry
+from symtheory.reps.splitting import split
 from symtheory.testing import check_projection, check_representation
 from tests import brute
 
@@ -463,7 +464,7 @@ def test_a_tradeoff_along_the_chain_is_verified_and_saved():
     assert list(result.best.values()) == [("SO(2)",), ("1",)]
     result.save("chain.json")
     assert st.load("chain.json").symmetries == result.symmetries
-    assert st.verify(model, CHAIN, [25], trials=1000, rng=0).passed
+    assert st.verify(model, CHAIN, [25], trials=1000, rng=0).verdict == "agrees"
 
 
 @pytest.mark.parametrize("estimator", ["tied", "projected", "relaxed"])
@@ -473,3 +474,10 @@ def test_the_regressor_learns_a_map_of_points_in_space(estimator):
     Y = X @ theta + 0.01 * brute.random_matrix(X.shape, 2)
     fitted = st.EquivariantRegressor(Q, estimator=estimator).fit(X, Y)
     assert_allclose(fitted.predict(np.eye(12)), theta, atol=0.01)
+
+
+def test_a_draw_that_merges_two_irreducibles_is_rejected():
+    rng = np.random.default_rng(0)
+    probes = np.array([np.diag(row) for row in [[1.0, 1.0, 3.0], [1.0, 2.0, 3.0], [3.0, 1.0, 2.0]]])
+    assert split(probes, 0, rng) is None
+    assert len(split(probes[::-1], 0, rng)) == 3
