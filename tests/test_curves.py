@@ -64,6 +64,7 @@ def test_no_forecast_goes_further_than_it_can_be_trusted():
     series = st.learning_curves(X.cumsum(axis=0), Y.cumsum(axis=0), GROUPS, [120, 121])
     assert series.table.risk.isna().tolist() == [False, False, True, True]
     assert series.best[121] == ()
+    assert math.isnan(st.learning_curves(X.cumsum(axis=0), Y, GROUPS, 40).rows[0].floor)
     assert math.isnan(st.learning_curves(X[:25], Y[:25], {"none": None}, 100, st.Tied()).rows[0].risk)
 
 

@@ -117,7 +117,20 @@ def test_formulas_print_as_one_would_write_them():
     N, M, n = sympy.symbols("N M n", positive=True)
     assert "2/(n - N - 1)" in repr(st.Family.symmetric(N).predict(n))
     assert r"\frac{2}{n - N - 1}" in st.Family.symmetric(N).predict(n).latex()
-    assert "M**2/(n - M - 1)" in repr(st.Family.clusters(N, M).predict(n, "tied"))
+    assert "M**2/(n - M - 1) + M*(N - M)/(n*(N - M) - 2*M)" in repr(
+        st.Family.clusters(N, M).predict(n, "tied")
+    )
+    tied = st.predict(st.LinearModel(sympy.diag(2, 0, 1, 1, 1), 1, 1), st.group("S2 x C3"), n, "tied")
+    assert tied.variance == 2 / (n - 1) + 2 / (n - 2) + 6 / (n - 3)
+
+
+def test_the_tied_formula_is_exact_under_rotations():
+    n = sympy.Symbol("n", positive=True)
+    exact = st.predict(st.LinearModel(sympy.diag(1, 2, 3)), st.SO(3), n, "tied").risk.subs(n, 9)
+    assert exact.is_Rational
+    assert float(exact) == pytest.approx(
+        st.predict(st.LinearModel(np.diag([1, 2, 3])), st.SO(3), 9, "tied").risk
+    )
 
 
 def test_names_stay_text_in_a_table():

@@ -45,13 +45,13 @@ def plot_learning_curves(curves: LearningCurves, *, ax: Axes | None = None) -> A
 
 def plot_floor_and_variance(curves: LearningCurves, n: int | None = None, *, ax: Axes | None = None) -> Axes:
     """Each group's risk at n, as a floor with the variance on top. By default n is the middle measured size."""
-    table = curves.table.dropna(subset="risk")
+    table = curves.table.dropna(subset="floor")
     if n is None and len(table):
         sizes = (table if table.is_forecast.all() else table[~table.is_forecast]).n.unique()
         n = int(sizes[len(sizes) // 2])
     rows = table[table.n == n]
     if n is None or rows.empty:
-        raise ValueError(f"n is {n}, but these curves have risks at the sizes {table.n.unique().tolist()}.")
+        raise ValueError(f"n is {n}, but these curves have a floor at the sizes {table.n.unique().tolist()}.")
     ax, places, is_forecast = axes(ax), range(len(rows)), rows.is_forecast.any()
     style: dict[str, Any] = {"width": 0.6, "hatch": "//" if is_forecast else None, "edgecolor": "white"}
     floor = ax.bar(places, rows.floor, color=COLOURS[1], **style)

@@ -135,11 +135,9 @@ def _quantity(value: Scalar, name: str) -> Scalar:
 
 
 def _tidy(fraction: Scalar, n: Scalar) -> Scalar:
-    """One fraction bar, with the denominator's terms in n gathered."""
-    top, bottom = sympy.fraction(sympy.factor(fraction))
-    if top.could_extract_minus_sign():
-        top, bottom = -top, -bottom
-    return top / (sympy.collect(sympy.expand(bottom), n, sympy.factor) if n.is_Symbol else bottom)
+    """One fraction bar, with common factors cancelled and the denominator's terms in n gathered."""
+    top, bottom = sympy.fraction(sympy.factor_terms(sympy.together(fraction)))
+    return top / sympy.collect(bottom, n) if n.is_Symbol else top / bottom
 
 
 def _size(value: Scalar, name: str, minimum: int) -> Scalar:

@@ -11,7 +11,8 @@ import numpy as np
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Scalar
-from symtheory.reps import Projection
+from symtheory.groups import Group
+from symtheory.reps import Projection, decompose
 from symtheory.reps.components import SharedComponent
 from symtheory.theory.formulas import Kind, Leak
 from symtheory.theory.model import to_exact
@@ -29,7 +30,7 @@ def exact_leak_sizes(theta: Array, Q: Projection) -> dict[tuple[Kind, Leak], Sca
     flat, sizes = theta.ravel(), {}
     for key, parts in _parts(np.eye(theta.size).reshape(-1, *theta.shape), Q).items():
         images = np.hstack([part.reshape(theta.size, -1) for part in parts])
-        form = _fractions(images @ images.T, Q.group.order)
+        form = _fractions(images @ images.T, _denominator_primes(Q))
         sizes[key] = sum(entry * flat[i] * flat[j] for (i, j), entry in form.items())
     return sizes
 
@@ -66,12 +67,19 @@ def _split(rests: Floats, component: SharedComponent) -> Iterator[tuple[Leak, Fl
             yield Leak.SKEW_HERMITIAN, (T - adjoint) / 2
 
 
-def _fractions(form: Floats, order: float) -> dict[tuple[int, int], Scalar]:
-    """The nonzero entries, as fractions if all are ones whose denominators can come from the group's order."""
+def _denominator_primes(Q: Projection) -> int:
+    """A number with every prime that a denominator can have."""
+    if isinstance(Q.group, Group):
+        return 2 * Q.group.order
+    return 2 * math.lcm(*(part.dimension for side in (Q.phi, Q.psi) for part in decompose(side).components))
+
+
+def _fractions(form: Floats, primes: int) -> dict[tuple[int, int], Scalar]:
+    """The nonzero entries, as fractions if all are ones whose denominators have only these primes."""
     entries = {(i, j): float(form[i, j]) for i, j in np.argwhere(np.abs(form) > 10 * ROUNDING).tolist()}
     guesses = {place: Fraction(x).limit_denominator(_LARGEST_DENOMINATOR) for place, x in entries.items()}
     if any(abs(guesses[place] - entry) > ROUNDING for place, entry in entries.items()):
         return entries
-    if order == math.inf or any((2 * order) ** 3 % guess.denominator for guess in guesses.values()):
+    if any(primes**3 % guess.denominator for guess in guesses.values()):
         return entries
     return {place: to_exact(guess) for place, guess in guesses.items()}

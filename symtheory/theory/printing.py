@@ -1,6 +1,8 @@
 """Formulas as one would write them: n − N − 1, where SymPy puts −N + n − 1."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import sympy
@@ -23,6 +25,16 @@ class _Text(_PositiveFirst, StrPrinter):  # type: ignore[misc]
 
 class _Latex(_PositiveFirst, LatexPrinter):  # type: ignore[misc]
     pass
+
+
+def partial_fractions(terms: Iterable[tuple[Scalar, Scalar]], n: Scalar) -> Scalar:
+    """The sum of sizes times rational functions of n, with one fraction for each denominator."""
+    numerators: dict[Scalar, Scalar] = defaultdict(int)
+    for size, function in terms:
+        for fraction in sympy.Add.make_args(sympy.apart(function, n)):
+            constant, rest = sympy.factor(fraction).as_independent(n, as_Add=False)
+            numerators[rest] += size * constant
+    return sympy.Add(*(sympy.factor(numerator) * rest for rest, numerator in numerators.items()))
 
 
 def text(value: Scalar) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from symtheory._core.types import Scalar
 from symtheory.theory import formulas
-from symtheory.theory.formulas import Block, Subspace
+from symtheory.theory.formulas import Subspace
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.target import Target
 
@@ -89,31 +89,40 @@ def plain(target: Target, n: Scalar, few_samples: bool = False) -> tuple[Scalar,
 def tied(target: Target, n: Scalar, few_samples: bool) -> Prediction:
     if not target.model.is_white:
         raise NoClosedForm("the tied estimator has one only for white inputs and noise")
-    blocks = target.blocks
-    variance, condition = _tied_noise(blocks, n, target.model.sigma_noise)
-    if variance != math.inf:
-        for (block, leak), size in target.leaks.items():
-            if holds(block.slack(n) <= 0):
-                raise NoClosedForm(
-                    "without noise, the tied fit of a non-equivariant Θ needs more samples for one"
-                )
-            variance += size * formulas.tied_leak_factor(n, block, leak)
+    terms, condition = _tied_terms(target, n)
+    if terms is None:
+        variance = target.number(math.inf)
+    elif getattr(n, "is_Symbol", False):
+        from symtheory.theory.printing import partial_fractions
+
+        variance = partial_fractions(terms, n)
+    else:
+        variance = target.number(sum(size * factor for size, factor in terms))
     plain_risk, plain_condition = plain(target, n, few_samples)
     gain = plain_risk - target.lost - variance
-    return Prediction(target.lost, target.number(variance), gain, _both(condition, plain_condition))
+    return Prediction(target.lost, variance, gain, _both(condition, plain_condition))
 
 
-def _tied_noise(blocks: list[Block], n: Scalar, sigma_noise: Scalar) -> tuple[Scalar, Any]:
-    """The tied fit's variance for an equivariant Θ, and the condition for it."""
+def _tied_terms(target: Target, n: Scalar) -> tuple[list[tuple[Scalar, Scalar]] | None, Any]:
+    """The tied fit's variance as sizes with their factors, or None if it is infinite; and the condition."""
+    blocks, sigma = target.blocks, target.model.sigma_noise
     if any(holds(n * block.D < block.e * block.m) for block in blocks):
         needed = max(math.ceil(block.e * block.m / block.D) for block in blocks)
         raise NoClosedForm(f"below n = {needed} the tied fit has more weights in a block than equations")
-    if sigma_noise == 0:
-        return 0, _both(*(_when(n * block.D >= block.e * block.m) for block in blocks))
-    if any(holds(block.slack(n) <= 0) for block in blocks):
-        return math.inf, True
-    variance = sigma_noise**2 * sum(formulas.tied_noise_factor(n, block) for block in blocks)
-    return variance, _both(*(_when(block.slack(n) > 0) for block in blocks))
+    if sigma == 0:
+        terms, conditions = [], [n * block.D >= block.e * block.m for block in blocks]
+    elif any(holds(block.slack(n) <= 0) for block in blocks):
+        return None, True
+    else:
+        terms = [(sigma**2, formulas.tied_noise_factor(n, block)) for block in blocks]
+        conditions = [block.slack(n) > 0 for block in blocks]
+    for (block, leak), size in target.leaks.items():
+        if holds(block.slack(n) <= 0):
+            raise NoClosedForm(
+                "without noise, the tied fit of a non-equivariant Θ needs more samples for one"
+            )
+        terms.append((size, formulas.tied_leak_factor(n, block, leak)))
+    return terms, _both(*map(_when, conditions))
 
 
 def _both(*conditions: Any) -> Any:

@@ -23,11 +23,14 @@ class Comparison:
 
     estimates: Mapping[int, Mapping[str, Estimate]]
     weights: Ints
+    is_series: bool
 
     def _mean_and_reach(self, fold_values: Floats) -> tuple[float, float]:
         """The mean, and half the width of its 95% interval."""
         values = np.broadcast_to(fold_values, (1, len(self.weights)))
         (mean,), (stderr,) = mean_and_stderr(values, self.weights * 1.0)
+        if self.is_series:  # neighbouring folds are alike, so they count for half as many
+            stderr *= math.sqrt(2)
         return float(mean), float(stdtrit(len(self.weights) - 1, 0.975) * stderr)
 
     def risk(self, name: str, n: int) -> float:

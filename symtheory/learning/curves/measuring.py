@@ -34,7 +34,7 @@ def risk_and_variance(first: Floats, second: Floats) -> tuple[float, float]:
     return float(np.mean(first**2 + second**2) / 2), float(np.mean((first - second) ** 2) / 2)
 
 
-def measured(errors: Predictor, folds: list[Fold], n: int) -> Estimate:
+def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool) -> Estimate:
     by_fold, overlaps = [], False
     for fold in folds:
         found = []
@@ -46,6 +46,8 @@ def measured(errors: Predictor, folds: list[Fold], n: int) -> Estimate:
             found.append((risk, min(variance / own_share, risk)))
         by_fold.append(np.mean(found, axis=0))
     risks, variances = np.transpose(by_fold)
+    if overlaps and is_dependent:  # then the rows in which the sets differ are unlike the others
+        return Estimate(risks, np.nan, note="no floor and variance: two training sets would overlap")
     note = "floor and variance are approximate: the training sets overlap" if overlaps else ""
     risk, variance = risks @ sizes_of(folds), variances @ sizes_of(folds)
     return Estimate(risks, float(variance / risk) if risk else 0.0, note=note)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -63,7 +64,8 @@ def learning_curves(
     symmetries, channels = named_symmetries(symmetries), channel_counts(in_channels, out_channels)
     rows = Rows.of(*training_data(EquivariantRegressor(), X, Y), groups, None, channels)
     folds = splits.folds(len(rows.X), rows.groups, np.random.default_rng(rng))
-    is_dependent = groups is not None or forecast.are_dependent(rows.X, rows.Y)
+    is_series = groups is None and forecast.are_dependent(rows.X, rows.Y)
+    is_dependent = is_series or groups is not None
     farthest = len(rows.X) * (forecast.REACH_IF_DEPENDENT if is_dependent else forecast.REACH)
 
     candidates: dict[str, Candidate] = {}
@@ -89,46 +91,51 @@ def learning_curves(
     estimates: dict[int, dict[str, Estimate]] = {size: {} for size in sizes}
     with progress_line("points", progress) as report:
         for name, predictor in predictors.items():
-            curve = _Curve(predictor, candidates.get(name), folds, farthest)
+            curve = _Curve(predictor, candidates.get(name), folds, is_dependent, largest, farthest)
             for size in sizes:
                 estimates[size][name] = curve.at(size)
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
-    compared = Comparison(estimates, sizes_of(folds))
+    compared = Comparison(estimates, sizes_of(folds), is_series)
     return LearningCurves(
         tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(rows.X)
     )
 
 
+@dataclass(frozen=True)
 class _Curve:
-    """One symmetry's."""
+    """One symmetry's. Only a `candidate` has a forecast."""
 
-    def __init__(
-        self, errors: Predictor, candidate: Candidate | None, folds: list[splits.Fold], farthest: int
-    ) -> None:
-        self._errors, self._candidate, self._folds, self._farthest = errors, candidate, folds, farthest
-        self._largest = splits.largest_measurable(folds)
+    errors: Predictor
+    candidate: Candidate | None
+    folds: list[splits.Fold]
+    is_dependent: bool
+    largest: int
+    farthest: int
 
     @cached_property
     def _anchor(self) -> Estimate:
-        return measured(self._errors, self._folds, self._largest)
+        return self._measured(self.largest)
+
+    def _measured(self, n: int) -> Estimate:
+        return measured(self.errors, self.folds, n, is_dependent=self.is_dependent)
 
     @cached_property
     def _path(self) -> forecast.PenaltyPath:
-        assert self._candidate is not None
-        return forecast.PenaltyPath.of(self._candidate, self._folds)
+        assert self.candidate is not None
+        return forecast.PenaltyPath.of(self.candidate, self.folds)
 
     def at(self, n: int) -> Estimate:
-        if n <= self._largest:
-            return self._anchor if n == self._largest else measured(self._errors, self._folds, n)
-        if self._candidate is None:
+        if n <= self.largest:
+            return self._anchor if n == self.largest else self._measured(n)
+        if self.candidate is None:
             return Estimate.missing(
-                f"no forecast for this regressor; these rows measure up to n = {self._largest:,}"
+                f"no forecast for this regressor; these rows measure up to n = {self.largest:,}"
             )
-        if n > self._farthest:
+        if n > self.farthest:
             return Estimate.missing(
-                f"no forecast: from these rows one can be trusted up to n = {self._farthest:,}"
+                f"no forecast: from these rows one can be trusted up to n = {self.farthest:,}"
             )
-        return self._path.forecast(n, self._anchor, self._largest)
+        return self._path.forecast(n, self._anchor, self.largest)
 
 
 def _default_sizes(largest: int, farthest: int) -> list[int]:
