@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import typer
+from matplotlib.text import Text
 
 import symtheory as st
 from symtheory.cli import app
@@ -86,6 +87,31 @@ def test_tradeoff_draws_every_view_and_plot_draws_them_again(barbell):
     run("plot", "first/tradeoff.json", "--out", "again", "--figures", "svg", draws=True)
     assert len(drawn := list(Path("again").iterdir())) == 6
     assert all(path.read_bytes() == Path("first", path.name).read_bytes() for path in drawn)
+
+
+def test_maths_in_names_is_asked_for(monkeypatch):
+    Path("$x_1$.csv").write_text("node,cluster\n0,a\n1,a\n2,b\n")
+    typeset = []
+
+    def look(figure, path):
+        typeset.append(any(t.get_parse_math() for t in figure.findobj(Text) if "x_1" in t.get_text()))
+
+    monkeypatch.setattr(st.plots, "save_figure", look)
+    for option in ([], ["--maths"]):
+        run(
+            "verify",
+            "--group",
+            "S3",
+            "--clusters",
+            "$x_1$.csv",
+            "-n",
+            20,
+            "--trials",
+            30,
+            *option,
+            draws=True,
+        )
+    assert typeset == [False, True]
 
 
 def test_a_given_theta_with_one_output():
@@ -245,8 +271,10 @@ def test_no_failure_exits_with_the_status_of_a_disagreement(monkeypatch, error, 
     run("verify", "--group", "S2", status=status)
 
 
-def test_a_disagreement_exits_with_1():
-    options = ["--group", "S4", "-n", 12, "--inputs", "student-t:5", "--trials", 20_000, "--json"]
+@pytest.mark.parametrize("scale", [1, 1e10])
+def test_a_disagreement_exits_with_1_at_any_scale(scale):
+    np.save("theta.npy", scale * (np.eye(4) + 0.3))
+    options = ["--theta", "theta.npy", "-n", 12, "--inputs", "student-t:3", "--trials", 5000, "--json"]
     assert run("verify", *options, status=1)["verdict"] == "disagrees"
 
 

@@ -1,5 +1,6 @@
 """Files as users have them, from the command line: each gives its right answer, or a refusal that helps."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.testing import assert_allclose
 from tests.commands import row, run
 
 CASES = Path(__file__).parent / "data/cases"
+TRAFFIC = Path(os.environ.get("SYMTHEORY_DATA", "")).resolve() / "traffic"
 QUICK = ["--estimator", "tied", "--folds", 3]
 
 
@@ -76,6 +78,12 @@ def test_numbers_repeated_for_each_channel_are_a_header():
 @pytest.mark.parametrize(
     ("name", "options", "facts"),
     [
+        ("header_as_edge.csv", [], {"nodes": 5, "order": "12"}),
+        ("accents.gml", [], {"moving_orbits": [["Zoë", "x"]]}),
+        ("gexf12.gexf", [], {"nodes": 3}),
+        ("edge_directions.gexf", [], {"nodes": 3}),
+        ("no_namespace.graphml", [], {"nodes": 3}),
+        ("relations.net", ["--which", 0], {"nodes": 3}),
         ("float_ids.csv", [], {"nodes": 4, "order": "8"}),
         ("unequal_directions.csv", ["--undirected"], {"order": "2"}),
         ("rounded_distances.csv", [], {"order": "8"}),
@@ -93,7 +101,12 @@ def test_a_graph_file_gives_its_own_graph(name, options, facts):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("first_weight_missing.csv", "line 1: column 3"), ("two.paj", "--which"), ("nested.graphml", "nested")],
+    [
+        ("first_weight_missing.csv", "line 1: column 3"),
+        ("two.paj", "--which"),
+        ("unequal_directions.csv", "--undirected"),
+        ("nested.graphml", "nested"),
+    ],
 )
 def test_a_graph_file_that_cannot_be_read_whole_is_refused(name, message):
     assert message in run("group", "--graph", CASES / name, status=2).replace(name, "")
@@ -124,3 +137,12 @@ def test_offsets_of_the_nodes_do_not_hide_the_symmetry():
     np.save("y.npy", X @ (np.eye(4) + 0.5) + 0.1 * rng.normal(size=X.shape))
     assert run("select", "x.npy", "y.npy", *QUICK, "--out", "out", "--json")["best"] == "S4"
     assert_allclose(np.load("out/model.npz")["theta"], np.eye(4) + 0.5, atol=0.03)
+
+
+@pytest.mark.skipif("SYMTHEORY_DATA" not in os.environ, reason="SYMTHEORY_DATA is not set")
+def test_the_crossovers_on_traffic_go_on_to_the_trivial_group():
+    found = run("tradeoff", "--graph", TRAFFIC / "adj_mx.csv", "--coarsen", "-n", 260, "--json")
+    last = found["crossovers"][-1]
+    finest = row(found, last["before"])
+    assert last["after"] == "trivial"
+    assert last["n"] == pytest.approx(208 + 0.25 * (207**2 - finest["dimension"]) / finest["bias"])

@@ -17,6 +17,7 @@ class Window:
     A row holds `channels` values for each node. The inputs go node by node as well, and within a node from
     the newest row to the oldest.
 
+    >>> import numpy as np
     >>> X, Y = Window(horizon=1, lags=2).samples(np.array([[0, 10], [1, 11], [2, 12], [3, 13]]))
     >>> X.tolist(), Y.tolist()
     ([[1, 0, 11, 10], [2, 1, 12, 11]], [[2, 12], [3, 13]])
