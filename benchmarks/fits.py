@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 
 import symtheory as st
-from benchmarks.timing import Row, faster, fits, in_new_process, seconds, side_by_side, under, within
+from benchmarks.timing import Row, faster, fits, in_new_process, refusal, seconds, side_by_side, under, within
 
 SAMPLES = 200
 PEER = "RidgeCV over 85 penalties"
@@ -70,3 +70,7 @@ def rows() -> Iterator[Row]:
     yield relaxed(207, 1437, 9)
     yield relaxed(207, 1437, 104)
     yield relaxed(2070, 200, 9)
+    setup = (
+        "import numpy as np, symtheory as st; X = np.ones((20, 10_000)); model = st.EquivariantRegressor()"
+    )
+    yield refusal("a fit of 10,000 inputs and outputs", setup, "model.fit(X, X)")

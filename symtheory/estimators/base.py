@@ -41,7 +41,8 @@ class Estimator:
         if "name" not in cls.__dict__:
             cls.name = cls.__name__.lower()
         # A class that is run again in a notebook replaces itself, but no class replaces another module's.
-        if Estimator._by_name.get(cls.name, cls).__module__ == cls.__module__:
+        is_its_name = Estimator._by_name.get(cls.name, cls).__module__ == cls.__module__
+        if is_its_name and not cls.__name__.startswith("_"):
             Estimator._by_name[cls.name] = cls
 
     @staticmethod

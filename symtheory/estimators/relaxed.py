@@ -53,17 +53,12 @@ class Relaxed(Estimator):
         share = free_ridge / (tied_ridge + free_ridge)
         return cls(free_ridge * share, tied_ridge * share)
 
-    @property
-    def _path_ridges(self) -> tuple[float, float]:
-        free_ridge = self.ridge + self.stiffness
-        return self.ridge * (free_ridge / self.stiffness), free_ridge
-
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         if self.stiffness == math.inf:
             return Tied(self.ridge).solver(Q, backend)
         if not self.stiffness or Q.rank == math.prod(Q.shape):
             return FreeSolver(self.ridge)
-        tied_ridge, free_ridge = self._path_ridges
+        tied_ridge, free_ridge = _path_ridges(self.stiffness, self.ridge)
         if not Q.rank:
             return FreeSolver(free_ridge)
         return RelaxedSolver(TiedSolver(Q, tied_ridge, backend), free_ridge)
@@ -74,7 +69,7 @@ class Relaxed(Estimator):
         if self.stiffness == math.inf or problem.constraint.is_void:
             return replace(Tied(self.ridge).solve(problem), estimator=self)
         paths = TwoPaths(problem, problem.training.free.spectra[0])
-        return paths.fit(self, *self._path_ridges, self.stiffness)
+        return paths.fit(self, *_path_ridges(self.stiffness, self.ridge), self.stiffness)
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Relaxed:
@@ -90,9 +85,10 @@ class Relaxed(Estimator):
             if ridge is None:
                 errors = np.sum([fold.errors(free_ridge, tied.penalties) for fold in folds], axis=0)
                 return min(errors), cls._of_paths(tied.choose(errors), free_ridge)
-            estimator = cls(free_ridge, ridge)  # under a given ridge the search is over the stiffness
-            tied_ridge, free_ridge = estimator._path_ridges
-            return sum(fold.errors(free_ridge, np.array([tied_ridge]))[0] for fold in folds), estimator
+            stiffness = free_ridge  # under a given ridge the search is over this instead
+            tied_ridge, free_ridge = _path_ridges(stiffness, ridge)
+            error = sum(fold.errors(free_ridge, np.array([tied_ridge]))[0] for fold in folds)
+            return error, cls(stiffness, ridge)
 
         # A free path on top of the finished tied fit is cheap for every penalty, and shows where to start.
         corrections = np.sum(
@@ -143,6 +139,12 @@ class Relaxed(Estimator):
 
     def __str__(self) -> str:
         return with_ridge(f"relaxed, stiffness {self.stiffness:g}", self.ridge)
+
+
+def _path_ridges(stiffness: float, ridge: float) -> tuple[float, float]:
+    """Those of the equivariant path and of the free one."""
+    free_ridge = ridge + stiffness
+    return ridge * (free_ridge / stiffness), free_ridge
 
 
 @dataclass(frozen=True)
