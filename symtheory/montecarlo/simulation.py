@@ -10,14 +10,12 @@ from symtheory._core.checks import whole_number
 from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
 from symtheory.estimators import Estimator, as_estimator
-from symtheory.montecarlo.run import Run, Settings
+from symtheory.montecarlo.run import Run
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Symmetry
 from symtheory.theory.model import LinearModel, require_model
 from symtheory.theory.target import Target
-
-__all__ = ["Settings", "Simulation", "simulate"]
 
 
 @dataclass(frozen=True)
