@@ -481,3 +481,10 @@ def test_a_draw_that_merges_two_irreducibles_is_rejected():
     probes = np.array([np.diag(row) for row in [[1.0, 1.0, 3.0], [1.0, 2.0, 3.0], [3.0, 1.0, 2.0]]])
     assert split(probes, 0, rng) is None
     assert len(split(probes[::-1], 0, rng)) == 3
+
+
+def test_close_eigenvalues_cost_no_digits():
+    U = np.linalg.qr(brute.random_matrix((120, 120)))[0]
+    turn = U @ np.kron(np.eye(40), ABOUT_Z) @ U.T
+    W = Projection.from_matrices(algebra=[turn])(brute.random_matrix((120, 120), 1))
+    assert np.abs(turn @ W - W @ turn).max() < 5e-14

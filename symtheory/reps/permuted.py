@@ -83,6 +83,8 @@ def _from_orbitals(points: Points) -> list[Component]:
     found = []
     for copies in split_exactly(project, points.dimension, len(sizes)):
         # A unit vector of a component is either invariant or orthogonal to all that are.
-        is_trivial = bool(np.linalg.norm(copies.basis[:, 0, 0] @ invariants) > 0.5)
+        is_trivial = copies.basis.shape[2] == 1 and bool(
+            np.linalg.norm(copies.basis[:, 0, 0] @ invariants) > 0.5
+        )
         found.append(replace(copies.as_component(), is_trivial=is_trivial))
     return found

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import require_entries
-from symtheory._core.types import Floats
+from symtheory._core.types import Floats, Sparse
 from symtheory.groups.permutations.action import cells, components
 from symtheory.reps.components import Component
 
@@ -43,8 +43,17 @@ class Copies:
         return int((1 + len(self.imaginary_units)) * self.basis.shape[1] ** 2)
 
     def as_component(self) -> Component:
-        units = tuple(map(sparse.csc_array, self.imaginary_units))
-        return Component(sparse.csc_array(self.columns), self.basis.shape[2], units)
+        units = tuple(map(_as_sparse, self.imaginary_units))
+        return Component(_as_sparse(self.columns), self.basis.shape[2], units)
+
+
+def _as_sparse(matrix: Floats) -> Sparse:
+    """Several times faster than SciPy's conversion, which counts for a ring with thousands of components."""
+    height, width = matrix.shape
+    places = np.tile(np.arange(height), width), height * np.arange(width + 1)
+    result = sparse.csc_array((matrix.T.flatten(), *places), shape=matrix.shape)
+    result.eliminate_zeros()
+    return result
 
 
 def split_exactly(project: Callable[[Floats], Floats], size: int, rank: int) -> list[Copies]:

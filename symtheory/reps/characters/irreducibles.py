@@ -107,7 +107,7 @@ def _general(classes: ListedClasses) -> Array:
 
 def _coprime_powers(cycle: Ints) -> Ints:
     """Of the classes of g⁰, g¹, ..., those of the powers that generate the same cyclic group as g."""
-    return cycle[np.gcd(np.arange(len(cycle)), len(cycle)) == 1]
+    return np.compress(np.gcd(np.arange(len(cycle)), len(cycle)) == 1, cycle)
 
 
 def _power_classes(classes: ListedClasses, g: Ints) -> Ints:

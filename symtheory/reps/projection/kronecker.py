@@ -16,6 +16,7 @@ from scipy import sparse
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.components import Component, SharedComponent, in_each_copy, numbered_labels, paired
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite, require_basis
+from symtheory.reps.projection.threads import in_batches
 from symtheory.reps.projection.unconstrained import Unconstrained
 from symtheory.reps.splitting import split_product
 
@@ -71,7 +72,8 @@ class Kronecker(Method):
     def project(self, maps: Floats) -> Floats:
         with np.errstate(invalid="ignore", over="ignore"):
             if self._right_is_narrow:
-                return np.asarray(self._through_basis(self._left.project, self._right_basis, finite(maps)))
+                finite(maps.sum())  # BLAS may skip an entry that meets a zero of the basis
+                return np.asarray(self._through_basis(self._left.project, self._right_basis, maps))
             return np.asarray(self._in_turn(self._left.project, self._right.project, maps))
 
     def _upload(self, device: Device) -> Kernel:
@@ -91,8 +93,13 @@ class Kronecker(Method):
     def _through_basis(self, on_left: Kernel, basis: Array, maps: Array) -> Array:
         """The left factor projects one d x k map for each basis map of the right one."""
         (d, k), (a, b, rank) = self._left.shape, basis.shape
-        weights = (maps.reshape(-1, a, k, b) @ basis).sum(1).reshape(-1, d * k, rank)
-        kept = on_left(weights.swapaxes(1, 2).reshape(-1, d, k)).reshape(-1, rank, d * k)
+        rows = maps.reshape(-1, a, k, b)
+        weights = rows[:, 0] @ basis[0]
+        for i in range(1, a):
+            weights += rows[:, i] @ basis[i]
+        kept = on_left(weights.reshape(-1, d * k, rank).swapaxes(1, 2).reshape(-1, d, k)).reshape(
+            -1, rank, d * k
+        )
         by_row = kept.swapaxes(1, 2).reshape(-1, 1, k, rank)
         return (by_row @ basis.swapaxes(1, 2)).reshape(maps.shape)
 
@@ -110,6 +117,15 @@ class Channels(Kronecker):
 
     def _label(self, left: str, right: str) -> str:
         return left
+
+    def project(self, maps: Floats) -> Floats:
+        return in_batches(self._project_into, maps)
+
+    def _project_into(self, maps: Floats, out: Floats) -> None:
+        """Each pair of channels has a map of its own."""
+        (d, k), (a, b) = self._left.shape, self._right.shape
+        by_pair, out_by_pair = (W.reshape(-1, d, a, k, b).transpose(2, 4, 0, 1, 3) for W in (maps, out))
+        out_by_pair[...] = self._left.project(by_pair.reshape(-1, d, k)).reshape(by_pair.shape)
 
 
 def _pairs(left: Ints, right: Ints, size: int) -> Ints:

@@ -13,11 +13,13 @@ from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.components import Component, SharedComponent
 from symtheory.reps.permuted import orbital_basis, permuted_components, signed_orbitals
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite, sympified
-from symtheory.reps.projection.threads import batch_length, in_batches
+from symtheory.reps.projection.threads import in_batches
 from symtheory.reps.rules import Natural, Rule, cells_by_size, coordinate_blocks
 from symtheory.reps.splitting import ATTEMPTS, isometries
 
 _LANES = 8  # consecutive additions to one sum wait for each other, so a large orbital gets several sums
+_FEW_MAPS = 2
+_KEPT_ADDERS = 4  # a stack needs one for its full batches and one for the rest
 _MOST_SUMS = 4096  # more would leave the fastest cache
 _ABSENT_LINK = 1e-8  # the squared length of what rounding leaves between two different irreducibles
 
@@ -102,7 +104,7 @@ class Orbitals(Method):
         """Every entry is in some mean, so checking the means saves a pass over the stack."""
         if self._orbitals[1] is not None:
             return in_batches(self._project_signed, maps)
-        if len(maps) > max(2, batch_length(self.shape)):
+        if len(maps) > _FEW_MAPS:
             return in_batches(self._project_unsigned, maps)
         # For so few maps the adding matrix would cost more than it saves, and several times their memory.
         means = finite(np.array([np.bincount(self._labels, W.ravel()) for W in maps])) / self._sizes
@@ -121,15 +123,17 @@ class Orbitals(Method):
 
     def _adder(self, count: int) -> tuple[Ints, Floats, Sparse]:
         """For `count` maps as one long vector: each entry's orbital, the orbitals' sizes, and a matrix that adds."""
-        if count not in self._adders:
+        found = self._adders.get(count)
+        if found is None:
             rank = len(self._sizes)
             lanes = _LANES if 2 * rank * _LANES <= min(len(self._labels), _MOST_SUMS) else 1
             orbitals = (self._labels + rank * np.arange(count)[:, None]).ravel()
             sums = (orbitals * lanes + np.arange(len(orbitals)) % lanes).astype(np.int32)
             starts = np.arange(len(sums) + 1, dtype=np.int32)
             adder = sparse.csc_array((np.ones(len(sums)), sums, starts), (count * rank * lanes, len(sums)))
-            self._adders[count] = orbitals, np.tile(self._sizes, count), adder
-        return self._adders[count]
+            found = orbitals, np.tile(self._sizes, count), adder
+            self._adders = dict([*self._adders.items(), (count, found)][-_KEPT_ADDERS:])
+        return found
 
 
 def _linked(inputs: list[Component], outputs: list[Component], link: Floats) -> Iterator[SharedComponent]:

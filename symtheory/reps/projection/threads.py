@@ -12,12 +12,8 @@ _BATCH = 1 << 17  # entries handled at a time
 _THREADED = 1 << 22  # from this many entries on, a stack is shared among the cores
 
 
-def batch_length(shape: tuple[int, int]) -> int:
-    return max(1, _BATCH // (shape[0] * shape[1]))
-
-
 def in_batches(project_into: Callable[[Floats, Floats], None], maps: Floats) -> Floats:
-    out, step = np.empty(maps.shape), batch_length(maps.shape[1:])
+    out, step = np.empty(maps.shape), max(1, _BATCH // maps[0].size)
 
     def run(starts: range) -> None:
         with np.errstate(invalid="ignore", over="ignore"):
