@@ -156,6 +156,21 @@ def test_discover_prints_hidden_clusters_by_name_with_their_stability():
     assert Path("out/select-weights.png").exists()
 
 
+def test_what_was_found_is_saved_even_if_it_loses():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 6))
+    write("x.csv", X)
+    theta = np.diag([3, 3, 3, -3, -3, -3]) + 0.2 * rng.normal(size=(6, 6))
+    write("y.csv", X @ theta + 0.1 * rng.normal(size=X.shape))
+    found = run("select", "x.csv", "y.csv", "--discover", *QUICK, "--out", "out", "--json")
+    assert found["best"] == "trivial"
+    best_found = next(iter(found["found"].values()))
+    assert (
+        run("group", "--symmetry", "out/symmetry_found.json", "--json")["dimension"]
+        == best_found["dimension"]
+    )
+
+
 def test_a_compact_group_acts_on_the_channels():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(20, 4, 3))

@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +102,19 @@ def test_an_estimator_from_outside_opens_without_its_code():
     assert st.load(loaded.save("again.json")).estimator.as_dict() == {"name": "elsewhere", "how": "by two"}
     with pytest.raises(ValueError, match="import its class"):
         st.simulate(loaded.model, G, 20, loaded.estimator, trials=10)
+
+
+def test_an_estimator_that_holds_a_function_is_saved_as_a_description():
+    @dataclass
+    class Squashed(st.Estimator):
+        squash: object
+
+        def fit(self, Q, X, Y):
+            return self.squash(Q(np.linalg.lstsq(X, Y)[0]))
+
+    loaded = st.load(st.verify(MODEL, {"G": G}, 20, Squashed(np.tanh), trials=10, rng=0).save("result.json"))
+    assert not isinstance(loaded.estimator, Squashed)
+    assert loaded.estimator.as_dict()["squash"] == {"not saved": "<ufunc 'tanh'>"}
 
 
 def test_approximate_rows_stay_marked():

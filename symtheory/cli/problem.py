@@ -20,7 +20,7 @@ from symtheory.files.models import is_model, load_model
 from symtheory.graphs.matching import match
 from symtheory.graphs.nodes import unnamed
 from symtheory.groups import CompactGroup
-from symtheory.groups.nodes import Unnamed
+from symtheory.groups.nodes import Unnamed, as_names
 from symtheory.groups.permutations.families import with_names
 from symtheory.reps import Symmetry, as_projection
 from symtheory.studies.conjugates import best_conjugates
@@ -182,7 +182,7 @@ def _for_model(
     projections = {}
     for name, symmetry in symmetries.items():
         if isinstance(symmetry, st.Group) and symmetry.degree == len(nodes):
-            symmetry = with_names(symmetry, nodes)  # they are saved with it, and label its figure
+            symmetry = with_names(symmetry, as_names(nodes))  # they are saved with it, and label its figure
         Q = as_projection(symmetry)
         if k == 1 < Q.shape[1]:
             Q = st.Projection(Q.phi, st.Representation.trivial(Q.group))

@@ -13,6 +13,7 @@ from symtheory.cli.output import Folder, Report, blank_figure
 from symtheory.cli.plot import draw_selection
 
 if TYPE_CHECKING:
+    from symtheory.cli.candidates import Domain
     from symtheory.cli.data import Dataset
 
 _ESTIMATORS = ("tied", "relaxed", "projected", "soft")
@@ -48,41 +49,39 @@ def select(
     """Rank symmetries by their cross-validated error on your data."""
     from symtheory.cli.candidates import generators_by_name
     from symtheory.cli.data import fit_settings, read_dataset
+    from symtheory.cli.findings import save_as_files
     from symtheory.cli.ranking import found_symmetries, held_out_errors, show_selection
+    from symtheory.files.models import FittedModel
     from symtheory.files.results import summary
-    from symtheory.learning.conjugates import BestConjugates
-    from symtheory.learning.discovery import Discovery
 
     report, folder = Report(output.as_json), Folder(output, "select")
     estimators = _estimators(how)
     data = read_dataset(files, wanted, reading, report)
     domain = data.domain
-    symmetries = domain.with_defaults(domain.asked_for(wanted, report), has_subgroups=bool(how.subgroups))
     settings = {"cv": how.folds, "estimator": estimators, **fit_settings(fitting, data)}
-    searches: list[Any] = []
-    classes = {}
-    # The searches run again inside each fold, so that the table's risk is that of the whole procedure.
-    if how.subgroups:
-        ambient = domain.ambient_group(how.subgroups)
-        classes = _subgroup_classes(ambient, taken=set(symmetries))
-        searches.append(BestConjugates(classes, ambient, settings["fit_intercept"]))
-    if how.discover:
-        searches.append(Discovery(domain.graph, rng=fitting.seed, fit_intercept=settings["fit_intercept"]))
+    symmetries = domain.with_defaults(domain.asked_for(wanted, report), has_subgroups=bool(how.subgroups))
+    classes = _subgroup_classes(domain.ambient_group(how.subgroups), set(symmetries)) if how.subgroups else {}
+    searches = _searches(how, classes, domain, settings)
     selector = st.SymmetrySelector(symmetries, searches=searches, progress=True, **settings)
     selector.fit(data.X, data.Y)
 
+    fit = selector.best_estimator_
     findings = found_symmetries(selector, data)
     groups = {name: str(symmetry) for name, symmetry in selector.symmetries_.items()}
     result = st.Selection(
         table=selector.table_,
-        estimator=selector.best_estimator_.estimator_,
+        estimator=fit.estimator_,
         theory={name: value for name, value in vars(selector.theory_).items() if name != "table"},
         found={name: finding.as_dict() for name, finding in findings.items()},
-        holdout=held_out_errors(selector.best_estimator_, data),
+        holdout=held_out_errors(fit, data),
         inputs={**_source(files, data), "groups": groups, **settings},
     )
     folder.result(result)
-    _save_winner(selector, data, folder)
+    model = FittedModel(fit.theta_, fit.intercept_, data.inputs, data.outputs, data.window)
+    model.save(folder.file("model.npz"))
+    save_as_files(selector.symmetries_[selector.best_], domain.nodes, folder, "best")
+    if how.discover and findings and selector.best_ not in findings:
+        save_as_files(selector.symmetries_[next(iter(findings))], domain.nodes, folder, "found")
     generators = {
         name: generators_by_name(selector.symmetries_[name], domain.nodes)
         for name in findings
@@ -112,6 +111,23 @@ def _subgroup_classes(G: st.Group, taken: set[str]) -> dict[str, st.Group]:
     }
 
 
+def _searches(
+    how: Selecting, classes: dict[str, st.Group], domain: Domain, settings: dict[str, Any]
+) -> list[Any]:
+    """They run again inside each fold, so that the table's risk is that of the whole procedure."""
+    from symtheory.learning.conjugates import BestConjugates
+    from symtheory.learning.discovery import Discovery
+
+    searches: list[Any] = []
+    if how.subgroups:
+        searches.append(
+            BestConjugates(classes, domain.ambient_group(how.subgroups), settings["fit_intercept"])
+        )
+    if how.discover:
+        searches.append(Discovery(domain.graph, rng=settings["rng"], fit_intercept=settings["fit_intercept"]))
+    return searches
+
+
 def _source(files: DataFiles, data: Dataset) -> dict[str, Any]:
     source: dict[str, Any] = {"x": str(files.x_file)}
     if data.window is None:
@@ -119,16 +135,6 @@ def _source(files: DataFiles, data: Dataset) -> dict[str, Any]:
     else:
         source |= {"horizon": data.window.horizon, "lags": data.window.lags}
     return source | {"holdout": files.holdout, "nodes": list(data.domain.nodes)}
-
-
-def _save_winner(selector: st.SymmetrySelector, data: Dataset, folder: Folder) -> None:
-    from symtheory.cli.findings import save_as_files
-    from symtheory.files.models import FittedModel
-
-    fit = selector.best_estimator_
-    model = FittedModel(fit.theta_, fit.intercept_, data.inputs, data.outputs, data.window)
-    model.save(folder.file("model.npz"))
-    save_as_files(selector.symmetries_[selector.best_], data.domain.nodes, folder, "best")
 
 
 def _weights_figure(selector: st.SymmetrySelector, data: Dataset) -> Any:

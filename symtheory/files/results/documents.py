@@ -22,6 +22,7 @@ FORMAT = 2
 
 Document: TypeAlias = dict[str, Any]
 
+_DESCRIBED = "not saved"
 _TEXT_COLUMNS = ("group", "estimator", "note", "verdict", "before", "after")
 
 
@@ -62,7 +63,9 @@ class _AbsentEstimator(Estimator):
     saved: Mapping[str, Any]
 
     def solver(self, Q: Any, backend: Any) -> Any:
-        raise ValueError(f"the estimator {self} is not symtheory's; import its class, and load again.")
+        raise ValueError(
+            f"the estimator {self} was saved without its code; import its class and load again, or pass your own."
+        )
 
     def as_dict(self) -> dict[str, Any]:
         return dict(self.saved)
@@ -71,7 +74,15 @@ class _AbsentEstimator(Estimator):
         return str(self.saved["name"])
 
 
+def packed_estimator(estimator: Estimator) -> Document:
+    """An attribute that is no plain data, such as a function, is only described."""
+    text = json.dumps(strict(estimator.as_dict()), default=lambda value: {_DESCRIBED: repr(value)})
+    return dict(json.loads(text))
+
+
 def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
+    if _DESCRIBED in json.dumps(saved):
+        return _AbsentEstimator(saved)
     parameters = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}
     try:
         return Estimator.from_dict(parameters)

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import pandas as pd
 
-from symtheory.files.results.documents import Document, as_number, saved_estimator, saved_rows
+from symtheory.files.results.documents import (
+    Document,
+    as_number,
+    packed_estimator,
+    saved_estimator,
+    saved_rows,
+)
 from symtheory.learning.selection import Selection
 
 
@@ -12,7 +18,7 @@ def findings(result: Selection) -> Document:
     found = {
         "kind": "selection",
         "best": result.best,
-        "estimator": result.estimator.as_dict(),
+        "estimator": packed_estimator(result.estimator),
         "ridge": result.ridge,
         "rows": result.table.to_dict("records"),
         "theory": result.theory,

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import require_degree
-from symtheory.files.results.documents import Document, saved_estimator, saved_rows
+from symtheory.files.results.documents import Document, packed_estimator, saved_estimator, saved_rows
 from symtheory.montecarlo.run import Settings
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Projection
@@ -29,7 +29,7 @@ def findings(result: Tradeoff) -> Document:
             **dataclasses.asdict(result.settings),
         }
     return found | {
-        "estimator": result.estimator.as_dict(),
+        "estimator": packed_estimator(result.estimator),
         "baseline": result.baseline,
         "approximate": result.approximate,
         "best": {str(n): names for n, names in result.best.items()},
