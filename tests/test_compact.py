@@ -488,3 +488,21 @@ def test_close_eigenvalues_cost_no_digits():
     turn = U @ np.kron(np.eye(40), ABOUT_Z) @ U.T
     W = Projection.from_matrices(algebra=[turn])(brute.random_matrix((120, 120), 1))
     assert np.abs(turn @ W - W @ turn).max() < 5e-14
+
+
+@pytest.mark.parametrize(
+    "image", [J, brute.rotated(QUARTER_TURNS + st.cyclic(4)).images[0]], ids=["signs", "floats"]
+)
+def test_the_outer_product_of_permutation_groups_is_one(image):
+    phi = Representation(st.group("C3 x 1").named("abcd")).outer(
+        Representation(st.cyclic(4).named("abcd"), [image])
+    )
+    assert phi.group == st.group("C3 x 1 x C4")
+    for Q in (
+        Projection(phi),
+        Projection(phi, phi.group),
+        Projection(phi, Representation.trivial(phi.group, 2)),
+    ):
+        check_projection(Q)
+        assert_allclose((Q.basis @ Q.basis.T).toarray(), brute.projector(Q), atol=1e-12)
+    assert st.character(phi).inner(st.character(phi)) == Projection(phi).rank
