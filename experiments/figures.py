@@ -1,8 +1,11 @@
 """Regenerate figures/. With a folder that holds images/, traffic/ and pose/, the experiments run too."""
 
 import argparse
+import contextlib
+import doctest
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +56,15 @@ def input_laws() -> Figure:
     return ax.figure
 
 
+def tutorial() -> Figure:
+    """The tutorial's own examples draw it."""
+    page_text = (Path(__file__).parents[1] / "docs/tutorial.md").read_text(encoding="utf-8")
+    examples = doctest.DocTestParser().get_doctest(page_text, {}, "tutorial", None, 0)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples, clear_globs=False)
+    return examples.globs["curves"].plot(ax=page(7.5, 4).add_subplot()).figure
+
+
 def figures() -> dict[str, Figure]:
     model, chain = st.skeleton.model(), st.skeleton.chain()
     result = st.verify(model, chain, st.skeleton.SAMPLE_SIZES, trials=50_000, rng=0)
@@ -73,6 +85,7 @@ def figures() -> dict[str, Figure]:
         "best_group": plots.plot_best_groups(result, ax=page(8, 4.5).add_subplot()).figure,
         "subgroups": subgroups_of_s5(),
         "patterns": patterns,
+        "tutorial": tutorial(),
         "input_laws": input_laws(),
         "coarsening": plots.plot_coarsening(st.coarsen(communities, 3), ax=page(11, 3.4).subplots(1, 3))[
             0
