@@ -154,14 +154,15 @@ class Group(CompactGroup):
 
     @cached_property
     def mixing_elements(self) -> Sequence[Ints]:
-        """The generators, and some long random words in them."""
+        """The generators, and some long random words in them, without repeats or the identity."""
         rng = np.random.default_rng(0)  # results do not depend on it
         generators = list(self.action.dense())
         pool = [*generators, *[self.identity] * _MIXERS]
         for _ in range(_MIXING_ROUNDS * len(pool)):
             i, j = rng.choice(len(pool), 2, replace=False)
             pool[i] = pool[i][pool[j]]
-        return [*generators, *pool[-_MIXERS:]]
+        different = {g.tobytes(): g for g in [self.identity, *generators, *pool[-_MIXERS:]]}
+        return list(different.values())[1:]
 
     @property
     def precision(self) -> Precision:
