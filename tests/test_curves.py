@@ -115,6 +115,14 @@ def test_it_is_saved_and_drawn_with_forecasts_apart():
     assert "forecast" in st.plots.plot_floor_and_variance(curves, 200).get_title()
 
 
+def test_rare_inputs_leave_the_forecast_positive():
+    """Weak penalties then give a few huge errors, and a floor that is mere noise."""
+    X, Y = draw(80)
+    X = X * np.where(np.random.default_rng(1).random(X.shape) < 0.06, 1, 1e-4)
+    first, *later = st.learning_curves(X, Y, {"none": None}, [64, 200, 600]).rows
+    assert all(0.8 * first.risk < row.floor <= row.risk <= first.risk for row in later)
+
+
 def test_constant_data_have_no_risk():
     assert (st.learning_curves(np.ones((30, D)), np.zeros((30, D)), GROUPS).table.high == 0).all()
 

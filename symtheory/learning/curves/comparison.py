@@ -29,9 +29,9 @@ class Comparison:
         """The mean, and half the width of its 95% interval."""
         values = np.broadcast_to(fold_values, (1, len(self.weights)))
         (mean,), (stderr,) = mean_and_stderr(values, self.weights * 1.0)
-        if self.is_series:  # neighbouring folds are alike, so they count for half as many
-            stderr *= math.sqrt(2)
-        return float(mean), float(stdtrit(len(self.weights) - 1, 0.975) * stderr)
+        overcount = 2 if self.is_series else 1  # neighbouring folds are alike, so two count as one
+        quantile = stdtrit(len(self.weights) / overcount - 1, 0.975)
+        return float(mean), float(quantile * stderr * math.sqrt(overcount))
 
     def risk(self, name: str, n: int) -> float:
         return self._mean_and_reach(self.estimates[n][name].fold_risks)[0]

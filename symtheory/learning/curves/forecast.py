@@ -52,8 +52,9 @@ class PenaltyPath:
             by_fold.append(found)
         risk, variance, freedom = np.average(by_fold, axis=0, weights=sizes_of(folds)).T
         # In theory variance / risk is freedom / m, and near saturation the sample's own count is too high.
-        implied = m * np.divide(variance, risk, out=np.ones_like(risk), where=risk > 0)
-        freedom = np.where(freedom < _SATURATED * m, np.minimum(freedom, implied), np.nan)
+        implied = m * np.divide(variance, risk, out=np.zeros_like(risk), where=risk > 0)
+        is_telling = np.maximum(freedom, implied) < _SATURATED * m
+        freedom = np.where(is_telling, np.minimum(freedom, implied), np.nan)
         return PenaltyPath(m, risk - variance, variance, freedom, method.is_automatic)
 
     def at(self, n: int) -> tuple[float, float]:
