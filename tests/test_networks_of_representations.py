@@ -56,6 +56,7 @@ def points(n, G):
 
 SYMMETRIES = {
     "signs": lambda: Representation.sign(st.symmetric(3)),
+    "a signed mirror": lambda: Representation(st.cyclic(2), [block_diag([[0, -1], [-1, 0]], 1, -1)]),
     "pentagon": lambda: plane(5),
     "many turns": lambda: plane(200),
     "square to its area": lambda: Projection(square(), Representation(square().group, [[[1]], [[-1]]])),
@@ -201,6 +202,20 @@ def test_each_point_has_a_gate_of_its_own():
     gate, x = Gate(points(2, st.O(3))), torch.tensor([0, 0, 0, 2.0, 2, 0, -1, 0.5])[:, None]
     opened = 2 * torch.tensor(2.5).sigmoid()
     torch.testing.assert_close(gate(x)[:, 0], torch.tensor([0, 0, 0, 2 * opened, 2 * opened, 0, 0, 2.5]))
+
+
+@pytest.mark.parametrize(
+    ("symmetry", "size"),
+    [
+        (lambda: plane(5).channels(4), 10),  # two copies of the five elements
+        (lambda: signed_swaps(5), 10),
+        (lambda: simplex(6), 6),
+        (lambda: plane(200), 3),  # the plane, and a scalar for its gate
+        (lambda: points(4, plane(5)), 20),
+    ],
+)
+def test_what_a_hidden_channel_carries(symmetry, size):
+    assert GNet(symmetry(), [1, 2, 1]).layers[0].out_shape == (size, 2)
 
 
 def test_a_hidden_representation_of_ones_own():
