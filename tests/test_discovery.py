@@ -30,6 +30,9 @@ def test_the_cluster_fit_is_the_tied_fit(n, outputs, fit_intercept):
     fit = ClusterFit(Series.of(data), labels)
     assert fit.error == pytest.approx((residuals**2).sum() * 7 / outputs)
     assert (fit.residuals**2).sum() == pytest.approx(fit.error)
+    predictions = fit._slopes.mT @ fit.series.inputs[:, None] + fit._shared  # each node by each cluster
+    errors = ((fit.series.outputs[:, None] - predictions) ** 2).sum(axis=(2, 3))
+    assert fit.output_costs == pytest.approx(errors - (fit.residuals**2).sum(axis=(1, 2))[:, None], abs=1e-6)
 
 
 @pytest.mark.parametrize("costs", ["output_costs", "input_costs"])

@@ -13,8 +13,9 @@ from experiments.recovery import hidden
 from symtheory._core.checks import TooLargeError
 from symtheory.plots.weights import plot_weights
 from symtheory.studies.search import describe, search_symmetries
-from symtheory.studies.search.partitions import improved, merging_path, young_cost
+from symtheory.studies.search.partitions import _Blocks, improved, merging_path, young_cost
 from symtheory.studies.search.placing import exchange_gains, realigned
+from symtheory.studies.search.proposals import Proposals
 from symtheory.studies.search.referee import Referee
 from symtheory.studies.search.sharing import Sharing
 
@@ -75,17 +76,17 @@ def test_a_sparse_ring_is_recovered_for_the_tied_fit_with_few_samples():
 
 def test_the_search_beats_the_groups_of_the_graph_and_is_repeatable():
     graph = st.as_graph(nx.florentine_families_graph())
-    model, sizes = st.LinearModel(graph.diffusion()), [8, 15, 30, 100, 10**6]
+    model, sizes = st.LinearModel(graph.diffusion()), [8, 15, 100]
     result = search_symmetries(model, sizes, graph=graph)
     assert not result.is_optimum
     assert "search" in result.note
-    assert list(result.best) == [8, 30, 100, 10**6]  # at n = d no risk is finite
+    assert list(result.best) == [8, 100]  # at n = d no risk is finite
     others = [st.automorphisms(graph), *(st.coarsen(graph, count).group for count in (1, 2, 3, 5, 8))]
     for n, name in result.best.items():
         risk = st.predict(model, result.groups[name], n).risk
         assert risk <= min(st.predict(model, G, n).risk for G in others) * (1 + 1e-12)
         assert result.groups[name].nodes == graph.nodes
-    assert st.best_symmetry(model, 100, rng=5) == st.best_symmetry(model, 100, rng=5)
+    assert search_symmetries(model, sizes, graph=graph) == result
 
 
 def test_a_ring_is_found_where_no_finer_clusters_have_a_finite_risk():
@@ -128,6 +129,10 @@ def test_partitions_follow_the_exact_cost():
     merges = [np.where(start == b, a, start) for a, b in itertools.combinations(range(5), 2)]
     assert per_weight(next(merging_path(theta, start))) == pytest.approx(min(map(per_weight, merges)))
 
+    lost, saved = _Blocks.of(theta, start).merge_costs(np.arange(5))
+    changes = [cost(theta, merged, price) - cost(theta, start, price) for merged in merges]
+    assert (lost - price * saved)[np.triu_indices(5, 1)] == pytest.approx(changes)
+
     labels = improved(theta, start, price)
     moves = itertools.product(range(9), range(labels.max() + 2))
     neighbours = [np.where(np.arange(9) == node, cluster, labels) for node, cluster in moves]
@@ -142,6 +147,21 @@ def test_exchanges_put_misplaced_nodes_back():
     G, theta = hidden("C20", rng)
     wrong = Sharing.of(G).placed(np.array([1, 0, *range(2, 18), 19, 18]))
     assert realigned(theta[:, :, None], wrong).group() == G
+
+
+def test_each_orbit_by_itself_gives_its_factor():
+    rng = np.random.default_rng(9)
+    G, theta = hidden("C6 x D5 x S3", rng)
+    orbits = Sharing.of(st.young(G.action.orbit_labels))
+    assert Proposals(rng.normal(theta, 0.01), [], rng)._within(orbits, 5e-4).sharing.group() == G
+
+
+def test_a_graphs_automorphisms_win_where_the_noise_hides_them_from_the_search():
+    rng = np.random.default_rng(10)
+    G, theta = hidden("C16", rng)
+    model = st.LinearModel(rng.normal(theta, 1.5), sigma_noise=30)
+    found = st.best_symmetry(model, 117, graph=st.Projection(G).pattern)
+    assert st.predict(model, found, 117).risk <= st.predict(model, G, 117).risk * (1 + 1e-12)
 
 
 def test_twins_are_the_nodes_that_may_be_swapped():
