@@ -156,12 +156,12 @@ def test_each_orbit_by_itself_gives_its_factor():
     assert Proposals(rng.normal(theta, 0.01), [], rng)._within(orbits, 5e-4).sharing.group() == G
 
 
-def test_a_graphs_automorphisms_win_where_the_noise_hides_them_from_the_search():
-    rng = np.random.default_rng(10)
-    G, theta = hidden("C16", rng)
-    model = st.LinearModel(rng.normal(theta, 1.5), sigma_noise=30)
-    found = st.best_symmetry(model, 117, graph=st.Projection(G).pattern)
-    assert st.predict(model, found, 117).risk <= st.predict(model, G, 117).risk * (1 + 1e-12)
+def test_the_graphs_groups_compete_even_if_the_search_finds_nothing(monkeypatch):
+    monkeypatch.setattr(Proposals, "at", lambda self, price: [])
+    rng, ring = np.random.default_rng(10), st.as_graph(nx.cycle_graph(16))
+    for G in (st.automorphisms(ring), st.hierarchy(ring)[2].group):
+        theta = st.Projection(G)(30 * rng.standard_normal((16, 16)))
+        assert st.best_symmetry(st.LinearModel(rng.normal(theta, 0.01)), 100, graph=ring) == G
 
 
 def test_twins_are_the_nodes_that_may_be_swapped():
