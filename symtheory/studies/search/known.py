@@ -152,8 +152,7 @@ def _permutation_groups(model: LinearModel, candidates: Mapping[str, Symmetry] |
 def _from_graphs(model: LinearModel, graph: Graph | None) -> list[Group]:
     groups = [automorphisms(model.dense_theta)]
     if graph is not None:
-        groups.append(automorphisms(graph))
-        for level in hierarchy(graph):
+        for level in hierarchy(graph):  # the last level's group is the graph's automorphisms
             groups += [level.cluster_group, level.group]
     return groups
 
