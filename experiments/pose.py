@@ -147,9 +147,10 @@ def forecasting(poses: np.ndarray, role: np.ndarray, recipe: Recipe) -> Task:
             "the last pose": rule(lambda X: np.zeros_like(X[:, :, :3])),
             "the last step again": rule(lambda X: X[:, :, 3:]),
         },
-        "G-Net": {label: recipe.network(G) for label, G in strict.items()}
-        | {
-            "relaxed turns and mirror": recipe.network(both, relaxed=True),
+        "G-Net": {
+            "trivial": recipe.network(nothing),
+            "true mirror": recipe.network(strict["true mirror"]),
+            "turns and mirror": recipe.network(both),
             "trivial, facing forward": facing_forward(recipe.network(nothing)),
         },
     }

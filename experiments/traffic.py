@@ -18,7 +18,6 @@ from symtheory.files.samples import read_samples
 
 HISTORY, HORIZON = 3, 3
 SIZES = (30, 200, 1400)
-THRESHOLD = 0.5
 
 
 def windows(speeds: np.ndarray, mean: float, spread: float) -> Samples:
@@ -52,17 +51,16 @@ def tasks(folder: Path, effort: float) -> Iterator[Task]:
     strict = groups | {"trivial": st.trivial(graph.size), "discovered": Discovered(graph)}
     everything = f"S{graph.size}"
     loosened = {f"relaxed {label}": groups[label] for label in (everything, "authors' 9")}
-    strong = graph.adjacency * (graph.adjacency >= THRESHOLD)
     panels = {
         "linear": {label: linear(G) for label, G in strict.items()}
         | {label: linear(G, "relaxed") for label, G in loosened.items()}
         | {"ridge on Y − X": ridge(), "the last speed": rule(lambda X: np.zeros_like(X[:, :, :1]))},
-        "G-Net (gc)": {label: recipe.network(G, graph=graph) for label, G in strict.items()}
-        | {f"relaxed {everything}": recipe.network(groups[everything], graph=graph, relaxed=True)}
-        | {
-            f"{label}, thresholded": recipe.network(groups[label], graph=strong)
-            for label in (everything, "authors' 2")
-        },
+        "G-Net (gc)": {
+            label: recipe.network(G, graph=graph)
+            for label, G in strict.items()
+            if not label.startswith("our")
+        }
+        | {f"relaxed {everything}": recipe.network(groups[everything], graph=graph, relaxed=True)},
     }
     yield Task("speeds", "absolute error in mph", pool, validation, test, loss, SIZES, recipe, panels)
 
