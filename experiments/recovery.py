@@ -41,7 +41,7 @@ def hidden(group: st.Group | str, rng: np.random.Generator) -> tuple[st.Group, n
     """The group on shuffled nodes, and a map with a standard normal weight for each of its orbitals."""
     G = st.group(group) if isinstance(group, str) else group
     places = rng.permutation(G.degree)
-    G = st.Group([places[np.array(g)[np.argsort(places)]] for g in G.generators])
+    G = st.Group([places[np.array(g)[np.argsort(places)]] for g in G.generators], G.degree)
     Q = st.Projection(G)
     return G, rng.standard_normal(Q.rank)[Q.pattern - 1]
 
@@ -133,7 +133,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--runs", type=int, default=5, help="for each point; the least noise gets 8 times as many"
     )
-    parser.add_argument("--seed", type=int, default=2026)
+    parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--out", type=Path, default=Path("figures"))
     options = parser.parse_args()
     counts = dict.fromkeys(NOISES, options.runs) | {NOISES[0]: 8 * options.runs}

@@ -151,9 +151,10 @@ def test_exchanges_put_misplaced_nodes_back():
 
 def test_each_orbit_by_itself_gives_its_factor():
     rng = np.random.default_rng(9)
-    G, theta = hidden("C6 x D5 x S3", rng)
-    orbits = Sharing.of(st.young(G.action.orbit_labels))
-    assert Proposals(rng.normal(theta, 0.01), [], rng)._within(orbits, 5e-4).sharing.group() == G
+    G, theta = hidden("C6 x D5 x S8", rng)
+    search = Proposals(rng.normal(theta, 0.01), [], rng)
+    # At this price, a group that fits the noise in the cluster would have the lower risk.
+    assert search._within(search._scored(Sharing.of(G)), 2e-4).sharing.group() == G
 
 
 def test_the_graphs_groups_compete_even_if_the_search_finds_nothing(monkeypatch):

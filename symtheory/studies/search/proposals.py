@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +22,7 @@ MAX_MATCHED_NODES = 400
 
 _RUNG = 1.5  # the ratio of the numbers of clusters on the ladder
 _OVERSHOOT = 2.0  # a path goes on to this multiple of the price, since a dear step can open cheap ones
+_SIGNIFICANT = 9.0  # three standard deviations, squared
 _KEPT = 3  # proposals for each price, for the exact risk to choose from
 
 
@@ -69,7 +71,7 @@ class Proposals:
             pool += [best, *self._grown(best.sharing, price)]
             if best.sharing is not clusters.sharing:
                 pool += self._grown(clusters.sharing, price)
-            pool.append(self._within(_cheapest(pool, price)[0].sharing, price))
+            pool.append(self._within(_cheapest(pool, price)[0], price))
             pool.append(self._realigned(_cheapest(pool, price)[0].sharing))
         return [found.sharing.group() for found in _cheapest(pool, price)[:_KEPT]]
 
@@ -91,17 +93,27 @@ class Proposals:
         orbits = [found.sharing.action.orbit_labels for found in _cheapest(self._pool, price)[:1]]
         return min(map(descended, [best, *orbits] if finer is best else [best, finer, *orbits]), key=cost)
 
-    def _within(self, sharing: Sharing, price: float) -> _Scored:
-        """Give each orbit the best group that moves all of it. By itself, its structure stands out more."""
+    def _within(self, found: _Scored, price: float) -> _Scored:
+        """Give each orbit the best group that moves all of it. By itself, its structure stands out more.
+
+        Of the m! ways to place a group on m nodes, one fits up to 2 log m! variances of mere noise. Structure
+        that explains no more would gain a trifle, and hide the plain cluster.
+        """
+        noise = found.lost / max(1, self._theta.size - found.sharing.rank)
         moves: list[Move] = []
-        for nodes in cells(sharing.action.orbit_labels):
-            weights = self._weights[nodes][:, nodes]
-            options = [Sharing.of(symmetric(len(nodes)))]
-            if len(nodes) < len(self._theta) and options[0].lost(weights) > price:
-                options += grow(weights, Sharing.of(trivial(len(nodes))), price, self._rng)
-                options += along_a_path(weights)
-            transitive = [_Scored(H, H.lost(weights)) for H in options if H.action.orbit_count == 1]
-            moves += [move.relabelled(nodes) for move in _cheapest(transitive, price)[0].sharing.action.moves]
+        for nodes in cells(found.sharing.action.orbit_labels):
+            weights, size = self._weights[nodes][:, nodes], len(nodes)
+            cluster = Sharing.of(symmetric(size))
+            options = [_Scored(cluster, cluster.lost(weights))]
+            beyond_chance = options[0].lost - noise * (2 * math.lgamma(size + 1) + _SIGNIFICANT)
+            if size < len(self._theta) and options[0].lost > price and beyond_chance > 0:
+                for H in (
+                    *grow(weights, Sharing.of(trivial(size)), price, self._rng),
+                    *along_a_path(weights),
+                ):
+                    if H.action.orbit_count == 1 and (lost := H.lost(weights)) < beyond_chance:
+                        options.append(_Scored(H, lost))
+            moves += [move.relabelled(nodes) for move in _cheapest(options, price)[0].sharing.action.moves]
         return self._scored(Sharing.of(Group.trusted(Action(len(self._theta), tuple(moves)))))
 
     def _grown(self, start: Sharing, price: float) -> list[_Scored]:
