@@ -143,6 +143,7 @@ def forecasting(poses: np.ndarray, role: np.ndarray, recipe: Recipe) -> Task:
         "linear": {label: linear(G) for label, G in strict.items()}
         | {
             "relaxed turns and mirror": linear(both, "relaxed"),
+            "trivial, facing forward": facing_forward(linear(nothing)),
             "ridge, facing forward": facing_forward(ridge()),
             "the last pose": rule(lambda X: np.zeros_like(X[:, :, :3])),
             "the last step again": rule(lambda X: X[:, :, 3:]),

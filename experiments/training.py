@@ -79,7 +79,9 @@ class Discovered:
         """Of the candidates of `discover`, the one whose linear fit has the least validation error."""
         if id(self.graph) not in trial.found:
             train = trial.train
-            candidates = st.discover(*train.columns(), self.graph, **train.channels, rng=trial.seed)
+            candidates = st.discover(
+                *train.columns(), self.graph, **train.channels, rng=trial.seed, progress=False
+            )
             trial.found[id(self.graph)] = min(
                 candidates.values(),
                 key=lambda symmetry: trial.error(linear(symmetry).fit(trial)),
