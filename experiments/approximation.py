@@ -29,8 +29,10 @@ MOST_TRIALS = {16: 20_000, 48: 3000, 207: 200}
 
 
 def covariance(size: int, rng: np.random.Generator) -> np.ndarray:
-    """Eigenvalues that fall as a random power of their rank, along random axes, with a mean of 1."""
-    values = np.arange(1.0, size + 1) ** -rng.choice([0, 0.5, 1, 2])
+    """Eigenvalues that fall as a power of their rank, or at once after a few; along random axes, with a mean of 1."""
+    ranks = np.arange(1.0, size + 1)
+    spiked = np.where(ranks <= rng.integers(2, size // 2), 1, 1e-3)
+    values = rng.choice([ranks**0, ranks**-0.5, ranks**-1, ranks**-2, spiked])
     axes = np.linalg.qr(rng.standard_normal((size, size)))[0]
     matrix = axes * values / values.mean() @ axes.T
     return (matrix + matrix.T) / 2

@@ -300,10 +300,11 @@ def test_the_scaler_keeps_a_pipeline_right():
     X, noise = np.random.default_rng(0).standard_normal((2, 50, 8))
     X, G = (X + 5) * np.arange(1, 9), CHAIN["halves"].named("abcdefgh")
     Y, frame = X @ THETA + noise / 10, pd.DataFrame(X, columns=list("abcdefgh"))[list("aebfcgdh")]
-    assert (
-        error(make_pipeline(st.InvariantScaler(G), st.EquivariantRegressor(G)).fit(frame, Y), frame, Y)
-        < 0.012
+    pipeline, target = (
+        make_pipeline(st.InvariantScaler(G), st.EquivariantRegressor(G)),
+        pd.DataFrame(Y, columns=G.nodes),
     )
+    assert error(pipeline.fit(frame, target), frame, Y) < 0.012
     assert error(make_pipeline(StandardScaler(), st.EquivariantRegressor(G)).fit(X, Y), X, Y) > 1
     X[:, 3] = 0.1
     assert_allclose(

@@ -207,7 +207,11 @@ def test_new_rows_meet_a_saved_matching():
     fitted = read_samples(saved("b_0,a_0,b_1,a_1\n1,2,3,4\n5,6,7,8\n"), list("ab"), 2)
     matching = Matching(**json.loads(json.dumps(asdict(fitted.matching))))
     new = read_rows(saved("when,a_1,note,B_0,b_1,a_0\nMon,4,x,1,3,2\n"), matching)
-    assert (new.values.tolist(), new.skipped, new.times) == ([[2, 4, 1, 3]], ("when", "note"), ["Mon"])
+    assert (new.values.tolist(), new.skipped, new.row_labels[0]) == (
+        [[2, 4, 1, 3]],
+        ("when", "note"),
+        ["Mon"],
+    )
     with pytest.raises(ValueError, match="no column names"):
         read_rows(saved("1.5,2,3,4\n"), matching)
     with pytest.raises(ValueError, match="lacks the column 'a_1'"):

@@ -11,9 +11,12 @@ _GAP = 1.5  # times the usual step: months differ by less, and a missing row by 
 
 def check_times(series: Data, report: Report) -> None:
     """Only numbers and ISO dates are checked, since 01/02/03 has several readings."""
-    if series.times is None or len(series.times) < 2:
-        return
-    cells = pd.Series(series.times)
+    for labels in series.row_labels:
+        if len(labels) > 1:
+            _check(series.path, pd.Series(labels), report)
+
+
+def _check(path: str, cells: pd.Series, report: Report) -> None:
     times = pd.to_numeric(cells, errors="coerce")
     if times.isna().any():
         dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
@@ -24,13 +27,13 @@ def check_times(series: Data, report: Report) -> None:
     if (steps < 0).any():
         row = int(np.argmax(steps < 0))
         raise ValueError(
-            f"{series.path} goes back in time, from {cells[row]} to {cells[row + 1]}; a series is one "
+            f"{path} goes back in time, from {cells[row]} to {cells[row + 1]}; a series is one "
             "recording with the oldest first. Sort it, or remove that column if the rows are in order."
         )
     usual = np.median(steps)
     gaps = np.flatnonzero(steps > _GAP * usual)
     if usual and gaps.size:
         report.say(
-            f"Note: {series.path} has gaps in time ({gaps.size:,}, the first after {cells[gaps[0]]}); "
+            f"Note: {path} has gaps in time ({gaps.size:,}, the first after {cells[gaps[0]]}); "
             "the horizon and the lags count rows."
         )

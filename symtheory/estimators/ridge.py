@@ -118,7 +118,9 @@ class Regressions:
             len(part.inputs) * part.inputs.shape[3] * part.targets.shape[3] for part in self.equations
         )
         outputs = sum(part.targets[:, 0].size for part in self.equations)
-        samples = max(float(self.weights.sum()), len(self.weights))
+        # A weight counts as so many repeats of a row, but the least of them as one row at most.
+        unit = max(1.0, float(self.weights[self.weights > 0].min()))
+        samples = max(float(self.weights.sum()) / unit, len(self.weights))
         return _NEGLIGIBLE * min(count / max(outputs, 1), _NEGLIGIBLE_WEIGHTS) / samples
 
     def choose(self, errors: Floats) -> float:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -23,11 +24,13 @@ from symtheory.files.tables import (
     read_table,
 )
 from symtheory.graphs.matching import Columns, Matching, Nodes, match, match_pair
-from symtheory.graphs.nodes import folded, is_numbered, some
+from symtheory.graphs.nodes import folded, is_numbered, some, without_zero_fraction
 
 # A first row of whole numbers is a header if a sample like those below would be all whole this rarely.
 _TOO_RARE = 1e-3
 _ROWS_COMPARED = 50
+_FEWEST_STEPS = 10  # fewer measurements may rise evenly by chance
+_IDS_APART = 100  # times the largest value below: a first row of such whole numbers is no sample
 _ROW_LABELS = INDEX_HEADERS | TIME_HEADERS
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 
@@ -41,8 +44,8 @@ class Data:
     matching: Matching
     skipped: tuple[str, ...]
     """The columns that hold no data of a node."""
-    times: Sequence[str] | None
-    """The cells of the first of those, such as times or row numbers."""
+    row_labels: Sequence[Sequence[str]]
+    """The cells of each of those, such as times or row numbers."""
 
     def __str__(self) -> str:
         skipped = f"; skipped {some(self.skipped, 8)}" if self.skipped else ""
@@ -55,10 +58,10 @@ class _Unmatched:
     values: Floats
     columns: Columns
     skipped: tuple[str, ...] = ()
-    times: Sequence[str] | None = None
+    row_labels: Sequence[Sequence[str]] = ()
 
     def matched(self, matching: Matching) -> Data:
-        return Data(self.path, matching.apply(self.values), matching, self.skipped, self.times)
+        return Data(self.path, matching.apply(self.values), matching, self.skipped, self.row_labels)
 
 
 def read_samples(path: PathLike, nodes: Nodes = None, channels: int = 1) -> Data:
@@ -79,12 +82,22 @@ def read_pair(
             f"{x_path} has {len(x.values)} samples and {y_path} has {len(y.values)}; "
             "give one row of each for every sample."
         )
-    if x.times and y.times and x.times != y.times and sorted(x.times) == sorted(y.times):
+    if any(_are_misaligned(ours, theirs) for ours in x.row_labels for theirs in y.row_labels):
         raise ValueError(
-            f"{x_path} and {y_path} label the same rows in different orders; sort both by their first column."
+            f"{x_path} and {y_path} label the same rows in different orders; keep the rows that both have, "
+            "and sort both by their labels."
         )
     inputs, outputs = match_pair(x.columns, y.columns, nodes, channels, (x.path, y.path))
     return x.matched(inputs), y.matched(outputs)
+
+
+def _are_misaligned(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether most labels are shared, and not all at one distance: Y may well be X some rows later."""
+    place = {label: row for row, label in enumerate(first)}
+    if len(place) < len(first):
+        return first != second and sorted(first) == sorted(second)
+    shifts = [place[label] - row for row, label in enumerate(second) if label in place]
+    return 2 * len(shifts) > len(first) and len(set(shifts)) > 1
 
 
 def read_rows(path: PathLike, fitted: Matching) -> Data:
@@ -107,15 +120,15 @@ def _read(path: PathLike, names: Nodes, channels: int, *, skips_others: bool = F
     else:
         skipped = _row_labels(body, header, known, len(names or ()) * channels)
     kept = sorted(set(range(table.width)) - set(skipped))
-    times = body.column(skipped[0]) if skipped else None
-    if times and keyword(times[-1]) in _SUMMARIES:
-        body.fail(-1, f"the row {times[-1]!r} is no sample; remove it")
+    row_labels = [body.column(index) for index in skipped]
+    if row_labels and keyword(row_labels[0][-1]) in _SUMMARIES:
+        body.fail(-1, f"the row {row_labels[0][-1]!r} is no sample; remove it")
     return _Unmatched(
         table.path,
         body.numbers(kept),
         [header[index] for index in kept] if header else len(kept),
         tuple((header[index] if header else "") or f"column {index + 1}" for index in skipped),
-        times,
+        row_labels,
     )
 
 
@@ -164,6 +177,10 @@ def _has_header(table: Table, known: set[str], channels: int) -> bool:
         return True
     if not first[0]:  # the corner above a DataFrame's index, unless that column repeats itself
         return len(set(table.column(0))) == len(table.rows) and all(map(str.isdecimal, first[1:]))
+    ids = list(map(without_zero_fraction, titles))
+    if ids != titles and all(map(str.isdecimal, ids)):  # a gap in a column of ids has made floats of them
+        largest = np.abs(below.numbers(numeric)).max()
+        return set(ids) == known or min(map(float, ids)) > _IDS_APART * largest > 0
     repeats = set(Counter(titles).values())
     if not all(map(str.isdecimal, titles)) or len(repeats) > 1 or len(set(titles)) < min(2, len(titles)):
         return False
@@ -196,7 +213,7 @@ def _row_labels(body: Table, header: list[str] | None, known: set[str], needed: 
             # Elsewhere, text may be a node's numbers in a form that we do not read.
             is_label = is_leading or word in _ROW_LABELS or (header is not None and 0 < surplus < body.width)
         elif word not in _ROW_LABELS or not surplus:
-            is_label = False
+            is_label = is_leading and surplus > 0 and _is_a_counter(body, column, title)
         elif (needed and surplus > 0) or word in ("", "unnamed0"):
             is_label = is_leading or bool(word)
         else:
@@ -204,6 +221,16 @@ def _row_labels(body: Table, header: list[str] | None, known: set[str], needed: 
         if is_label:
             skipped.append(column)
     return skipped
+
+
+def _is_a_counter(body: Table, column: int, title: str | None) -> bool:
+    """Whole numbers that rise in equal steps, or at all under a title such as timestamp_ms."""
+    cells = body.column(column)
+    if len(cells) < _FEWEST_STEPS or not all(map(str.isdecimal, cells)):
+        return False
+    steps = {after - before for before, after in pairwise(map(int, cells))}
+    is_titled = any(keyword(word) in _ROW_LABELS - {""} for word in re.split(r"[\W_]", title or ""))
+    return min(steps) > 0 and (len(steps) == 1 or is_titled)
 
 
 def _counts_rows(body: Table, column: int, title: str, *, is_index: bool) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from symtheory._core.types import Ints
-from symtheory.graphs.nodes import folded, is_counting
+from symtheory.graphs.nodes import folded, is_counting, without_common_ends
 
 # Where a label may part into a name and a channel: at its last or first separator, or before its ending.
 _PARTINGS = [
@@ -62,6 +62,8 @@ def namings(labels: Sequence[str], count: int) -> Iterator[tuple[str, ...]]:
         for parting in _PARTINGS:
             parts = [found.groups() if (found := parting.fullmatch(x)) else (x, x) for x in labels]
             choices += zip(*parts, strict=True)
+    if len(labels) == count > 1:
+        choices.append(without_common_ends(labels))
     for choice in choices:
         names = tuple(dict.fromkeys(choice))
         if len(names) == count and layout(labels, names) is not None:

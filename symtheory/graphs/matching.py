@@ -6,7 +6,7 @@ the nodes' order is certain. Anything else is refused.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, TypeAlias
@@ -22,6 +22,7 @@ from symtheory.graphs.nodes import (
     serial_numbers,
     some,
     unnamed,
+    without_common_ends,
 )
 from symtheory.groups.nodes import Unnamed, Unordered
 
@@ -141,10 +142,24 @@ def match_pair(
         if order != sorted(order) and named.how == "by name" and other.how == "by position":
             raise ValueError(
                 f"{first} was reordered by its names, and {second} names no nodes, "
-                f"so it may follow either order; label both, or {_LIST_THE_NODES}."
+                f"so it may follow either order; label both (in a pipeline, with set_output(transform='pandas')), "
+                f"or {_LIST_THE_NODES}."
             )
     how = "by position" if nodes is None and shared is None else outputs.how
     return inputs, replace(outputs, nodes=inputs.nodes, how=how)
+
+
+def require_one_order(nodes_by_name: Mapping[str, Nodes], what: str) -> None:
+    """Unlabelled numbers cannot follow two symmetries that have the same nodes in different orders."""
+    seen: dict[frozenset[str], tuple[str, tuple[str, ...]]] = {}
+    for name, nodes in nodes_by_name.items():
+        if nodes is not None:
+            first, order = seen.setdefault(frozenset(nodes), (name, tuple(nodes)))
+            if order != tuple(nodes):
+                raise ValueError(
+                    f"{first!r} and {name!r} have the same nodes in different orders, and {what} names none; "
+                    f"pass {what} as a DataFrame with the nodes' names."
+                )
 
 
 def positions(labels: Sequence[str], nodes: Sequence[str], what: str) -> tuple[Ints, str]:
@@ -193,10 +208,10 @@ def _match(columns: Columns, nodes: Nodes, channels: int, what: str, shared: Nod
     if nodes is not None and not is_counting(names):
         if not isinstance(nodes, Unnamed) and set(names) & set(nodes):
             raise _mismatch(labels, nodes, what)
-        if serial_numbers(names):
+        core = without_common_ends(names)
+        if serial_numbers(core) and not is_counting(core):
             raise _two_readings(labels, what)
-    table = layout(labels, names)
-    assert table is not None
+    table = _table(labels, names)
     how = "by the names in the header" if nodes is None else "by position"
     if shared and (table[:, 0] != np.sort(table[:, 0])).any():
         how = "by the inputs' names"
@@ -229,7 +244,9 @@ def _count(columns: Columns, nodes: Nodes, channels: int, what: str) -> int:
 
 
 def _own_names(labels: Sequence[str], count: int, what: str) -> Nodes:
-    names = next(namings(labels, count), None)
+    readings = list(namings(labels, count))
+    # With as many channels as nodes the two can always be swapped, so the name that comes first is the node's.
+    names = _one_reading(labels, readings[:1] if len(labels) == count**2 else readings, what)
     if names is None and len(set(labels)) < len(labels):
         raise ValueError(
             f"{what} repeats a column's name, but not once for each channel; give the number of channels, "
@@ -245,13 +262,34 @@ def _own_names(labels: Sequence[str], count: int, what: str) -> Nodes:
     return names
 
 
+def _one_reading(labels: Sequence[str], readings: Sequence[Sequence[str]], what: str) -> Nodes:
+    """x_left_hip may be the channel x of left_hip, or the channel hip of x_left."""
+    by_grouping = {frozenset(map(frozenset, _table(labels, x).tolist())): x for x in reversed(readings)}
+    if len(by_grouping) <= 1:
+        return readings[0] if readings else None
+    for names in readings:
+        if (np.diff(_table(labels, names).ravel()) > 0).all():  # as the columns stand
+            return names
+    first, second, *_ = by_grouping.values()
+    raise ValueError(
+        f"the nodes of {what} may be {some(second)}, or {some(first)}; put each node's columns side by side, "
+        f"or {_LIST_THE_NODES}."
+    )
+
+
+def _table(labels: Sequence[str], names: Sequence[str]) -> Ints:
+    table = layout(labels, names)
+    assert table is not None
+    return table
+
+
 def _shared_names(x: Sequence[str], y: Sequence[str], count: int, what: tuple[str, str]) -> Nodes:
     if len(x) == len(y) == count**2:
         _own_names(x, count, what[0])
-    for names in chain(namings(y, count), namings(x, count)):
-        table = layout(x, names)
-        if table is not None and layout(y, names) is not None:
-            return tuple(names[index] for index in np.argsort(table.min(axis=1)))
+    readings = chain(namings(y, count), namings(x, count))
+    in_both = [names for names in readings if layout(x, names) is not None and layout(y, names) is not None]
+    if names := _one_reading(x, in_both, what[0]):
+        return tuple(names[index] for index in np.argsort(_table(x, names).min(axis=1)))
     inputs, outputs = (next(namings(labels, count), labels) for labels in (x, y))
     if set(inputs) & set(outputs) and not (is_counting(inputs) and is_counting(outputs)):
         strangers = sorted(set(outputs) - set(inputs)) or outputs

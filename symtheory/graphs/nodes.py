@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+from string import digits
 
 from symtheory._core.checks import require_degree
 from symtheory.groups.nodes import Unnamed, as_names
@@ -33,13 +35,25 @@ def is_numbered(names: Sequence[str]) -> bool:
 
 def serial_numbers(names: Sequence[str]) -> list[int] | None:
     """The numbers in V1, V2, ... or x0, x1, ..., as programs head columns; None for other names."""
-    stem = names[0].rstrip("0123456789")
+    stem = names[0].rstrip(digits)
     endings = [name.removeprefix(stem) for name in names]
     if not all(name.startswith(stem) for name in names) or not all(map(str.isdecimal, endings)):
         return None
     numbers = list(map(int, endings))
     first = min(numbers)
     return numbers if first <= 1 and sorted(numbers) == list(range(first, first + len(names))) else None
+
+
+def without_common_ends(names: Sequence[str]) -> list[str]:
+    """north and east, of x_north_in and x_east_in. A number is never cut."""
+    prefix = _common_start(names)
+    rests = [name.removeprefix(prefix) for name in names]
+    suffix = _common_start([rest[::-1] for rest in rests])[::-1]
+    return [rest.removesuffix(suffix) or name for rest, name in zip(rests, names, strict=True)]
+
+
+def _common_start(names: Sequence[str]) -> str:
+    return commonprefix(list(names)).rstrip(digits)  # noqa: RUF071 (letter by letter is what is meant)
 
 
 def is_counting(names: Sequence[str]) -> bool:

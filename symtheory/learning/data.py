@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_consistent_length, validate_data
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from symtheory._core.checks import real_array, require_entries, whole_number
 from symtheory._core.types import Floats, Ints
 from symtheory.estimators.constraint import Constraint, Intercept
+from symtheory.graphs.nodes import is_counting, some
 from symtheory.reps import Projection, Representation, as_projection, no_symmetry
 
 _LARGEST = 1e60  # the search for a penalty takes fourth powers
@@ -22,6 +24,7 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
         estimator, X, y, validate_separately=(_AS_FLOATS, {**_AS_FLOATS, "ensure_2d": False})
     )
     check_consistent_length(inputs, outputs)
+    estimator.input_labels_, estimator.output_labels_ = labels_of(X), labels_of(y)
     for values, given, name in ((inputs, X, "X"), (outputs, y, "y")):
         largest = np.abs(_finite(values, given, name)).max()
         if largest and not 1 / _LARGEST < largest < _LARGEST:
@@ -32,7 +35,38 @@ def training_data(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
 
 
 def input_data(estimator: Any, X: Any, *, reset: bool = False) -> Floats:
-    return _finite(validate_data(estimator, X, reset=reset, **_AS_FLOATS), X, "X")
+    values = _finite(validate_data(estimator, X, reset=reset, **_AS_FLOATS), X, "X")
+    if reset:
+        estimator.input_labels_ = labels_of(X)
+    require_fitted_labels(estimator, X)
+    return values
+
+
+def labels_of(table: Any) -> list[str] | None:
+    return list(map(str, table.columns)) if hasattr(table, "columns") else None
+
+
+def require_fitted_labels(estimator: Any, X: Any) -> None:
+    """scikit-learn checks only labels that are text, and sensors' numbers are not."""
+    labels, fitted = labels_of(X), estimator.input_labels_
+    if labels and fitted and labels != fitted and not (is_counting(labels) and set(labels) != set(fitted)):
+        raise ValueError(
+            f"X has the columns {some(labels)}; pass those of the fit in their order: {some(fitted)}."
+        )
+
+
+class ScoresByName(RegressorMixin):  # type: ignore[misc]
+    output_labels_: list[str] | None
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², with a DataFrame's columns matched to those that were fitted."""
+        check_is_fitted(self)
+        labels, fitted = labels_of(y), self.output_labels_
+        if labels and fitted and labels != fitted and sorted(labels) == sorted(fitted):
+            y = np.asarray(y)[
+                :, np.argsort(labels, kind="stable")[np.argsort(np.argsort(fitted, kind="stable"))]
+            ]
+        return float(super().score(X, y, sample_weight))
 
 
 def _finite(values: Floats, given: Any, name: str) -> Floats:

@@ -5,19 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.base import BaseEstimator, MultiOutputMixin
 from sklearn.utils.validation import check_is_fitted
 
 from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
 from symtheory.learning.candidates import Method, Trainer
-from symtheory.learning.data import channel_counts, input_data, training_data
+from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
 from symtheory.learning.rows import Rows
 from symtheory.learning.tables import Tables
 from symtheory.reps import Symmetry
 
 
-class EquivariantRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: ignore[misc]
     """Y ≈ X @ theta_ + intercept_, with an equivariant theta_ and an invariant intercept_.
 
     DataFrames are matched by name: y to X, and both to the group's `nodes` if it has names. Arrays are

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
@@ -13,7 +14,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
 from symtheory.estimators.constraint import invariant_part
 from symtheory.graphs.matching import columns_of, match
-from symtheory.learning.data import input_data, require_width, row_weights
+from symtheory.learning.data import input_data, require_fitted_labels, require_width, row_weights
 from symtheory.reps import Representation, Symmetry, as_projection, no_symmetry
 
 
@@ -21,6 +22,7 @@ class InvariantScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  #
     """A `StandardScaler` that commutes with a symmetry, which scaling each column by itself would break.
 
     It subtracts the invariant part of the mean, and gives the columns that the group mixes one scale.
+    A DataFrame stays one, so that the next step of a pipeline can match its columns by name too.
 
     Parameters
     ----------
@@ -33,9 +35,6 @@ class InvariantScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  #
     ----------
     mean_, scale_
         One for each column of X.
-    order_
-        The columns of X that `transform` returns. A DataFrame's are put in the order of the symmetry's
-        named nodes, since the next step of a pipeline no longer sees their names.
 
     Examples
     --------
@@ -55,32 +54,34 @@ class InvariantScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  #
         Q = no_symmetry(width, 1) if self.symmetry is None else as_projection(self.symmetry)
         if width != Q.shape[0]:
             require_width("X", width, Q.shape[0], "channels", channels)
-        self.order_ = np.arange(width)
+        order = np.arange(width)
         if hasattr(X, "columns") and self.symmetry is not None:
             nodes = Q.nodes if Q.phi.is_natural else None
-            self.order_ = np.array(match(columns_of(X), nodes, width // Q.shape[0]).order)
-        values, weights = values[:, self.order_], row_weights(sample_weight, len(values))
+            order = np.array(match(columns_of(X), nodes, width // Q.shape[0]).order)
+        values, weights = values[:, order], row_weights(sample_weight, len(values))
         mean = invariant_part(Q.phi, np.average(values, axis=0, weights=weights))
         scale = np.sqrt(
             shared_within_blocks(Q.phi, np.average((values - mean) ** 2, axis=0, weights=weights))
         )
         scale[scale <= ROUNDING * np.abs(mean)] = 1
-        places = np.argsort(self.order_)
+        places = np.argsort(order)
         self.mean_, self.scale_ = mean[places], scale[places]
         return self
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        return np.asarray(((input_data(self, X) - self.mean_) / self.scale_)[:, self.order_])
+        return _like(X, (input_data(self, X) - self.mean_) / self.scale_)
 
-    def inverse_transform(self, X: Any) -> Floats:
+    def inverse_transform(self, X: Any) -> Any:
         check_is_fitted(self)
+        require_fitted_labels(self, X)
         values = check_array(X, dtype=np.float64)
-        require_width("X", values.shape[1], len(self.order_), "channels", 1)
-        return np.asarray(values[:, np.argsort(self.order_)] * self.scale_ + self.mean_)
+        require_width("X", values.shape[1], len(self.mean_), "channels", 1)
+        return _like(X, values * self.scale_ + self.mean_)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
-        return super().get_feature_names_out(input_features)[self.order_]
+
+def _like(given: Any, values: Floats) -> Any:
+    return pd.DataFrame(values, given.index, given.columns) if isinstance(given, pd.DataFrame) else values
 
 
 def shared_within_blocks(phi: Representation, variances: Floats) -> Floats:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.base import BaseEstimator, MultiOutputMixin
 from sklearn.utils.validation import check_is_fitted
 
 from symtheory._core.checks import named_symmetries, one_of
@@ -21,7 +21,7 @@ from symtheory.graphs.graph import as_graph
 from symtheory.groups import trivial
 from symtheory.groups.nodes import as_names
 from symtheory.learning.candidates import Method, trainers_for
-from symtheory.learning.data import channel_counts, input_data, training_data
+from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
 from symtheory.learning.diagnosis import diagnoses
 from symtheory.learning.discovery import Discovery
 from symtheory.learning.ranking import ranked
@@ -39,7 +39,7 @@ _FOLDS = 10  # with fewer, the smaller training sets would favour the larger gro
 _NO_SYMMETRY = "trivial"
 
 
-class SymmetrySelector(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: ignore[misc]
     """Rank named symmetries by their cross-validated mean squared error, and refit the best.
 
     Parameters

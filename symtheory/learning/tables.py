@@ -10,7 +10,7 @@ import numpy as np
 
 from symtheory._core.types import Floats
 from symtheory.estimators.constraint import Constraint
-from symtheory.graphs.matching import Nodes, columns_of, match, match_pair
+from symtheory.graphs.matching import Nodes, columns_of, match, match_pair, require_one_order
 from symtheory.learning.data import as_constraint
 
 
@@ -75,22 +75,31 @@ class Tables:
                 matched[name] = self.matched(symmetry)
             except ValueError as reason:
                 raise type(reason)(f"for the symmetry {name!r}: {reason}") from None
+        if not _is_labelled(self.X):
+            require_one_order(
+                {
+                    name: each.constraint.Q.nodes
+                    for name, each in matched.items()
+                    if not each.constraint.is_void
+                },
+                "X",
+            )
         return matched
 
     def order(self, nodes: Nodes) -> ColumnOrder:
         """That of these nodes; or if they have no names, that of X."""
         (d, k), (in_channels, out_channels) = self.shape, self.channels
-        y_has_nodes = _is_labelled(self.y) and d * out_channels == k * in_channels
-        if _is_labelled(self.X) and y_has_nodes:
+        is_labelled = _is_labelled(self.X), _is_labelled(self.y)
+        if d * out_channels == k * in_channels and any(is_labelled):
+            if nodes is not None and not all(
+                is_labelled
+            ):  # an array follows the nodes' order, whatever made it
+                nodes = tuple(nodes)
             x, y = match_pair(columns_of(self.X), columns_of(self.y), nodes, self.channels)
-            return ColumnOrder(tuple(x.order), tuple(y.order), x.nodes)
-        if _is_labelled(self.X):
+            return ColumnOrder(tuple(x.order), tuple(y.order), x.nodes if is_labelled[0] else None)
+        if is_labelled[0]:
             x = match(columns_of(self.X), nodes, in_channels, "X")
             return replace(self._as_given, inputs=tuple(x.order), nodes=x.nodes)
-        if y_has_nodes:
-            return replace(
-                self._as_given, outputs=tuple(match(columns_of(self.y), nodes, out_channels, "y").order)
-            )
         return self._as_given
 
     @property

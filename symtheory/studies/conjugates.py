@@ -37,6 +37,8 @@ def best_conjugates(
     """
     model, estimator, sizes = require_model(model).numeric(), as_estimator(estimator), sample_sizes(n)
     lattice, found = SubgroupLattice(group), {}
+    if (order := model.order_of(group.nodes)) is not None:
+        model = relabelled(model, np.array(order))
     for index, (name, H) in enumerate(zip(lattice.names, lattice.representatives, strict=True)):
         Q = model.projection(
             Projection(H, Representation.trivial(H) if model.shape[1] == 1 else None), "group"

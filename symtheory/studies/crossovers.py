@@ -55,7 +55,7 @@ def crossover(
             "give a model and two symmetries or, for families, no model: crossover(family, other, bias=b)."
         )
     model, estimator = require_model(model), as_estimator(estimator)
-    projections = {"first": model.projection(first, "first"), "second": model.projection(second, "second")}
+    projections = model.projections({"first": first, "second": second})
     if estimator == Projected():
         return _of_the_theorem(*(Target(model, Q) for Q in projections.values()))
     model = model.numeric()

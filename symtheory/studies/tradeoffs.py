@@ -186,10 +186,7 @@ def tradeoff(
     {10: ('swap',), 40: ('none',)}
     """
     model = require_model(model).numeric()
-    symmetries = named_symmetries(symmetries)
-    targets = {
-        name: Target(model, model.projection(s, f"the symmetry {name!r}")) for name, s in symmetries.items()
-    }
+    targets = {name: Target(model, Q) for name, Q in model.projections(named_symmetries(symmetries)).items()}
     return _tabulate(model, RiskCurves(targets, as_estimator(estimator), approximate), sample_sizes(n))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import reprlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -14,8 +15,12 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Array, Scalar
+from symtheory.graphs.matching import match, require_one_order
+from symtheory.graphs.nodes import is_numbered, node_names
 from symtheory.reps import Projection, as_projection
 from symtheory.reps.matrices import is_exact
+from symtheory.reps.reordering import reordered
+from symtheory.theory.labels import in_order, nodes_of
 
 _LARGEST_SCALE = 1e30  # third moments of squares must neither overflow nor underflow
 
@@ -26,7 +31,8 @@ class LinearModel:
 
     `theta` is (d, k), dense or sparse; a vector is one output. `sigma_x` is 1 and `sigma_noise` 0.5 unless
     given. For correlated inputs or noise, give a covariance matrix in place of the σ. With a SymPy value
-    or a `Fraction` anywhere, the closed forms come out exact.
+    or a `Fraction` anywhere, the closed forms come out exact. A DataFrame's labels, or `nodes`, are matched to
+    those of a group; an array follows the group's order.
     """
 
     theta: Array
@@ -34,6 +40,7 @@ class LinearModel:
     sigma_noise: Scalar
     input_covariance: Array | None
     noise_covariance: Array | None
+    nodes: tuple[str, ...] | None
 
     def __init__(
         self,
@@ -43,9 +50,16 @@ class LinearModel:
         *,
         input_covariance: Any = None,
         noise_covariance: Any = None,
+        nodes: Sequence[str] | None = None,
     ) -> None:
-        theta = _matrix(theta, "theta")
+        nodes = nodes_of(theta) if nodes is None else node_names(nodes)
+        theta = _matrix(in_order(theta, nodes, "theta"), "theta")
+        input_covariance = in_order(input_covariance, nodes, "input_covariance")
+        noise_covariance = in_order(noise_covariance, nodes, "noise_covariance")
         d, k = theta.shape
+        if nodes is not None and len(nodes) != d:
+            raise ValueError(f"there are {len(nodes)} nodes, but theta has {d} rows; name each row.")
+        object.__setattr__(self, "nodes", nodes)
         if sigma_x is not None and input_covariance is not None:
             raise ValueError("both sigma_x and input_covariance are given; the covariance holds the scale.")
         if sigma_noise is not None and noise_covariance is not None:
@@ -72,14 +86,14 @@ class LinearModel:
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """`LinearModel(**model.arguments)` is the same model."""
+        """`LinearModel(**model.arguments)` is the same model, without its nodes' names."""
         inputs = "sigma_x" if self.input_covariance is None else "input_covariance"
         noise = "sigma_noise" if self.noise_covariance is None else "noise_covariance"
         return {name: getattr(self, name) for name in ("theta", inputs, noise)}
 
     def with_theta(self, theta: Any) -> LinearModel:
         """The same inputs and noise, and another true map."""
-        return LinearModel(**self.arguments | {"theta": theta})
+        return LinearModel(**self.arguments | {"theta": theta}, nodes=self.nodes)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -100,7 +114,7 @@ class LinearModel:
 
     def exact(self) -> LinearModel:
         """The same model in SymPy numbers."""
-        return self if self.is_exact else LinearModel(**_all_exact(self.arguments))
+        return self if self.is_exact else LinearModel(**_all_exact(self.arguments), nodes=self.nodes)
 
     def numeric(self) -> LinearModel:
         """The same model in floats."""
@@ -112,13 +126,28 @@ class LinearModel:
             raise ValueError(
                 "the model holds symbols, and this needs numbers; substitute values first."
             ) from None
-        return LinearModel(**floats)
+        return LinearModel(**floats, nodes=self.nodes)
+
+    def order_of(self, nodes: Sequence[str] | None) -> Sequence[int] | None:
+        """The row of each of these nodes, if both sides have names and their orders differ."""
+        if self.nodes is None or nodes is None or (is_numbered(nodes) and set(nodes) != set(self.nodes)):
+            return None
+        matching = match(self.nodes, nodes, what="theta")
+        return matching.order if matching.reorders else None
+
+    def projections(self, symmetries: Mapping[str, object]) -> dict[str, Projection]:
+        """Those of several named symmetries."""
+        found = {name: self.projection(each, f"the symmetry {name!r}") for name, each in symmetries.items()}
+        if self.nodes is None:
+            require_one_order({name: Q.nodes for name, Q in found.items()}, "theta")
+        return found
 
     def projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         """The projection of a symmetry, which must act on this model's inputs and outputs."""
         Q = as_projection(symmetry, name)
         if Q.shape == self.shape:
-            return Q
+            order = self.order_of(Q.nodes if Q.phi.is_natural else None)
+            return Q if order is None else reordered(Q, np.argsort(order).tolist())
         remedy = f"pass a theta of shape {Q.shape}."
         if self.shape == (Q.shape[0], 1):
             remedy += " For an invariant output, use Projection(G, Representation.trivial(G))."

@@ -78,6 +78,11 @@ def _starts_with_header(table: Table) -> bool:
     numeric = [index for index in range(table.width) if all(is_number(row[index]) for row in rest)]
     if not first[0] and table.width > 2 and len(set(table.column(0))) == len(table.rows):
         return is_word(first[1]) or is_numbered(first[1:])  # above a DataFrame's index
+    if first == ["0", "1", "2"][: table.width] and table.delimiter == ",":  # as pandas heads unnamed columns
+        if all(map(is_word, below)):
+            return True
+        if any(row[:2] == first[:2] for row in rest):
+            table.fail(0, "this may be a header, or an edge that is repeated; head the list 'source,target'")
     if any(map(is_number, first[:2])):
         return False
     if any(is_word(first[index]) and first[index] not in below for index in numeric):

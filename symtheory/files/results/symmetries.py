@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from scipy import sparse
-
-from symtheory._core.types import Ints
 from symtheory.files.io import PathLike
 from symtheory.files.results.documents import read_document, reporting_damage, write_document
 from symtheory.graphs.matching import match
 from symtheory.graphs.nodes import node_names
-from symtheory.groups import Group
 from symtheory.groups.nodes import Unnamed
 from symtheory.groups.permutations.permutation_group import require_group
 from symtheory.reps import Projection, Symmetry, as_projection
+from symtheory.reps.reordering import reordered
 
 
 def save_symmetry(symmetry: Symmetry, path: PathLike, nodes: Sequence[str] | None = None) -> Path:
@@ -46,7 +41,7 @@ def load_symmetry(path: PathLike, nodes: Sequence[str] | None = None) -> Symmetr
         channels = 1 if saved_nodes else max(1, Q.shape[0] // len(nodes))
         matching = match(saved_nodes or Q.shape[0], nodes, channels, str(path))
         if matching.reorders:
-            Q = _reordered(Q, matching.order)
+            Q = reordered(Q, matching.order)
     if not Q.is_natural:
         return Q.phi if Q.phi == Q.psi else Q
     G, names = require_group(Q.group, "symmetry"), saved_nodes if nodes is None else nodes
@@ -60,27 +55,3 @@ def read_symmetry(path: PathLike) -> tuple[Projection, tuple[str, ...] | None]:
         if saved["kind"] != "symmetry":
             raise ValueError(f"it holds a {saved['kind']}; select and tradeoff --search save symmetry_*.json")
         return Projection.from_dict(saved["symmetry"]), saved["nodes"] and node_names(saved["nodes"])
-
-
-def node_by_node(width: int, order: Sequence[int]) -> Ints:
-    """The columns of the nodes in `order`. An invariant output belongs to no node, and stays."""
-    columns = np.arange(width)
-    return columns if width % len(order) else columns.reshape(len(order), -1)[list(order)].ravel()
-
-
-def _reordered(Q: Projection, order: Sequence[int]) -> Projection:
-    """The same symmetry, with the node `order[i]` in place i."""
-    if Q.is_natural and isinstance(Q.group, Group) and Q.group.degree == len(order):
-        place = np.argsort(order)
-        return Projection(Group([place[np.array(g)[list(order)]] for g in Q.group.generators], len(order)))
-
-    def moved(matrix: Any) -> Any:
-        columns = node_by_node(matrix.shape[0], order)
-        return sparse.csr_array(matrix, dtype=float)[columns][:, columns]
-
-    def pairs(on_inputs: Sequence[Any], on_outputs: Sequence[Any]) -> list[tuple[Any, Any]]:
-        return list(zip(map(moved, on_inputs), map(moved, on_outputs), strict=True))
-
-    generators = pairs(Q.phi.generator_matrices, Q.psi.generator_matrices)
-    algebra = pairs(Q.phi.algebra_matrices, Q.psi.algebra_matrices)
-    return Projection.from_matrices(generators, algebra) if generators or algebra else Q

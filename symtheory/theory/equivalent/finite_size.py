@@ -13,6 +13,8 @@ import numpy as np
 from symtheory._core.types import Floats
 from symtheory.theory.equivalent.shrinkage import Shrinkage, inner
 
+_LARGEST_SHARE = 0.5  # of a geometric series that is summed
+
 
 @dataclass(frozen=True)
 class Correction:
@@ -37,12 +39,16 @@ def correction(kappa: Shrinkage, units: int, mean: Floats) -> Correction:
     whole = _one_output(equations, traces, weight=2 - units)
     free = _one_output(kappa.n, free_traces / D, weight=1 - (2 - units) / D)
 
+    feedback = traces[0] / (equations - traces[0])
     signal, shift = np.zeros(len(mean)), np.zeros_like(mean)
     for terms, shrink in ((whole, kappa), (free, kappa.freely)):
         once = shrink(mean)
         signal += terms.risk[0] * inner(mean, once) + terms.risk[1] * inner(once, once)
         shift += terms.mean[0, :, None, None, None] * once + terms.mean[1, :, None, None, None] * shrink(once)
-    feedback = traces[0] / (equations - traces[0])
+    # The risk from a weakly penalised signal has a pole of its own, nearer than the noise's.
+    shrunk = (1 + feedback) * inner(kappa(mean), kappa(mean))
+    share = np.divide(signal, shrunk, out=np.zeros_like(signal), where=shrunk > 0)
+    signal /= 1 - np.clip(share, 0, _LARGEST_SHARE)
     noise = (whole.noise + free.noise) / feedback
     # Right on a peak the term for the noise passes through 0, while the later ones are at their largest.
     free_feedback = free_traces[0] / (kappa.n * D - free_traces[0])
