@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -119,6 +120,7 @@ def discover(
     [[0, 2, 5], [1, 3, 4]]
     """
     channels = whole_number(in_channels, "in_channels"), whole_number(out_channels, "out_channels")
+    _require_few_columns(math.prod(getattr(X, "shape", ())[1:]))  # before anything is copied
     inputs, outputs = real_array(X, "X"), real_array(Y, "Y")
     if inputs.ndim != 2 or outputs.ndim not in (1, 2) or len(inputs) != len(outputs):
         raise ValueError(
@@ -150,14 +152,18 @@ def discover(
 
 def _by_node(X: Floats, Y: Floats, in_channels: int, out_channels: int) -> tuple[Floats, Floats]:
     (n, d), k = X.shape, Y.shape[1]
-    if max(d, k) > MAX_COLUMNS:
-        raise TooLargeError(
-            f"the data have {max(d, k):,} columns on one side, and the search takes up to {MAX_COLUMNS:,}; "
-            "pass the groups of hierarchy(graph) as candidates instead."
-        )
+    _require_few_columns(max(d, k))
     if d % in_channels or k not in (out_channels, d // in_channels * out_channels):
         raise ValueError(
             f"X has {d} columns and Y has {k}, which are not the same nodes with in_channels={in_channels} "
             f"and out_channels={out_channels}; give each node's number of columns on both sides."
         )
     return X.reshape(n, -1, in_channels), Y.reshape(n, -1, out_channels)
+
+
+def _require_few_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise TooLargeError(
+            f"the data have {count:,} columns on one side, and the search takes up to {MAX_COLUMNS:,}; "
+            "pass the groups of hierarchy(graph) as candidates instead."
+        )
