@@ -132,3 +132,16 @@ def test_the_units_do_not_matter(unit):
         st.LinearModel(theta / unit, unit), G, 6, st.Relaxed(3 * unit**2, unit**2), approximate=True
     )
     assert (scaled.risk, scaled.gain) == pytest.approx((usual.risk, usual.gain))
+
+
+def test_a_few_strong_inputs_make_a_peak_of_their_own():
+    strong = brute.random_matrix((16, 3))
+    model = st.LinearModel(
+        np.eye(16), sigma_noise=0.1, input_covariance=strong @ strong.T + 1e-3 * np.eye(16)
+    )
+    with pytest.raises(st.NoClosedForm, match="peak"):
+        st.predict(model, st.trivial(16), 6, st.Tied(3), approximate=True)
+    simulated = st.simulate(model, st.trivial(16), 12, st.Tied(3), trials=10_000, rng=0).risk.mean
+    assert st.predict(model, st.trivial(16), 12, st.Tied(3), approximate=True).risk == pytest.approx(
+        simulated, rel=0.05
+    )

@@ -506,3 +506,12 @@ def test_the_outer_product_of_permutation_groups_is_one(image):
         check_projection(Q)
         assert_allclose((Q.basis @ Q.basis.T).toarray(), brute.projector(Q), atol=1e-12)
     assert st.character(phi).inner(st.character(phi)) == Projection(phi).rank
+
+
+def test_a_group_on_the_left_of_a_sum():
+    assert (st.SO(3) + st.Representation.trivial(st.SO(3)))(np.diag([1, -1, -1])).diagonal().tolist() == [
+        1,
+        -1,
+        -1,
+        1,
+    ]

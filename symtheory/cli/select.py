@@ -53,6 +53,7 @@ def select(
     from symtheory.cli.ranking import found_symmetries, held_out_errors, show_selection
     from symtheory.files.models import FittedModel
     from symtheory.files.results import summary
+    from symtheory.reps import as_projection
 
     report, folder = Report(output.as_json), Folder(output, "select")
     estimators = _estimators(how)
@@ -89,7 +90,10 @@ def select(
     }
     show_selection(result, findings, generators, report)
     draw_selection(result, folder, "select")
-    if how.discover:
+    winner = selector.symmetries_[selector.best_]
+    if how.discover and (
+        winner is None or as_projection(winner).permutes
+    ):  # rotations give no order to sort by
         folder.figure("select-weights", lambda: _weights_figure(selector, data))
     report.finish(summary(result), folder.saved)
 

@@ -41,7 +41,7 @@ def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, 
         chosen = list(Q.group.elements())
     else:
         raise ValueError(
-            f"the group has over {LARGEST_LISTED:,} elements; pass elements= to average a sample."
+            f"the group is continuous or has over {LARGEST_LISTED:,} elements; pass elements= to average a sample."
         )
     pairs = list(_matrices(Q, chosen))
 

@@ -180,6 +180,9 @@ class Representation:
         """The direct sum: this space's coordinates, then the other's."""
         return Representation.of(Sum.of(self.rule, on_same_generators(self, other).rule))
 
+    def __radd__(self, other: CompactGroup) -> Representation:
+        return as_representation(other, "the left term") + self
+
     def tensor(self, other: Representation | CompactGroup) -> Representation:
         """The tensor product: coordinate i of this and j of the other is number i * other.dimension + j."""
         return Representation.of(Tensor(self.group, self.rule, on_same_generators(self, other).rule))
@@ -233,6 +236,10 @@ def as_representation(value: object, name: str) -> Representation:
     """A group stands for its own action."""
     if isinstance(value, CompactGroup):
         return Representation(value)
+    if hasattr(value, "phi"):
+        raise TypeError(f"{name} is a Projection; pass one of its representations, phi or psi.")
+    if isinstance(value, str):
+        raise TypeError(f"{name} is the text {reprlib.repr(value)}; make a group of it with symtheory.group.")
     if not isinstance(value, Representation):
         raise TypeError(
             f"{name} is {reprlib.repr(value)}; pass a Representation or a Group. "

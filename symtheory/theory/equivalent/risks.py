@@ -21,6 +21,7 @@ from symtheory.theory.target import Target, swapped_trace_on_range, trace_on_ran
 
 _NO_RIDGE = 1e-11  # a ridge this far below the least curvature stands for the minimum-norm fit
 _LARGEST_CORRECTION = 0.21  # plain least squares has 0.2 at |n − d| = 5; past it, the next order matters
+_LARGEST_SIGNAL_CORRECTION = 0.35  # of the risk, where a few strong inputs make a peak of their own
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def fit_part(part: Part, n: float, ridge: float, stiffness: float) -> _Fit:
     variance = from_noise + _from_signal(kappa, Y, error)
 
     extra = correction(kappa, part.units, mean)
-    if not extra.size <= _LARGEST_CORRECTION:
+    is_large = np.abs(extra.signal) > _LARGEST_SIGNAL_CORRECTION * (inner(mean, mean) + variance)
+    if not extra.size <= _LARGEST_CORRECTION or is_large.any():
         raise NoClosedForm("the approximation fails this near a peak of the risk, with so small a penalty")
     # Summed as a geometric series, the correction is exact for an unpenalised fit of white inputs.
     missing = (extra.noise * from_noise + extra.signal) / (1 - extra.noise)
