@@ -99,6 +99,22 @@ def test_a_mirror_that_negates_and_swaps_channels(has_symmetric_inputs):
     assert st.EquivariantRegressor(Q, in_channels=2, out_channels=3).fit(X, Y).score(X, Y) > 0.98
 
 
+@pytest.mark.parametrize("signs", [([-1, 1], [-1, 1])])
+def test_a_signed_mirror_follows_its_nodes_by_name(signs):
+    rng, count = np.random.default_rng(12), len(signs[0])
+    phi, psi = (np.kron(np.eye(4)[[1, 0, 2, 3]], np.diag(side)) for side in signs)
+    theta, x = rng.standard_normal(phi.shape), rng.standard_normal((100, 4 * count))
+    columns = [f"{node}_{axis}" for node in "abcd" for axis in "xy"] if count == 2 else list("abcd")
+    X = pd.DataFrame(np.vstack([x, x @ phi]), columns=columns)
+    Y = (X @ (theta + phi @ theta @ psi)).set_axis(columns, axis=1)
+    options = {"in_channels": count, "out_channels": count}
+    mirror = st.discover(X, Y, **options)["found mirror"]
+    moved = np.roll(columns, 2 * count)
+    assert (
+        st.EquivariantRegressor(mirror, **options).fit(X[moved], Y[moved]).score(X[moved], Y[moved]) > 0.999
+    )
+
+
 def test_pure_noise_shows_no_gain():
     """On the rows that it saw, the search does seem to gain. The selector's table must not."""
     X, Y = np.random.default_rng(7).standard_normal((2, 30, 16))
@@ -149,7 +165,7 @@ def test_refusals():
         st.discover(X[:3], X[:3])
     with pytest.raises(ValueError, match="a row for each sample"):
         st.discover(X, X[:5])
-    with pytest.raises(ValueError, match="4 columns"):
+    with pytest.raises(ValueError, match="Y has 4, which are not the same nodes"):
         st.discover(X, X[:, :4])
     with pytest.raises(ValueError, match=r"Y\[0, 0\] is nan"):
         st.discover(X, np.nan * X)

@@ -5,6 +5,7 @@ import math
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -13,6 +14,7 @@ from experiments.recovery import hidden
 from symtheory._core.checks import TooLargeError
 from symtheory.plots.weights import plot_weights
 from symtheory.studies.search import describe, search_symmetries
+from symtheory.studies.search.known import _in_the_models_order
 from symtheory.studies.search.partitions import _Blocks, improved, merging_path, young_cost
 from symtheory.studies.search.placing import exchange_gains, realigned
 from symtheory.studies.search.proposals import Proposals
@@ -43,7 +45,8 @@ def test_few_nodes_give_the_optimum_over_all_subgroups(estimator, sizes, is_whit
     groups = {str(i): G for i, G in enumerate(st.subgroups(st.symmetric(4), conjugates=True))}
     least = st.tradeoff(model, groups, sizes, estimator).table.groupby("n").risk.min()
     result = search_symmetries(model, sizes, estimator)
-    assert result.is_optimum
+    assert result.incomplete == ((2,) if estimator == "tied" else ())
+    assert ("true optimum" in result.note) == result.is_optimum == (estimator != "tied")
     assert len(result.groups) > 1
     for n in sizes:
         assert st.predict(model, result.groups[result.best[n]], n, estimator).risk == pytest.approx(least[n])
@@ -99,6 +102,26 @@ def test_a_search_by_approximate_risks_says_so():
     model = st.LinearModel([[1, 0], [0, 2]])
     assert "approximate" in search_symmetries(model, 9, st.Tied(ridge=1), approximate=True).note
     assert "approximate" not in search_symmetries(model, 9, approximate=True).note
+
+
+@pytest.mark.parametrize("size", [4, 9])
+def test_the_trivial_group_does_not_win_for_having_the_only_formula(size):
+    model = st.LinearModel(np.eye(size) + 1, input_covariance=np.eye(size) + 0.2)
+    with pytest.raises(st.NoClosedForm, match="approximate=True"):
+        st.best_symmetry(model, 20, "tied")
+    assert st.best_symmetry(model, 20, "tied", approximate=True) == st.symmetric(size)
+
+
+def test_a_labelled_theta_meets_the_graph_by_name():
+    names = list("abcdefghi")
+    ring = nx.cycle_graph("caebigdhf")
+    model = st.LinearModel(
+        nx.to_pandas_adjacency(ring, nodelist=names) + pd.DataFrame(np.eye(9), names, names)
+    )
+    for graph in (None, ring):
+        found = st.best_symmetry(model, 100, graph=graph)
+        assert (found.nodes, found) == (tuple(names), st.automorphisms(model.theta))
+    assert _in_the_models_order(st.as_graph(ring), model).nodes == tuple(names)
 
 
 def test_a_candidate_that_wins_keeps_its_name():

@@ -40,11 +40,10 @@ class Mirror:
         G = with_names(Group([self.swap]), nodes) if moves_nodes else symmetric(2)
         if self.on_inputs.trace() + self.on_outputs.trace() == sum(data.channels):
             return data.symmetry(G)
-        on_nodes = np.eye(data.size)[self.swap]
-        on_outputs = self.on_outputs if data.is_invariant else np.kron(on_nodes, self.on_outputs)
-        return Projection(
-            Representation(G, [np.kron(on_nodes, self.on_inputs)]), Representation(G, [on_outputs])
-        )
+        # As a tensor product, it keeps the nodes' names.
+        on_nodes = Representation(G) if moves_nodes else Representation.trivial(G, data.size)
+        inputs, outputs = Representation(G, [self.on_inputs]), Representation(G, [self.on_outputs])
+        return Projection(on_nodes.tensor(inputs), outputs if data.is_invariant else on_nodes.tensor(outputs))
 
     def signed(self, inputs: Floats, outputs: Floats) -> Mirror:
         """Negating all channels keeps every linear map and second moment. Only the means tell the two apart.

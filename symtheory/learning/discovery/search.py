@@ -133,7 +133,7 @@ def discover(
         )
     outputs = outputs.reshape(len(outputs), -1)
     graph = None if graph is None else as_graph(graph)
-    is_invariant = outputs.shape[1] == channels[1]
+    is_invariant = _by_node(inputs, outputs, *channels)[1].shape[1] == 1
     on_x, on_y = match_pair(
         columns_of(X), 1 if is_invariant else columns_of(Y), graph and graph.nodes, channels, ("X", "Y")
     )

@@ -65,7 +65,8 @@ def optima(referee: Referee, sizes: Sequence[int], progress: bool | Progress) ->
     least_biases = np.zeros(len(members))
     if _is_equivariant(estimator):
         least_biases = np.concatenate([kind.least_biases(model) for kind in classes])
-    noise_only = [Target(_white_noise(model), kind.Q) for kind in classes]
+    silent = Referee(_white_noise(model), estimator, referee.approximate)
+    noise_only = [Target(silent.model, kind.Q) for kind in classes]
 
     @cache
     def target(index: int) -> Target:
@@ -75,7 +76,7 @@ def optima(referee: Referee, sizes: Sequence[int], progress: bool | Progress) ->
     for n in sizes:
         # By Gauss and Markov, correlated data only add to the variance of a projected plain fit.
         has_floor = model.is_white or (not estimator.needs_data and n > model.shape[0])
-        floors = [referee.risk(noise, n) if has_floor else 0.0 for noise in noise_only]
+        floors = [silent.risk(noise, n, unknown=0) if has_floor else 0.0 for noise in noise_only]
         bounds = least_biases + np.repeat(floors, [len(kind.placings) for kind in classes])
         risks, least = {}, math.inf
         with progress_line("groups", progress) as report:

@@ -18,7 +18,7 @@ from symtheory.graphs.graph import Graph, as_graph
 from symtheory.graphs.symmetries import automorphisms
 from symtheory.groups import Group
 from symtheory.groups.permutations.families import with_names
-from symtheory.reps import Projection, Symmetry
+from symtheory.reps import Symmetry
 from symtheory.studies.search.exhaustive import optima
 from symtheory.studies.search.proposals import Proposals
 from symtheory.studies.search.referee import Referee
@@ -37,18 +37,31 @@ class SearchResult:
 
     groups: dict[str, Group]
     best: dict[int, str]
-    is_optimum: bool
+    is_exhaustive: bool
     is_approximate: bool
+    incomplete: tuple[int, ...]
+    """The sizes at which groups that might have won had no formula, and were left out."""
+
+    @property
+    def is_optimum(self) -> bool:
+        return self.is_exhaustive and not self.incomplete
 
     @property
     def note(self) -> str:
         """What the winners can be trusted for."""
-        note = (
-            f"Past {MAX_EXHAUSTIVE_NODES} nodes the winners come from a search, and a better group may exist."
-        )
+        notes = []
         if self.is_optimum:
-            note = "Every permutation group was compared, so each winner is the true optimum."
-        return f"{note} The risks that decided are approximate." if self.is_approximate else note
+            notes.append("Every permutation group was compared, so each winner is the true optimum.")
+        if not self.is_exhaustive:
+            notes.append(
+                f"Past {MAX_EXHAUSTIVE_NODES} nodes the winners come from a search, and a better group may exist."
+            )
+        if self.incomplete:
+            sizes = ", ".join(map(str, self.incomplete))
+            notes.append(f"At n = {sizes} some groups have no formula, and were left out.")
+        if self.is_approximate:
+            notes.append("The risks that decided are approximate.")
+        return " ".join(notes)
 
 
 def best_symmetry(
@@ -66,6 +79,9 @@ def best_symmetry(
     Up to 7 nodes it is the optimum over all groups. Beyond, it is **a search's result**: the best that was
     found among partitions and near-automorphisms. That is never worse than the automorphisms of Θ or of
     `graph`, or than the groups of `hierarchy(graph)`. Of groups with one projection it gives the largest.
+
+    An estimator without a formula raises `NoClosedForm`. With few samples the tied fit has none for groups
+    that leave it more weights than equations; those are left out, as `search_symmetries` reports.
 
     >>> from symtheory import LinearModel
     >>> theta = [[5, 0, 1, 0], [0, 2, 0, 3], [1, 0, 5.1, 0], [0, 3, 0, 2]]
@@ -99,20 +115,19 @@ def search_symmetries(
     {10: 'optimum at n = 10 to 15', 15: 'optimum at n = 10 to 15', 40: 'optimum at n = 40'}
     """
     model, sizes = _square(require_model(model)).numeric(), sorted(sample_sizes(n))
-    size = model.shape[0]
-    graph = None if graph is None else as_graph(graph)
-    if graph is not None and graph.size != size:
-        raise ValueError(f"the graph has {graph.size} nodes, but theta has {size}; pass theta's own graph.")
+    graph = None if graph is None else _in_the_models_order(as_graph(graph), model)
     named = _permutation_groups(model, candidates)
     referee = Referee(model, as_estimator(estimator), approximate)
+    sizes = referee.decidable(sizes)
     referee.enter(named.values())
-    is_optimum = size <= MAX_EXHAUSTIVE_NODES
-    if is_optimum:
+    is_exhaustive = model.shape[0] <= MAX_EXHAUSTIVE_NODES
+    if is_exhaustive:
         referee.enter(optima(referee, sizes, progress))
     else:
         given = [*named.values(), *_from_graphs(model, graph)]
         _search(referee, given, sizes, np.random.default_rng(rng), progress)
     winners = referee.winners(sizes)
+    incomplete = tuple(n for n in winners if n in referee.incomplete)
 
     names: dict[int, str] = {}
     groups = {}
@@ -120,10 +135,14 @@ def search_symmetries(
         won = [n for n in winners if winners[n] == G]
         name = next((name for name, H in named.items() if H == G), None)
         if name is None:
-            name = f"{'optimum' if is_optimum else 'searched'} at n = {_runs(won, sizes)}"
-            groups[name] = with_names(G, None if graph is None else graph.nodes)
+            name = (
+                f"{'optimum' if is_exhaustive and not incomplete else 'searched'} at n = {_runs(won, sizes)}"
+            )
+            groups[name] = with_names(G, model.nodes or (None if graph is None else graph.nodes))
         names |= dict.fromkeys(won, name)
-    return SearchResult(groups, dict(sorted(names.items())), is_optimum, referee.is_approximate)
+    return SearchResult(
+        groups, dict(sorted(names.items())), is_exhaustive, referee.is_approximate, incomplete
+    )
 
 
 def _square(model: LinearModel) -> LinearModel:
@@ -141,11 +160,17 @@ def _square(model: LinearModel) -> LinearModel:
     return model
 
 
+def _in_the_models_order(graph: Graph, model: LinearModel) -> Graph:
+    if graph.size != model.shape[0]:
+        raise ValueError(
+            f"the graph has {graph.size} nodes, but theta has {model.shape[0]}; pass theta's own graph."
+        )
+    rows = model.order_of(graph.nodes)
+    return graph if rows is None else graph.on(graph.nodes[node] for node in np.argsort(rows))
+
+
 def _permutation_groups(model: LinearModel, candidates: Mapping[str, Symmetry] | None) -> dict[str, Group]:
-    projections: dict[str, Projection] = {
-        name: model.projection(symmetry, f"the candidate {name!r}")
-        for name, symmetry in (named_symmetries(candidates) if candidates else {}).items()
-    }
+    projections = model.projections(named_symmetries(candidates)) if candidates else {}
     return {name: Q.group for name, Q in projections.items() if Q.is_natural and isinstance(Q.group, Group)}
 
 

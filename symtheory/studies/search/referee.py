@@ -8,7 +8,7 @@ from functools import cache
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory.estimators import Estimator
-from symtheory.groups import Group
+from symtheory.groups import Group, symmetric
 from symtheory.reps import Projection
 from symtheory.studies.formula import formula
 from symtheory.theory.model import LinearModel
@@ -20,21 +20,33 @@ class Referee:
     """It holds the groups that have entered, and knows each one's predicted risk."""
 
     def __init__(self, model: LinearModel, estimator: Estimator, approximate: bool) -> None:
-        self.model, self.estimator, self._approximate = model, estimator, approximate
+        self.model, self.estimator, self.approximate = model, estimator, approximate
         self._targets: dict[Group, Target] = {}
-        self._refusal: NoClosedForm | None = None
+        self.incomplete: set[int] = set()  # the sizes at which some group had no formula
         self.is_approximate = False
-        self._finite = cache(self._predict)
+        self._formula = cache(self._predict)
 
     def enter(self, groups: Iterable[Group]) -> None:
         for G in groups:
             if G not in self._targets:
                 self._targets[G] = Target(self.model, Projection(G))
 
-    def risk(self, target: Target, n: int) -> float:
-        """Infinite too where no formula applies."""
-        prediction = self._finite(target, n)
-        return float(prediction.risk) if prediction else math.inf
+    def risk(self, target: Target, n: int, unknown: float = math.inf) -> float:
+        """`unknown` where no formula applies."""
+        prediction = self._formula(target, n)
+        return unknown if isinstance(prediction, NoClosedForm) else float(prediction.risk)
+
+    def decidable(self, sizes: Sequence[int]) -> list[int]:
+        """The sizes at which S_N has a formula. Elsewhere the trivial group would win unopposed."""
+        target, refusals = Target(self.model, Projection(symmetric(self.model.shape[0]))), {}
+        for n in sizes:
+            try:
+                formula(self.estimator, target, n, self.approximate)
+            except NoClosedForm as refusal:
+                refusals[n] = refusal
+        if len(refusals) == len(sizes):
+            raise refusals[sizes[0]]
+        return [n for n in sizes if n not in refusals]
 
     def winners(self, sizes: Sequence[int]) -> dict[int, Group]:
         """The group of least risk at each n that has one. A tie goes to fewer weights, then to the first in."""
@@ -45,7 +57,7 @@ class Referee:
                 tied = (G for G, risk in risks.items() if risk <= least * (1 + ROUNDING))
                 winners[n] = min(tied, key=lambda G: self._targets[G].Q.rank)
         if not winners:
-            raise self._refusal or ValueError(
+            raise ValueError(
                 f"at n = {', '.join(map(str, sizes))} the risk is infinite under every group; choose an n "
                 f"further from the {self.model.shape[0]} nodes, or another estimator."
             )
@@ -74,11 +86,15 @@ class Referee:
             per_weight = at_fine.variance / fine.Q.rank
         return float(per_weight * regained / (at_coarse.bias - at_fine.bias))
 
-    def _predict(self, target: Target, n: int) -> Prediction | None:
+    def _finite(self, target: Target, n: int) -> Prediction | None:
+        prediction = self._formula(target, n)
+        return None if isinstance(prediction, NoClosedForm) or prediction.risk == math.inf else prediction
+
+    def _predict(self, target: Target, n: int) -> Prediction | NoClosedForm:
         try:
-            prediction = formula(self.estimator, target, n, self._approximate)
+            prediction = formula(self.estimator, target, n, self.approximate)
         except NoClosedForm as refusal:
-            self._refusal = refusal
-            return None
+            self.incomplete.add(n)
+            return refusal
         self.is_approximate |= prediction.is_approximate
-        return prediction if math.isfinite(prediction.risk) else None
+        return prediction
