@@ -99,7 +99,7 @@ def test_a_mirror_that_negates_and_swaps_channels(has_symmetric_inputs):
     assert st.EquivariantRegressor(Q, in_channels=2, out_channels=3).fit(X, Y).score(X, Y) > 0.98
 
 
-@pytest.mark.parametrize("signs", [([-1, 1], [-1, 1])])
+@pytest.mark.parametrize("signs", [([-1, 1], [-1, 1]), ([1], [-1])])
 def test_a_signed_mirror_follows_its_nodes_by_name(signs):
     rng, count = np.random.default_rng(12), len(signs[0])
     phi, psi = (np.kron(np.eye(4)[[1, 0, 2, 3]], np.diag(side)) for side in signs)

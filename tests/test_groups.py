@@ -163,7 +163,7 @@ def test_bad_input_names_its_cause(call, message):
         call()
 
 
-TOKENS = [*"SACDsx()^,; 01237", "wr", "grid(", "12", "999999999999", "(0 1)", "S3", "²", "٣", "\n"]
+TOKENS = [*"SACDOUsx()^,; 01237", "wr", "grid(", "12", "999999999999", "(0 1)", "S3", "²", "٣", "\n"]
 
 
 @given(some.one_of(some.text(), some.lists(some.sampled_from(TOKENS), max_size=8).map("".join)))
@@ -174,7 +174,7 @@ def test_any_text_gives_a_group_or_a_clear_error(text):
         message = str(error)
     else:
         message = f"{G}."
-        assert st.group(str(G), G.degree).orbits == G.orbits
+        assert st.group(str(G), G.degree) == G
     assert message.endswith(".")
 
 

@@ -65,6 +65,17 @@ def test_the_scaler_hands_the_names_on(G):
     assert pipeline.score(X, Y[SHUFFLED]) == pipeline.score(X, Y) > 0.999
 
 
+def test_points_in_space_meet_their_nodes_by_name():
+    symmetry = st.Representation(MIRROR).outer(st.O(2))
+    inputs = pd.DataFrame(
+        np.random.default_rng(0).standard_normal((30, 8)), columns=[n + c for n in "nesw" for c in "xy"]
+    )
+    outputs = (inputs @ np.kron(THETA, np.eye(2))).set_axis(inputs.columns, axis=1)
+    columns = [n + c for c in "xy" for n in SHUFFLED]
+    pipeline = make_pipeline(st.InvariantScaler(symmetry), st.EquivariantRegressor(symmetry))
+    assert pipeline.fit(inputs[columns], outputs[columns]).score(inputs[columns], outputs) > 0.99
+
+
 def test_numbers_as_labels_are_checked_when_predicting():
     sensors = X.set_axis([11, 12, 13, 14], axis=1)
     with pytest.raises(ValueError, match="in their order"):

@@ -32,7 +32,7 @@ def _layout(labels: Sequence[str], nodes: Sequence[str]) -> Ints | None:
     places = defaultdict(list)
     for index, label in enumerate(labels):
         places[label].append(index)
-    leading, others = [], []
+    leading, others = list[Ints](), list[Ints]()
     for prefix, suffix in _surroundings(max(nodes, key=len), list(places)):
         found = [places.get(prefix + node + suffix, []) for node in nodes]
         if len(set(map(len, found))) == 1:

@@ -79,7 +79,8 @@ class Rows:
         return usable
 
     def _runs(self, count: int) -> Iterable[tuple[Ints, Ints]]:
-        rows = labels = np.flatnonzero(self.weights)
+        rows = np.flatnonzero(self.weights)
+        labels: Ints = rows
         if self.groups is not None and np.ptp(self.groups[rows]) > 0:
             labels = self.groups[rows]
         for run in np.array_split(np.unique(labels), min(count, len(rows))):

@@ -56,8 +56,8 @@ class InvariantScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  #
             require_width("X", width, Q.shape[0], "channels", channels)
         order = np.arange(width)
         if hasattr(X, "columns") and self.symmetry is not None:
-            nodes = Q.nodes if Q.phi.is_natural else None
-            order = np.array(match(columns_of(X), nodes, width // Q.shape[0]).order)
+            count = Q.shape[0] if Q.nodes is None else len(Q.nodes)
+            order = np.array(match(columns_of(X), Q.nodes, width // count).order)
         values, weights = values[:, order], row_weights(sample_weight, len(values))
         mean = invariant_part(Q.phi, np.average(values, axis=0, weights=weights))
         scale = np.sqrt(

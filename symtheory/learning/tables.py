@@ -12,6 +12,7 @@ from symtheory._core.types import Floats
 from symtheory.estimators.constraint import Constraint
 from symtheory.graphs.matching import Nodes, columns_of, match, match_pair, require_one_order
 from symtheory.learning.data import as_constraint
+from symtheory.reps import Projection
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,15 @@ class Tables:
 
     def matched(self, symmetry: Any) -> Matched:
         constraint = as_constraint(symmetry, self.shape, self.channels, self.fit_intercept)
-        Q, own_channels = constraint.Q, (constraint.in_channels, constraint.out_channels)
         if constraint.is_void and self.channels == (1, 1):  # any order gives the same fit
             return Matched(constraint, self._as_given)
-        if Q.nodes is not None and Q.phi.is_natural and len(Q.nodes) == Q.shape[0]:
-            return Matched(constraint, replace(self, channels=own_channels).order(Q.nodes))
-        # Other coordinates are not the group's nodes, unless it acts on all the columns of as many nodes.
-        has_nodes = own_channels != self.channels and len(Q.nodes or ()) * self.channels[0] == self.shape[0]
-        return Matched(constraint, self.order(Q.nodes if has_nodes else None))
+        nodes = constraint.Q.nodes
+        if nodes is None:
+            return Matched(constraint, self.order(None))
+        # A symmetry of all the columns knows how many each node has. Other outputs have no channels on nodes.
+        outputs_have_nodes = Projection(constraint.Q.psi).nodes is not None
+        channels = self.shape[0] // len(nodes), self.shape[1] // len(nodes) if outputs_have_nodes else 0
+        return Matched(constraint, replace(self, channels=channels).order(nodes))
 
     def all_matched(self, symmetries: Mapping[str, Any]) -> dict[str, Matched]:
         matched = {}

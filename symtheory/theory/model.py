@@ -146,7 +146,7 @@ class LinearModel:
         """The projection of a symmetry, which must act on this model's inputs and outputs."""
         Q = as_projection(symmetry, name)
         if Q.shape == self.shape:
-            order = self.order_of(Q.nodes if Q.phi.is_natural else None)
+            order = self.order_of(Q.nodes if len(Q.nodes or ()) == Q.shape[0] else None)
             return Q if order is None else reordered(Q, np.argsort(order).tolist())
         remedy = f"pass a theta of shape {Q.shape}."
         if self.shape == (Q.shape[0], 1):

@@ -69,10 +69,8 @@ class PenaltyPath:
         # A given penalty acts on n rows as `thinning` times it does on m.
         seen = ~np.isnan(thinning)
         mismatch = np.log(thinning / _FACTORS)[seen]
-        floor, variance = (
-            np.interp(0, mismatch, part[seen], right=np.nan) for part in (self.floor, variance)
-        )
-        return float(floor), float(variance)
+        parts = [np.interp(0, mismatch, part[seen], right=np.nan) for part in (self.floor, variance)]
+        return float(parts[0]), float(parts[1])
 
     def forecast(self, n: int, anchor: Estimate, anchor_n: int) -> Estimate:
         """The path gives the curve's shape, and the risk that was measured at `anchor_n` its level."""
@@ -92,7 +90,7 @@ class PenaltyPath:
 
 def _distinct(trainer: Trainer, m: int) -> list[Estimator]:
     """The path without the penalties that make much the same fit as the one before."""
-    kept, previous = [], math.inf
+    kept, previous = list[Estimator](), math.inf
     for estimator in trainer.path():
         freedom = trainer.fit(estimator).degrees_of_freedom
         is_alike = math.isclose(freedom, previous, rel_tol=_DISTINCT, abs_tol=_DISTINCT / m)

@@ -33,7 +33,7 @@ class Fold:
 
     def pairs(self, n: int) -> list[tuple[Ints, Ints]]:
         """Disjoint sets of n rows where there is room, and otherwise the pool's first and last n."""
-        runs, start = [], 0
+        runs, start = list[Ints](), 0
         while start + n <= len(self.pool) and len(runs) < 2 * _MOST_PAIRS:
             runs.append(self.pool[start : start + n])
             # Spread over the pool, so that the sets lie at every distance from the held rows.

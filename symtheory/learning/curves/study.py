@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -143,7 +143,7 @@ def _default_sizes(largest: int, farthest: int) -> list[int]:
     return [size for size in doubling if splits.FEWEST_ROWS // 2 <= size <= farthest or size == largest]
 
 
-def _regressor(estimator: Callable[[Any], Any] | Any, symmetry: Symmetry | None) -> Any:
+def _regressor(estimator: Any, symmetry: Symmetry | None) -> Any:
     if hasattr(estimator, "fit") and not isinstance(estimator, type):
         names = [name for name in estimator.get_params() if name.rpartition("__")[2] == "symmetry"]
         if names:

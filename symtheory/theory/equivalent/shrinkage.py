@@ -38,7 +38,7 @@ class Shrinkage:
         )
 
     def aligned(self, maps: Floats) -> Floats:
-        return maps @ self.axes[:, None]
+        return np.asarray(maps @ self.axes[:, None])
 
     def __call__(self, maps: Floats) -> Floats:
         """κ applied to maps (c, any number, d, D)."""
@@ -46,7 +46,7 @@ class Shrinkage:
 
     def freely(self, maps: Floats) -> Floats:
         """The free part of κ alone."""
-        return self.free[:, None] * maps
+        return np.asarray(self.free[:, None] * maps)
 
     def _mixed(self, coefficients: Floats) -> Floats:
         return (coefficients @ _flat(self.tied)).reshape(*coefficients.shape[:2], *self.free.shape[1:])
@@ -64,7 +64,7 @@ class Shrinkage:
     def feedback(self, Y: Floats) -> Floats:
         """J(Y) = τ(κ (I ⊗ Y) κ) / n: the error that an error Y in the outputs causes in turn."""
         cross = over_inputs(self.partners(Y), self.tied)
-        return (self.free.mT @ self.free * Y + (cross + cross.mT) / 2) / self.n
+        return np.asarray(self.free.mT @ self.free * Y + (cross + cross.mT) / 2) / self.n
 
     def amplified(self, Y: Floats) -> Floats:
         """(1 − J)⁻¹ Y, by conjugate gradients."""
@@ -80,7 +80,7 @@ class Shrinkage:
 
 def settled(part: Part, n: float, ridge: float, stiffness: float) -> Shrinkage:
     """Newton's method. T is a concave, increasing function of itself, so overshooting does no harm."""
-    T = np.zeros_like(part.noise)
+    T: Floats = np.zeros_like(part.noise)
     identity = T + np.eye(T.shape[1])
     for _ in range(_MOST_STEPS):
         kappa = Shrinkage(part, n, ridge, stiffness, T)
@@ -88,6 +88,7 @@ def settled(part: Part, n: float, ridge: float, stiffness: float) -> Shrinkage:
         residual = leverage + diagonal(a) - identity
         if np.abs(residual).max() < _SETTLED:
             return kappa
+        scaled: Floats
         if np.linalg.eigvalsh(kappa.feedback(identity)).max() < 1:
             scaled = diagonal(1 - a) + kappa.amplified(residual)
         else:  # so far below the solution that Newton's step would point away from it
