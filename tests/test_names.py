@@ -76,6 +76,30 @@ def test_points_in_space_meet_their_nodes_by_name():
     assert pipeline.fit(inputs[columns], outputs[columns]).score(inputs[columns], outputs) > 0.99
 
 
+def test_a_saved_mirror_knows_which_channel_it_negates():
+    inputs = pd.DataFrame(
+        np.random.default_rng(0).standard_normal((30, 8)), columns=[f"{n}_{c}" for n in "nesw" for c in "xy"]
+    )
+    signed = st.Representation(MIRROR).tensor(st.Representation(MIRROR, [np.diag([-1, 1])]))
+    st.save_symmetry(signed, "mirror.json", columns=list(inputs))
+    arguments = [
+        "select",
+        "x.csv",
+        "--horizon",
+        1,
+        "--in-channels",
+        2,
+        "--folds",
+        2,
+        "--symmetry",
+        "mirror.json",
+    ]
+    inputs[[f"{n}_{c}" for n in SHUFFLED for c in "xy"]].to_csv("x.csv", index=False)
+    assert "mirror" in run(*arguments)
+    inputs[[f"{n}_{c}" for n in SHUFFLED for c in "yx"]].to_csv("x.csv", index=False)
+    assert "channels in the order 'n_x', 'n_y'" in run(*arguments, status=2)
+
+
 def test_numbers_as_labels_are_checked_when_predicting():
     sensors = X.set_axis([11, 12, 13, 14], axis=1)
     with pytest.raises(ValueError, match="in their order"):

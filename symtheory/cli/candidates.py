@@ -59,6 +59,8 @@ class Domain:
     graph: st.Graph | None = None
     tolerance: float | None = None
     channels: int = 1
+    columns: Sequence[str] | None = None
+    """The labels of the inputs, node by node."""
 
     def group(self, spec: str) -> CompactGroup:
         """It acts on the nodes or, like "S16 outer O(3)", on all their channels."""
@@ -85,7 +87,7 @@ class Domain:
         for path in wanted.clusters or ():
             yield path.name.removesuffix(".csv"), st.young(read_clusters(path, self.nodes, report))
         for path in wanted.symmetry_files or ():
-            yield path.name.removesuffix(".json"), load_symmetry(path, self.nodes)
+            yield path.name.removesuffix(".json"), load_symmetry(path, self.nodes, self.columns)
         for spec in wanted.groups or ():
             yield spec, self.group(spec)
         if wanted.coarsen or wanted.levels:

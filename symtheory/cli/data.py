@@ -66,7 +66,8 @@ def read_dataset(files: DataFiles, wanted: Candidates, reading: GraphReading, re
         f"{kept:,} samples of {X.shape[1]:,} inputs and {Y.shape[1]:,} outputs to learn from{held_out}."
     )
     _remark_on_constants(inputs, len(inputs.values) - len(X) + kept, report)
-    domain = Domain(inputs.matching.nodes, graph, reading.tolerance, in_channels)
+    columns = inputs.matching.columns if window is None or window.lags == 1 else None
+    domain = Domain(inputs.matching.nodes, graph, reading.tolerance, in_channels, columns)
     return Dataset(
         X[:kept],
         Y[:kept],

@@ -19,9 +19,11 @@ def show_finding(name: str, finding: Finding, report: Report) -> None:
     report.say(f"{name}: {finding}")
 
 
-def save_as_files(symmetry: Symmetry, nodes: Sequence[str], folder: Folder, label: str) -> None:
+def save_as_files(
+    symmetry: Symmetry, nodes: Sequence[str], folder: Folder, label: str, columns: Sequence[str] | None = None
+) -> None:
     """For --symmetry; and for --clusters too, if it is all the permutations within clusters."""
-    save_symmetry(symmetry, folder.file(f"symmetry_{label}.json"), nodes)
+    save_symmetry(symmetry, folder.file(f"symmetry_{label}.json"), nodes, columns)
     if isinstance(symmetry, st.Group) and symmetry.degree == len(nodes) and symmetry.is_young:
         cluster_of = {node: label for label, orbit in enumerate(symmetry.orbits) for node in orbit}
         labels = [cluster_of[node] for node in range(len(nodes))]

@@ -80,9 +80,11 @@ def select(
     folder.result(result)
     model = FittedModel(fit.theta_, fit.intercept_, data.inputs, data.outputs, data.window)
     model.save(folder.file("model.npz"))
-    save_as_files(selector.symmetries_[selector.best_], domain.nodes, folder, "best")
+    save_as_files(selector.symmetries_[selector.best_], domain.nodes, folder, "best", domain.columns)
     if how.discover and findings and selector.best_ not in findings:
-        save_as_files(selector.symmetries_[next(iter(findings))], domain.nodes, folder, "found")
+        save_as_files(
+            selector.symmetries_[next(iter(findings))], domain.nodes, folder, "found", domain.columns
+        )
     generators = {
         name: generators_by_name(selector.symmetries_[name], domain.nodes)
         for name in findings
