@@ -18,7 +18,7 @@ from symtheory._core.types import Array, Floats, Sparse
 
 _OLDEST_CUPY = (14, 1)
 WIDEST_PRODUCT = 1_048_560
-"""Past this many dense columns, cuSPARSE silently fills a product with zeros (CuPy's issue 9850)."""
+"""Past this many dense columns, cuSPARSE silently fills a product with zeros."""
 
 # Both are relative to a Gram matrix's trace. Their product bounds the share of the error that is left after
 # each use of the shifted inverse, so three uses leave 1e-12.
