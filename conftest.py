@@ -15,7 +15,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-collect_ignore = [] if find_spec("torch") else ["symtheory/learning/nn", "docs/networks.md"]
+_NEED_TORCH = ["symtheory/learning/nn", "symtheory/reps/projection/tensors.py", "docs/networks.md"]
+collect_ignore = [] if find_spec("torch") else _NEED_TORCH
 
 
 def pytest_runtest_setup(item):
