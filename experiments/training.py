@@ -143,7 +143,7 @@ class Recipe:
         def fit(trial: Trial, rate: float, stiffness: float = 0) -> Predictor:
             used = _resolved(symmetry, trial)
             inputs, outputs = trial.train.channels.values() if isinstance(used, st.Group) else (1, 1)
-            width = GNet(used, [1, 1, 1], **options).layers[0].out_shape[0] / trial.train.X.shape[1]
+            width = GNet(used, [1, 2, 1], **options).layers[0].out_shape[0] / trial.train.X.shape[1]
             hidden = [max(1, round(count / width)) for count in self.hidden]
             network = GNet(used, [inputs, *hidden, outputs], relaxed=relaxed, rng=trial.seed, **options)
             # From the output 0, a group with many weights has no more noise to unlearn than one with few.

@@ -156,3 +156,11 @@ def test_the_stiffness_trades_symmetry_for_fit():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_wrong_types():
+    for activation in ("relu", torch.nn.SiLU):
+        with pytest.raises(TypeError, match="pass a function"):
+            GNet(st.cyclic(3), [1, 2, 1], activation=activation)
+    with pytest.raises(TypeError, match="pass a tensor"):
+        GNet(st.cyclic(3), [1, 2, 1])(np.zeros((3, 1)))

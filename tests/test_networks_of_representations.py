@@ -190,6 +190,14 @@ def test_three_factors_tell_left_from_right():
         assert torch.allclose(network(-x), network(x)) != sees_the_mirror
 
 
+def test_the_factors_of_a_determinant_come_from_different_channels():
+    Q, x = Projection(st.O(3), Representation.sign(st.O(3))), normal(20, 3, 3)
+    for width in range(3, 8):
+        assert GNet(Q, [3, width, 1], rng=0).double()(x).abs().max() > 1e-3
+    with pytest.warns(UserWarning, match="give it at least 3"):
+        GNet(Q, [3, 2, 1])
+
+
 def test_outputs_that_no_function_can_reach():
     with pytest.raises(ValueError, match="would always be 0"):
         GNet(frequencies([2], [1]), [1, 2, 1])

@@ -130,6 +130,8 @@ class FreePath(nn.Module):
 
 
 def require_shape(x: Tensor, shape: tuple[int, int]) -> None:
+    if not isinstance(x, Tensor):
+        raise TypeError(f"the input is of type {type(x).__name__}; pass a tensor, as torch.as_tensor makes.")
     if tuple(x.shape[-2:]) != shape:
         raise ValueError(
             f"the input has shape {tuple(x.shape)}; pass (..., {shape[0]}, {shape[1]}): "

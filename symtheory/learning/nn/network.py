@@ -71,6 +71,10 @@ class GNet(nn.Module):
             )
         channels = [whole_number(count, f"channels[{i}]") for i, count in enumerate(channels)]
         degree = None if degree is None else whole_number(degree, "degree")
+        if not callable(activation) or isinstance(activation, type):
+            raise TypeError(
+                f"activation is {activation!r}; pass a function such as torch.tanh, or nn.SiLU()."
+            )
         Q = as_projection(symmetry)
         rng = None if rng is None else np.random.default_rng(rng)
         self.in_shape = Q.shape[0], channels[0]

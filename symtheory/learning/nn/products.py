@@ -40,8 +40,15 @@ class Products(WithConstants):
     def __init__(self, factors: Ints, Q: Projection, in_channels: int, out_channels: int, rng: Seed) -> None:
         super().__init__()
         degree = factors.shape[1]
+        if in_channels < degree:
+            warnings.warn(
+                f"the last hidden layer has {in_channels} channels for products of {degree} factors, so outputs "
+                f"such as cross products and determinants will always be 0; give it at least {degree}.",
+                stacklevel=4,
+            )
         count = math.ceil(in_channels / degree)
-        self.keep(factors=factors.T, channels=np.arange(degree * count).reshape(degree, count) % in_channels)
+        channels = np.arange(count * degree).reshape(count, degree) % in_channels
+        self.keep(factors=factors.T, channels=channels.T)
         self.linear = EquivariantLinear(Q, count, out_channels, bias=False, rng=rng)
 
     def forward(self, x: Tensor) -> Tensor:
