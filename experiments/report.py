@@ -84,7 +84,8 @@ def _table(panel: Sequence[Result]) -> str:
     for model, own in _by("model", panel).items():
         lines.append([model, *(_cell(result, columns[result.n]) for result in own)])
         if is_tuned:
-            lines[-1].append("; ".join(", ".join(map(str, result.setting.values())) for result in own))
+            settings = (", ".join(map(str, result.setting.values())) for result in own if result.setting)
+            lines[-1].append("; ".join(settings))
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
