@@ -149,6 +149,9 @@ def _invertible(grams: Floats, uncentred: Floats) -> Floats:
 
 
 def _whitened(gradients: Floats, grams: Floats, uncentred: Floats) -> Floats:
+    # Where the means span a node's inputs, its curvature is a difference that can round below 0.
+    deficits = np.maximum(-np.linalg.eigvalsh(grams)[:, :1, None], 0)
+    grams = grams + 2 * deficits * np.eye(grams.shape[1])
     return np.asarray(np.linalg.solve(np.linalg.cholesky(_invertible(grams, uncentred)), gradients))
 
 
