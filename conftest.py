@@ -1,8 +1,11 @@
+import os
 from importlib.util import find_spec
 
 import matplotlib.pyplot as plt
 import pytest
 from hypothesis import HealthCheck, settings
+
+from symtheory._core.checks import available_cores
 
 plt.switch_backend("Agg")
 settings.register_profile(
@@ -17,6 +20,18 @@ settings.load_profile("seeded")
 
 _NEED_TORCH = ["symtheory/learning/nn", "symtheory/reps/projection/tensors.py", "docs/networks.md"]
 collect_ignore = [] if find_spec("torch") else _NEED_TORCH
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """The workers fill the cores, and BLAS threads on top of them would only wait for each other."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return min(4, available_cores())
 
 
 def pytest_runtest_setup(item):

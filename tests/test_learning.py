@@ -314,7 +314,7 @@ def test_the_scaler_keeps_a_pipeline_right():
 
 def test_bad_data_name_the_place():
     X, Y = sample(THETA, 20)
-    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    frame = pd.DataFrame(X, columns=list("abcdefgh"), copy=True)
     frame.iloc[3, 2] = np.nan
     with pytest.raises(ValueError, match=r"X contains NaN at row 3, column 2 .*'c'"):
         st.SymmetrySelector(CHAIN).fit(frame, Y)

@@ -124,17 +124,17 @@ def test_a_wrong_formula_without_noise_is_caught(monkeypatch):
 
 
 @pytest.mark.parametrize("estimator", [st.Relaxed(5, ridge=1), st.Tied(1)], ids=str)
-def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator):
-    (row,) = (
-        result := st.verify(MODEL, {"C5": GROUP}, 12, estimator, approximate=True, trials=20_000, rng=0)
-    ).rows
-    assert (
-        abs(row.risk - row.simulated_risk) > 5 * row.risk_stderr
-        or abs(row.gain - row.simulated) > 5 * row.stderr
-    )
-    assert (result.verdict, row.verdict, row.is_approximate, result.approximate) == ("approximate",) * 2 + (
-        True,
-    ) * 2
+def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator, monkeypatch):
+    """The approximation is made 5% worse than it is, which an exact formula would not survive."""
+    true = st.predict(MODEL, GROUP, 12, estimator, approximate=True)
+    worse = Prediction(1.05 * true.bias, 1.05 * true.variance, true.gain, is_approximate=True)
+    monkeypatch.setattr(type(estimator), "approximate_risk", lambda *arguments: worse)
+    result = st.verify(MODEL, {"C5": GROUP}, 12, estimator, approximate=True, trials=20_000, rng=0)
+    (row,) = result.rows
+    assert row.risk - row.simulated_risk > 5 * row.risk_stderr
+    assert result.verdict == row.verdict == "approximate"
+    assert row.is_approximate
+    assert result.approximate
     assert row.deviation == pytest.approx(row.risk / row.simulated_risk - 1)
     assert abs(row.deviation) < 0.1
     assert f"off by {row.deviation:+.2%} ± {row.risk_stderr / row.simulated_risk:.2%}" in row.note
