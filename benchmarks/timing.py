@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 import subprocess
 import sys
 import time
@@ -10,11 +11,12 @@ from dataclasses import dataclass
 from textwrap import dedent
 
 _CHILD = """
-import json, re, resource, time
+import json, re, resource, signal, time
 if {cap}:
     resource.setrlimit(resource.RLIMIT_AS, ({cap}, {cap}))
 {setup}
 _times = []
+signal.setitimer(signal.ITIMER_REAL, {limit})  # the setup does not count
 for _ in range({repeats}):
     _start = time.perf_counter()
     exec({work!r})
@@ -62,13 +64,11 @@ def in_new_process(
     repeats: int = 1,
 ) -> tuple[float, float]:
     """Seconds for `work` (infinite past the limit), and the peak megabytes. `cap` limits the address space."""
-    script = _CHILD.format(cap=cap, setup=dedent(setup), work=dedent(work), repeats=repeats)
-    try:
-        done = subprocess.run(
-            [python, "-"], input=script, stdout=subprocess.PIPE, text=True, timeout=limit, check=True
-        )
-    except subprocess.TimeoutExpired:
+    script = _CHILD.format(cap=cap, setup=dedent(setup), work=dedent(work), repeats=repeats, limit=limit)
+    done = subprocess.run([python, "-"], input=script, stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode == -signal.SIGALRM:
         return stopped(limit), math.nan
+    done.check_returncode()
     took, peak = json.loads(done.stdout.splitlines()[-1])
     return took, peak
 

@@ -91,6 +91,8 @@ class Group(CompactGroup):
         group._known_order, group.text = order, text
         if isinstance(known, Structure):
             group.structure = known
+        if isinstance(known, Clusters) and not known.quotient.action.moves:
+            group.is_plainly_young = True
         return group
 
     def named(self, nodes: Iterable[object]) -> Group:
@@ -137,9 +139,14 @@ class Group(CompactGroup):
         return self.action.is_abelian
 
     @cached_property
+    def is_plainly_young(self) -> bool:
+        """A quick form of `is_young`, which searches for no structure and so may miss a Young group."""
+        return shuffles_its_orbits(self.action)
+
+    @cached_property
     def is_young(self) -> bool:
         """Whether it holds all permutations within its orbits, as a group made by `young` does."""
-        if shuffles_its_orbits(self.action):
+        if self.is_plainly_young:
             return True
         if isinstance(self.structure, Clusters) and not self.structure.quotient.action.moves:
             return True

@@ -1,7 +1,6 @@
 """The one place where a method is picked."""
 
 from symtheory.groups import Group
-from symtheory.groups.permutations.recognition import shuffles_its_orbits
 from symtheory.reps.projection.blocks import IsotypicBlocks
 from symtheory.reps.projection.cluster_means import ClusterMeans
 from symtheory.reps.projection.kronecker import Channels, Kronecker
@@ -31,7 +30,7 @@ def method_for(phi: Rule, psi: Rule) -> Method:
 
     # The quick proof will do. A Young group that it misses gets the same result from its orbitals.
     has_large_orbits = G.degree >= _LARGE_CLUSTER * G.action.orbit_count
-    if phi.is_natural and psi.is_natural and has_large_orbits and shuffles_its_orbits(G.action):
+    if phi.is_natural and psi.is_natural and has_large_orbits and G.is_plainly_young:
         return ClusterMeans(phi, G.action.orbit_labels)
     return Orbitals(phi, psi)
 

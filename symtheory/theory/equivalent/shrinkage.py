@@ -7,7 +7,6 @@ A + τ(κ) / n = I, where τ is the trace over the inputs. All arrays here lie a
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from symtheory._core.types import Floats
 from symtheory.theory.equivalent.parts import Part
@@ -64,10 +63,11 @@ class Shrinkage:
     def feedback(self, Y: Floats) -> Floats:
         """J(Y) = τ(κ (I ⊗ Y) κ) / n: the error that an error Y in the outputs causes in turn."""
         cross = over_inputs(self.partners(Y), self.tied)
-        return np.asarray(self.free.mT @ self.free * Y + (cross + cross.mT) / 2) / self.n
+        return np.asarray((self.free.mT @ self.free * Y + (cross + cross.mT) / 2) / self.n)
 
     def amplified(self, Y: Floats) -> Floats:
         """(1 − J)⁻¹ Y, by conjugate gradients."""
+        from scipy.sparse.linalg import LinearOperator, cg
 
         def apply(vector: Floats) -> Floats:
             return vector - self.feedback(vector.reshape(Y.shape)).ravel()
