@@ -1,5 +1,6 @@
 """Closed forms, fits and start-up."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from benchmarks.timing import Row, seconds, side_by_side, under, within
 
 
 def start_up() -> Iterator[Row]:
+    compileall.compile_dir(st.__path__[0], quiet=1)  # as pip does on installing
     commands = [
         ["-c", "import numpy, scipy.sparse"],
         ["-c", "import symtheory"],

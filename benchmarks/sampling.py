@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
+from unittest.mock import patch
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -29,7 +30,7 @@ batch = trials // batches
 """
 OURS = """
 import symtheory as st
-from symtheory._core.backends import cpu, ziggurat
+from symtheory._core.backends import cpu
 model, Q = st.LinearModel(theta), st.Projection(st.cyclic(N))
 def run():
     st.simulate(model, Q, n, trials=trials, rng=0, progress=False)
@@ -58,10 +59,8 @@ gains = jax.jit(lambda seed: jax.vmap(gain)(jax.random.split(jax.random.key(seed
 def run():
     return jax.block_until_ready([gains(seed) for seed in range(batches)])
 """
-WITHOUT = {
-    "itself with NumPy's normals": "ziggurat.Generator = np.random.Generator",
-    "itself without keeping freed memory": "cpu.keep_freed_memory = lambda: None",
-}
+RETURNING_MEMORY = OURS + "cpu.keep_freed_memory = lambda: None"
+WORTH_KEEPING = 1.18  # a speed-up that saves 15%
 
 
 def problem(N: int) -> tuple[st.LinearModel, st.Projection]:
@@ -113,6 +112,14 @@ def against_the_floor(N: int, n: int, trials: int) -> Row:
     return within(f"`direct`, N = {N}, n = {n}, 1 core", ours / trials, "the floor", floor, 1 / 0.8)
 
 
+def against_numpys_normals(N: int, n: int, trials: int) -> Row:
+    run = simulation(N, n, trials, workers=1)
+    plain = patch("symtheory._core.backends.ziggurat.Generator", np.random.Generator)(run)
+    ours, theirs = side_by_side(run, plain, repeats=15)
+    title = f"`direct`, N = {N}, n = {n}, 1 core"
+    return faster(title, ours / trials, "itself with NumPy's normals", theirs / trials, WORTH_KEEPING)
+
+
 def against_batched_peers(N: int, n: int, least_trials: int) -> Iterator[Row]:
     batch = max(2, 2**18 // (n * N))  # the size of our own
     batches = math.ceil(least_trials / batch)
@@ -128,8 +135,8 @@ def against_batched_peers(N: int, n: int, least_trials: int) -> Iterator[Row]:
     if python := os.environ.get("JAX_PYTHON", os.environ.get("EMLP_PYTHON")):
         yield faster(title, ours, "JAX", time(JAX, python), 1)
     if N == 16:
-        for peer, change in WITHOUT.items():
-            yield faster(title, ours, peer, time(OURS + change), 1.18)  # which saves 15%
+        peer = "itself without keeping freed memory"
+        yield faster(title, ours, peer, time(RETURNING_MEMORY), WORTH_KEEPING)
 
 
 def rows() -> Iterator[Row]:
@@ -137,6 +144,7 @@ def rows() -> Iterator[Row]:
     for N, n, loops, direct, wishart in CASES:
         yield from against_the_loop(N, n, loops, {"direct": direct, "wishart": wishart})
         yield against_the_floor(N, n, loops * direct // 2)
+        yield against_numpys_normals(N, n, loops * direct // 8)
         yield from against_batched_peers(N, n, loops * direct // 3)
     model, G = problem(207)[0], st.group("S100 x S107")
     tied = seconds(lambda: st.simulate(model, G, 10, "tied", trials=4000, rng=0, progress=False), 3) / 4000
