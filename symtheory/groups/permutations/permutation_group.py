@@ -42,6 +42,11 @@ class _ImageLists(Sequence[Ints]):
         return moves.dense(self.action.degree)
 
 
+def _is_fixed_clusters(known: Action | Structure) -> bool:
+    """Whether nodes are shuffled within clusters, and no cluster trades places with another."""
+    return isinstance(known, Clusters) and not known.quotient.action.moves
+
+
 class Group(CompactGroup):
     """The group of permutations of the nodes 0..degree-1 that some generators span.
 
@@ -91,7 +96,7 @@ class Group(CompactGroup):
         group._known_order, group.text = order, text
         if isinstance(known, Structure):
             group.structure = known
-        if isinstance(known, Clusters) and not known.quotient.action.moves:
+        if _is_fixed_clusters(known):
             group.is_plainly_young = True
         return group
 
@@ -146,9 +151,7 @@ class Group(CompactGroup):
     @cached_property
     def is_young(self) -> bool:
         """Whether it holds all permutations within its orbits, as a group made by `young` does."""
-        if self.is_plainly_young:
-            return True
-        if isinstance(self.structure, Clusters) and not self.structure.quotient.action.moves:
+        if self.is_plainly_young or _is_fixed_clusters(self.structure):
             return True
         sizes = np.bincount(self.action.orbit_labels)
         # The rank is a quick test that nearly all other groups fail.
