@@ -23,7 +23,7 @@ NAMES = ["tied", "projected", "soft", "relaxed"]
 class AnyWidth(st.EquivariantRegressor):
     """scikit-learn's checks draw data of many shapes, so this one swaps the first two columns of any."""
 
-    def fit(self, X, y, groups=None, sample_weight=None):
+    def fit(self, X, y, *, groups=None, sample_weight=None):
         try:
             d, k = np.asarray(X).shape[1], np.asarray(y).reshape(len(np.asarray(y)), -1).shape[1]
             G = st.young([0, 0, *range(1, d - 1)][:d])
@@ -31,7 +31,7 @@ class AnyWidth(st.EquivariantRegressor):
         except (IndexError, TypeError, ValueError):
             pass  # it is for the regressor to refuse such data
         try:
-            return super().fit(X, y, groups, sample_weight)
+            return super().fit(X, y, groups=groups, sample_weight=sample_weight)
         finally:
             self.symmetry = None
 

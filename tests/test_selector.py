@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -7,7 +6,7 @@ from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score
 
 import symtheory as st
 from symtheory.learning.conjugates import BestConjugates
-from symtheory.learning.ranking import ranked
+from symtheory.learning.ranking import by_risk, compared
 from tests import brute
 from tests.linear_data import CHAIN, THETA, error, sample
 
@@ -48,14 +47,9 @@ def test_the_table_holds_the_cross_validated_errors(cv, splitter, estimators):
 
 def test_a_lead_within_its_error_is_a_tie():
     folds, wobble = np.array([1.0, 5, 9, 3]), np.array([1, -1, 1, -1]) * 3**0.5  # its standard error is 1
-    candidates = pd.DataFrame({"group": list("abcd"), "dimension": [1, 1, 3, 2]})
-    table = ranked(
-        candidates,
-        np.array([folds + wobble + 2.1, folds + wobble + 1.9, folds, folds]),
-        np.ones(4),
-        np.zeros(4, bool),
-    )
-    assert (table.group.tolist(), table.is_tie.tolist()) == (list("dcba"), [False, True, True, False])
+    table = compared(np.array([folds + wobble + 2.1, folds + wobble + 1.9, folds, folds]), 3, np.ones(4))
+    assert table.is_tie.tolist() == [False, True, True, False]
+    assert by_risk(table.risk.to_numpy(), [1, 1, 3, 2], np.zeros(4, bool)) == [3, 2, 1, 0]
 
 
 @pytest.mark.parametrize("estimator", [st.Soft(1), st.Relaxed(0)], ids=str)

@@ -22,12 +22,7 @@ class Tabular:
 
     @property
     def shown_table(self) -> pd.DataFrame:
-        """The table without the columns that say nothing: those of empty notes, or of flags that are all off."""
-        table = self.table  # type: ignore[attr-defined]
-        silent = [
-            name for name, column in table.items() if column.dtype.kind not in "iuf" and not column.any()
-        ]
-        return table.drop(columns=silent)
+        return without_silent_columns(self.table)  # type: ignore[attr-defined]
 
     def latex(self, digits: int = 4) -> str:
         """A `tabular` with so many significant digits. It needs the package booktabs."""
@@ -35,6 +30,12 @@ class Tabular:
 
     def _repr_html_(self) -> str:
         return html_table(self.shown_table)
+
+
+def without_silent_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop the columns that say nothing: those of empty notes, or of flags that are all off."""
+    silent = [name for name, column in table.items() if column.dtype.kind not in "iuf" and not column.any()]
+    return table.drop(columns=silent)
 
 
 def html_table(table: pd.DataFrame) -> str:

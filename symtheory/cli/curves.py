@@ -31,7 +31,7 @@ def curves(
     output: Output,
 ) -> None:
     """Measure and forecast the error against the number of samples."""
-    from symtheory.cli.data import fit_settings, read_dataset
+    from symtheory.cli.data import fit_settings, read_dataset, show_gap
     from symtheory.files.results import summary
 
     report, folder = Report(output.as_json), Folder(output, "curves")
@@ -42,6 +42,7 @@ def curves(
         data.X, data.Y, symmetries, sizes, how.estimator, **fit_settings(fitting, data)
     )
     folder.result(result)
+    show_gap(result.gap, fitting, data, report)
     report.table(
         ["n", "group", "risk", "95% band", "floor", "variance", ""],
         map(_cells, sorted(result.rows, key=lambda row: row.n)),

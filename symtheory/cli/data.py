@@ -83,13 +83,25 @@ def read_dataset(files: DataFiles, wanted: Candidates, reading: GraphReading, re
 
 def fit_settings(fitting: Fitting, data: Dataset) -> dict[str, Any]:
     """The arguments that the selector and the learning curves share."""
+    usual_gap = "auto" if data.window is None else data.window.gap
     return {
+        "gap": usual_gap if fitting.gap is None else fitting.gap,
         "ridge": "auto" if fitting.ridge is None else fitting.ridge,
         "fit_intercept": _INTERCEPTS[one_of(fitting.intercept, "--intercept", _INTERCEPTS)],
         "in_channels": data.domain.channels,
         "out_channels": data.out_channels,
         "rng": fitting.seed,
     }
+
+
+def show_gap(gap: int, fitting: Fitting, data: Dataset, report: Report) -> None:
+    if fitting.gap is not None:
+        reason = "as --gap asks"
+    elif data.window is not None:
+        reason = "since windows that near each other share rows of the series"
+    else:
+        reason = "since the residuals stay correlated that far" if gap else "since the rows look independent"
+    report.say(f"A gap of {gap:,} {'row' if gap == 1 else 'rows'} was left on each side of a fold, {reason}.")
 
 
 def _window(files: DataFiles) -> Window | None:

@@ -134,6 +134,14 @@ class Fitting:
     """How to fit data."""
 
     ridge: Annotated[float | None, Option(help="The penalty. [default: chosen from the data]")] = None
+    gap: Annotated[
+        int | None,
+        Option(
+            min=0,
+            metavar="ROWS",
+            help="Left out on each side of a fold. [default: horizon + lags - 1, or from the residuals]",
+        ),
+    ] = None
     intercept: Annotated[str, Option(metavar="KIND", help="invariant, free or none.")] = "invariant"
     seed: Seed = 0
 

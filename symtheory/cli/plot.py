@@ -38,7 +38,7 @@ def plot(
 
 
 def draw_selection(result: st.Selection, folder: Folder, stem: str) -> None:
-    height = 1.8 + 0.35 * min(_MOST_LABELLED_ROWS, len(result.table))
+    height = 1.8 + 0.35 * (min(_MOST_LABELLED_ROWS, len(result.table)) + len(result.baselines))
     folder.figure(stem, lambda: result.plot(ax=blank_figure(7, height).add_subplot()))
 
 

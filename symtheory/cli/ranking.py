@@ -13,6 +13,7 @@ from symtheory._core.types import Floats
 from symtheory.cli.data import Dataset
 from symtheory.cli.findings import show_finding
 from symtheory.cli.output import Report, number
+from symtheory.learning.selection import LAST_VALUE, MEAN
 
 if TYPE_CHECKING:
     from symtheory.studies.search import Finding
@@ -45,7 +46,7 @@ def held_out_errors(fit: st.EquivariantRegressor, data: Dataset) -> dict[str, An
         return None
     errors = {"rows": len(data.held_X), "risk": risk(fit.predict(data.held_X))}
     if data.window is not None:
-        errors["last_value"] = risk(data.window.last_values(data.held_X))
+        errors[LAST_VALUE] = risk(data.window.last_values(data.held_X))
     return errors
 
 
@@ -53,15 +54,16 @@ def show_selection(
     result: st.Selection, findings: Mapping[str, Finding], generators: Mapping[str, str], report: Report
 ) -> None:
     """`generators` tells, for each row of --subgroups, which conjugate it is."""
-    rows = result.table.to_dict("records")
+    rows = [*result.table.to_dict("records"), *result.baseline_rows]
     numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if result.table[name].notna().any())]
     columns = {"group": [row["group"] for row in rows]}
     if generators:
         columns["generators"] = [generators.get(row["group"], "") for row in rows]
     columns["estimator"] = [row["estimator"] for row in rows]
     columns["dimension"] = [f"{row['dimension']:,}" for row in rows]
-    columns |= {name: [number(row[name]) for row in rows] for name in numbers}
-    columns[""] = ["tie" if row["is_tie"] else "" for row in rows]
+    columns |= {name: [number(row.get(name, math.nan)) for row in rows] for name in numbers}
+    remarks = ["tie" if is_tie else "" for is_tie in result.table.is_tie]
+    columns[""] = remarks + ["not beaten" if name in result.unbeaten else "" for name in result.baselines]
     report.table(
         list(columns), zip(*columns.values(), strict=True), text=("group", "generators", "estimator", "")
     )
@@ -73,8 +75,12 @@ def show_selection(
         report.say(
             "That fit only leans toward the symmetry; --estimator tied gives an exactly equivariant one."
         )
-    _show_ties([f"{row['group']} ({row['estimator']})" for row in rows if row["is_tie"]], report)
-    _show_findings(result, findings, report)
+    ties = result.table[result.table.is_tie]
+    _show_ties([f"{row.group} ({row.estimator})" for row in ties.itertuples()], report)
+    for note in result.notes:
+        report.say(f"{note[0].upper()}{note[1:]}.")
+    if MEAN not in result.unbeaten:  # a search finds some pattern even in noise
+        _show_findings(result, findings, report)
     _show_theory(result, report)
     if result.holdout:
         _show_holdout(result.holdout, report)
@@ -107,6 +113,6 @@ def _show_theory(result: st.Selection, report: Report) -> None:
 
 def _show_holdout(errors: Mapping[str, Any], report: Report) -> None:
     line = f"On the {errors['rows']:,} held-out rows its error is {number(errors['risk'])}"
-    if "last_value" in errors:
-        line += f", and that of repeating the last value {number(errors['last_value'])}"
+    if LAST_VALUE in errors:
+        line += f", and that of repeating the last value {number(errors[LAST_VALUE])}"
     report.say(f"{line}. The saved model has not seen them.")

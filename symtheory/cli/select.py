@@ -48,11 +48,12 @@ def select(
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
     from symtheory.cli.candidates import generators_by_name
-    from symtheory.cli.data import fit_settings, read_dataset
+    from symtheory.cli.data import fit_settings, read_dataset, show_gap
     from symtheory.cli.findings import save_as_files
     from symtheory.cli.ranking import found_symmetries, held_out_errors, show_selection
     from symtheory.files.models import FittedModel
     from symtheory.files.results import summary
+    from symtheory.learning.selection import LAST_VALUE
     from symtheory.reps import as_projection
 
     report, folder = Report(output.as_json), Folder(output, "select")
@@ -62,8 +63,15 @@ def select(
     settings = {"cv": how.folds, "estimator": estimators, **fit_settings(fitting, data)}
     symmetries = domain.with_defaults(domain.asked_for(wanted, report), has_subgroups=bool(how.subgroups))
     classes = _subgroup_classes(domain.ambient_group(how.subgroups), set(symmetries)) if how.subgroups else {}
-    searches = _searches(how, classes, domain, settings)
-    selector = st.SymmetrySelector(symmetries, searches=searches, progress=True, **settings)
+    selector = st.SymmetrySelector(
+        symmetries,
+        searches=_conjugate_searches(how, classes, domain, settings["fit_intercept"]),
+        discover=how.discover,
+        graph=domain.graph,
+        baselines=None if data.window is None else {LAST_VALUE: data.window.last_values},
+        progress=True,
+        **settings,
+    )
     selector.fit(data.X, data.Y)
 
     fit = selector.best_estimator_
@@ -76,6 +84,10 @@ def select(
         found={name: finding.as_dict() for name, finding in findings.items()},
         holdout=held_out_errors(fit, data),
         inputs={**_source(files, data), "groups": groups, **settings},
+        gap=selector.gap_,
+        baselines=selector.baselines_,
+        unbeaten=selector.unbeaten_,
+        notes=selector.notes_,
     )
     folder.result(result)
     model = FittedModel(fit.theta_, fit.intercept_, data.inputs, data.outputs, data.window)
@@ -90,6 +102,7 @@ def select(
         for name in findings
         if name in classes
     }
+    show_gap(result.gap, fitting, data, report)
     show_selection(result, findings, generators, report)
     draw_selection(result, folder, "select")
     winner = selector.symmetries_[selector.best_]
@@ -117,21 +130,15 @@ def _subgroup_classes(G: st.Group, taken: set[str]) -> dict[str, st.Group]:
     }
 
 
-def _searches(
-    how: Selecting, classes: dict[str, st.Group], domain: Domain, settings: dict[str, Any]
+def _conjugate_searches(
+    how: Selecting, classes: dict[str, st.Group], domain: Domain, fit_intercept: bool | str
 ) -> list[Any]:
-    """They run again inside each fold, so that the table's risk is that of the whole procedure."""
+    """The search runs again inside each fold, so that the table's risk is that of the whole procedure."""
     from symtheory.learning.conjugates import BestConjugates
-    from symtheory.learning.discovery import Discovery
 
-    searches: list[Any] = []
-    if how.subgroups:
-        searches.append(
-            BestConjugates(classes, domain.ambient_group(how.subgroups), settings["fit_intercept"])
-        )
-    if how.discover:
-        searches.append(Discovery(domain.graph, rng=settings["rng"], fit_intercept=settings["fit_intercept"]))
-    return searches
+    if not how.subgroups:
+        return []
+    return [BestConjugates(classes, domain.ambient_group(how.subgroups), fit_intercept)]
 
 
 def _source(files: DataFiles, data: Dataset) -> dict[str, Any]:

@@ -35,6 +35,8 @@ class Estimator:
     """
 
     name: ClassVar[str]
+    is_equivariant: ClassVar[bool] = True
+    """False for a fit that only leans toward the symmetry. The selector then checks that it has not let go."""
     _by_name: ClassVar[dict[str, type[Estimator]]] = {}
 
     def __init_subclass__(cls) -> None:

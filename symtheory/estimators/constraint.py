@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from symtheory._core.types import Floats
+from symtheory._core.types import Floats, Ints
 from symtheory.estimators.blocks import Blocks, blocks_of
 from symtheory.estimators.ridge import Equations
 from symtheory.estimators.training import Linear
@@ -45,6 +45,12 @@ class Constraint:
     @cached_property
     def blocks(self) -> list[Blocks]:
         return blocks_of(self.Q, self.in_channels, self.out_channels)
+
+    @cached_property
+    def output_blocks(self) -> Ints:
+        """A label for each output column. Those with one label are tied together, and the others are not."""
+        by_node = self.Q.psi.coordinate_blocks
+        return (by_node[:, None] * self.out_channels + np.arange(self.out_channels)).ravel()
 
     def equations(self, X: Floats, Y: Floats, *, with_intercept: bool = False) -> list[Equations]:
         """An invariant intercept lives in the trivial irreducible alone."""

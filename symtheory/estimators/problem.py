@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Floats, Ints, Mask
 from symtheory.estimators.constraint import Constraint
 from symtheory.estimators.ridge import Regressions
 from symtheory.estimators.training import Linear, Training
@@ -42,6 +42,10 @@ class Problem:
         nothing = no_symmetry(data.X.shape[1], data.Y.shape[1])
         return Problem(data, Constraint(nothing, intercept="free" if data.has_intercept else "none"))
 
+    def of_outputs(self, outputs: Mask) -> Problem:
+        """The same problem with all other outputs set to 0, so that they add nothing to any error."""
+        return replace(self, training=replace(self.training, Y=self.training.Y * outputs))
+
     def intercept(self, linear: Linear, rows: Ints | slice = slice(None)) -> Floats:
         """The best allowed intercept for a map."""
         return self.constraint.absorbed_output(self.training.intercept(linear, rows))
@@ -61,6 +65,24 @@ class Fit:
     freedom: Callable[[], float]
     """It counts the effective degrees of freedom of all the outputs together."""
     inputs: int
+    by_output: tuple[Estimator, ...] = ()
+    """Each output's estimator, if some have another one than `estimator`."""
+
+    @property
+    def estimators(self) -> tuple[Estimator, ...]:
+        return self.by_output or (self.estimator,) * len(self.intercept)
+
+    def replacing(self, outputs: Mask, other: Fit) -> Fit:
+        """Return this fit with some of its outputs taken from another."""
+        return replace(
+            self,
+            linear=lambda X: np.where(outputs, other.linear(X), self.linear(X)),
+            intercept=np.where(outputs, other.intercept, self.intercept),
+            by_output=tuple(
+                other.estimator if is_replaced else own
+                for is_replaced, own in zip(outputs, self.estimators, strict=True)
+            ),
+        )
 
     def predict(self, X: Floats) -> Floats:
         return self.linear(X) + self.intercept

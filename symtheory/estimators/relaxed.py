@@ -39,6 +39,8 @@ class Relaxed(Estimator):
            [0., 1.]])
     """
 
+    is_equivariant = False
+
     stiffness: float
     ridge: float = 0.0
 
@@ -138,7 +140,7 @@ class Relaxed(Estimator):
         return estimator.tail(target, n)
 
     def __str__(self) -> str:
-        return with_ridge(f"relaxed, stiffness {self.stiffness:g}", self.ridge)
+        return with_ridge(f"{self.name}, stiffness {self.stiffness:g}", self.ridge)
 
 
 def _path_ridges(stiffness: float, ridge: float) -> tuple[float, float]:

@@ -132,7 +132,7 @@ class Regressions:
         good_enough = errors.min() + self.margin * abs(errors.min())
         return float(self.penalties[errors <= good_enough][-1])
 
-    @property
+    @cached_property
     def best(self) -> float:
         return self.choose(self._errors)
 

@@ -30,6 +30,8 @@ _BLENDS = np.linspace(0, 1, 5)  # the values of t along the path
 class Soft(Estimator):
     """Q(W) + t (W − Q(W)): the projected fit at t = 0, and the free one at t = 1. W may have a ridge."""
 
+    is_equivariant = False
+
     t: Scalar
     ridge: float = 0.0
 
@@ -93,7 +95,7 @@ class Soft(Estimator):
 
     def __str__(self) -> str:
         t = f"{self.t:g}" if isinstance(self.t, float) else self.t
-        return with_ridge(f"soft, t = {t}", self.ridge)
+        return with_ridge(f"{self.name}, t = {t}", self.ridge)
 
 
 @dataclass(frozen=True)

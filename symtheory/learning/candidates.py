@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from symtheory._core.checks import one_of
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Floats, Ints, Mask
 from symtheory.estimators import Estimator
 from symtheory.estimators.constraint import Constraint
 from symtheory.estimators.penalties import as_penalty
 from symtheory.estimators.problem import Fit, Problem
+from symtheory.estimators.training import Training
 from symtheory.learning.data import as_constraint, channel_counts
+from symtheory.learning.gaps import given_gap, measured_gap
 from symtheory.learning.rows import Rows
 from symtheory.learning.tables import ColumnOrder, Matched
+
+_OUTWEIGHED = (
+    10  # an output whose squared error is this many times below the others' has no say in their penalty
+)
+_FEWEST_ROWS = 10  # with fewer, errors differ that much by chance
+_MOST_ROWS = 200  # enough to compare the outputs' errors
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,16 @@ class Method:
         """Whether the user gave no number, which would be in the data's own units."""
         return isinstance(self.estimator, str) and self.ridge is None
 
+    @property
+    def is_equivariant(self) -> bool:
+        kind = Estimator.named(self.estimator) if isinstance(self.estimator, str) else self.estimator
+        return kind.is_equivariant
+
+    @property
+    def uses_folds(self) -> bool:
+        """Whether the data choose the ridge, or how far the fit may stray from the symmetry."""
+        return isinstance(self.estimator, str) and (self.ridge is None or not self.is_equivariant)
+
     def chosen(self, problem: Problem) -> Estimator:
         if isinstance(self.estimator, str):
             return Estimator.named(self.estimator).tuned(problem, self.ridge)
@@ -69,6 +88,10 @@ class Trainer:
 
     def using(self, method: Method) -> Trainer:
         return replace(self, method=method)
+
+    def with_gap(self, gap: int) -> Trainer:
+        rows = self.rows.with_gap(gap)
+        return self if rows is self.rows else Trainer(rows, self.constraint, self.method)
 
     @property
     def units(self) -> tuple[Floats, Floats]:
@@ -94,12 +117,48 @@ class Trainer:
     def fit(self, estimator: Estimator | None = None) -> Fit:
         """In the data's own units. By default with the chosen penalties, or else with those of a path."""
         fit = (estimator or self.method.chosen(self.problem)).solve(self.problem)
+        if estimator is None and self.method.uses_folds:
+            fit = self._with_own_penalties(fit)
         in_units, out_units = self.units
         if (in_units == 1).all() and (out_units == 1).all():
             return fit
         return replace(
             fit, linear=lambda X: fit.linear(X / in_units) * out_units, intercept=fit.intercept * out_units
         )
+
+    def _with_own_penalties(self, fit: Fit) -> Fit:
+        """Choose the penalties again for the outputs whose errors were too small to count in the choice.
+
+        The outputs that the symmetry does not tie together are separate problems, so the fit stays equivariant.
+        """
+        problem, blocks = self.problem, self.constraint.output_blocks
+        outputs = np.ones(len(blocks), dtype=bool)
+        while (outputs := _outweighed(fit, problem.training, blocks, outputs)).any():
+            own = self.method.chosen(problem.of_outputs(outputs))
+            if own.as_dict() != fit.estimators[outputs.argmax()].as_dict():
+                fit = fit.replacing(outputs, own.solve(problem))
+        return fit
+
+
+def _outweighed(fit: Fit, data: Training, blocks: Ints, outputs: Mask) -> Mask:
+    """Return those of the `outputs` whose block has a far smaller squared error than the others have on average."""
+    rows = np.flatnonzero(data.weights)
+    if len(rows) < _FEWEST_ROWS or not np.ptp(blocks[outputs]):
+        return np.zeros_like(outputs)
+    rows = rows[:: math.ceil(len(rows) / _MOST_ROWS)]
+    squares = data.weights[rows] @ (fit.predict(data.X[rows]) - data.Y[rows]) ** 2
+    own, size = np.bincount(blocks, squares)[blocks], np.bincount(blocks)[blocks]
+    others = (squares[outputs].sum() - own) / np.maximum(outputs.sum() - size, 1)
+    varies = np.bincount(blocks, np.ptp(data.Y[rows], axis=0))[blocks] > 0
+    return np.asarray(outputs & varies & (_OUTWEIGHED * own / size < others))
+
+
+def gap_for(gap: Any, rows: Rows, trainers: Iterable[Trainer]) -> int:
+    """Return the gap that was asked for or, for "auto", the one that the trainers' tied fits call for."""
+    count = given_gap(gap)
+    if count is not None:
+        return count
+    return measured_gap(rows, (trainer.using(Method("tied")).problem for trainer in trainers))
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,168 @@
-"""From the errors of each fold to a ranked table."""
+"""From the errors of each fold to a ranked table, whose winner claims no more than the data show."""
 
 from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Mask
+from symtheory.learning.candidates import Method, Trainer
+from symtheory.learning.selection import MEAN, baseline_label
+from symtheory.learning.tables import Matched
+from symtheory.learning.validation import Validation
 
 _TIE = 2  # standard errors
+_SAME_FIT = 1e-3  # of the risk: two fits whose predictions differ by a smaller mean square are one model
 
 
-def ranked(candidates: pd.DataFrame, errors: Floats, weights: Floats, are_free: Mask) -> pd.DataFrame:
-    """`errors` has a row for each of the `candidates` and a column for each fold, of these total weights.
+@dataclass(frozen=True)
+class Ranking:
+    """`errors` has a row for each candidate under each method, and a column for each split.
 
-    On equal risk the smaller `dimension` comes first, and then the earlier candidate. But those that
-    `are_free` of any symmetry precede all: a fit that errs just as they do has let go of its symmetry.
+    `in_folds` holds what a search found in each split, for those candidates that come from one.
     """
-    risk, stderr = mean_and_stderr(errors, weights)
+
+    validation: Validation
+    candidates: Mapping[str, Matched]
+    in_folds: Mapping[str, Sequence[Matched]]
+    methods: Sequence[Method]
+    errors: Floats
+
+    @cached_property
+    def entries(self) -> list[tuple[str, Method]]:
+        return list(product(self.candidates, self.methods))
+
+    @cached_property
+    def _order(self) -> list[int]:
+        constraints = [self.candidates[name].constraint for name, _ in self.entries]
+        risk = mean_and_stderr(self.errors, self.validation.weights)[0]
+        return by_risk(
+            risk, [each.dimension for each in constraints], np.array([each.is_void for each in constraints])
+        )
+
+    @cached_property
+    def passed_over(self) -> dict[int, str]:
+        """The rows of less risk than the winner, each with the reason why it does not win."""
+        reasons = {}
+        for row in self._order:
+            if (reason := self._objection(row)) is None:
+                break
+            reasons[row] = reason
+        return reasons
+
+    @property
+    def best(self) -> int:
+        return self._order[len(self.passed_over)]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = [
+            (name, str(method), self.candidates[name].constraint.dimension) for name, method in self.entries
+        ]
+        table = pd.DataFrame(rows, columns=["group", "estimator", "dimension"])
+        table = table.join(compared(self.errors, self.best, self.validation.weights))
+        return table.iloc[[self.best, *(row for row in self._order if row != self.best)]].reset_index(
+            drop=True
+        )
+
+    def stability(self, name: str) -> float:
+        """Return the share of the splits in which a search found the same as on all rows; NaN for a given symmetry."""
+        if name not in self.in_folds:
+            return math.nan
+        return float(np.mean([self.candidates[name].asks_the_same_as(each) for each in self.in_folds[name]]))
+
+    def unbeaten(self, baselines: Mapping[str, Floats]) -> list[str]:
+        """Return the names of the baselines, given with their errors, that the winner does not clearly beat."""
+        return [
+            name
+            for name, errors in baselines.items()
+            if not (self._beats_the_mean(self.best) if name == MEAN else self._beats(self.best, errors))
+        ]
+
+    def notes(self, unbeaten: Sequence[str]) -> list[str]:
+        notes = [
+            f"nothing beats {baseline_label(name)} by more than two standard errors" for name in unbeaten
+        ]
+        for reason in dict.fromkeys(self.passed_over.values()):
+            rows = (
+                "{} ({})".format(*self.entries[row]) for row, own in self.passed_over.items() if own == reason
+            )
+            notes.append(f"{reason}: {', '.join(rows)}")
+        return notes
+
+    def _beats(self, row: int, others: Floats) -> bool:
+        """Whether a row's errors are below the `others` by more than a tie."""
+        return not compared(np.array([self.errors[row], others]), 0, self.validation.weights).is_tie[1]
+
+    def _beats_the_mean(self, row: int) -> bool:
+        """An invariant intercept is a less noisy mean, and beating the mean by that alone says nothing of the map."""
+        name, validation = self.entries[row][0], self.validation
+        in_folds = self.in_folds.get(name, [self.candidates[name]] * len(validation.splits))
+        return self._beats(row, validation.of_the_mean()) and self._beats(
+            row, validation.of_the_mean(in_folds)
+        )
+
+    def _objection(self, row: int) -> str | None:
+        name, method = self.entries[row]
+        candidate = self.candidates[name]
+        if candidate.constraint.is_void:
+            return None
+        if name in self.in_folds and not self._beats_the_mean(row):
+            return "what a search found does not win unless it beats the mean"
+        if not method.is_equivariant and self._has_let_go(row):
+            return "a fit that has let go of its symmetry does not win in that symmetry's name"
+        return None
+
+    def _has_let_go(self, row: int) -> bool:
+        """Whether a fit to all the rows is nearer to the free fit than to the tied one, and is no better for it.
+
+        If it differs from the free fit and clearly beats it, the symmetry has helped, however loosely it holds.
+        """
+        name, method = self.entries[row]
+        free = next(other for other, candidate in self.candidates.items() if candidate.constraint.is_void)
+        rows = self.validation.rows.in_order(self.candidates[name].order)
+        trainer = Trainer(rows, self.candidates[name].constraint, method)
+        references = (
+            trainer.using(Method("tied", method.ridge)),
+            Trainer(rows, self.candidates[free].constraint, method),
+        )
+        predictions = trainer.fit().predict(rows.X)
+        to_tied, to_free = (
+            np.average(((other.fit().predict(rows.X) - predictions) ** 2).mean(axis=1), weights=rows.weights)
+            for other in references
+        )
+        differs = to_free > _SAME_FIT * self.errors[row].mean()
+        has_helped = differs and self._beats(row, self.errors[self.entries.index((free, method))])
+        return bool(to_free < to_tied and not has_helped)
+
+
+def by_risk(risk: Floats, dimensions: Collection[int], are_free: Mask) -> list[int]:
+    """Return the rows in order. On equal risk the smaller dimension comes first, and then the earlier row.
+
+    But the rows that `are_free` of any symmetry precede all: a fit that errs just as they do has let go of its own.
+    """
     levels = np.unique(risk)
     levels = levels[np.diff(levels, prepend=-np.inf) > ROUNDING * levels]
-    order = np.lexsort((candidates.dimension, ~are_free, np.searchsorted(levels, risk, side="right")))
-    excess, excess_stderr = mean_and_stderr(errors - errors[order[0]], weights)
-    is_tie = excess <= _TIE * excess_stderr + ROUNDING * risk
-    is_tie[order[0]] = False
-    table = candidates.assign(
-        risk=risk, stderr=stderr, excess=excess, excess_stderr=excess_stderr, is_tie=is_tie
+    return list(
+        map(int, np.lexsort((np.array(dimensions), ~are_free, np.searchsorted(levels, risk, side="right"))))
     )
-    return table.iloc[order].reset_index(drop=True)
+
+
+def compared(errors: Floats, best: int, weights: Floats) -> pd.DataFrame:
+    """Return each row's risk and its excess over the row `best`, from its errors on folds of these total weights."""
+    risk, stderr = mean_and_stderr(errors, weights)
+    excess, excess_stderr = mean_and_stderr(errors - errors[best], weights)
+    is_tie = excess <= _TIE * np.nan_to_num(excess_stderr) + ROUNDING * risk
+    is_tie[best] = False
+    columns = {"risk": risk, "stderr": stderr, "excess": excess, "excess_stderr": excess_stderr}
+    return pd.DataFrame(columns | {"is_tie": is_tie})
 
 
 def mean_and_stderr(errors: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -10,9 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
-from symtheory.learning.candidates import Method, Trainer
+from symtheory.learning.candidates import Method, Trainer, gap_for
 from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
-from symtheory.learning.rows import Rows
+from symtheory.learning.gaps import given_gap
+from symtheory.learning.rows import Rows, has_own_splits
 from symtheory.learning.tables import Tables
 from symtheory.reps import Symmetry
 
@@ -43,6 +44,10 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
     cv
         The folds that choose the penalties: their number, a scikit-learn splitter or a list of splits.
         By default five runs of contiguous rows, or of whole `groups` if `fit` is given those.
+    gap
+        The rows that are left out on each side of a fold, since neighbouring windows of a series share their
+        future. "auto" takes the distance over which the residuals stay correlated, which is 0 for independent
+        rows, and leaves your own splits as they are.
 
     Attributes
     ----------
@@ -51,6 +56,11 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         units and the order of the columns of X and y.
     estimator_, ridge_
         The estimator with the penalties that were used, and its ridge (None if it has none).
+    output_estimators_
+        The same for each column of y. It differs from `estimator_` for outputs whose errors are so much smaller
+        than the others' that they got penalties of their own.
+    gap_
+        The gap that was left, or 0 if no folds were needed.
     channel_scales_
         Those penalties applied to the input channels divided by these.
     dimension_
@@ -75,6 +85,7 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         in_channels: int = 1,
         out_channels: int = 1,
         cv: Any = None,
+        gap: int | str = "auto",
     ) -> None:
         self.symmetry = symmetry
         self.estimator = estimator
@@ -83,8 +94,9 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         self.in_channels = in_channels
         self.out_channels = out_channels
         self.cv = cv
+        self.gap = gap
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> EquivariantRegressor:
+    def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> EquivariantRegressor:
         """Rows with one label in `groups` stay in one fold. `sample_weight` multiplies a row's squared error."""
         inputs, targets = training_data(self, X, y)
         channels = channel_counts(self.in_channels, self.out_channels)
@@ -92,11 +104,17 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         matched = Tables(X, y, rows.shape, channels, self.fit_intercept).matched(self.symmetry)
         constraint, order = matched.constraint, matched.order
         trainer = Trainer(rows.in_order(order), constraint, Method.of(self.estimator, self.ridge))
+        if trainer.method.uses_folds and not has_own_splits(self.cv):
+            self.gap_ = gap_for(self.gap, trainer.rows, [trainer])
+        else:
+            self.gap_ = (given_gap(self.gap) or 0) * trainer.method.uses_folds
+        trainer = trainer.with_gap(self.gap_)
         fit = trainer.fit()
         self.theta_, intercept = order.restored(fit.theta, fit.intercept)
         self.coef_ = self.theta_.T if targets.ndim == 2 else self.theta_[:, 0]
         self.intercept_ = intercept if targets.ndim == 2 else intercept[0]
         self.estimator_, self.ridge_ = fit.estimator, getattr(fit.estimator, "ridge", None)
+        self.output_estimators_ = [fit.estimators[place] for place in np.argsort(order.outputs)]
         self.channel_scales_ = trainer.units[0][: channels[0]]
         self.dimension_ = constraint.dimension
         return self

@@ -22,18 +22,25 @@ from symtheory.learning.scaler import shared_within_blocks
 from symtheory.learning.tables import ColumnOrder
 
 _FOLDS = 5
+_LEAST_KEPT = 1 / 3  # of the rows outside a fold, this share must lie beyond the gap
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """X and Y in node order. `cv` gives the folds that choose penalties."""
+    """X and Y in node order. `cv` gives the folds that choose penalties.
+
+    `times` are the rows' positions in the whole data set. No split trains on a row whose time is within
+    `gap` of a held-out row's.
+    """
 
     X: Floats
     Y: Floats
     weights: Floats
+    times: Ints
     groups: Ints | None = None
     channels: tuple[int, int] = (1, 1)
     cv: Any = None
+    gap: int = 0
     _trainings: dict[tuple[bytes, bytes, bool], Training] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -42,8 +49,8 @@ class Rows:
     def of(
         X: Floats, y: Floats, groups: Any, sample_weight: Any, channels: tuple[int, int], cv: Any = None
     ) -> Rows:
-        weights = row_weights(sample_weight, len(X))
-        return Rows(X, y.reshape(len(y), -1), weights, group_numbers(groups, len(X)), channels, cv)
+        weights, times = row_weights(sample_weight, len(X)), np.arange(len(X))
+        return Rows(X, y.reshape(len(y), -1), weights, times, group_numbers(groups, len(X)), channels, cv)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -52,17 +59,24 @@ class Rows:
 
     def take(self, rows: Ints) -> Rows:
         groups = None if self.groups is None else self.groups[rows]
-        return Rows(self.X[rows], self.Y[rows], self.weights[rows], groups, self.channels)
+        X, Y, weights, times = self.X[rows], self.Y[rows], self.weights[rows], self.times[rows]
+        return Rows(X, Y, weights, times, groups, self.channels, gap=self.gap)
+
+    def with_gap(self, gap: int) -> Rows:
+        """Return these rows with that gap. If it is the same, they keep their decompositions."""
+        return self if gap == self.gap else replace(self, gap=gap)
 
     def in_order(self, order: ColumnOrder) -> Rows:
         if not order.reorders:
             return self
         return replace(self, X=self.X[:, order.inputs], Y=self.Y[:, order.outputs])
 
-    def splits(self, cv: Any) -> list[Split]:
+    def splits(self, cv: Any, *, may_narrow: bool = False) -> list[Split]:
         """The splits of a scikit-learn splitter or a list; or at most so many runs of contiguous rows or groups.
 
         Neighbouring rows of a time series are nearly equal, so shuffled folds would favour weak penalties.
+        A gap that leaves too few rows is refused. With `may_narrow` it is narrowed instead: folds that only
+        choose a penalty report no risk, and a penalty must be chosen however few the rows are.
         """
         pairs: Iterable[tuple[Ints, Ints]]
         if isinstance(cv, Integral):
@@ -76,7 +90,17 @@ class Rows:
             raise ValueError(
                 "cv gives no split with rows on both sides; a generator is used up after one fit, so pass a list."
             )
-        return usable
+        return [self._with_gap(split, may_narrow) for split in usable] if self.gap else usable
+
+    def _with_gap(self, split: Split, may_narrow: bool) -> Split:
+        distances = distances_to(self.times[split.held], self.times[split.kept])
+        widest = int(np.quantile(distances, 1 - _LEAST_KEPT, method="lower")) - 1
+        if self.gap > widest and not may_narrow:
+            raise ValueError(
+                f"a gap of {self.gap:,} rows on each side of a fold leaves too few of the {len(self.X):,} samples "
+                "to train on; give more rows, more folds of contiguous rows, or a smaller gap."
+            )
+        return Split(split.kept[distances > min(self.gap, widest)], split.held)
 
     def _runs(self, count: int) -> Iterable[tuple[Ints, Ints]]:
         rows = np.flatnonzero(self.weights)
@@ -118,6 +142,18 @@ class Rows:
         key = in_units.tobytes(), out_units.tobytes(), has_intercept
         if key not in self._trainings:
             X, Y = self.X / in_units, self.Y / out_units
-            splits = self.splits(_FOLDS if self.cv is None else self.cv)
+            splits = self.splits(_FOLDS if self.cv is None else self.cv, may_narrow=True)
             self._trainings[key] = Training(X, Y, self.weights, splits, has_intercept)
         return self._trainings[key]
+
+
+def has_own_splits(cv: Any) -> bool:
+    """Whether `cv` is a splitter or a list of splits, and not a number of folds or the default."""
+    return not (cv is None or isinstance(cv, Integral))
+
+
+def distances_to(held: Ints, times: Ints) -> Ints:
+    """Return the distance from each of the `times` to the nearest time in `held`."""
+    held = np.sort(held)
+    after = np.searchsorted(held, times).clip(max=len(held) - 1)
+    return np.asarray(np.minimum(np.abs(held[after] - times), np.abs(held[after - 1] - times)))

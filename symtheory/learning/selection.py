@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symtheory._core.tables import Tabular
+import pandas as pd
+
+from symtheory._core.tables import Tabular, without_silent_columns
 from symtheory.estimators import Estimator
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
+
+MEAN, LAST_VALUE = "mean", "last_value"
+_LABELS = {MEAN: "predicting the mean", LAST_VALUE: "repeating the last value"}
+
+
+def baseline_label(name: str) -> str:
+    return _LABELS.get(name, name)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +29,8 @@ class Selection(Tabular):
     """`table` is the selector's, with the best row first, and `estimator` that row's, with its penalties.
 
     `theory` holds the diagnosis, `found` describes each symmetry that a search found, `holdout` has the
-    errors on the rows that were kept from every choice, and `inputs` the files and settings.
+    errors on the rows that were kept from every choice, and `inputs` the files and settings. `gap`,
+    `baselines`, `unbeaten` and `notes` are the selector's.
     """
 
     table: pd.DataFrame
@@ -30,6 +39,10 @@ class Selection(Tabular):
     found: Mapping[str, Any]
     holdout: Mapping[str, Any] | None
     inputs: Mapping[str, Any]
+    gap: int
+    baselines: Mapping[str, float]
+    unbeaten: Sequence[str]
+    notes: Sequence[str]
 
     @property
     def best(self) -> str:
@@ -39,10 +52,24 @@ class Selection(Tabular):
     def ridge(self) -> float | None:
         return self.estimator.as_dict().get("ridge")
 
+    @property
+    def baseline_rows(self) -> list[dict[str, Any]]:
+        """A row like those of the table for each baseline. It counts as a tie unless the best clearly beats it."""
+        best = self.table["risk"].iloc[0]
+        return [
+            {"group": baseline_label(name), "estimator": "baseline", "dimension": 0, "risk": risk}
+            | {"excess": risk - best, "is_tie": name in self.unbeaten}
+            for name, risk in self.baselines.items()
+        ]
+
+    @property
+    def shown_table(self) -> pd.DataFrame:
+        return without_silent_columns(pd.DataFrame([*self.table.to_dict("records"), *self.baseline_rows]))
+
     def plot(self, *, ax: Axes | None = None) -> Axes:
         from symtheory.plots import plot_selection
 
-        return plot_selection(self.table, ax=ax)
+        return plot_selection(self.table, self.baselines, self.unbeaten, ax=ax)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a .json file, which `symtheory.load` reads back, or the table as .csv."""
@@ -51,5 +78,5 @@ class Selection(Tabular):
         return save(self, path)
 
     def __repr__(self) -> str:
-        table = self.table.dropna(axis="columns", how="all").to_string(index=False, max_rows=40)
-        return "\n".join([table, *(f"Note: {note}." for note in self.theory["notes"])])
+        table = self.shown_table.dropna(axis="columns", how="all").to_string(index=False, max_rows=40)
+        return "\n".join([table, *(f"Note: {note}." for note in (*self.notes, *self.theory["notes"]))])

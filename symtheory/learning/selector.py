@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,15 +18,18 @@ from symtheory.estimators.ridge import Split
 from symtheory.graphs.graph import as_graph
 from symtheory.groups import trivial
 from symtheory.groups.nodes import as_names
-from symtheory.learning.candidates import Method, trainers_for
+from symtheory.learning.candidates import Method, gap_for, trainers_for
 from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
 from symtheory.learning.diagnosis import diagnoses
 from symtheory.learning.discovery import Discovery
-from symtheory.learning.ranking import ranked
+from symtheory.learning.gaps import given_gap
+from symtheory.learning.ranking import Ranking
 from symtheory.learning.regressor import EquivariantRegressor
-from symtheory.learning.rows import Rows
+from symtheory.learning.rows import Rows, has_own_splits
 from symtheory.learning.searches import Search, proposals
+from symtheory.learning.selection import MEAN
 from symtheory.learning.tables import Matched, Tables
+from symtheory.learning.validation import Baseline, Validation
 from symtheory.reps import Symmetry
 from symtheory.studies.search import Finding, describe
 
@@ -49,8 +50,16 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
     cv
         A number of folds, or any scikit-learn splitter or list of splits. The folds are runs of contiguous
         rows, since shuffled neighbours in a time series leak; or of whole `groups`, if `fit` is given those.
+    gap
+        The rows that are left out on each side of every fold, here and in the choice of penalties. For windows
+        of a series it should be the horizon plus the lags, less 1. "auto" takes the distance over which the
+        residuals stay correlated, which is 0 for independent rows, and leaves your own splits as they are.
     estimator
-        One, or a list such as ["tied", "relaxed"]: each symmetry is ranked under each.
+        One, or a list such as ["tied", "relaxed"]: each symmetry is ranked under each. With an estimator
+        that is not exactly equivariant, no symmetry is a candidate too.
+    baselines
+        Forecasts that need no fit, to be scored on the same folds: names, and functions from the array X to y.
+        Where X and y are one series, `{"last_value": lambda X: X}` repeats its last value.
     discover, graph, rng
         Whether to add the symmetries that `discover` finds, with this graph as a hint and this seed.
     searches
@@ -63,7 +72,8 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
     Attributes
     ----------
     best_, best_estimator_
-        The name with the least error, and its model fitted to all the data.
+        The name with the least error, and its model fitted to all the data. A fit that has let go of its
+        symmetry is passed over, and so is a symmetry that a search found if it does not beat the mean.
     table_
         A row for each `group` and `estimator`, the best first. All is per output. `risk` is the mean squared
         error, noise included, and `excess` its difference from the best one's. Their standard errors come
@@ -72,6 +82,13 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         The last columns are those of `diagnose`, for the row's own estimator.
     ties_
         The groups and estimators that tie with the best.
+    baselines_, unbeaten_
+        The risk of predicting the `"mean"` and of each of the `baselines`; and the names of those that the best
+        does not beat by two standard errors.
+    notes_
+        Sentences on the baselines that were not beaten and the rows that were passed over.
+    gap_
+        The gap that was left.
     symmetries_, found_in_folds_
         Each name's symmetry; and for one that a search found, what it found in each fold.
     theory_
@@ -83,6 +100,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         symmetries: Mapping[str, Symmetry | None] | None = None,
         *,
         cv: Any = None,
+        gap: int | str = "auto",
         estimator: Estimator | str | Sequence[Estimator | str] = "tied",
         ridge: float | str = "auto",
         fit_intercept: bool | str = True,
@@ -92,10 +110,12 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         graph: Any = None,
         rng: Seed = 0,
         searches: Sequence[Search] = (),
+        baselines: Mapping[str, Baseline] | None = None,
         progress: bool | Progress = False,
     ) -> None:
         self.symmetries = symmetries
         self.cv = cv
+        self.gap = gap
         self.estimator = estimator
         self.ridge = ridge
         self.fit_intercept = fit_intercept
@@ -105,43 +125,32 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         self.graph = graph
         self.rng = rng
         self.searches = searches
+        self.baselines = baselines
         self.progress = progress
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> SymmetrySelector:
+    def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> SymmetrySelector:
+        """Rows with one label in `groups` stay in one fold. `sample_weight` multiplies a row's squared error."""
         channels = channel_counts(self.in_channels, self.out_channels)
         rows = Rows.of(*training_data(self, X, y), groups, sample_weight, channels)
-        tables = Tables(X, y, rows.shape, channels, self.fit_intercept)
-        methods, splits = self._methods(), self._splits(rows)
-        searches = [*self.searches, self._discovery(tables)] if self.discover else self.searches
-        self.symmetries_ = {} if searches and not self.symmetries else dict(named_symmetries(self.symmetries))
-        given = tables.all_matched(self.symmetries_)
-        if searches and not any(candidate.constraint.is_void for candidate in given.values()):
-            self.symmetries_.setdefault(_NO_SYMMETRY, None)
-            given.setdefault(_NO_SYMMETRY, tables.matched(None))
+        tables, methods = Tables(X, y, rows.shape, channels, self.fit_intercept), self._methods()
+        given = self._given(tables, methods)
+        self.gap_ = gap_for(self.gap, rows, (trainer for _, trainer in trainers_for(rows, given, methods[0])))
+        rows = rows.with_gap(self.gap_)
+        validation = Validation(rows, self._splits(rows))
+        baselines = self._baselines(validation)
+        ranking = self._ranking(validation, tables, given, methods)
 
-        with progress_line("fits", self.progress) as report:
-            found = self._new(proposals(searches, tables, rows), given, tables)
-            self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
-            errors, repeats = [], dict.fromkeys(found, 0)
-            for split in splits:
-                kept, candidates = rows.take(split.kept), dict(given)
-                proposed = proposals(searches, tables, kept) if found else {}
-                for name in found:
-                    self.found_in_folds_[name].append(proposed.get(name))
-                    candidates[name] = tables.matched(proposed.get(name))
-                    repeats[name] += candidates[name].asks_the_same_as(found[name])
-                for error in _held_out_errors(kept, rows.take(split.held), candidates, methods):
-                    errors.append(error)
-                    report(len(errors), len(splits) * len(candidates) * len(methods))
-
-        weights = np.array([rows.weights[split.held].sum() for split in splits])
-        table = _table(given | found, methods, np.reshape(errors, (len(splits), -1)).T, weights)
-        table["stability"] = [repeats.get(name, math.nan) / len(splits) for name in table.group]
+        table = ranking.table
+        table["stability"] = [ranking.stability(name) for name in table.group]
         self.table_ = table.join(self._theory(tables, rows, given, methods), on=["estimator", "group"])
         self.ties_ = list(zip(table.group[table.is_tie], table.estimator[table.is_tie], strict=True))
-        self.best_: str = table.group[0]
-        method = next(method for method in methods if str(method) == table.estimator[0])
-        self.best_estimator_ = self._regressor(method).fit(X, y, groups, sample_weight)
+        self.baselines_ = {
+            name: float(np.average(errors, weights=validation.weights)) for name, errors in baselines.items()
+        }
+        self.unbeaten_ = ranking.unbeaten(baselines)
+        self.notes_ = ranking.notes(self.unbeaten_)
+        self.best_, method = ranking.entries[ranking.best]
+        self.best_estimator_ = self._regressor(method).fit(X, y, groups=groups, sample_weight=sample_weight)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -162,7 +171,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         from symtheory.plots import plot_selection
 
         check_is_fitted(self)
-        return plot_selection(self.table_, ax=ax)
+        return plot_selection(self.table_, self.baselines_, self.unbeaten_, ax=ax)
 
     def _methods(self) -> list[Method]:
         listed = self.estimator if isinstance(self.estimator, list | tuple) else [self.estimator]
@@ -173,6 +182,50 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
             )
         return methods
 
+    def _given(self, tables: Tables, methods: Sequence[Method]) -> dict[str, Matched]:
+        """Return the user's candidates, and no symmetry too if a search or a fit may have to be judged against it."""
+        is_searching = bool(self.discover or self.searches)
+        self.symmetries_ = (
+            {} if is_searching and not self.symmetries else dict(named_symmetries(self.symmetries))
+        )
+        given = tables.all_matched(self.symmetries_)
+        needs_free_fit = is_searching or not all(method.is_equivariant for method in methods)
+        if needs_free_fit and not any(candidate.constraint.is_void for candidate in given.values()):
+            if _NO_SYMMETRY in given:
+                raise ValueError(f"the name {_NO_SYMMETRY!r} is for no symmetry; give your symmetry another.")
+            self.symmetries_[_NO_SYMMETRY], given[_NO_SYMMETRY] = None, tables.matched(None)
+        return given
+
+    def _baselines(self, validation: Validation) -> dict[str, Floats]:
+        rules = {} if self.baselines is None else self.baselines
+        if not isinstance(rules, Mapping) or MEAN in rules or not all(map(callable, rules.values())):
+            raise TypeError(f"baselines must map names other than {MEAN!r} to functions from X to y.")
+        errors = {name: validation.of_baseline(name, rule) for name, rule in rules.items()}
+        return {MEAN: validation.of_the_mean()} | errors
+
+    def _ranking(
+        self, validation: Validation, tables: Tables, given: Mapping[str, Matched], methods: Sequence[Method]
+    ) -> Ranking:
+        """Score every candidate on every split, and run the searches again on each split's training rows."""
+        rows, splits = validation.rows, validation.splits
+        searches = [*self.searches, self._discovery(tables)] if self.discover else self.searches
+        with progress_line("fits", self.progress) as report:
+            found = self._new(proposals(searches, tables, rows), given, tables)
+            self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
+            errors, in_folds = [], {name: list[Matched]() for name in found}
+            for split in splits:
+                proposed = proposals(searches, tables, rows.take(split.kept)) if found else {}
+                for name in found:
+                    self.found_in_folds_[name].append(proposed.get(name))
+                    in_folds[name].append(tables.matched(proposed.get(name)))
+                candidates = {**given, **{name: in_folds[name][-1] for name in found}}
+                for error in validation.errors(split, candidates, methods):
+                    errors.append(error)
+                    report(len(errors), len(splits) * len(candidates) * len(methods))
+        return Ranking(
+            validation, {**given, **found}, in_folds, methods, np.reshape(errors, (len(splits), -1)).T
+        )
+
     def _splits(self, rows: Rows) -> list[Split]:
         used = np.flatnonzero(rows.weights)
         count = len(used if rows.groups is None else np.unique(rows.groups[used]))
@@ -181,13 +234,16 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
             raise ValueError(f"there is only 1 {kind}; cross-validation needs two.")
         if isinstance(self.cv, int) and self.cv > count:
             raise ValueError(f"there are only {count} {kind}s for {self.cv} folds; ask for fewer folds.")
+        if has_own_splits(self.cv):
+            rows = rows.with_gap(given_gap(self.gap) or 0)
         return rows.splits(_FOLDS if self.cv is None else self.cv)
 
     def _discovery(self, tables: Tables) -> Search:
         graph, nodes = None if self.graph is None else as_graph(self.graph), tables.order(None).nodes
         if graph is not None and nodes is not None:
             graph = graph.on(nodes)
-        return Discovery(graph, self.rng, self.fit_intercept, None if nodes is None else as_names(nodes))
+        names = None if nodes is None else as_names(nodes)
+        return Discovery(graph, self.rng, self.fit_intercept, names, gap=self.gap_)
 
     def _new(
         self, proposed: Mapping[str, Symmetry | None], given: Mapping[str, Matched], tables: Tables
@@ -216,24 +272,6 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         shared = {
             name: getattr(self, name) for name in ("ridge", "fit_intercept", "in_channels", "out_channels")
         }
-        return EquivariantRegressor(self.symmetries_[self.best_], estimator=method.estimator, **shared)
-
-
-def _held_out_errors(
-    kept: Rows, held: Rows, candidates: Mapping[str, Matched], methods: Sequence[Method]
-) -> Iterator[float]:
-    """The mean squared error per output, for each candidate under each method."""
-    for name, trainer in trainers_for(kept, candidates, methods[0]):
-        test = held.in_order(candidates[name].order)
-        for method in methods:
-            squares = (trainer.using(method).fit().predict(test.X) - test.Y) ** 2
-            yield float(np.average(squares.mean(axis=1), weights=test.weights))
-
-
-def _table(
-    candidates: Mapping[str, Matched], methods: Sequence[Method], errors: Floats, weights: Floats
-) -> pd.DataFrame:
-    entries = pd.DataFrame(product(candidates, map(str, methods)), columns=["group", "estimator"])
-    constraints = [candidates[name].constraint for name in entries.group]
-    entries["dimension"] = [constraint.dimension for constraint in constraints]
-    return ranked(entries, errors, weights, np.array([constraint.is_void for constraint in constraints]))
+        return EquivariantRegressor(
+            self.symmetries_[self.best_], estimator=method.estimator, gap=self.gap_, **shared
+        )

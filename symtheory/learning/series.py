@@ -36,6 +36,11 @@ class Window:
         """The first row that can be predicted, counting from 0."""
         return self.lags - 1 + self.horizon
 
+    @property
+    def gap(self) -> int:
+        """Two samples share a row of the series unless they are further apart than this."""
+        return self.first_target
+
     def inputs(self, series: Floats) -> Floats:
         """One for each row that has all its lags."""
         if len(series) < self.lags:

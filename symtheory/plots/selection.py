@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,50 +10,66 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from symtheory.learning.selection import baseline_label
 from symtheory.plots.chains import ceiling
-from symtheory.plots.style import COLOURS, axes, legend, name_ticks
+from symtheory.plots.style import COLOURS, GREY, axes, legend, name_ticks
 
 _MOST_ROWS = 24
+_REACH = 1.5  # times the best risk: the axis is widened this far for a baseline
 _OWN_ERROR: dict[str, Any] = {"color": "#d0d0d0", "linewidth": 7, "solid_capstyle": "butt"}
 _VERDICTS = {"best": ("D", COLOURS[2]), "level with the best": ("o", COLOURS[2]), "worse": ("o", COLOURS[0])}
 
 
-def plot_selection(table: Any, *, ax: Axes | None = None) -> Axes:
+def plot_selection(
+    table: Any,
+    baselines: Mapping[str, float] | None = None,
+    unbeaten: Collection[str] = (),
+    *,
+    ax: Axes | None = None,
+) -> Axes:
     """A selector's `table_`, best first: each error with its own uncertainty, and that of its lead or lag.
 
     The folds are shared, so a difference is much surer than either error, and it decides what is a tie.
+    The selector's `baselines_` are drawn above the rest, and those that are `unbeaten` are marked.
     """
-    distinct = _merged(table)
-    best = distinct.head(_MOST_ROWS)
-    ax = axes(ax, (7.0, 1.8 + 0.35 * len(best)))
+    distinct, baselines = _merged(table), baselines or {}
+    best = distinct.head(_MOST_ROWS - len(baselines))
+    ax = axes(ax, (7.0, 1.8 + 0.35 * (len(best) + len(baselines))))
     rows = list(best.sort_values("dimension", kind="stable").itertuples())
     verdicts = [_verdict(row) for row in rows]
     risks, errors = best.risk.to_numpy(float), 2 * best.stderr.to_numpy(float)
     end = ceiling([np.where(np.isfinite(risks), risks, np.nan)])
+    # A baseline may be far worse than every fit, and must not squeeze them into a corner.
+    reach = end or max(_REACH * risks[0], np.fmax.reduce(risks + errors))
+    if any(risk > reach for risk in baselines.values()):
+        end = reach
     for place, (row, verdict) in enumerate(zip(rows, verdicts, strict=True)):
         marker, colour = _VERDICTS[verdict]
         ax.plot([row.risk - 2 * row.stderr, row.risk + 2 * row.stderr], [place, place], **_OWN_ERROR)
         lag_error = None if verdict == "best" else 2 * row.excess_stderr
         ax.errorbar(row.risk, place, xerr=lag_error, fmt=marker, color=colour, capsize=3, markersize=5)
-        if end is not None and row.risk > end:
-            ax.plot(
-                1, place, ">", color=colour, markersize=5, transform=ax.get_yaxis_transform(), clip_on=False
-            )
+        _mark_if_beyond(ax, row.risk, end, place, colour)
+    for place, (name, risk) in enumerate(baselines.items(), start=len(rows)):
+        colour = COLOURS[1] if name in unbeaten else GREY
+        ax.plot(risk, place, "s", color=colour, markersize=5)
+        _mark_if_beyond(ax, risk, end, place, colour)
     if end is not None:
-        start = np.fmin.reduce((risks - errors)[risks <= end], initial=risks[0])
+        start = np.fmin.reduce((risks - errors)[risks <= end], initial=min([risks[0], *baselines.values()]))
         ax.set_xlim(start - 0.05 * (end - start), end)
     ax.axvline(risks[0], color=COLOURS[2], linewidth=0.8, zorder=2)
 
     estimators = list(dict.fromkeys(table.get("estimator", ())))
     labels = [f"{row.label} ({row.dimension:,})" for row in rows]
+    labels += [baseline_label(name) + (": not beaten" if name in unbeaten else "") for name in baselines]
     name_ticks(ax.yaxis, labels, 40, fontsize="small" if max(map(len, labels)) <= 40 else "x-small")
     ax.set(
-        ylim=(-0.6, len(rows) - 0.4),
+        ylim=(-0.6, len(labels) - 0.4),
         xlabel="cross-validated mean squared error",
         ylabel="group (dimension)",
     )
     values = ax.secondary_yaxis("right")
-    values.set_yticks(range(len(rows)), [f"{row.risk:#.4g}" for row in rows], fontsize="small")
+    shown = [*(row.risk for row in rows), *baselines.values()]
+    values.set_yticks(range(len(shown)), [f"{risk:#.4g}" for risk in shown], fontsize="small")
     values.tick_params(length=0, pad=6)
     values.spines["right"].set_visible(False)
 
@@ -72,6 +89,11 @@ def plot_selection(table: Any, *, ax: Axes | None = None) -> Axes:
     if remarks:
         ax.set_xlabel(f"{ax.get_xlabel()} ({'; '.join(remarks)})")
     return ax
+
+
+def _mark_if_beyond(ax: Axes, risk: float, end: float | None, place: int, colour: str) -> None:
+    if end is not None and risk > end:
+        ax.plot(1, place, ">", color=colour, markersize=5, transform=ax.get_yaxis_transform(), clip_on=False)
 
 
 def _merged(table: Any) -> Any:

@@ -48,8 +48,9 @@ def save(result: Any, path: PathLike) -> Path:
     if one_of(Path(path).suffix.lower(), "the file's ending", (".json", ".csv")) == ".json":
         write_document(path, strict(found) | {"inputs": module.inputs(result)})
     else:
-        # A table that travels alone must still say what its gain is measured against.
+        # A table that travels alone must still say what its gain or its risk is to be measured against.
         meaning = {"baseline": found["baseline"]} if "baseline" in found else {}
+        meaning |= {f"risk_of_{name}": risk for name, risk in found.get("baselines", {}).items()}
         rows = [row | meaning for row in found["rows"]]
         write_csv(path, rows[0], (row.values() for row in rows))
     return Path(path)

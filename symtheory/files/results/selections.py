@@ -21,6 +21,10 @@ def findings(result: Selection) -> Document:
         "estimator": packed_estimator(result.estimator),
         "ridge": result.ridge,
         "rows": result.table.to_dict("records"),
+        "gap": result.gap,
+        "baselines": result.baselines,
+        "unbeaten": result.unbeaten,
+        "notes": result.notes,
         "theory": result.theory,
         "found": result.found,
     }
@@ -39,4 +43,8 @@ def rebuilt(saved: Document) -> Selection:
         found=saved["found"],
         holdout=saved.get("holdout"),
         inputs=saved["inputs"],
+        gap=saved["gap"],
+        baselines={name: as_number(risk) for name, risk in saved["baselines"].items()},
+        unbeaten=saved["unbeaten"],
+        notes=saved["notes"],
     )

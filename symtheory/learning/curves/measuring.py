@@ -42,7 +42,7 @@ def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool
             risk, variance = risk_and_variance(errors(first, fold.held), errors(second, fold.held))
             # Only the rows in which the sets differ make their fits differ.
             own_share = len(np.setdiff1d(first, second)) / n
-            overlaps |= own_share < 1
+            overlaps |= own_share < 1 or (fold.gap > 0 and n > fold.half)
             found.append((risk, min(variance / own_share, risk)))
         by_fold.append(np.mean(found, axis=0))
     risks, variances = np.transpose(by_fold)

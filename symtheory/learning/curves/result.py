@@ -55,7 +55,8 @@ class Change:
 class LearningCurves(Tabular):
     """The risk of each symmetry against the number of samples, from `samples` rows of data.
 
-    `best` holds for each n the group of least risk, and after it those that are tied with it.
+    `best` holds for each n the group of least risk, and after it those that are tied with it. `gap` rows
+    were left out between the training sets and the rows that judged them.
     """
 
     rows: tuple[Point, ...]
@@ -63,6 +64,7 @@ class LearningCurves(Tabular):
     changes: tuple[Change, ...]
     estimator: str
     samples: int
+    gap: int
 
     @property
     def table(self) -> pd.DataFrame:
@@ -88,6 +90,7 @@ class LearningCurves(Tabular):
         return {
             "estimator": self.estimator,
             "samples": self.samples,
+            "gap": self.gap,
             "best": {str(n): list(names) for n, names in self.best.items()},
             "crossovers": [asdict(change) for change in self.changes],
             "rows": [asdict(row) for row in self.rows],
@@ -101,6 +104,7 @@ class LearningCurves(Tabular):
             tuple(Change(**change) for change in saved["crossovers"]),
             saved["estimator"],
             saved["samples"],
+            saved["gap"],
         )
 
     def __repr__(self) -> str:

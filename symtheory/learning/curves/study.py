@@ -16,7 +16,7 @@ from symtheory._core.checks import named_symmetries
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Ints, Seed
 from symtheory.estimators import Estimator
-from symtheory.learning.candidates import Candidate, Method
+from symtheory.learning.candidates import Candidate, Method, gap_for, trainers_for
 from symtheory.learning.curves import forecast, splits
 from symtheory.learning.curves.comparison import Comparison
 from symtheory.learning.curves.measuring import Estimate, Predictor, measured, sizes_of
@@ -38,6 +38,7 @@ def learning_curves(
     groups: Any = None,
     rng: Seed = 0,
     *,
+    gap: int | str = "auto",
     ridge: float | str = "auto",
     fit_intercept: bool | str = True,
     in_channels: int = 1,
@@ -50,8 +51,9 @@ def learning_curves(
     `groups`. Training sets are contiguous too, so shuffle rows that are independent but sorted. Past that
     it is a forecast: up to eight times the rows, or twice if neighbouring rows are alike or have `groups`.
     `rng` decides the order of the groups. Without `n`, the sizes double from a few rows into the forecast.
+    `gap` rows are left out on each side of the held-out ones, as in `SymmetrySelector`.
 
-    `estimator` and the options after it are those of `EquivariantRegressor`. It may also be a function from
+    `estimator` and the options after `gap` are those of `EquivariantRegressor`. It may also be a function from
     a symmetry to any scikit-learn regressor, or a regressor with a `symmetry` parameter; those get no forecast.
 
     >>> from symtheory import group
@@ -63,16 +65,22 @@ def learning_curves(
     """
     symmetries, channels = named_symmetries(symmetries), channel_counts(in_channels, out_channels)
     rows = Rows.of(*training_data(EquivariantRegressor(), X, Y), groups, None, channels)
-    folds = splits.folds(len(rows.X), rows.groups, np.random.default_rng(rng))
-    is_series = groups is None and forecast.are_dependent(rows.X, rows.Y)
+    is_own = isinstance(estimator, str | Estimator)
+    # Another regressor's residuals are too costly to find a gap from, so the free linear fit stands in for it.
+    tables = Tables(X, Y, rows.shape, channels, fit_intercept)
+    matched = tables.all_matched(symmetries if is_own else {"": None})
+    trainers = (trainer for _, trainer in trainers_for(rows, matched, Method("tied")))
+    rows = rows.with_gap(gap_for(gap, rows, trainers))
+    folds = splits.folds(len(rows.X), rows.groups, np.random.default_rng(rng), rows.gap)
+    is_series = groups is None and (rows.gap > 0 or forecast.are_dependent(rows.X, rows.Y))
     is_dependent = is_series or groups is not None
     farthest = len(rows.X) * (forecast.REACH_IF_DEPENDENT if is_dependent else forecast.REACH)
 
     candidates: dict[str, Candidate] = {}
-    if isinstance(estimator, str | Estimator):
-        method, tables = Method.of(estimator, ridge), Tables(X, Y, rows.shape, channels, fit_intercept)
-        for name, matched in tables.all_matched(symmetries).items():
-            candidates[name] = Candidate(rows.in_order(matched.order), matched.constraint, method)
+    if is_own:
+        method = Method.of(estimator, ridge)
+        for name, each in matched.items():
+            candidates[name] = Candidate(rows.in_order(each.order), each.constraint, method)
         predictors: dict[str, Predictor] = {name: partial(_own_errors, c) for name, c in candidates.items()}
         label = str(method)
     else:
@@ -97,7 +105,7 @@ def learning_curves(
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
     compared = Comparison(estimates, sizes_of(folds), is_series)
     return LearningCurves(
-        tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(rows.X)
+        tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(rows.X), rows.gap
     )
 
 

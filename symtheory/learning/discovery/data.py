@@ -21,6 +21,7 @@ class NodeData:
     Y: Floats
     groups: Any
     fit_intercept: bool | str
+    gap: int | str = "auto"
 
     @property
     def size(self) -> int:
@@ -76,6 +77,7 @@ class NodeData:
         regressor = EquivariantRegressor(
             symmetry,
             ridge=ridge,
+            gap=self.gap,
             fit_intercept=self.fit_intercept,
             in_channels=self.channels[0],
             out_channels=self.channels[1],

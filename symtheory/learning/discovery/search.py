@@ -47,11 +47,12 @@ class Discovery:
     fit_intercept: bool | str = True
     nodes: tuple[str, ...] | None = None
     progress: bool | Progress = False
+    gap: int | str = "auto"
 
     def __call__(
         self, X: Floats, Y: Floats, *, groups: Any = None, in_channels: int = 1, out_channels: int = 1
     ) -> dict[str, Symmetry]:
-        data = NodeData(*_by_node(X, Y, in_channels, out_channels), groups, self.fit_intercept)
+        data = NodeData(*_by_node(X, Y, in_channels, out_channels), groups, self.fit_intercept, self.gap)
         graph = None if self.graph is None else as_graph(self.graph)
         if graph is not None and graph.size != data.size:
             raise ValueError(f"the graph has {graph.size} nodes, but X has columns for {data.size}.")
@@ -100,6 +101,7 @@ def discover(
     rng: Seed = 0,
     *,
     groups: Any = None,
+    gap: int | str = "auto",
     fit_intercept: bool | str = True,
     progress: bool | Progress = True,
 ) -> dict[str, Symmetry]:
@@ -109,7 +111,7 @@ def discover(
     `SymmetrySelector(discover=True)` repeats the search in each fold, and so ranks them honestly.
 
     Y has `out_channels` columns for each node, or that many in all for an invariant output. A `graph` is
-    only a hint. `groups` and `fit_intercept` are those of the fit that is to follow. A mirror that also
+    only a hint. `groups`, `gap` and `fit_intercept` are those of the fit that is to follow. A mirror that also
     negates or swaps channels is a projection on all the columns. The others are groups on the nodes or, for
     an invariant output, their projections.
 
@@ -144,7 +146,7 @@ def discover(
     if not is_invariant:
         outputs = outputs[:, np.reshape(on_y.order, (len(order), -1))[order].ravel()]
     hint = graph and from_matrix(graph.closeness().adjacency[order][:, order])
-    search = Discovery(hint, rng, fit_intercept, nodes, progress)
+    search = Discovery(hint, rng, fit_intercept, nodes, progress, gap)
     found = search(inputs, outputs, groups=groups, in_channels=channels[0], out_channels=channels[1])
     firsts = {as_projection(symmetry): name for name, symmetry in reversed(found.items())}
     return {name: symmetry for name, symmetry in found.items() if name in firsts.values()}

@@ -1,0 +1,101 @@
+"""The gap: how many rows are left out on each side of a fold, since they share their noise with its rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import one_of, whole_number
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Floats, Ints
+from symtheory.estimators.problem import Problem
+from symtheory.learning.rows import Rows
+
+_WEAK = 0.1  # a correlation that leaks too little to matter
+_DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times
+_WIDEST = (
+    1 / 5
+)  # of the rows; with a wider gap, the folds would describe fits to far fewer rows than there are
+
+
+def given_gap(gap: Any) -> int | None:
+    """Return the number of rows that the user asked for, or None for "auto"."""
+    if isinstance(gap, str):
+        one_of(gap, "gap", ["auto"])
+        return None
+    return whole_number(gap, "gap", minimum=0)
+
+
+def measured_gap(rows: Rows, problems: Iterable[Problem]) -> int:
+    """Return the distance at which the residuals are no longer correlated, or 0 if the rows are independent.
+
+    The residuals are those of the best tied fit among the `problems`, and are held out: a fit to slowly
+    varying inputs absorbs much of the correlation in its own rows. Independent rows need no fit at all.
+    """
+    used = np.flatnonzero(rows.weights)
+    sides = [_standardised(values[used]) for values in (rows.X, rows.Y)]
+    if not any(map(_is_dependent, sides)):
+        return 0
+    if rows.groups is not None and not _run_on(np.hstack(sides), rows.groups[used]):
+        return 0
+    residuals = _standardised(min(map(_held_out_residuals, problems), key=lambda found: (found**2).sum()))
+    if not _is_dependent(residuals):
+        return 0
+    # Two lags in a row must be weak, since the correlations of an oscillation pass through 0.
+    is_weak = np.abs(_autocorrelations(residuals)) < _WEAK
+    ends = np.flatnonzero(is_weak[:-1] & is_weak[1:])
+    return int(ends.min(initial=math.floor(_WIDEST * len(used))))
+
+
+def _held_out_residuals(problem: Problem) -> Floats:
+    """Return the tied fit's residuals in the order of the rows, each from the fold that holds it out."""
+    data, constraint, tied = problem.training, problem.constraint, problem.tied
+    residuals = [np.empty((0, data.Y.shape[1]))]
+    for (kept, held), spectra in zip(tied.splits, tied.fold_spectra, strict=True):
+        mean_x, mean_y = data.centre(kept)
+        # The residuals are centred by each node's own mean, which an invariant intercept would leave in them.
+        X, Y = data.X[held] - mean_x, data.Y[held] - mean_y
+        if constraint.is_void:
+            predicted = spectra[0].predict(X[None], tied.best)[0]
+        else:
+            predicted = constraint.linear([spectrum.weights(tied.best) for spectrum in spectra])(X)
+        is_noise = np.abs(Y - predicted) > ROUNDING * np.abs(data.Y[held])
+        residuals.append((Y - predicted) * is_noise)
+    return np.concatenate(residuals)
+
+
+def _standardised(values: Floats) -> Floats:
+    """Return the columns that vary, centred and of length 1."""
+    varying = values[:, (values != values[:1]).any(axis=0)]
+    centred = varying - varying.sum(axis=0) / max(1, len(values))
+    return np.asarray(centred / np.linalg.norm(centred, axis=0))
+
+
+def _is_dependent(columns: Floats) -> bool:
+    """Test whether rows that are one or two apart are correlated, with no assumption on their tails."""
+    n, k = columns.shape
+    for lag in (1, 2):
+        products = np.einsum("ij,ij->i", columns[lag:], columns[:-lag])
+        products += k / max(1, n * (n - 1))  # centring alone makes the rows a little unlike each other
+        if abs(products.sum()) > max(_WEAK * k, _DEVIATIONS * float(np.linalg.norm(products))):
+            return True
+    return False
+
+
+def _autocorrelations(columns: Floats) -> Floats:
+    """Return the columns' mean autocorrelation at each lag from 0."""
+    n = len(columns)
+    power = (np.abs(np.fft.rfft(columns, 2 * n, axis=0)) ** 2).mean(axis=1)
+    return np.fft.irfft(power)[:n]
+
+
+def _run_on(columns: Floats, groups: Ints) -> bool:
+    """Test whether the groups are stretches of one series, such as days, and not separate recordings."""
+    steps = np.diff(groups)
+    if not steps.any():
+        return True
+    products = np.einsum("ij,ij->i", columns[1:], columns[:-1])
+    return bool((steps >= 0).all() and products[steps > 0].mean() > products.mean() / 2)
