@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import partial, partialmethod
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -27,7 +27,8 @@ class Estimator:
     """A way to fit a linear map under a symmetry. Its attributes are its parameters.
 
     A new one defines `fit`, or `solver` to fit whole stacks on any backend. That is enough to simulate,
-    fit and select with it. It has no closed form until it defines one.
+    fit and select with it. It has no closed form until it defines one. That holds for a subclass of `Tied` or
+    the like too: if it changes the fit, it inherits neither the shortcuts nor the formulas of its parent.
 
     >>> class Halved(Estimator):
     ...     def fit(self, Q, X, Y):
@@ -46,6 +47,7 @@ class Estimator:
         is_its_name = Estimator._by_name.get(cls.name, cls).__module__ == cls.__module__
         if is_its_name and not cls.__name__.startswith("_"):
             Estimator._by_name[cls.name] = cls
+        _drop_what_describes_another_fit(cls)
 
     @staticmethod
     def named(name: str) -> type[Estimator]:
@@ -55,13 +57,9 @@ class Estimator:
 
     def fit(self, Q: Projection, X: Floats, Y: Floats) -> Floats:
         """The d x k map that is fitted to the n x d inputs X and the n x k outputs Y."""
-        Q, cpu = as_projection(Q), get_backend("cpu")
-        solver = self.solver(Q, cpu)
-        return np.reshape(solver.columns_of(solver(Samples(cpu, X[None], Y[None]))), Q.shape)
+        raise TypeError(f"the estimator {type(self).__name__} defines neither fit nor solver.")
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
-        if type(self).fit is Estimator.fit:
-            raise TypeError(f"the estimator {type(self).__name__} defines neither fit nor solver.")
         return OneByOne(partial(self.fit, Q))
 
     @property
@@ -93,6 +91,10 @@ class Estimator:
         if ridge is not None:
             raise ValueError(f"the {cls.name} estimator has no ridge; leave ridge at 'auto'.")
         return cls()
+
+    @classmethod
+    def is_tunable(cls) -> bool:
+        return _defined_in(cls, "tuned") is not Estimator
 
     @classmethod
     def path(cls, problem: Problem) -> list[Estimator]:
@@ -138,6 +140,42 @@ class Estimator:
 
     def __str__(self) -> str:
         return self.name
+
+
+# Each of these computes the fit in another way, or states a fact about it.
+_ABOUT_THE_FIT = (
+    "solver", "needs_data", "solve", "scaled", "risk", "approximate_risk", "trial_variances", "tail", "estimated_risk",
+)  # fmt: skip
+
+
+def _drop_what_describes_another_fit(cls: type[Estimator]) -> None:
+    """Reset to the default whatever `cls` would inherit from a class whose `fit` or `solver` it has replaced."""
+
+    def depth(name: str) -> int:
+        return cls.__mro__.index(_defined_in(cls, name))
+
+    newest = min(depth("fit"), depth("solver"))
+    inherited = vars(_defined_in(cls, "fit"))["fit"]
+    if depth("solver") < depth("fit") and (
+        inherited is Estimator.fit or isinstance(inherited, partialmethod)
+    ):
+        # This fit keeps to this class's solver, so that a subclass can call it through super().
+        cls.fit = partialmethod(_fit_with, cls.solver)  # type: ignore[method-assign, assignment]
+    for name in _ABOUT_THE_FIT:
+        if depth(name) > newest and _defined_in(cls, name) is not Estimator:
+            setattr(cls, name, vars(Estimator)[name])
+
+
+def _defined_in(cls: type, name: str) -> type:
+    return next(parent for parent in cls.__mro__ if name in vars(parent))
+
+
+def _fit_with(
+    estimator: Estimator, make_solver: Callable[..., Solver], Q: Projection, X: Floats, Y: Floats
+) -> Floats:
+    Q, cpu = as_projection(Q), get_backend("cpu")
+    solver = make_solver(estimator, Q, cpu)
+    return np.reshape(solver.columns_of(solver(Samples(cpu, X[None], Y[None]))), Q.shape)
 
 
 def _plain(value: Any) -> Any:

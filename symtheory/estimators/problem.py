@@ -43,8 +43,7 @@ class Problem:
         return Problem(data, Constraint(nothing, intercept="free" if data.has_intercept else "none"))
 
     def of_outputs(self, outputs: Mask) -> Problem:
-        """The same problem with all other outputs set to 0, so that they add nothing to any error."""
-        return replace(self, training=replace(self.training, Y=self.training.Y * outputs))
+        return Problem(self.training.of_outputs(outputs), self.constraint)
 
     def intercept(self, linear: Linear, rows: Ints | slice = slice(None)) -> Floats:
         """The best allowed intercept for a map."""

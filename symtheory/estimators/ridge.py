@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Floats, Ints, Mask
 from symtheory.estimators.blocks import stacked
 from symtheory.estimators.spectrum import Spectrum
 
@@ -72,6 +72,18 @@ class Regressions:
         return [
             Spectrum.of(*part.weighted(self.weights, rows, rows), self.rounding) for part in self.equations
         ]
+
+    def of_targets(self, columns: Mask) -> Regressions:
+        """The same regressions with all other columns of the targets set to 0. Nothing is decomposed again."""
+
+        def masked(parts: Sequence[Any]) -> list[Any]:
+            return [replace(part, targets=part.targets * columns) for part in parts]
+
+        regressions = replace(self, equations=masked(self.equations))
+        vars(regressions).update(
+            spectra=masked(self.spectra), fold_spectra=list(map(masked, self.fold_spectra))
+        )
+        return regressions
 
     @cached_property
     def eigenvalue_range(self) -> tuple[float, float]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Floats, Ints, Mask
 from symtheory.estimators.ridge import Equations, Regressions, Split
 from symtheory.estimators.spectrum import gains
 
@@ -27,6 +27,12 @@ class Training:
     weights: Floats
     splits: Sequence[Split]
     has_intercept: bool
+    whole: tuple[Training, Mask] | None = None
+    """If these are some outputs of another data set: that one, whose decompositions serve here too, and which."""
+
+    def of_outputs(self, outputs: Mask) -> Training:
+        """The same rows with all other outputs set to 0, so that those add nothing to any error."""
+        return replace(self, Y=self.Y * outputs, whole=(self, outputs))
 
     @cached_property
     def rounding(self) -> float:
@@ -35,6 +41,8 @@ class Training:
     @cached_property
     def free(self) -> Regressions:
         """The fit with no symmetry."""
+        if self.whole is not None:
+            return self.whole[0].free.of_targets(self.whole[1])
         equations = Equations(self.X[None, :, None], self.Y[None, :, None], self.has_intercept)
         return Regressions([equations], self.weights, self.splits, self.rounding)
 

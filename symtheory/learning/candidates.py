@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,22 +9,16 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.checks import one_of
-from symtheory._core.types import Floats, Ints, Mask
+from symtheory._core.types import Floats, Ints
 from symtheory.estimators import Estimator
 from symtheory.estimators.constraint import Constraint
 from symtheory.estimators.penalties import as_penalty
 from symtheory.estimators.problem import Fit, Problem
-from symtheory.estimators.training import Training
 from symtheory.learning.data import as_constraint, channel_counts
 from symtheory.learning.gaps import given_gap, measured_gap
+from symtheory.learning.outputs import outputs_by_size
 from symtheory.learning.rows import Rows
 from symtheory.learning.tables import ColumnOrder, Matched
-
-_OUTWEIGHED = (
-    10  # an output whose squared error is this many times below the others' has no say in their penalty
-)
-_FEWEST_ROWS = 10  # with fewer, errors differ that much by chance
-_MOST_ROWS = 200  # enough to compare the outputs' errors
 
 
 @dataclass(frozen=True)
@@ -66,7 +59,9 @@ class Method:
     @property
     def uses_folds(self) -> bool:
         """Whether the data choose the ridge, or how far the fit may stray from the symmetry."""
-        return isinstance(self.estimator, str) and (self.ridge is None or not self.is_equivariant)
+        if not isinstance(self.estimator, str) or not Estimator.named(self.estimator).is_tunable():
+            return False
+        return self.ridge is None or not self.is_equivariant
 
     def chosen(self, problem: Problem) -> Estimator:
         if isinstance(self.estimator, str):
@@ -116,9 +111,10 @@ class Trainer:
 
     def fit(self, estimator: Estimator | None = None) -> Fit:
         """In the data's own units. By default with the chosen penalties, or else with those of a path."""
-        fit = (estimator or self.method.chosen(self.problem)).solve(self.problem)
         if estimator is None and self.method.uses_folds:
-            fit = self._with_own_penalties(fit)
+            fit = self._tuned_fit()
+        else:
+            fit = (estimator or self.method.chosen(self.problem)).solve(self.problem)
         in_units, out_units = self.units
         if (in_units == 1).all() and (out_units == 1).all():
             return fit
@@ -126,31 +122,14 @@ class Trainer:
             fit, linear=lambda X: fit.linear(X / in_units) * out_units, intercept=fit.intercept * out_units
         )
 
-    def _with_own_penalties(self, fit: Fit) -> Fit:
-        """Choose the penalties again for the outputs whose errors were too small to count in the choice.
-
-        The outputs that the symmetry does not tie together are separate problems, so the fit stays equivariant.
-        """
-        problem, blocks = self.problem, self.constraint.output_blocks
-        outputs = np.ones(len(blocks), dtype=bool)
-        while (outputs := _outweighed(fit, problem.training, blocks, outputs)).any():
-            own = self.method.chosen(problem.of_outputs(outputs))
-            if own.as_dict() != fit.estimators[outputs.argmax()].as_dict():
-                fit = fit.replacing(outputs, own.solve(problem))
+    def _tuned_fit(self) -> Fit:
+        """Choose the penalties for each set of outputs by its own errors, so that no output's unit spoils another."""
+        problem, method = self.problem, self.method
+        largest, *smaller = outputs_by_size(problem)
+        fit = method.chosen(problem.of_outputs(largest) if smaller else problem).solve(problem)
+        for outputs in smaller:
+            fit = fit.replacing(outputs, method.chosen(problem.of_outputs(outputs)).solve(problem))
         return fit
-
-
-def _outweighed(fit: Fit, data: Training, blocks: Ints, outputs: Mask) -> Mask:
-    """Return those of the `outputs` whose block has a far smaller squared error than the others have on average."""
-    rows = np.flatnonzero(data.weights)
-    if len(rows) < _FEWEST_ROWS or not np.ptp(blocks[outputs]):
-        return np.zeros_like(outputs)
-    rows = rows[:: math.ceil(len(rows) / _MOST_ROWS)]
-    squares = data.weights[rows] @ (fit.predict(data.X[rows]) - data.Y[rows]) ** 2
-    own, size = np.bincount(blocks, squares)[blocks], np.bincount(blocks)[blocks]
-    others = (squares[outputs].sum() - own) / np.maximum(outputs.sum() - size, 1)
-    varies = np.bincount(blocks, np.ptp(data.Y[rows], axis=0))[blocks] > 0
-    return np.asarray(outputs & varies & (_OUTWEIGHED * own / size < others))
 
 
 def gap_for(gap: Any, rows: Rows, trainers: Iterable[Trainer]) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from scipy import fft
 
 from symtheory._core.checks import one_of, whole_number
 from symtheory._core.tolerances import ROUNDING
@@ -16,6 +17,7 @@ from symtheory.learning.rows import Rows
 
 _WEAK = 0.1  # a correlation that leaks too little to matter
 _DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times
+_RUN, _MOST_RUNS = 100, 10  # so many runs of rows, from all over the data, show whether neighbours are alike
 _WIDEST = (
     1 / 5
 )  # of the rows; with a wider gap, the folds would describe fits to far fewer rows than there are
@@ -36,10 +38,11 @@ def measured_gap(rows: Rows, problems: Iterable[Problem]) -> int:
     varying inputs absorbs much of the correlation in its own rows. Independent rows need no fit at all.
     """
     used = np.flatnonzero(rows.weights)
-    sides = [_standardised(values[used]) for values in (rows.X, rows.Y)]
-    if not any(map(_is_dependent, sides)):
+    runs = np.array_split(used, math.ceil(len(used) / _RUN))
+    tested = np.concatenate(runs[:: math.ceil(len(runs) / _MOST_RUNS)])
+    if not any(_is_dependent(_standardised(values[tested])) for values in (rows.X, rows.Y)):
         return 0
-    if rows.groups is not None and not _run_on(np.hstack(sides), rows.groups[used]):
+    if rows.groups is not None and not _run_on(np.hstack([rows.X, rows.Y])[used], rows.groups[used]):
         return 0
     residuals = _standardised(min(map(_held_out_residuals, problems), key=lambda found: (found**2).sum()))
     if not _is_dependent(residuals):
@@ -56,7 +59,7 @@ def _held_out_residuals(problem: Problem) -> Floats:
     residuals = [np.empty((0, data.Y.shape[1]))]
     for (kept, held), spectra in zip(tied.splits, tied.fold_spectra, strict=True):
         mean_x, mean_y = data.centre(kept)
-        # The residuals are centred by each node's own mean, which an invariant intercept would leave in them.
+        # Each node's own level is taken out. An invariant intercept would leave it, to pass for correlation.
         X, Y = data.X[held] - mean_x, data.Y[held] - mean_y
         if constraint.is_void:
             predicted = spectra[0].predict(X[None], tied.best)[0]
@@ -68,10 +71,16 @@ def _held_out_residuals(problem: Problem) -> Floats:
 
 
 def _standardised(values: Floats) -> Floats:
-    """Return the columns that vary, centred and of length 1."""
-    varying = values[:, (values != values[:1]).any(axis=0)]
-    centred = varying - varying.sum(axis=0) / max(1, len(values))
-    return np.asarray(centred / np.linalg.norm(centred, axis=0))
+    """Return the columns that vary, centred, and scaled so that their squared lengths have a mean of 1.
+
+    The risk is mostly that of the largest columns, yet the smallest are fitted too. So half of the total
+    goes by a column's size, and half in equal parts.
+    """
+    centred = values.compress((values != values[:1]).any(axis=0), axis=1)
+    centred -= centred.sum(axis=0) / max(1, len(values))
+    squares = np.einsum("ij,ij->j", centred, centred)
+    centred *= np.sqrt((1 / squares + len(squares) / (squares.sum() or 1)) / 2)
+    return centred
 
 
 def _is_dependent(columns: Floats) -> bool:
@@ -87,15 +96,16 @@ def _is_dependent(columns: Floats) -> bool:
 
 def _autocorrelations(columns: Floats) -> Floats:
     """Return the columns' mean autocorrelation at each lag from 0."""
-    n = len(columns)
-    power = (np.abs(np.fft.rfft(columns, 2 * n, axis=0)) ** 2).mean(axis=1)
-    return np.fft.irfft(power)[:n]
+    size = fft.next_fast_len(2 * len(columns), real=True)
+    power = (np.abs(fft.rfft(columns, size, axis=0)) ** 2).mean(axis=1)
+    return np.asarray(fft.irfft(power, size)[: len(columns)])
 
 
-def _run_on(columns: Floats, groups: Ints) -> bool:
+def _run_on(values: Floats, groups: Ints) -> bool:
     """Test whether the groups are stretches of one series, such as days, and not separate recordings."""
     steps = np.diff(groups)
     if not steps.any():
         return True
+    columns = _standardised(values)
     products = np.einsum("ij,ij->i", columns[1:], columns[:-1])
     return bool((steps >= 0).all() and products[steps > 0].mean() > products.mean() / 2)

@@ -13,6 +13,7 @@ from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups import SO, CompactGroup, Group, O
 from symtheory.groups.base import Element
 from symtheory.groups.compact import harmonics
+from symtheory.groups.compact.generated import MatrixGroup
 from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.permutations.permutation_group import permutation_matrix
 from symtheory.reps import matrices
@@ -105,6 +106,12 @@ class Block(Rule):
     def algebra_matrices(self) -> tuple[Sparse, ...]:
         return tuple(map(self._cut, self.group.algebra))
 
+    @cached_property
+    def generator_matrices(self) -> tuple[Matrix, ...]:
+        if isinstance(self.group, MatrixGroup):
+            return tuple(map(self._cut, Defining(self.group).generator_matrices))
+        return tuple(map(self.at, self.group.generating_elements))
+
     def _cut(self, matrix: Sparse) -> Sparse:
         return matrix[self.start : self.stop, self.start : self.stop]
 
@@ -148,6 +155,10 @@ class Spherical(Rule):
     @property
     def dimension(self) -> int:
         return 2 * self.degree + 1
+
+    @property
+    def was_given_floats(self) -> bool:
+        return False
 
     @cached_property
     def _about_axes(self) -> Floats:

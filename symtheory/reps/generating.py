@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -24,6 +24,7 @@ from symtheory.groups.permutations.action import Action
 from symtheory.groups.permutations.permutation_group import Group
 from symtheory.reps import matrices
 from symtheory.reps.families import Block, SignedBlock, defining
+from symtheory.reps.matrices import Matrix
 from symtheory.reps.rules import Rule
 
 _WIDEST_TOLERANCE = 0.1
@@ -35,6 +36,12 @@ class _Read:
 
     matrix: Sparse
     is_rounded: bool
+    exact: Matrix | None = None
+    """The matrix as it was given, if that was in SymPy numbers or fractions."""
+
+    @property
+    def best_known(self) -> Matrix:
+        return self.matrix if self.exact is None else self.exact
 
 
 def generated(generators: Iterable[Any], algebra: Iterable[Any], tolerance: float | None) -> list[Rule]:
@@ -45,7 +52,8 @@ def generated(generators: Iterable[Any], algebra: Iterable[Any], tolerance: floa
     discrete = _entries(generators, "generators", _orthogonal, allowed)
     continuous = _entries(algebra, "algebra", _antisymmetric, allowed)
     sizes = _sizes(discrete | continuous)
-    is_rounded = any(read.is_rounded for entry in (discrete | continuous).values() for read in entry)
+    reads = [read for entry in (discrete | continuous).values() for read in entry]
+    is_rounded = any(read.is_rounded for read in reads)
     if tolerance is not None:
         precision = Precision(noise=max(tolerance, Precision().noise), signal=tolerance)
     else:
@@ -59,7 +67,11 @@ def generated(generators: Iterable[Any], algebra: Iterable[Any], tolerance: floa
     turns = [a for a in map(joined, continuous.values()) if a.count_nonzero()]
     if not turns and all(matrices.signed_points(g) is not None for g in elements):
         return _of_signed_permutations(elements, sizes)
-    group = MatrixGroup(sum(sizes), elements, turns, precision)
+    exact = None
+    if all(matrices.is_known_exactly(read.best_known) for read in reads):
+        sides = ([entry[0], entry[-1]][: len(sizes)] for entry in discrete.values())
+        exact = [matrices.block_diagonal(*(read.best_known for read in pair)) for pair in sides]
+    group = MatrixGroup(sum(sizes), elements, turns, precision, exact)
     if len(sizes) == 1:
         return [defining(group)]
     return [Block(group, 0, sizes[0]), Block(group, sizes[0], sum(sizes))]
@@ -91,14 +103,24 @@ def _entries(
         raise TypeError(
             f"{name} is {reprlib.repr(values)}; pass a list of matrices, even if there is only one."
         )
+
+    def read_one(value: Any, place: str) -> _Read:
+        found = read(_square(value, place), place, allowed)
+        exact = matrices.given_exactly(value)
+        if exact is not None and abs(matrices.numeric(exact) - found.matrix).max() > ROUNDING / 10:
+            raise ValueError(
+                f"{place} is exact, but only nearly orthogonal or antisymmetric; mend it, or pass floats."
+            )
+        return replace(found, exact=exact)
+
     entries = {}
     for index, value in enumerate(values):
         place = f"{name}[{index}]"
         if _depth(value) != 3:
-            entries[place] = [read(_square(value, place), place, allowed)]
+            entries[place] = [read_one(value, place)]
         elif isinstance(value, tuple | list) and len(value) == 2:
             sides = zip(value, (f"{place} on the inputs", f"{place} on the outputs"), strict=True)
-            entries[place] = [read(_square(side, where), where, allowed) for side, where in sides]
+            entries[place] = [read_one(side, where) for side, where in sides]
         else:
             raise ValueError(f"{place} holds several matrices; pass one, or a tuple (on inputs, on outputs).")
     return entries

@@ -133,8 +133,7 @@ def read_image(value: Any, name: str) -> Matrix:
         value = value.toarray()
     if is_instance(value, "sympy", "MatrixBase"):
         value = value.tolist()
-    entries = np.array(value, dtype=object)
-    if is_instance(value, "sympy.combinatorics", "Permutation") or entries.ndim < 2:
+    if is_instance(value, "sympy.combinatorics", "Permutation") or np.array(value, dtype=object).ndim < 2:
         return permutation_matrix(image_list(value, name))
     matrix = real_array(value, name)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
@@ -144,11 +143,21 @@ def read_image(value: Any, name: str) -> Matrix:
         raise not_orthogonal(name, defect)
     if np.abs(matrix - matrix.round()).max() < ROUNDING:  # cos(π/2) comes out as 6e-17
         return sparse.csc_array(matrix.round())
-    if any(map(is_exact, entries.flat)):
-        import sympy
+    if (given := given_exactly(value)) is None:
+        return sparse.csc_array(nearest_orthogonal(matrix))
+    if defect > ROUNDING:
+        raise ValueError(f"{name}, {reprlib.repr(given)}, is exact but not exactly orthogonal.")
+    return given
 
-        if not (given := sympy.ImmutableMatrix(entries.tolist())).has(sympy.Float):
-            if defect > ROUNDING:
-                raise ValueError(f"{name}, {reprlib.repr(given)}, is exact but not exactly orthogonal.")
-            return given
-    return sparse.csc_array(nearest_orthogonal(matrix))
+
+def given_exactly(value: Any) -> Matrix | None:
+    """Return a SymPy matrix if the user's has exact entries and no float."""
+    if sparse.issparse(value) or (isinstance(value, np.ndarray) and value.dtype.kind != "O"):
+        return None
+    entries = np.array(value.tolist() if is_exact(value) else value, dtype=object)
+    if not any(map(is_exact, entries.flat)):
+        return None
+    import sympy
+
+    given = sympy.ImmutableMatrix(entries.tolist())
+    return None if given.has(sympy.Float) else given

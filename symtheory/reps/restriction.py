@@ -28,6 +28,10 @@ class Restricted(Rule):
     def dimension(self) -> int:
         return self.whole.dimension
 
+    @property
+    def was_given_floats(self) -> bool:
+        return self.whole.was_given_floats or self.inclusion.was_given_floats
+
     def at(self, g: Element) -> Matrix:
         if self.inclusion.is_natural and isinstance(self.whole.group, Group):
             return self.whole.at(g)

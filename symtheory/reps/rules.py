@@ -17,6 +17,7 @@ from scipy import sparse
 from symtheory._core.checks import require_degree
 from symtheory._core.types import Ints, Sparse
 from symtheory.groups.base import CompactGroup, Element
+from symtheory.groups.compact.generated import MatrixGroup
 from symtheory.groups.compact.products import ProductGroup
 from symtheory.groups.permutations.action import Action, cells, components, joined
 from symtheory.groups.permutations.permutation_group import Group
@@ -88,6 +89,15 @@ class Rule(ABC):
         )
 
     @property
+    def was_given_floats(self) -> bool:
+        """Whether the user gave a matrix in floats. If not, a result must be exact even where our matrices are not."""
+        if self.pieces:
+            return any(piece.was_given_floats for piece in self.pieces)
+        return not self.is_exact and not (
+            isinstance(self.group, MatrixGroup) and self.group.exact is not None
+        )
+
+    @property
     def is_natural(self) -> bool:
         """Whether this is a permutation group's own action on its nodes."""
         return False
@@ -112,6 +122,12 @@ class Defining(Rule):
 
     def at(self, g: Element) -> Matrix:
         return self.group.matrix(g)
+
+    @cached_property
+    def generator_matrices(self) -> tuple[Matrix, ...]:
+        if isinstance(self.group, MatrixGroup) and self.group.exact is not None:
+            return tuple(self.group.exact)
+        return tuple(map(self.at, self.group.generating_elements))
 
     @cached_property
     def algebra_matrices(self) -> tuple[Sparse, ...]:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from symtheory._core.checks import is_instance
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator, Projected, as_estimator
-from symtheory.reps import Symmetry
+from symtheory.reps import Projection, Symmetry
 from symtheory.studies.formula import formula
 from symtheory.studies.risk_curves import RiskCurves
-from symtheory.theory.model import LinearModel, require_model
+from symtheory.theory.model import LinearModel, require_model, to_exact
 from symtheory.theory.risks import holds
 from symtheory.theory.target import Target
 
@@ -40,9 +41,9 @@ def crossover(
 ) -> Scalar:
     """The sample size at which two symmetries have equal risk, and past which their ranking stays as it is.
 
-    It is infinite if the ranking never changes. For the projected fit it is the closed form for n > d + 1,
-    below which the one with fewer weights is better. For other estimators it is found numerically, and
-    `approximate` is as for `predict`. `crossover(family, other, bias=b)` is `Family.crossover`.
+    It is the last of `tradeoff(...).at().crossovers()`, and infinite if there is none. For the projected fit
+    it has a closed form if it lies past d + 1, and a model with symbols is taken to be there. Otherwise it is
+    found numerically, and `approximate` is as for `predict`. `crossover(family, other, bias=b)` is `Family.crossover`.
 
     >>> from symtheory import LinearModel, group
     >>> crossover(LinearModel([[1, 0], [0, 2]], sigma_noise=2), group("1 x 1"), group("S2"))
@@ -56,8 +57,21 @@ def crossover(
         )
     model, estimator = require_model(model), as_estimator(estimator)
     projections = model.projections({"first": first, "second": second})
-    if estimator == Projected():
-        return _of_the_theorem(*(Target(model, Q) for Q in projections.values()))
+    if estimator != Projected():
+        return _numerically(model, projections, estimator, approximate)
+    d, n = model.shape[0], _of_the_theorem(*(Target(model, Q) for Q in projections.values()))
+    if model.has_symbols or d + 2 <= n < math.inf:
+        return n
+    # The theorem's ranking holds at every size past the peak, but another may hold before it.
+    found = _numerically(model, projections, estimator, approximate)
+    if found == math.inf and model.is_exact:
+        return to_exact(math.inf)
+    return n if d + 1 < found < d + 2 else found
+
+
+def _numerically(
+    model: LinearModel, projections: Mapping[str, Projection], estimator: Estimator, approximate: bool
+) -> float:
     model = model.numeric()
     curves = RiskCurves({name: Target(model, Q) for name, Q in projections.items()}, estimator, approximate)
     sizes = curves.sweep([model.shape[0]])

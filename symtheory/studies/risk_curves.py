@@ -17,6 +17,7 @@ from symtheory.theory.target import Target
 
 _LARGEST_N = 10**15  # past this, floats no longer tell n from n + 1
 _LARGEST_SWEEP = 512**2  # weights up to which the costly formula for n < d is swept
+_JUST_AFTER = 1e-9  # samples
 _APPROXIMATE_TIE = 1e-7  # an approximate risk comes from an iteration, which stops about this near its end
 
 
@@ -110,13 +111,18 @@ class RiskCurves:
     def crossovers(self, sizes: Iterable[int]) -> list[Crossover]:
         """Between the least and the largest size. Where the risks are unknown or all infinite, none cross."""
         sizes = sorted(sizes)
-        found, leaders, previous = [], list[str](), 0
+        found, leaders, last_known, previous = [], list[str](), list[str](), 0.0
         for n in sorted({*self._grid(sizes[0], sizes[-1]), *sizes}):
             best = self.best(n)
+            if best and last_known and not leaders:
+                # A group that led before a peak, and still does just after it, may be overtaken within one sample.
+                previous += _JUST_AFTER
+                leaders = [name for name in last_known if name in self.best(previous)]
             remaining = [name for name in leaders if name in best]
             if leaders and best and not remaining:
                 found += self._between(previous, leaders[0], n, best[0])
             leaders, previous = remaining or list(best), n
+            last_known = leaders or last_known
         return found
 
     def _between(self, low: float, before: str, high: float, after: str) -> list[Crossover]:

@@ -17,6 +17,8 @@ from symtheory.reps import Representation, Symmetry, as_projection, matrices
 from symtheory.testing.laws import error_of
 
 _SAMPLES = 8
+_KEPT_DIGITS = 3 / 4  # the share of its digits that an output is expected to keep
+_DISCERNIBLE = 4  # times the rounding: a smaller spread could hide a map with no symmetry at all
 
 
 class NotEquivariantError(AssertionError):
@@ -49,7 +51,8 @@ def assert_equivariant(
 
     f maps a batch (n, d) to (n, k), or with channels (n, d, c) to (n, k, c′). The batch is `X`, or else Gaussian
     with that many `channels`. f gets PyTorch tensors if it is a module or if `X` is one. The `tolerance` is
-    relative to the largest output, and by default the square root of the outputs' rounding error.
+    relative to the outputs' spread over the batch, so that no offset hides a fault, and is by default the square
+    root of their rounding error. Outputs that vary by little more than their rounding are refused.
 
     >>> from symtheory import SO
     >>> assert_equivariant(lambda X: X * np.linalg.norm(X, axis=1, keepdims=True), SO(3))
@@ -76,23 +79,42 @@ def assert_equivariant(
         return values
 
     values = outputs(X)
+    rounding, spreads = _rounding_of(call(X)), _spreads(values, Q.psi)
     if tolerance is None:
-        tolerance = max(_rounding_of(call(X)) ** 0.5, error_of(Q))
-    allowed = tolerance * np.abs(values).max()
-    if np.abs(outputs(X) - values).max() > allowed:
+        tolerance = max(rounding**0.5, error_of(Q))
+    # Rounding, in f and in the group's matrices, goes with the outputs' size, offset included.
+    floor = min(tolerance, max(rounding**_KEPT_DIGITS, error_of(Q))) * np.abs(values).max()
+    allowed = np.maximum(tolerance * spreads, floor)
+    if (np.abs(outputs(X) - values) > allowed).any():
         raise ValueError("f gives different results for the same input; turn off its dropout or other noise.")
+
+    count = whole_number(elements, "elements")
+    for g in [*Q.group.generating_elements[:count], *(Q.group.haar(generator) for _ in range(count))]:
+        actual, expected = outputs(_moved(Q.phi, g, X)), _moved(Q.psi, g, values)
+        misses = (np.abs(actual - expected) - allowed).reshape(len(X), -1).max(axis=1)
+        if misses.max() > 0:
+            worst = misses.argmax()
+            raise NotEquivariantError(_shown(g), X[worst], actual[worst], expected[worst])
+
+    # In fewer digits than float64's, an offset can make any function look constant.
+    is_constant = (X[0] == X).all() or (not spreads.any() and rounding <= np.finfo(float).eps)
+    if spreads.max() < _DISCERNIBLE * floor and not is_constant:
+        raise ValueError(
+            f"f(X) varies by {spreads.max():.3g} at a size of {np.abs(values).max():.3g}, so its precision would "
+            "hide a fault; take out the offset, use float64, or give f weights that make it vary."
+        )
     if Q.rank and not values.any():
         warnings.warn(
             "f is 0 at these inputs, so the check says little; give it random weights.", stacklevel=2
         )
 
-    count = whole_number(elements, "elements")
-    for g in [*Q.group.generating_elements[:count], *(Q.group.haar(generator) for _ in range(count))]:
-        actual, expected = outputs(_moved(Q.phi, g, X)), _moved(Q.psi, g, values)
-        misses = np.abs(actual - expected).reshape(len(X), -1).max(axis=1)
-        if misses.max() > allowed:
-            worst = misses.argmax()
-            raise NotEquivariantError(_shown(g), X[worst], actual[worst], expected[worst])
+
+def _spreads(values: Floats, psi: Representation) -> Floats:
+    """Return half of each output's range over the batch, or of the widest that the group mixes with it."""
+    blocks, spreads = psi.coordinate_blocks, np.ptp(values, axis=0) / 2
+    largest = np.zeros_like(spreads)
+    np.maximum.at(largest, blocks, spreads)
+    return np.asarray(largest[blocks])
 
 
 def _moved(phi: Representation, g: Element, batch: Floats) -> Floats:

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
-from fractions import Fraction
 
 import numpy as np
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Scalar
-from symtheory.groups import Group
-from symtheory.reps import Projection, decompose
+from symtheory.reps import Projection
 from symtheory.reps.components import SharedComponent
 from symtheory.theory.formulas import Kind, Leak
-from symtheory.theory.model import to_exact
-
-_LARGEST_DENOMINATOR = 10**4
 
 
 def leak_sizes(theta: Floats, Q: Projection) -> dict[tuple[Kind, Leak], Scalar]:
@@ -27,12 +21,31 @@ def leak_sizes(theta: Floats, Q: Projection) -> dict[tuple[Kind, Leak], Scalar]:
 
 def exact_leak_sizes(theta: Array, Q: Projection) -> dict[tuple[Kind, Leak], Scalar]:
     """Each size is a quadratic form in Θ. Its matrix is found in floats, from the unit maps."""
+    from symtheory.reps.projection.exact import recognised
+
     flat, sizes = theta.ravel(), {}
     for key, parts in _parts(np.eye(theta.size).reshape(-1, *theta.shape), Q).items():
         images = np.hstack([part.reshape(theta.size, -1) for part in parts])
-        form = _fractions(images @ images.T, _denominator_primes(Q))
-        sizes[key] = sum(entry * flat[i] * flat[j] for (i, j), entry in form.items())
+        form = images @ images.T
+        rows, columns = np.nonzero(np.abs(form) > 10 * ROUNDING)
+        if (entries := recognised(form[rows, columns])) is None:
+            require_floats(theta, Q, "where its coefficients are small fractions or their roots")
+            entries = form[rows, columns]
+        sizes[key] = sum(entries * flat[rows] * flat[columns])
     return sizes
+
+
+def require_floats(theta: Array, Q: Projection, condition: str) -> None:
+    """Refuse to go on in floats if all the input is exact."""
+    import sympy
+
+    if not (
+        Q.phi.rule.was_given_floats or Q.psi.rule.was_given_floats or sympy.Matrix(theta).has(sympy.Float)
+    ):
+        raise ValueError(
+            f"the tied fit's formula for a theta that is not equivariant is exact only {condition}; "
+            "for one with rounded coefficients, pass sympy.Matrix(theta).evalf()."
+        )
 
 
 def _parts(maps: Floats, Q: Projection) -> dict[tuple[Kind, Leak], list[Floats]]:
@@ -65,21 +78,3 @@ def _split(rests: Floats, component: SharedComponent) -> Iterator[tuple[Leak, Fl
             yield Leak.HERMITIAN, (T + adjoint) / 2
         if D > 1:
             yield Leak.SKEW_HERMITIAN, (T - adjoint) / 2
-
-
-def _denominator_primes(Q: Projection) -> int:
-    """A number with every prime that a denominator can have."""
-    if isinstance(Q.group, Group):
-        return 2 * Q.group.order
-    return 2 * math.lcm(*(part.dimension for side in (Q.phi, Q.psi) for part in decompose(side).components))
-
-
-def _fractions(form: Floats, primes: int) -> dict[tuple[int, int], Scalar]:
-    """The nonzero entries, as fractions if all are ones whose denominators have only these primes."""
-    entries = {(i, j): float(form[i, j]) for i, j in np.argwhere(np.abs(form) > 10 * ROUNDING).tolist()}
-    guesses = {place: Fraction(x).limit_denominator(_LARGEST_DENOMINATOR) for place, x in entries.items()}
-    if any(abs(guesses[place] - entry) > ROUNDING for place, entry in entries.items()):
-        return entries
-    if any(primes**3 % guess.denominator for guess in guesses.values()):
-        return entries
-    return {place: to_exact(guess) for place, guess in guesses.items()}

@@ -105,6 +105,11 @@ class LinearModel:
         return bool(self.theta.dtype == object)
 
     @property
+    def has_symbols(self) -> bool:
+        entries = (entry for value in self.arguments.values() for entry in np.ravel(value))
+        return self.is_exact and any(entry.free_symbols for entry in entries)
+
+    @property
     def is_white(self) -> bool:
         return self.input_covariance is None and self.noise_covariance is None
 

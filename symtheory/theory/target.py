@@ -14,7 +14,7 @@ from symtheory._core.types import Array, Floats, Scalar, Sparse
 from symtheory.groups import Group
 from symtheory.reps import Projection
 from symtheory.theory.formulas import Block, Leak
-from symtheory.theory.leaks import exact_leak_sizes, leak_sizes
+from symtheory.theory.leaks import exact_leak_sizes, leak_sizes, require_floats
 from symtheory.theory.model import LinearModel, to_exact
 
 _EXACT_LEAK_ENTRIES = 1024
@@ -131,7 +131,8 @@ class Target:
         elif theta.size <= _EXACT_LEAK_ENTRIES:
             sizes = exact_leak_sizes(theta, self.Q)
         else:
-            return Target(self.model.numeric(), self.Q).leaks
+            require_floats(theta, self.Q, f"for up to {_EXACT_LEAK_ENTRIES:,} weights")
+            sizes = leak_sizes(LinearModel(theta).numeric().theta, self.Q)
         scale = self.model.sigma_x**2
         return {(Block(*kind), leak): self._result(scale * size) for (kind, leak), size in sizes.items()}
 

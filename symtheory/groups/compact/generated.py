@@ -23,13 +23,19 @@ _POWER_ERROR = 1e-4  # a power multiplies a matrix's error, and is kept short en
 class MatrixGroup(CompactGroup):
     """The closure of what some orthogonal matrices and the exponentials of some antisymmetric ones generate.
 
-    Two such groups are equal if they have the same generators.
+    Two such groups are equal if they have the same generators. `exact` holds the generators as they were given,
+    if no matrix was given in floats.
     """
 
     def __init__(
-        self, degree: int, generators: Sequence[Sparse], algebra: Sequence[Sparse], precision: Precision
+        self,
+        degree: int,
+        generators: Sequence[Sparse],
+        algebra: Sequence[Sparse],
+        precision: Precision,
+        exact: Sequence[Any] | None = None,
     ) -> None:
-        self._degree, self._precision = degree, precision
+        self._degree, self._precision, self.exact = degree, precision, exact
         self._generators, self._algebra = tuple(generators), tuple(algebra)
 
     @property

@@ -96,7 +96,20 @@ class IsotypicBlocks(Method):
             return
         for inputs, outputs, units in self._local_pairs:
             for maps in _maps_between(inputs, outputs, units):
-                yield replace(maps, values=sympified(maps.values)) if exact else maps
+                yield self._in_sympy(maps, units.shape[1]) if exact else maps
+
+    def _in_sympy(self, maps: BasisMaps, D: int) -> BasisMaps:
+        """Floats that the user gave stay floats. Those of our own, as in the harmonics, must become exact."""
+        from symtheory.reps.projection.exact import recognised
+
+        if self._phi.was_given_floats or self._psi.was_given_floats:
+            return replace(maps, values=sympified(maps.values))
+        if (values := recognised(maps.values * D**0.5)) is None:
+            raise ValueError(
+                "the equivariant maps of this representation are known only in floats, so the result would not "
+                "be exact; pass floats instead of SymPy values, or give the representation by exact matrices."
+            )
+        return replace(maps, values=values, squares=D * maps.squares)
 
     @cached_property
     def _exact_basis(self) -> BasisMaps:

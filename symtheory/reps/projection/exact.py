@@ -1,16 +1,39 @@
 """An exact basis of the equivariant maps, for matrices of integers or SymPy entries."""
 
+from fractions import Fraction
+
 import numpy as np
 import sympy
 from sympy.polys.constructor import construct_domain
 from sympy.polys.matrices import DomainMatrix
 
 from symtheory._core.checks import TooLargeError
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Array, Floats
 from symtheory.reps import matrices
 from symtheory.reps.projection.method import BasisMaps
 from symtheory.reps.rules import Rule
 
 MAX_EXACT_ENTRIES = 400
+_LARGEST_DENOMINATOR = 10**4  # another number then passes for such a fraction about once in 10,000 times
+
+
+def recognised(values: Floats) -> Array | None:
+    """Return floats of size about 1 as exact numbers, if each is a small fraction or the square root of one.
+
+    The Clebsch-Gordan coefficients are of that form, and their number field is too large to solve equations in.
+    """
+    distinct, places = np.unique(values, return_inverse=True)
+    numbers = []
+    for value in distinct.tolist():
+        fraction, square = (Fraction(x).limit_denominator(_LARGEST_DENOMINATOR) for x in (value, value**2))
+        if abs(fraction - value) <= ROUNDING:
+            numbers.append(sympy.Rational(fraction))
+        elif abs(float(square) ** 0.5 - abs(value)) <= ROUNDING:
+            numbers.append(sympy.sqrt(square) if value > 0 else -sympy.sqrt(square))
+        else:
+            return None
+    return np.array(numbers, dtype=object)[places].reshape(values.shape)
 
 
 def exact_basis(phi: Rule, psi: Rule) -> BasisMaps:

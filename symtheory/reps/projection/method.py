@@ -71,9 +71,12 @@ class Method(ABC):
     def _upload(self, device: Device) -> Kernel:
         """A kernel in the operations that NumPy, CuPy and PyTorch share."""
 
+    def has_kernel(self, device: Device) -> bool:
+        return device in self._kernels
+
     def kernel(self, device: Device) -> Kernel:
         """Its constants go to the device once, and stay there."""
-        if device not in self._kernels:
+        if not self.has_kernel(device):
             self._kernels[device] = self._upload(device)
         return self._kernels[device]
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from scipy import sparse
 
 from symtheory._core.types import Array, Sparse
-from symtheory.reps.projection.method import Method
+
+if TYPE_CHECKING:
+    from symtheory.reps.projection.value import Projection
 
 
 @dataclass(frozen=True)
@@ -37,20 +41,31 @@ class _TorchDevice:
 
     def array(self, host: Array) -> torch.Tensor:
         dtype = self.dtype if host.dtype.kind == "f" else torch.int64
-        # A constant made in inference mode could never again be used with gradients.
-        with torch.inference_mode(False):
-            return torch.tensor(np.ascontiguousarray(host), dtype=dtype, device=self.device)
+        return torch.tensor(np.ascontiguousarray(host), dtype=dtype, device=self.device)
 
     def sparse(self, matrix: Sparse) -> _SparseFactor:
         entries = sparse.coo_array(matrix)
         return _SparseFactor(matrix.shape[0], *map(self.array, (entries.row, entries.col, entries.data)))
 
 
-def project_tensor(method: Method, W: torch.Tensor) -> torch.Tensor:
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _upload(Q: Projection, device: torch.device) -> None:
+    """Make the kernel's constants as real tensors, even while PyTorch traces the caller.
+
+    The decorator has `torch.compile` run this instead of tracing it. The fake tensors of `torch.export` and the
+    inference mode both belong to the calling thread, and constants made under either would spoil later calls.
+    """
+    if not Q.method.has_kernel(_TorchDevice(device)):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(Q.method.kernel, _TorchDevice(device)).result()
+
+
+def project_tensor(Q: Projection, W: torch.Tensor) -> torch.Tensor:
     """The result has W's device and floating type. As in PyTorch's own operations, NaN spreads."""
     if W.is_complex():
         raise ValueError(f"W has dtype {W.dtype}; pass real numbers.")
+    _upload(Q, W.device)
     device = _TorchDevice(W.device)
-    maps = W.to(device.dtype).reshape(-1, *method.shape)
-    projected: torch.Tensor = method.kernel(device)(maps) if len(maps) else maps
+    maps = W.to(device.dtype).reshape(-1, *Q.shape)
+    projected: torch.Tensor = Q.method.kernel(device)(maps) if len(maps) else maps
     return projected.reshape(W.shape).to(W.dtype if W.is_floating_point() else torch.get_default_dtype())

@@ -160,7 +160,7 @@ class Projection:
         if is_instance(W, "torch", "Tensor"):
             from symtheory.reps.projection.tensors import project_tensor
 
-            return project_tensor(self.method, self._checked(W))
+            return project_tensor(self, self._checked(W))
         if not (backend := backend_of(W)).is_host:
             return self._project_on(backend, self._checked(W))
         if not (isinstance(W, np.ndarray) and W.dtype == np.float64):

@@ -1,0 +1,52 @@
+"""Which outputs share their penalties. One whose errors are far smaller than the others' would have no say."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+
+from symtheory._core.types import Floats, Mask
+from symtheory.estimators import Tied
+from symtheory.estimators.problem import Problem
+
+_OUTWEIGHED = 10  # the ratio of squared errors from which the smaller has no say
+_FEWEST_SPARE_ROWS = 10  # with fewer left to measure the noise, two outputs would differ that much by chance
+_MOST_SPENT = 0.9  # the share of the rows that the fit may use up, for the same reason
+_MOST_ROWS = 200  # enough to compare the outputs' errors
+
+
+def outputs_by_size(problem: Problem) -> list[Mask]:
+    """Split the outputs into sets whose errors are of like size, the largest first. Mostly there is one set.
+
+    Outputs that the symmetry ties together stay together, so each set can be fitted by itself.
+    """
+    data, blocks = problem.training, problem.constraint.output_blocks
+    sets = [np.ones(len(blocks), dtype=bool)]
+    if not blocks.any() or np.count_nonzero(data.weights) <= _FEWEST_SPARE_ROWS:
+        return sets
+    sizes = np.bincount(blocks)[blocks]
+    noise = np.bincount(blocks, _noise(problem))[blocks] / sizes
+    varies = (data.Y[0] != data.Y).any(axis=0)  # any penalty fits a constant
+    outputs = np.bincount(blocks, varies)[blocks] > 0
+    while True:
+        others = (noise[outputs].sum() - sizes * noise) / np.maximum(outputs.sum() - sizes, 1)
+        outputs = outputs & (_OUTWEIGHED * noise < others)
+        if not outputs.any():
+            return sets
+        sets[-1:] = sets[-1] & ~outputs, outputs
+
+
+def _noise(problem: Problem) -> Floats:
+    """Return each output's squared error under the weakest penalty that leaves some rows to spare.
+
+    The chosen penalty would not do: where it spoils an output, that output's error is no longer small.
+    """
+    data, tied = problem.training, problem.tied
+    rows = np.flatnonzero(data.weights)
+    most = min(len(rows) - _FEWEST_SPARE_ROWS, _MOST_SPENT * len(rows)) * data.Y.shape[1]
+    weakest = bisect_left(tied.penalties[:-1], True, key=lambda ridge: tied.degrees_of_freedom(ridge) <= most)
+    rows = rows[:: math.ceil(len(rows) / _MOST_ROWS)]
+    residuals = Tied(tied.penalties[weakest]).solve(problem).predict(data.X[rows]) - data.Y[rows]
+    return np.asarray(data.weights[rows] @ residuals**2)
