@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from symtheory.cli import main
-from symtheory.cli.output import Folder
+from symtheory.cli.folder import Folder
 
 
 def run(*arguments, status=0, draws=False):

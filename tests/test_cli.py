@@ -34,7 +34,7 @@ def test_verify_without_arguments():
         line in text
         for line in ["n = 30: body parts", "n = 60: automorphisms", "n = 150: mirror", "Verdict: agrees."]
     )
-    assert sorted(path.name for path in Path("symtheory-results/verify-1").iterdir()) == [
+    assert sorted(path.name for path in Path("symtheory-results/verify-1").glob("[!.]*")) == [
         "verify.csv",
         "verify.json",
         "verify.png",
@@ -85,7 +85,7 @@ def test_tradeoff_draws_every_view_and_plot_draws_them_again(barbell):
         for words in ["8 nodes, 13 edges, undirected", "diffusion", "2 clusters", "takes over from"]
     )
     run("plot", "first/tradeoff.json", "--out", "again", "--figures", "svg", draws=True)
-    assert len(drawn := list(Path("again").iterdir())) == 6
+    assert len(drawn := list(Path("again").glob("[!.]*"))) == 6
     assert all(path.read_bytes() == Path("first", path.name).read_bytes() for path in drawn)
 
 

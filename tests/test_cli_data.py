@@ -244,7 +244,7 @@ def test_curves_mark_their_forecasts_and_are_saved_and_drawn_again(series):
     options = ["--horizon", 1, "--holdout", 0.2, "--clusters", "halves.csv", "-n", "20,300", "--out", "out"]
     text = run("curves", "series.csv", *options, draws=True)
     groups = {"trivial": st.trivial(6), "halves": HALVES, "S6": st.symmetric(6)}
-    expected = st.learning_curves(series[:159], series[1:160], groups, n=[20, 300], rng=0)
+    expected = st.learning_curves(series[:159], series[1:160], groups, n=[20, 300], rng=0, gap=1)
     saved = st.load("out/curves.json")
     pd.testing.assert_frame_equal(saved.table, expected.table)
     assert saved.best == expected.best

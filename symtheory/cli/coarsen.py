@@ -10,8 +10,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import symtheory as st
+from symtheory.cli.folder import Folder
 from symtheory.cli.options import ClusterFiles, GraphReading, Levels, Output, Seed, whole_numbers
-from symtheory.cli.output import Folder, Report, blank_figure, digits, rounded
+from symtheory.cli.output import Report, blank_figure, digits, rounded
 
 _NAMED_NODES = 80  # up to this size the clusters are listed by name
 
@@ -31,12 +32,13 @@ def coarsen(
     wanted: Clusterings,
     reading: GraphReading,
     output: Output,
+    folder: Folder,
 ) -> None:
     """Find nested clusterings of a graph, and their groups."""
     from symtheory.cli.candidates import read_clusters, read_graph
     from symtheory.files.clusters import write_clusters
 
-    report, folder = Report(output.as_json), Folder(output, "coarsen")
+    report = Report(output.as_json)
     graph = read_graph(file, reading, report)
     given = [
         (path.stem, st.coarsen(graph, read_clusters(path, graph.nodes, report), tolerance=reading.tolerance))
@@ -75,7 +77,7 @@ def coarsen(
         write_clusters(folder.file(f"{name}.csv"), graph.nodes, c.labels)
     for name, c in proper or named:
         folder.figure(name, partial(_figure, c))
-    report.finish({"nodes": graph.size, "levels": [_described(name, c) for name, c in named]}, folder.saved)
+    report.finish({"nodes": graph.size, "levels": [_described(name, c) for name, c in named]}, folder.save())
 
 
 def _figure(c: st.Coarsening) -> Any:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import symtheory as st
-from symtheory.cli.output import Folder, Report, number
+from symtheory.cli.folder import Folder
+from symtheory.cli.output import Report, number
 
 if TYPE_CHECKING:
     from symtheory.cli.problem import Problem

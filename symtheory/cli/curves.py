@@ -9,8 +9,9 @@ from typing import Annotated, Any
 from typer import Option
 
 import symtheory as st
+from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading, Output, Sizes, whole_numbers
-from symtheory.cli.output import Folder, Report, number
+from symtheory.cli.output import Report, number
 from symtheory.cli.plot import draw_curves
 
 
@@ -29,12 +30,13 @@ def curves(
     fitting: Fitting,
     reading: GraphReading,
     output: Output,
+    folder: Folder,
 ) -> None:
     """Measure and forecast the error against the number of samples."""
     from symtheory.cli.data import fit_settings, read_dataset, show_gap
     from symtheory.files.results import summary
 
-    report, folder = Report(output.as_json), Folder(output, "curves")
+    report = Report(output.as_json)
     sizes = whole_numbers(how.n, "--n") if how.n else None
     data = read_dataset(files, wanted, reading, report)
     symmetries = data.domain.with_defaults(data.domain.asked_for(wanted, report))
@@ -59,7 +61,7 @@ def curves(
     for change in result.crossovers():
         report.say(_sentence(change))
     draw_curves(result, folder, "curves")
-    report.finish(summary(result), folder.saved)
+    report.finish(summary(result), folder.save())
 
 
 def _cells(row: Any) -> list[str]:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import symtheory as st
-from symtheory.cli.output import Folder, Report
+from symtheory.cli.folder import Folder
+from symtheory.cli.output import Report
 from symtheory.files.clusters import write_clusters
 from symtheory.files.results import save_symmetry
 from symtheory.reps import Symmetry

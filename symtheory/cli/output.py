@@ -1,20 +1,14 @@
-"""What a command prints and saves."""
+"""What a command prints."""
 
 from __future__ import annotations
 
 import json
 import math
-import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Any
-
-from symtheory.cli.options import Output
 
 _UNLIMITED_WIDTH = 10_000
 
@@ -55,49 +49,6 @@ class Report:
             content = content | {"files": list(map(str, saved))}
         if self.as_json:
             print(json.dumps(content, allow_nan=False))
-
-
-class Folder:
-    """It is checked before the work starts. By default each run gets a new one, so no result is replaced."""
-
-    def __init__(self, output: Output, command: str) -> None:
-        if output.figures not in ("png", "svg", "pdf"):
-            raise ValueError(f"--figures is {output.figures!r}; choose png, svg or pdf.")
-        self.saved: list[Path] = []
-        self._output, self._command = output, command
-        self._parent = output.out or Path("symtheory-results")
-        whole = self._parent.absolute()
-        existing = next(path for path in (whole, *whole.parents) if os.path.exists(path))
-        if not existing.is_dir() or not os.access(existing, os.W_OK):
-            raise ValueError(f"cannot write to {self._parent}; give another folder with --out.")
-
-    @cached_property
-    def _path(self) -> Path:
-        """A new folder is made for its first file, so that a refusal leaves no empty one behind."""
-        if self._output.out:
-            return self._parent
-        for run in count(1):
-            path = self._parent / f"{self._command}-{run}"
-            with suppress(FileExistsError):
-                path.mkdir(parents=True)
-                break
-        return path
-
-    def file(self, name: str) -> Path:
-        self.saved.append(self._path / name)
-        return self.saved[-1]
-
-    def result(self, result: Any) -> None:
-        """The numbers, under the command's name."""
-        for ending in ("json", "csv"):
-            result.save(self.file(f"{self._command}.{ending}"))
-
-    def figure(self, stem: str, draw: Callable[[], Any]) -> None:
-        from symtheory import plots
-
-        with plots.maths(self._output.maths):
-            drawn = draw()  # first, so that a figure that is refused is not listed as saved
-            plots.save_figure(drawn, self.file(f"{stem}.{self._output.figures}"))
 
 
 def blank_figure(width: float, height: float) -> Any:

@@ -10,8 +10,9 @@ from typing import Annotated, Any
 from typer import Argument
 
 import symtheory as st
+from symtheory.cli.folder import Folder
 from symtheory.cli.options import Output
-from symtheory.cli.output import Folder, Report, blank_figure
+from symtheory.cli.output import Report, blank_figure
 
 _MOST_NODES, _MOST_GROUPS = 256, 100  # past these, the further views are slow and unreadable
 _MOST_LABELLED_ROWS = 24
@@ -20,12 +21,13 @@ _MOST_LABELLED_ROWS = 24
 def plot(
     file: Annotated[Path, Argument(metavar="RESULT", help="A .json file that another command saved.")],
     output: Output,
+    folder: Folder,
 ) -> None:
     """Draw a saved result again."""
     from symtheory.studies.tradeoffs import SAME_FIT
 
     result = st.load(file)
-    report, folder = Report(output.as_json), Folder(output, "plot")
+    report = Report(output.as_json)
     if isinstance(result, st.Tradeoff):
         if result.baseline != SAME_FIT:
             report.say(f"In this result the gain is over {result.baseline}.")
@@ -34,7 +36,7 @@ def plot(
         draw_selection(result, folder, file.stem)
     else:
         draw_curves(result, folder, file.stem)
-    report.finish({}, folder.saved)
+    report.finish({}, folder.save())
 
 
 def draw_selection(result: st.Selection, folder: Folder, stem: str) -> None:

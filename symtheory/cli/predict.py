@@ -5,13 +5,15 @@ from typing import Annotated
 
 from typer import Argument
 
-from symtheory.cli.options import Json, Out, Output
-from symtheory.cli.output import Folder, Report
+from symtheory.cli.folder import Folder
+from symtheory.cli.options import Json, Out
+from symtheory.cli.output import Report
 
 
 def predict(
     model_file: Annotated[Path, Argument(metavar="MODEL_NPZ", help="The model.npz that select saved.")],
     x_file: Annotated[Path, Argument(metavar="X_FILE", help="New inputs, or new rows of the series.")],
+    folder: Folder,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -21,7 +23,7 @@ def predict(
     from symtheory.files.models import load_model
     from symtheory.files.samples import read_rows
 
-    report, folder = Report(as_json), Folder(Output(out), "predict")
+    report = Report(as_json)
     model = load_model(model_file)
     rows = read_rows(x_file, model.inputs)
     report.say(str(rows))
@@ -37,4 +39,4 @@ def predict(
             f"which ends at row {len(rows.values):,}."
         )
         found |= {"horizon": window.horizon, "lags": window.lags}
-    report.finish(found, folder.saved)
+    report.finish(found, folder.save())

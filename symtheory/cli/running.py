@@ -7,11 +7,15 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from enum import IntEnum
+from pathlib import Path
 from typing import Any, get_type_hints
 
 import typer
+
+from symtheory.cli.folder import Folder
+from symtheory.cli.options import Output
 
 
 class Status(IntEnum):
@@ -28,11 +32,17 @@ class Status(IntEnum):
 
 
 def as_command(function: Callable[..., Status | None]) -> Callable[..., None]:
-    """The function as Typer calls it. A parameter whose type is a dataclass stands for an option a field."""
-    groups = {name: kind for name, kind in get_type_hints(function).items() if dataclasses.is_dataclass(kind)}
+    """The function as Typer calls it. A parameter whose type is a dataclass stands for an option a field.
+
+    A parameter `folder` gets the `Folder` of this run, which takes every other path among the options for an input.
+    """
+    hints = get_type_hints(function)
+    groups = {name: kind for name, kind in hints.items() if dataclasses.is_dataclass(kind)}
 
     def command(**values: Any) -> None:
-        with _exit_status():
+        with _exit_status(), ExitStack() as stack:
+            if "folder" in hints:
+                values["folder"] = stack.enter_context(_folder(function.__name__, values))
             for name, group in groups.items():
                 fields = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
                 values[name] = group(**fields)  # type: ignore[operator]
@@ -44,13 +54,21 @@ def as_command(function: Callable[..., Status | None]) -> Callable[..., None]:
     for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         if name in groups:
             parameters += inspect.signature(groups[name], eval_str=True).parameters.values()  # type: ignore[arg-type]
-        else:
+        elif name != "folder":
             parameters.append(parameter)
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__name__, command.__doc__ = function.__name__, function.__doc__
     return command
+
+
+def _folder(command: str, options: dict[str, Any]) -> Folder:
+    output = Output(**{name: options[name] for name in ("out", "figures", "maths") if name in options})
+    given = (
+        value if isinstance(value, list) else [value] for name, value in options.items() if name != "out"
+    )
+    return Folder(output, command, [path for paths in given for path in paths if isinstance(path, Path)])
 
 
 @contextmanager

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import symtheory as st
+from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading, Output, Subgroups
-from symtheory.cli.output import Folder, Report, blank_figure
+from symtheory.cli.output import Report, blank_figure
 from symtheory.cli.plot import draw_selection
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def select(
     fitting: Fitting,
     reading: GraphReading,
     output: Output,
+    folder: Folder,
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
     from symtheory.cli.candidates import generators_by_name
@@ -56,7 +58,7 @@ def select(
     from symtheory.learning.selection import LAST_VALUE
     from symtheory.reps import as_projection
 
-    report, folder = Report(output.as_json), Folder(output, "select")
+    report = Report(output.as_json)
     estimators = _estimators(how)
     data = read_dataset(files, wanted, reading, report)
     domain = data.domain
@@ -89,7 +91,6 @@ def select(
         unbeaten=selector.unbeaten_,
         notes=selector.notes_,
     )
-    folder.result(result)
     model = FittedModel(fit.theta_, fit.intercept_, data.inputs, data.outputs, data.window)
     model.save(folder.file("model.npz"))
     save_as_files(selector.symmetries_[selector.best_], domain.nodes, folder, "best", domain.columns)
@@ -97,6 +98,7 @@ def select(
         save_as_files(
             selector.symmetries_[next(iter(findings))], domain.nodes, folder, "found", domain.columns
         )
+    folder.result(result)
     generators = {
         name: generators_by_name(selector.symmetries_[name], domain.nodes)
         for name in findings
@@ -110,7 +112,7 @@ def select(
         winner is None or as_projection(winner).permutes
     ):  # rotations give no order to sort by
         folder.figure("select-weights", lambda: _weights_figure(selector, data))
-    report.finish(summary(result), folder.saved)
+    report.finish(summary(result), folder.save())
 
 
 def _estimators(how: Selecting) -> list[str]:

@@ -4,17 +4,20 @@ from dataclasses import asdict
 
 import symtheory as st
 from symtheory.cli.comparison import APPROXIMATELY, formula, show_best, show_rows, show_search
+from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, GraphReading, KnownModel, Output
-from symtheory.cli.output import Folder, Report
+from symtheory.cli.output import Report
 from symtheory.cli.plot import draw_tradeoff
 
 
-def tradeoff(wanted: Candidates, known: KnownModel, reading: GraphReading, output: Output) -> None:
+def tradeoff(
+    wanted: Candidates, known: KnownModel, reading: GraphReading, output: Output, folder: Folder
+) -> None:
     """Tabulate and draw the formulas for a known map."""
     from symtheory.cli.problem import pose
     from symtheory.files.results import summary
 
-    report, folder = Report(output.as_json), Folder(output, "tradeoff")
+    report = Report(output.as_json)
     problem = pose(wanted, known, reading, report)
     result = st.tradeoff(
         problem.model, problem.symmetries, problem.sizes, problem.estimator, approximate=problem.approximate
@@ -36,4 +39,4 @@ def tradeoff(wanted: Candidates, known: KnownModel, reading: GraphReading, outpu
     found = summary(result) | {"crossovers": list(map(asdict, crossovers))}
     found |= show_search(problem, report, folder)
     draw_tradeoff(result, folder, "tradeoff", report)
-    report.finish(found, folder.saved)
+    report.finish(found, folder.save())

@@ -13,8 +13,9 @@ from typer import Option
 
 import symtheory as st
 from symtheory.cli.comparison import formula, show_best, show_rows, show_search
+from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, GraphReading, KnownModel, Output
-from symtheory.cli.output import Folder, Report
+from symtheory.cli.output import Report
 from symtheory.cli.running import Status
 
 # The default number of trials. Work is counted in random draws, or their worth in arithmetic.
@@ -36,13 +37,13 @@ class Trials:
 
 
 def verify(
-    wanted: Candidates, known: KnownModel, run: Trials, reading: GraphReading, output: Output
+    wanted: Candidates, known: KnownModel, run: Trials, reading: GraphReading, output: Output, folder: Folder
 ) -> Status:
     """Check the predicted gain of each symmetry by simulation."""
     from symtheory.cli.problem import pose
     from symtheory.files.results import summary
 
-    report, folder = Report(output.as_json), Folder(output, "verify")
+    report = Report(output.as_json)
     problem = pose(wanted, known, reading, report)
     trials = run.trials
     if trials is None:
@@ -72,7 +73,7 @@ def verify(
     found = summary(result) | show_search(problem, report, folder)
     report.say(f"Verdict: {result.verdict}{_untested(result)}.")
     folder.figure("verify", lambda: st.plots.overview(result))
-    report.finish(found, folder.saved)
+    report.finish(found, folder.save())
     return _status(result)
 
 

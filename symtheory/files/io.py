@@ -41,19 +41,25 @@ def suffix_of(path: PathLike) -> str:
 
 
 @contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ValueError(f"cannot write {path}: {error.strerror or error}.") from None
+
+
+@contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A scratch file that takes the place of `path` only once it is complete."""
     target = Path(path)
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
-    try:
+    with writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise ValueError(f"cannot write {path}: {error.strerror or error}.") from None
 
 
 def write_csv(path: PathLike, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

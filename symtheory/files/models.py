@@ -16,7 +16,7 @@ import numpy as np
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
 from symtheory.files.io import PathLike, read_bytes, replacing
-from symtheory.files.results.documents import FORMAT, reporting_damage, require_known_format
+from symtheory.files.results.documents import FORMAT, reporting_damage, require_known_format, require_types
 from symtheory.graphs.matching import Matching, columns_of
 from symtheory.graphs.nodes import is_numbered, node_names, unnamed
 from symtheory.learning.series import Window
@@ -38,6 +38,21 @@ class FittedModel:
     inputs: Matching
     outputs: Matching
     window: Window | None = None
+
+    def __post_init__(self) -> None:
+        columns, nodes, window = len(self.inputs.order), len(self.nodes), self.window
+        d, k = columns * (window.lags if window else 1), len(self.outputs.order)
+        if self.theta.shape != (d, k) or self.intercept.shape != (k,):
+            raise ValueError(
+                f"theta has shape {self.theta.shape} and intercept {self.intercept.shape}, but its tables have "
+                f"{d} inputs and {k} outputs"
+            )
+        if (
+            not 0 < nodes <= columns
+            or columns % nodes
+            or (window and not nodes * window.channels == columns == k)
+        ):
+            raise ValueError(f"its {d} inputs and {k} outputs do not fit its {nodes} nodes")
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -118,13 +133,16 @@ def load_model(path: PathLike) -> FittedModel:
     require_known_format(path, saved_format)
     with reporting_damage(path, "a saved model"):
         theta, intercept = (real_array(arrays[name], name) for name in ("theta", "intercept"))
+        if theta.ndim != 2:
+            raise ValueError(f"theta has shape {theta.shape}, and is no matrix")
         if saved_format == 1:
             return FittedModel(theta, intercept, *_layout_of_format_1(theta, arrays["nodes"].tolist()))
         layout = json.loads(str(arrays["layout"]))
         window = layout["window"] and Window(**layout["window"])
-        return FittedModel(
-            theta, intercept, _matching(layout["inputs"]), _matching(layout["outputs"]), window
-        )
+        inputs, outputs = _matching(layout["inputs"]), _matching(layout["outputs"])
+        if list(inputs.nodes) != arrays["nodes"].tolist():
+            raise ValueError("its nodes are not those of its layout")
+        return FittedModel(theta, intercept, inputs, outputs, window)
 
 
 def _layout_of_format_1(theta: Floats, names: list[str]) -> tuple[Matching, Matching]:
@@ -135,6 +153,11 @@ def _layout_of_format_1(theta: Floats, names: list[str]) -> tuple[Matching, Matc
 
 
 def _matching(fields: dict[str, Any]) -> Matching:
+    require_types(fields, nodes=list[str], order=list[int], how=str)
+    if fields["labels"] is not None:
+        require_types(fields, labels=list[str])
+    if sorted(fields["order"]) != list(range(len(fields["order" if fields["labels"] is None else "labels"]))):
+        raise ValueError("its layout does not give each column one place")
     return dataclasses.replace(Matching(**fields), nodes=_nodes(fields["nodes"]))
 
 

@@ -19,6 +19,9 @@ from symtheory.learning.tables import Matched
 from symtheory.learning.validation import Validation
 
 _TIE = 2  # standard errors
+_FAR_NEARER = (
+    1 / 9
+)  # in mean squares: such a fit has gone three quarters of the way from the tied fit to the free one
 _SAME_FIT = 1e-3  # of the risk: two fits whose predictions differ by a smaller mean square are one model
 
 
@@ -121,7 +124,7 @@ class Ranking:
         return None
 
     def _has_let_go(self, row: int) -> bool:
-        """Whether a fit to all the rows is nearer to the free fit than to the tied one, and is no better for it.
+        """Whether a fit to all the rows is far nearer to the free fit than to the tied one, and is no better for it.
 
         If it differs from the free fit and clearly beats it, the symmetry has helped, however loosely it holds.
         """
@@ -140,7 +143,7 @@ class Ranking:
         )
         differs = to_free > _SAME_FIT * self.errors[row].mean()
         has_helped = differs and self._beats(row, self.errors[self.entries.index((free, method))])
-        return bool(to_free < to_tied and not has_helped)
+        return bool(to_free < _FAR_NEARER * to_tied and not has_helped)
 
 
 def by_risk(risk: Floats, dimensions: Collection[int], are_free: Mask) -> list[int]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from symtheory._core.checks import require_degree
-from symtheory.files.graphs.records import Records, Request, identified, require_count
+from symtheory.files.graphs.records import Records, Request, identified, require_count, unused_attributes
 from symtheory.files.io import read_text
 
 _GML_TOKEN = re.compile(r'"[^"]*"|^\s*#.*|\bgraph\s*\[|\[|\]', re.MULTILINE)
@@ -43,11 +43,14 @@ def pajek(request: Request) -> Records:
     text = "\n".join(line for line in read_text(request.path).splitlines() if line.strip())
     graphs: list[tuple[str, list[str]]] = []
     relations: dict[str, list[str]] = {}
-    vertices, is_network = "", True
+    vertices, is_network, unused = "", True, []
     for section in re.split(r"(?m)^[ \t]*(?=\*)", text)[1:]:
         kind = re.split(r"[^*a-z]", section.lower(), maxsplit=1)[0]
         if kind in ("*network", "*partition", "*vector", "*permutation", "*cluster", "*hierarchy"):
             is_network = kind == "*network"
+            if not is_network:
+                title = section.partition("\n")[0][len(kind) :].strip()
+                unused.append(f"{kind[1:]} {title!r}" if title else kind[1:])
         elif is_network and kind == "*vertices":
             vertices, relations = section, {}
             graphs.append((vertices, []))
@@ -59,7 +62,8 @@ def pajek(request: Request) -> Records:
                     graphs.append((vertices, []))
                 relations[relation] = graphs[-1][1]
             relations[relation].append(kind + section[label.end() :] if label else section)
-    return _pajek_network(*request.chosen(graphs, "networks or relations"), request)
+    records = _pajek_network(*request.chosen(graphs, "networks or relations"), request)
+    return replace(records, unused=[*records.unused, *unused])
 
 
 def _pajek_network(vertices: str, sections: list[str], request: Request) -> Records:
@@ -111,5 +115,10 @@ def _parsed(text: str, file_format: str, request: Request, first_id: int) -> Rec
     labels = [nodes[title] for title in ("name", "label", "id") if title in nodes]
     ends = graph.get_edgelist()
     return Records(
-        identified(ids, *labels), [u for u, _ in ends], [v for _, v in ends], edges, graph.is_directed()
+        identified(ids, *labels),
+        [u for u, _ in ends],
+        [v for _, v in ends],
+        edges,
+        graph.is_directed(),
+        unused=unused_attributes(nodes),
     )

@@ -132,11 +132,14 @@ def _interpreted(
         graph = found.undirected()
     else:
         graph = replace(found, directed=found.directed or bool(directed))
+    source = f"{kind}, weights from {name!r}" if name else kind
+    if isinstance(found, Records) and found.unused:
+        source += f"; not using the nodes' {', '.join(found.unused)}"
     if weight is False:
-        return replace(graph.unweighted(), source=kind)
+        return replace(graph.unweighted(), source=source)
     if distances is None and not _looks_like_distances(graph):
         distances = False
-    return replace(graph, source=f"{kind}, weights from {name!r}" if name else kind, distances=distances)
+    return replace(graph, source=source, distances=distances)
 
 
 def _looks_like_distances(graph: Graph) -> bool:

@@ -22,6 +22,7 @@ _STRENGTHS = ("weight", "weights", "value", "w", "count", "strength", "sign")
 # Alone or with a unit, as in "Distance (km)".
 _DISTANCE = re.compile(r"(?i)(costs?|distances?|dist|length|travel[\W_]?time|km|miles)([\W_]+[a-z]+\W*)?")
 _NO_WEIGHT = INDEX_HEADERS | TIME_HEADERS | {"key", "label", "name", "type", "networkxkey", "suid"}
+_NAMES_AND_PLACES = {"id", "name", "label", "x", "y", "z"}
 
 T = TypeVar("T")
 
@@ -67,6 +68,8 @@ class Records:
     may_mirror: bool = False
     """Whether an undirected edge may be listed once from each end. Otherwise those are two parallel edges."""
     declared_size: int | None = None
+    unused: Sequence[str] = ()
+    """What else the file says of the nodes, such as a partition. It may tell apart nodes that the edges do not."""
 
     def require_sure_nodes(self) -> None:
         """An edge list's nodes are only what its edges name, so a typing error makes one, and some may lack."""
@@ -167,6 +170,12 @@ def weight_name(attributes: Mapping[str, Any], weight: str | bool) -> str | None
         if keyword(title) not in _NO_WEIGHT and len(given) > 1 and all(map(is_number, given)):
             raise ValueError(f"is {title!r} the weight? Name it (--weight), or ask for none (--unweighted)")
     return None
+
+
+def unused_attributes(attributes: Mapping[str, Sequence[object]]) -> list[str]:
+    """Describe the attributes that differ from node to node, other than names and places in a drawing."""
+    varying = (title for title, values in attributes.items() if len(set(map(str, values))) > 1)
+    return [f"attribute {title!r}" for title in varying if keyword(title) not in _NAMES_AND_PLACES]
 
 
 def identified(ids: Sequence[object], *labels: Sequence[object]) -> Sequence[str]:

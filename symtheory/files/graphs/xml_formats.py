@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, fromstring
 
-from symtheory.files.graphs.records import Records, Request, identified, require_count
+from symtheory.files.graphs.records import Records, Request, identified, require_count, unused_attributes
 from symtheory.files.io import read_bytes
 
 Fields = dict[str, str | None]
@@ -99,10 +99,12 @@ def _records(
     if len({own.get("weight") for own in node_fields}) > 1:
         request.refuse_node_weights()
     titles = dict.fromkeys(title for own in edge_fields for title, value in own.items() if value is not None)
+    on_nodes = dict.fromkeys(title for own in node_fields for title in own)
     return Records(
         identified(ids, [own.get("name") for own in node_fields], [own.get("label") for own in node_fields]),
         [place[node] for node in sources],
         [place[node] for node in targets],
         {title: [own.get(title) for own in edge_fields] for title in titles},
         directed,
+        unused=unused_attributes({title: [own.get(title) for own in node_fields] for title in on_nodes}),
     )

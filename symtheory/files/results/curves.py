@@ -1,6 +1,12 @@
 """The saved form of `LearningCurves`."""
 
-from symtheory.files.results.documents import Document, saved_rows, with_numbers
+from symtheory.files.results.documents import (
+    Document,
+    require_full_grid,
+    require_types,
+    saved_rows,
+    with_numbers,
+)
 from symtheory.learning.curves import LearningCurves
 
 
@@ -15,4 +21,7 @@ def inputs(result: LearningCurves) -> Document:
 
 def rebuilt(saved: Document) -> LearningCurves:
     restored = {"rows": saved_rows(saved), "crossovers": list(map(with_numbers, saved["crossovers"]))}
-    return LearningCurves.from_dict(saved | restored)
+    require_types(saved, estimator=str, samples=int, gap=int, best=dict[str, list[str]])
+    curves = LearningCurves.from_dict(saved | restored)
+    require_full_grid(curves.rows, {row.group for row in curves.rows}, curves.best)
+    return curves

@@ -5,11 +5,15 @@ from __future__ import annotations
 import json
 import math
 import platform
-from collections.abc import Iterator, Mapping
+import reprlib
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
-from typing import Any, TypeAlias
+from itertools import product
+from numbers import Real
+from typing import Any, TypeAlias, get_args, get_origin
 from zipfile import BadZipFile
 
 import numpy as np
@@ -24,6 +28,10 @@ Document: TypeAlias = dict[str, Any]
 
 _DESCRIBED = "not saved"
 _TEXT_COLUMNS = ("group", "estimator", "note", "verdict", "before", "after")
+_FLAGS = ("is_tie", "is_forecast", "is_approximate")
+_COLUMN_TYPES = (
+    dict.fromkeys(_TEXT_COLUMNS, str) | dict.fromkeys(_FLAGS, bool) | {"dimension": int, "trials": int}
+)
 
 
 def strict(value: Any) -> Any:
@@ -47,13 +55,40 @@ def as_number(value: Any) -> Any:
 
 
 def with_numbers(row: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value if name in _TEXT_COLUMNS else as_number(value) for name, value in row.items()}
+    """Return a saved row with its numbers restored, having checked that each cell is of its column's type."""
+    restored = {name: value if name in _TEXT_COLUMNS else as_number(value) for name, value in row.items()}
+    require_types(restored, **{name: _COLUMN_TYPES.get(name, Real) for name in restored})
+    return restored
+
+
+def require_types(saved: Mapping[str, Any], /, **types: Any) -> None:
+    """Check the values of some keys. A type may also be `list[T]` or `dict[str, T]`."""
+    for key, kind in types.items():
+        if not _is_a(saved[key], kind):
+            raise ValueError(f"its {key!r} is {reprlib.repr(saved[key])}, which is of the wrong type")
+
+
+def _is_a(value: Any, kind: Any) -> bool:
+    if (container := get_origin(kind)) is None:
+        return isinstance(value, kind)
+    if not isinstance(value, container):
+        return False
+    return all(_is_a(item, get_args(kind)[-1]) for item in (value.values() if container is dict else value))
 
 
 def saved_rows(saved: Document) -> list[dict[str, Any]]:
     if not saved["rows"]:
         raise ValueError("it has no rows")
+    require_types(saved, rows=list[dict[str, object]])
+    if odd := set().union(*(row.keys() ^ saved["rows"][0].keys() for row in saved["rows"])):
+        raise ValueError(f"some of its rows lack {min(odd)!r}")
     return list(map(with_numbers, saved["rows"]))
+
+
+def require_full_grid(rows: Sequence[Any], groups: Collection[str], sizes: Collection[int]) -> None:
+    """Check that there is one row for each group at each sample size."""
+    if sorted((row.group, row.n) for row in rows) != sorted(product(groups, sizes)):
+        raise ValueError(f"its {len(rows)} rows are not one for each of its groups and sample sizes")
 
 
 @dataclass(frozen=True)
@@ -121,7 +156,7 @@ def reporting_damage(path: PathLike, what: str) -> Iterator[None]:
     """A file that lacks the expected structure fails in many ways, which all get one message."""
     try:
         yield
-    except (ValueError, KeyError, TypeError, IndexError, AttributeError, BadZipFile) as error:
+    except (ValueError, KeyError, TypeError, IndexError, AttributeError, BadZipFile, zlib.error) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ValueError(f"{path} is not {what}: {reason}.") from None
 

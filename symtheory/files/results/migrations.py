@@ -6,17 +6,13 @@ _OLD_UNITS = (
     "bias, variance and crossover are those of the projected fit, summed over the outputs, "
     "whereas risk is per output"
 )
-# Version 0.2.0 wrote format 2 without these keys. It left no gap and scored no baseline.
-_ADDED: dict[str, Document] = {
-    "selection": {"gap": 0, "baselines": {}, "unbeaten": (), "notes": ()},
-    "curves": {"gap": 0},
-}
 
 
 def migrated(saved: Document) -> Document:
     if saved["format"] == 1:
         saved = _selection_from_1(saved) if saved["kind"] == "selection" else _tradeoff_from_1(saved)
-    return _ADDED.get(saved["kind"], {}) | saved
+    # Up to version 0.2.0 no gap was left and no baseline was scored.
+    return {"gap": 0, "baselines": {}, "unbeaten": [], "notes": []} | saved
 
 
 def _tradeoff_from_1(saved: Document) -> Document:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from numbers import Real
+
 import pandas as pd
 
 from symtheory.files.results.documents import (
     Document,
     as_number,
     packed_estimator,
+    require_types,
     saved_estimator,
     saved_rows,
 )
 from symtheory.learning.selection import Selection
+
+_COLUMNS = ("group", "estimator", "dimension", "risk", "stderr", "excess", "excess_stderr")
 
 
 def findings(result: Selection) -> Document:
@@ -36,15 +41,22 @@ def inputs(result: Selection) -> Document:
 
 
 def rebuilt(saved: Document) -> Selection:
+    table = pd.DataFrame(saved_rows(saved))
+    if missing := [name for name in _COLUMNS if name not in table]:
+        raise ValueError(f"its rows lack {missing[0]!r}")
+    if saved["best"] != table["group"][0]:
+        raise ValueError(f"its first row is not that of its best group, {saved['best']!r}")
+    require_types(saved, gap=int, baselines=dict[str, Real], unbeaten=list[str], notes=list[str], found=dict)
+    require_types(saved["theory"], notes=list[str])
     return Selection(
-        table=pd.DataFrame(saved_rows(saved)),
+        table=table,
         estimator=saved_estimator(saved["estimator"]),
         theory=saved["theory"] | {"next_n": as_number(saved["theory"]["next_n"])},
         found=saved["found"],
         holdout=saved.get("holdout"),
         inputs=saved["inputs"],
         gap=saved["gap"],
-        baselines={name: as_number(risk) for name, risk in saved["baselines"].items()},
+        baselines=saved["baselines"],
         unbeaten=saved["unbeaten"],
         notes=saved["notes"],
     )

@@ -9,7 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import require_degree
-from symtheory.files.results.documents import Document, packed_estimator, saved_estimator, saved_rows
+from symtheory.files.results.documents import (
+    Document,
+    packed_estimator,
+    require_full_grid,
+    require_types,
+    saved_estimator,
+    saved_rows,
+)
 from symtheory.montecarlo.run import Settings
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Projection
@@ -58,9 +65,11 @@ def rebuilt(saved: Document) -> Tradeoff:
         "approximate": saved["approximate"],
         "baseline": saved["baseline"],
     }
+    require_types(saved, approximate=bool, baseline=str)
+    rows: Any = tuple(map((Row if saved["kind"] == "tradeoff" else CheckedRow).from_dict, saved_rows(saved)))
+    require_full_grid(rows, symmetries, saved["inputs"]["n"])
     if saved["kind"] == "tradeoff":
-        return Tradeoff(rows=tuple(map(Row.from_dict, saved_rows(saved))), **shared)
-    rows: Any = tuple(map(CheckedRow.from_dict, saved_rows(saved)))
+        return Tradeoff(rows=rows, **shared)
     settings = Settings(**{field.name: saved[field.name] for field in dataclasses.fields(Settings)})
     stopped_by = Stop(saved["stopped_by"]) if saved["stopped_by"] else None
     return Verification(rows=rows, settings=settings, stopped_by=stopped_by, **shared)

@@ -96,7 +96,7 @@ class Orbitals(Method):
         spreader = device.sparse(sparse.csr_array(self._spanning.T))
 
         def project(maps: Array) -> Array:
-            return (spreader @ (averager @ maps.reshape(len(maps), -1).T)).T.reshape(maps.shape)
+            return (spreader @ (averager @ maps.reshape(maps.shape[0], -1).T)).T.reshape(maps.shape)
 
         return project
 

@@ -67,5 +67,5 @@ def project_tensor(Q: Projection, W: torch.Tensor) -> torch.Tensor:
     _upload(Q, W.device)
     device = _TorchDevice(W.device)
     maps = W.to(device.dtype).reshape(-1, *Q.shape)
-    projected: torch.Tensor = Q.method.kernel(device)(maps) if len(maps) else maps
+    projected: torch.Tensor = Q.method.kernel(device)(maps) if maps.shape[0] else maps
     return projected.reshape(W.shape).to(W.dtype if W.is_floating_point() else torch.get_default_dtype())
