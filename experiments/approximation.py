@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -28,17 +29,24 @@ PRECISION = {16: 0.004, 48: 0.003, 207: 0.002}  # the simulation's relative stan
 MOST_TRIALS = {16: 20_000, 48: 3000, 207: 200}
 
 
-def covariance(size: int, rng: np.random.Generator) -> np.ndarray:
-    """Eigenvalues that fall as a power of their rank, or at once after a few; along random axes, with a mean of 1."""
+def covariance(size: int, rng: np.random.Generator, *, is_steep: bool = False) -> np.ndarray:
+    """Eigenvalues that fall as a power of their rank, or at once after a few; along random axes, with a mean of 1.
+
+    Steep ones fall as the third or the fourth power, or exponentially.
+    """
     ranks = np.arange(1.0, size + 1)
     spiked = np.where(ranks <= rng.integers(2, size // 2), 1, 1e-3)
     values = rng.choice([ranks**0, ranks**-0.5, ranks**-1, ranks**-2, spiked])
+    if is_steep:
+        values = rng.choice([ranks**-3, ranks**-4, np.maximum(2**-ranks, 1e-9)])
     axes = np.linalg.qr(rng.standard_normal((size, size)))[0]
     matrix = axes * values / values.mean() @ axes.T
     return (matrix + matrix.T) / 2
 
 
-def cases(d: int, rng: np.random.Generator) -> Iterator[tuple[st.LinearModel, st.Group, int, st.Estimator]]:
+def cases(
+    d: int, rng: np.random.Generator, *, is_steep: bool
+) -> Iterator[tuple[st.LinearModel, st.Group, int, st.Estimator]]:
     def between(low: float, high: float) -> float:
         return math.exp(rng.uniform(math.log(low), math.log(high)))
 
@@ -47,17 +55,22 @@ def cases(d: int, rng: np.random.Generator) -> Iterator[tuple[st.LinearModel, st
         Q, generic = st.Projection(G), rng.standard_normal((d, d))
         parts = [part / (np.linalg.norm(part) or 1) for part in (Q(generic), Q.complement(generic))]
         theta = d**0.5 * (parts[0] + between(0.01, 1) * parts[1])
-        noise = between(0.01, 4) * covariance(d, rng)
-        model = st.LinearModel(theta, input_covariance=covariance(d, rng), noise_covariance=noise)
-        ridge = 0 if rng.random() < 0.2 else between(0.001, 3) * d
-        estimators = [st.Tied(ridge), st.Projected(ridge), st.Relaxed(between(0.01, 30) * d, ridge)]
-        yield model, G, round(between(d / 4, 5 * d)), estimators[rng.integers(3)]
+        # On a steep spectrum the hard cases have few samples, little noise and weak penalties.
+        weakest, sizes = (1e-3, (2, 30)) if is_steep else (1, (d / 4, 5 * d))
+        noise = between(0.01 * weakest, 4) * covariance(d, rng)
+        inputs = covariance(d, rng, is_steep=is_steep)
+        model = st.LinearModel(theta, input_covariance=inputs, noise_covariance=noise)
+        ridge = 0 if rng.random() < 0.2 else between(0.001 * weakest, 3) * d
+        estimators = [st.Tied(ridge), st.Projected(ridge), st.Relaxed(between(0.01 * weakest, 30) * d, ridge)]
+        yield model, G, round(between(*sizes)), estimators[rng.integers(3)]
 
 
-def deviations(d: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, int]:
+def deviations(
+    d: int, count: int, rng: np.random.Generator, *, is_steep: bool = False
+) -> tuple[np.ndarray, np.ndarray, int]:
     """Relative errors of the risk, the simulation's own standard errors, and how many cases were refused."""
     errors, stderrs, refused = [], [], 0
-    for model, G, n, estimator in cases(d, rng):
+    for model, G, n, estimator in cases(d, rng, is_steep=is_steep):
         try:
             predicted = st.predict(model, G, n, estimator, approximate=True)
         except st.NoClosedForm:
@@ -65,9 +78,10 @@ def deviations(d: int, count: int, rng: np.random.Generator) -> tuple[np.ndarray
             continue
         if not predicted.is_approximate:
             continue
-        pilot = st.simulate(model, G, n, estimator, trials=MOST_TRIALS[d] // 20, rng=rng, progress=False).risk
+        most = MOST_TRIALS[d] * (5 if is_steep else 1)  # those trials are cheaper, and vary more
+        pilot = st.simulate(model, G, n, estimator, trials=most // 20, rng=rng, progress=False).risk
         needed = pilot.trials * (pilot.stderr / pilot.mean / PRECISION[d]) ** 2
-        trials = int(np.clip(needed, pilot.trials, MOST_TRIALS[d]))
+        trials = int(np.clip(needed, pilot.trials, most))
         risk = st.simulate(model, G, n, estimator, trials=trials, rng=rng, progress=False).risk
         errors.append(abs(predicted.risk / risk.mean - 1))
         stderrs.append(risk.stderr / risk.mean)
@@ -80,9 +94,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     generator = np.random.default_rng(parser.parse_args().seed)
-    print("| d | Models | Refused | Median error | 95% are within | Worst | Simulation's own error, median |")
-    print("| ---: " * 7 + "|")
-    for size, models in ((16, 300), (48, 100), (207, 30)):
-        found, own, refusals = deviations(size, models, generator)
+    print(
+        "| Spectra | d | Models | Refused | Median error | 95% are within | Worst | Simulation's own error, median |"
+    )
+    print("| --- " + "| ---: " * 7 + "|")
+    for kind, (size, models) in product(("mild", "steep"), ((16, 300), (48, 100), (207, 30))):
+        found, own, refusals = deviations(size, models, generator, is_steep=kind == "steep")
         shares = [*np.quantile(found, [0.5, 0.95, 1]), np.median(own)]
-        print(f"| {size} | {models} | {refusals} | {' | '.join(f'{x:.1%}' for x in shares)} |", flush=True)
+        print(
+            f"| {kind} | {size} | {models} | {refusals} | {' | '.join(f'{x:.1%}' for x in shares)} |",
+            flush=True,
+        )

@@ -13,7 +13,8 @@ import numpy as np
 from symtheory._core.types import Floats
 from symtheory.theory.equivalent.shrinkage import Shrinkage, inner
 
-_LARGEST_SHARE = 0.5  # of a geometric series that is summed
+_LARGEST_RATIO = 0.5  # between two terms of the series in 1/n, as far as it is used to estimate the next
+_FEW_SPARE = 4  # with fewer samples to spare than this, the later terms grow faster than the first shows
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Correction:
     """For each irreducible: the share by which the variance from the noise, and from the bias, is too small."""
     signal: Floats
     """For each irreducible: what else the risk lacks."""
+    next_signal: Floats
+    """For each irreducible: about the size of the next term of `signal`, which is left out."""
     shift: Floats
     """What the mean error lacks."""
     size: float
@@ -36,8 +39,9 @@ def correction(kappa: Shrinkage, units: int, mean: Floats) -> Correction:
     # With strongly correlated inputs, a sample's D equations say no more than a few.
     leverage = kappa.leverage
     equations = kappa.n * np.trace(leverage, axis1=1, axis2=2) ** 2 / (leverage**2).sum(axis=(1, 2))
-    whole = _one_output(equations, traces, weight=2 - units)
-    free = _one_output(kappa.n, free_traces / D, weight=1 - (2 - units) / D)
+    twist = _twist(kappa) if units > 1 else 1.0
+    whole = _one_output(equations, traces, weight=twist)
+    free = _one_output(kappa.n, free_traces / D, weight=1 - twist / D)
 
     feedback = traces[0] / (equations - traces[0])
     signal, shift = np.zeros(len(mean)), np.zeros_like(mean)
@@ -45,15 +49,28 @@ def correction(kappa: Shrinkage, units: int, mean: Floats) -> Correction:
         once = shrink(mean)
         signal += terms.risk[0] * inner(mean, once) + terms.risk[1] * inner(once, once)
         shift += terms.mean[0, :, None, None, None] * once + terms.mean[1, :, None, None, None] * shrink(once)
-    # The risk from a weakly penalised signal has a pole of its own, nearer than the noise's.
+    # The terms for the signal form a geometric series only where the spectrum ends in a step. On a steep slope
+    # their sum would be far too large, so the ratio of the first two serves only to estimate the next.
     shrunk = (1 + feedback) * inner(kappa(mean), kappa(mean))
-    share = np.divide(signal, shrunk, out=np.zeros_like(signal), where=shrunk > 0)
-    signal /= 1 - np.clip(share, 0, _LARGEST_SHARE)
+    ratio = np.divide(signal, shrunk, out=np.zeros_like(signal), where=shrunk > 0).clip(0, _LARGEST_RATIO)
     noise = (whole.noise + free.noise) / feedback
     # Right on a peak the term for the noise passes through 0, while the later ones are at their largest.
     free_feedback = free_traces[0] / (kappa.n * D - free_traces[0])
-    size = np.max([np.abs(noise), np.abs(feedback) / (2 * equations), free_feedback / (2 * kappa.n)])
-    return Correction(noise, signal, shift, float(size))
+    size = np.max([np.abs(noise), np.abs(feedback) / (2 * equations), free_feedback / (2 * kappa.n)], axis=0)
+    size *= np.maximum(1, _FEW_SPARE / np.abs(equations - traces[0]))
+    return Correction(noise, signal, ratio * signal, shift, float(size.max()))
+
+
+def _twist(kappa: Shrinkage) -> Floats:
+    """Return the weight of the term of order 1/n, which for invariant inputs is 1, 0 or −2 by the irreducible's type.
+
+    It compares tr C_ab² with (tr C_ab)², for C_ab = L_aᵀ L_b. A few strong inputs hide a complex structure.
+    """
+    C = np.einsum("caxi,cbxj->cabij", kappa.tied, kappa.tied, optimize=True)
+    swapped, plain = (C * C.mT).sum(axis=(1, 2, 3, 4)), (np.trace(C, axis1=3, axis2=4) ** 2).sum(axis=(1, 2))
+    leverage = np.einsum("caaij->cij", C)
+    equations = np.trace(leverage, axis1=1, axis2=2) ** 2 / np.maximum((leverage**2).sum(axis=(1, 2)), 1e-300)
+    return np.divide(equations * swapped, plain, out=np.ones_like(plain), where=plain > 0)
 
 
 def _tied_traces(kappa: Shrinkage) -> Floats:
@@ -76,7 +93,7 @@ class _Terms:
     mean: Floats
 
 
-def _one_output(n: Floats | float, traces: Floats, weight: float) -> _Terms:
+def _one_output(n: Floats | float, traces: Floats, weight: Floats | float) -> _Terms:
     """From tr κ², tr κ³ and tr κ⁴."""
     p2, p3, p4 = traces
     gap, spread = n - p2, p2 - p3

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -22,6 +23,8 @@ from symtheory.theory.target import Target, swapped_trace_on_range, trace_on_ran
 _NO_RIDGE = 1e-11  # a ridge this far below the least curvature stands for the minimum-norm fit
 _LARGEST_CORRECTION = 0.21  # plain least squares has 0.2 at |n − d| = 5; past it, the next order matters
 _LARGEST_SIGNAL_CORRECTION = 0.35  # of the risk, where a few strong inputs make a peak of their own
+_LARGEST_OMISSION = 0.025  # of the risk: the estimated size of what the formula leaves out
+_FULL_MISMATCH = 0.2  # from here on, simulations show the whole of the borrowed term to be in doubt
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class _Fit:
     corrected_mean: Floats
     variance: Floats
     corrected_variance: Floats
+    omitted: float
+    """An estimate of the next term, of order 1/n², for all the irreducibles together."""
 
 
 def penalised_risk(target: Target, n: float, ridge: float, stiffness: float = math.inf) -> Prediction:
@@ -48,6 +53,7 @@ def penalised_risk(target: Target, n: float, ridge: float, stiffness: float = ma
     fits = [fit_part(part, n, _floored(ridge, model, n), stiffness) for part in parts]
     bias += sum(float((fit.corrected_mean**2).sum()) for fit in fits)
     variance += sum(float(fit.corrected_variance.sum()) for fit in fits)
+    _require_small(sum(fit.omitted for fit in fits), bias + variance)
     return Prediction(bias, variance, _plain_risk(target, n, ridge) - bias - variance, is_approximate=True)
 
 
@@ -71,7 +77,11 @@ def projected_risk(target: Target, n: float, ridge: float, t: float = 0) -> Pred
     metric = (1 - t) ** 2 * Projection(Q.phi)(covariance) + 2 * t * (1 - t) * covariance
     kept = trace_on_range(Q, metric @ P, N) + swapped_trace_on_range(Q, metric @ V, V) / n
     if variance:
-        variance *= t**2 + float(kept / fit.variance.sum())
+        growth = variance / float(fit.variance.sum())
+        variance = t**2 * variance + growth * float(kept)
+        # The plain fit's term of order 1/n stands in for this one's, which holds if both vary in the same directions.
+        mismatch = _mismatch(kappa[:, 0], np.diag(to_inputs.T @ metric @ to_inputs))
+        _require_small(min(1, mismatch / _FULL_MISMATCH) * abs(growth - 1) * float(kept), bias + variance)
     return Prediction(bias, variance, plain_risk - bias - variance, is_approximate=True)
 
 
@@ -96,7 +106,26 @@ def fit_part(part: Part, n: float, ridge: float, stiffness: float) -> _Fit:
     # Summed as a geometric series, the correction is exact for an unpenalised fit of white inputs.
     missing = (extra.noise * from_noise + extra.signal) / (1 - extra.noise)
     added_bias = inner(extra.shift, 2 * mean + extra.shift)
-    return _Fit(kappa, mean, mean + extra.shift, variance, np.maximum(variance + missing - added_bias, 0))
+    corrected_variance = np.maximum(variance + missing - added_bias, 0)
+    omitted = float((extra.next_signal / (1 - extra.noise)).sum())
+    return _Fit(kappa, mean, mean + extra.shift, variance, corrected_variance, omitted)
+
+
+def _mismatch(kappa: Floats, metric: Floats) -> float:
+    """Return the share by which κ's mean, weighted by the variance, changes when that is measured in another metric."""
+    variances = kappa**2
+    if not (variances * metric).any():
+        return 0.0
+    return float(
+        abs(np.average(kappa, weights=variances * metric) / np.average(kappa, weights=variances) - 1)
+    )
+
+
+def _require_small(omitted: float, risk: float) -> None:
+    if omitted > _LARGEST_OMISSION * risk:
+        raise NoClosedForm(
+            "the approximation fails this near a peak, or with so few samples on so steep a spectrum"
+        )
 
 
 def _from_signal(kappa: Shrinkage, Y: Floats, error: Floats) -> Floats:
@@ -113,7 +142,9 @@ def _from_signal(kappa: Shrinkage, Y: Floats, error: Floats) -> Floats:
 @lru_cache(maxsize=4)  # every symmetry at one n compares itself with the same fit
 def _plain_fit(model: LinearModel, n: float, ridge: float) -> _Fit:
     (part,) = split(model, [])
-    return fit_part(part, n, _floored(ridge, model, n), 0.0)
+    fit = fit_part(part, n, _floored(ridge, model, n), 0.0)
+    _require_small(fit.omitted, float((fit.corrected_mean**2).sum() + fit.corrected_variance.sum()))
+    return fit
 
 
 def _plain_risk(target: Target, n: float, ridge: float) -> float:
