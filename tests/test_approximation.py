@@ -145,3 +145,30 @@ def test_a_few_strong_inputs_make_a_peak_of_their_own():
     assert st.predict(model, st.trivial(16), 12, st.Tied(3), approximate=True).risk == pytest.approx(
         simulated, rel=0.05
     )
+
+
+def near_a_simulation_or_refused(model, symmetry, n, estimator):
+    """Whether a number was given. It is then within 4%, beyond the simulation's own error."""
+    try:
+        predicted = st.predict(model, symmetry, n, estimator, approximate=True).risk
+    except st.NoClosedForm:
+        return False
+    simulated = st.simulate(model, symmetry, n, estimator, trials=20_000, rng=0).risk
+    assert abs(predicted - simulated.mean) <= 0.04 * simulated.mean + 3 * simulated.stderr
+    return True
+
+
+@pytest.mark.parametrize("power", [2, 3, 4])
+def test_a_steep_spectrum_keeps_the_error_or_is_refused(power):
+    model = st.LinearModel(
+        np.ones(100), sigma_noise=0.01, input_covariance=np.diag(np.arange(1.0, 101) ** -power)
+    )
+    free = st.Projection(G := st.trivial(100), st.Representation.trivial(G))
+    cases = [(3, 0.1), (5, 0.01), (8, 0.001), (12, 0.001)]
+    assert [near_a_simulation_or_refused(model, free, n, st.Projected(ridge)) for n, ridge in cases][-1]
+
+
+def test_one_strong_input_hides_the_complex_structure_of_a_ring():
+    strong = brute.random_matrix((8, 1))
+    model = st.LinearModel(np.eye(8), input_covariance=strong @ strong.T + 1e-4 * np.eye(8))
+    assert near_a_simulation_or_refused(model, st.cyclic(8), 7, st.Tied(1e-3))

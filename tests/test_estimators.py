@@ -197,3 +197,45 @@ def test_the_errors_of_a_path_survive_a_huge_offset():
 def test_bad_estimators_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+class _Zeros:
+    def fit(self, Q, X, Y):
+        return np.zeros(Q.shape)
+
+
+@pytest.mark.parametrize("parent", [st.Tied(), st.Projected(), st.Soft(0.5), st.Relaxed(math.inf)], ids=str)
+def test_a_subclass_that_changes_the_fit_inherits_no_shortcut_and_no_formula(parent):
+    class _Halved(type(parent)):
+        def fit(self, Q, X, Y):
+            return super().fit(Q, X, Y) / 2
+
+    class _Mixed(_Zeros, type(parent)):
+        pass
+
+    class _Renamed(type(parent)):
+        pass
+
+    model, G, (X, Y) = st.LinearModel(THETA), CHAIN["halves"], sample(THETA, 30)
+    halved, mixed, renamed = (kind(**vars(parent)) for kind in (_Halved, _Mixed, _Renamed))
+    fits = [st.EquivariantRegressor(G, estimator=e, fit_intercept=False).fit(X, Y) for e in (halved, parent)]
+    assert_allclose(fits[0].theta_, fits[1].theta_ / 2, atol=1e-12)
+    assert st.simulate(model, G, 30, mixed, trials=20, rng=0).risk.mean == pytest.approx((THETA**2).sum())
+    for changed in (halved, mixed):
+        with pytest.raises(st.NoClosedForm):
+            st.predict(model, G, 30, changed, approximate=True)
+        assert st.verify(model, {"G": G}, 30, changed, trials=20, rng=0).verdict != "agrees"
+        assert st.diagnose(X, Y, {"G": G}, estimator=changed).choice is None
+    assert st.predict(model, G, 30, renamed) == st.predict(model, G, 30, parent)
+
+
+def test_a_subclass_with_another_solver_is_another_fit():
+    class _Free(st.Tied):
+        def solver(self, Q, backend):
+            return st.Soft(1).solver(Q, backend)
+
+    X, Y = sample(THETA, 30)
+    fit = st.EquivariantRegressor(CHAIN["all"], estimator=_Free(), fit_intercept=False).fit(X, Y)
+    assert_allclose(fit.theta_, np.linalg.lstsq(X, Y)[0])
+    with pytest.raises(st.NoClosedForm):
+        st.predict(st.LinearModel(THETA), CHAIN["all"], 30, _Free())

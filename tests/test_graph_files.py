@@ -301,3 +301,14 @@ def test_a_format_is_one_function_and_one_line(monkeypatch):
 
     monkeypatch.setitem(reading.FORMATS, "words", reading.Format(path_of_words, (".words",)))
     assert edges(read("one two three", "g.words", directed=True)) == "one>two two>three"
+
+
+def test_what_tells_nodes_apart_and_is_not_used_is_named():
+    square = '*Vertices 4\n1 "a"\n2 "b"\n3 "c"\n4 "d"\n*Edges\n1 2\n2 3\n3 4\n4 1\n'
+    assert read(square, "g.net").source == "pajek"
+    project = f"*Network g\n{square}\n*Partition sides\n*Vertices 4\n1\n1\n2\n2\n"
+    assert "not using the nodes' partition 'sides'" in read(project, "g.paj", weight=False).source
+    club = nx.karate_club_graph()
+    for write, name in [(nx.write_gml, "g.gml"), (nx.write_graphml, "g.graphml"), (nx.write_gexf, "g.gexf")]:
+        write(club, name)
+        assert st.read_graph(name).source.endswith("not using the nodes' attribute 'club'")

@@ -210,3 +210,32 @@ def test_compiling_the_whole_graph(build):
     network = build()
     x = sample(network)
     torch.testing.assert_close(torch.compile(network, fullgraph=True, backend="eager")(x), network(x))
+
+
+class Projecting(torch.nn.Module):
+    def __init__(self, Q):
+        super().__init__()
+        self.Q = Q
+
+    def forward(self, W):
+        return self.Q(W)
+
+
+def exported(module, W):
+    return torch.export.export(module, (W,), dynamic_shapes=[{0: torch.export.Dim("maps")}]).module()
+
+
+def compiled(module, W):
+    torch.compiler.reset()
+    return torch.compile(module, fullgraph=True, backend="aot_eager")
+
+
+@pytest.mark.parametrize("traced", [exported, compiled])
+@pytest.mark.parametrize("text", ["C4", "S20", "SO(3)", "S4 outer O(3)"])
+def test_a_projection_may_be_traced_on_its_first_use(text, traced):
+    Q = st.Projection(st.group(text))
+    W = torch.randn(3, *Q.shape, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    first, later = traced(Projecting(Q), W)(W), Q(W)
+    assert type(later) is torch.Tensor
+    for projected in (first, later):
+        torch.testing.assert_close(projected, torch.tensor(Q(W.numpy())))

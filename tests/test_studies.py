@@ -156,3 +156,37 @@ def test_the_map_names_the_best_group_of_each_scaled_model(estimator):
         assert [() if index < 0 else (found.groups[index],) for index in row] == [
             names[:1] for names in best.values()
         ]
+
+
+def invariant(G):
+    return st.Projection(G, st.Representation.trivial(G))
+
+
+def test_a_crossover_may_lie_before_the_peak_or_nowhere():
+    pair = invariant(st.trivial(20)), invariant(st.symmetric(20))
+    noiseless = st.LinearModel(np.ones(20) / 20**0.5 + 0.2 * np.eye(20)[0], sigma_noise=0)
+    assert st.crossover(noiseless, *pair) == pytest.approx(19.23, abs=0.005)
+    assert st.crossover(st.LinearModel(np.eye(20)[0], sigma_noise=0.1), *pair) == math.inf
+    assert st.crossover(st.LinearModel(np.eye(20)[0], sigma_noise=sympy.Rational(1, 10)), *pair) == sympy.oo
+
+
+def test_a_lead_that_ends_within_a_sample_of_the_peak_is_a_crossover():
+    groups, theta = {"none": st.trivial(6), "S6": st.symmetric(6)}, 30 * np.eye(6) + 1.5 * np.eye(6, k=1)
+    result = st.tradeoff(st.LinearModel(theta, sigma_noise=0.4), groups, [4, 8])
+    assert result.best == {4: ("S6",), 8: ("none",)}
+    (found,) = result.crossovers()
+    assert 7 < found.n == pytest.approx(st.crossover(result.model, *groups.values()))
+
+
+@pytest.mark.parametrize("estimator", ["projected", "tied"])
+def test_the_crossover_is_the_last_that_a_tradeoff_lists(estimator):
+    rng, groups = np.random.default_rng(0), list(map(st.group, ["1^6", "S6", "C6", "S3 x S3", "S2^3"]))
+    for _ in range(40):
+        first, second = (groups[i] for i in rng.choice(5, 2, replace=False))
+        theta = st.Projection(first)(rng.normal(size=(6, 6))) + 10 ** rng.uniform(-2, 0) * rng.normal(
+            size=(6, 6)
+        )
+        model = st.LinearModel(theta, sigma_noise=rng.choice([0, 0.02, 0.2, 1]))
+        listed = st.tradeoff(model, {"a": first, "b": second}, 10, estimator).at().crossovers()
+        last = listed[-1].n if listed else math.inf
+        assert st.crossover(model, first, second, estimator) == pytest.approx(last)

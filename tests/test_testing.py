@@ -90,3 +90,23 @@ def test_only_the_strategies_need_hypothesis():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert "pip install hypothesis" in done.stderr
+
+
+@pytest.mark.parametrize("offset", [0, 300, 1e4, 3e4])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_no_offset_hides_a_layer_without_symmetry(dtype, offset):
+    weights = np.random.default_rng(0).normal(size=(5, 5)) / 2
+    with pytest.raises((NotEquivariantError, ValueError), match=r"not equivariant|precision"):
+        assert_equivariant(lambda X: (X @ weights + offset).astype(dtype), st.symmetric(5))
+    if dtype != np.float16 or not offset:
+        assert_equivariant(
+            lambda X: (X + X.sum(axis=1, keepdims=True) + offset).astype(dtype), st.symmetric(5)
+        )
+
+
+def test_no_large_channel_hides_a_small_one():
+    def layer(X):
+        return np.stack([1e4 * X, X[:, ::-1]], axis=2).astype(np.float32)
+
+    with pytest.raises(NotEquivariantError):
+        assert_equivariant(layer, st.cyclic(5))

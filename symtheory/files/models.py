@@ -147,6 +147,8 @@ def load_model(path: PathLike) -> FittedModel:
 
 def _layout_of_format_1(theta: Floats, names: list[str]) -> tuple[Matching, Matching]:
     nodes, (d, k) = _nodes(names), theta.shape
+    if k != 1 and k % max(1, len(nodes)):
+        raise ValueError(f"its {k} outputs do not fit its {len(nodes)} nodes")
     is_named = d == len(nodes) and not is_numbered(nodes)
     inputs = Matching(nodes, tuple(range(d)), nodes if is_named else None, _UNRECORDED)
     return inputs, Matching(nodes, tuple(range(k)), None, "by position")

@@ -69,8 +69,8 @@ def _twist(kappa: Shrinkage) -> Floats:
     C = np.einsum("caxi,cbxj->cabij", kappa.tied, kappa.tied, optimize=True)
     swapped, plain = (C * C.mT).sum(axis=(1, 2, 3, 4)), (np.trace(C, axis1=3, axis2=4) ** 2).sum(axis=(1, 2))
     leverage = np.einsum("caaij->cij", C)
-    equations = np.trace(leverage, axis1=1, axis2=2) ** 2 / np.maximum((leverage**2).sum(axis=(1, 2)), 1e-300)
-    return np.divide(equations * swapped, plain, out=np.ones_like(plain), where=plain > 0)
+    scale = plain * (leverage**2).sum(axis=(1, 2))
+    return np.asarray(np.trace(leverage, axis1=1, axis2=2) ** 2 * swapped / np.where(scale > 0, scale, 1))
 
 
 def _tied_traces(kappa: Shrinkage) -> Floats:
