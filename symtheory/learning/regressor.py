@@ -60,7 +60,7 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         The same for each column of y. It differs from `estimator_` for outputs whose errors are so much smaller
         than the others' that they got penalties of their own.
     gap_
-        The gap that was left, or 0 if no folds were needed.
+        The gap that was asked for or found. "auto" gives 0 if no penalty is left to choose.
     channel_scales_
         Those penalties applied to the input channels divided by these.
     dimension_
@@ -104,10 +104,9 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         matched = Tables(X, y, rows.shape, channels, self.fit_intercept).matched(self.symmetry)
         constraint, order = matched.constraint, matched.order
         trainer = Trainer(rows.in_order(order), constraint, Method.of(self.estimator, self.ridge))
+        self.gap_ = given_gap(self.gap) or 0
         if trainer.method.uses_folds and not has_own_splits(self.cv):
             self.gap_ = gap_for(self.gap, trainer.rows, [trainer])
-        else:
-            self.gap_ = (given_gap(self.gap) or 0) * trainer.method.uses_folds
         trainer = trainer.with_gap(self.gap_)
         fit = trainer.fit()
         self.theta_, intercept = order.restored(fit.theta, fit.intercept)
