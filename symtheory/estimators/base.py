@@ -156,9 +156,8 @@ def _drop_what_describes_another_fit(cls: type[Estimator]) -> None:
 
     newest = min(depth("fit"), depth("solver"))
     inherited = vars(_defined_in(cls, "fit"))["fit"]
-    if depth("solver") < depth("fit") and (
-        inherited is Estimator.fit or isinstance(inherited, partialmethod)
-    ):
+    has_written_fit = inherited is not Estimator.fit and not isinstance(inherited, partialmethod)
+    if depth("solver") < depth("fit") and not has_written_fit:
         # This fit keeps to this class's solver, so that a subclass can call it through super().
         cls.fit = partialmethod(_fit_with, cls.solver)  # type: ignore[method-assign, assignment]
     for name in _ABOUT_THE_FIT:

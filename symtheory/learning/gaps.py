@@ -18,9 +18,7 @@ from symtheory.learning.rows import Rows
 _WEAK = 0.1  # a correlation that leaks too little to matter
 _DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times
 _RUN, _MOST_RUNS = 100, 10  # so many runs of rows, from all over the data, show whether neighbours are alike
-_WIDEST = (
-    1 / 5
-)  # of the rows; with a wider gap, the folds would describe fits to far fewer rows than there are
+_WIDEST = 1 / 5  # of the rows: a wider gap would leave the folds far fewer than the final fit has
 
 
 def given_gap(gap: Any) -> int | None:
@@ -108,4 +106,7 @@ def _run_on(values: Floats, groups: Ints) -> bool:
         return True
     columns = _standardised(values)
     products = np.einsum("ij,ij->i", columns[1:], columns[:-1])
-    return bool((steps >= 0).all() and products[steps > 0].mean() > products.mean() / 2)
+    if (steps < 0).any():
+        return False
+    across_borders, anywhere = products[steps > 0].mean(), products.mean()
+    return bool(abs(across_borders - anywhere) < abs(across_borders))

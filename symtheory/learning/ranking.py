@@ -19,9 +19,7 @@ from symtheory.learning.tables import Matched
 from symtheory.learning.validation import Validation
 
 _TIE = 2  # standard errors
-_FAR_NEARER = (
-    1 / 9
-)  # in mean squares: such a fit has gone three quarters of the way from the tied fit to the free one
+_FAR_NEARER = 1 / 9  # in mean squares, so three times as near
 _SAME_FIT = 1e-3  # of the risk: two fits whose predictions differ by a smaller mean square are one model
 
 
@@ -71,9 +69,8 @@ class Ranking:
         ]
         table = pd.DataFrame(rows, columns=["group", "estimator", "dimension"])
         table = table.join(compared(self.errors, self.best, self.validation.weights))
-        return table.iloc[[self.best, *(row for row in self._order if row != self.best)]].reset_index(
-            drop=True
-        )
+        others = [row for row in self._order if row != self.best]
+        return table.iloc[[self.best, *others]].reset_index(drop=True)
 
     def stability(self, name: str) -> float:
         """Return the share of the splits in which a search found the same as on all rows; NaN for a given symmetry."""
@@ -94,10 +91,8 @@ class Ranking:
             f"nothing beats {baseline_label(name)} by more than two standard errors" for name in unbeaten
         ]
         for reason in dict.fromkeys(self.passed_over.values()):
-            rows = (
-                "{} ({})".format(*self.entries[row]) for row, own in self.passed_over.items() if own == reason
-            )
-            notes.append(f"{reason}: {', '.join(rows)}")
+            entries = [self.entries[row] for row, own in self.passed_over.items() if own == reason]
+            notes.append(f"{reason}: " + ", ".join(f"{name} ({method})" for name, method in entries))
         return notes
 
     def _beats(self, row: int, others: Floats) -> bool:
@@ -108,9 +103,8 @@ class Ranking:
         """An invariant intercept is a less noisy mean, and beating the mean by that alone says nothing of the map."""
         name, validation = self.entries[row][0], self.validation
         in_folds = self.in_folds.get(name, [self.candidates[name]] * len(validation.splits))
-        return self._beats(row, validation.of_the_mean()) and self._beats(
-            row, validation.of_the_mean(in_folds)
-        )
+        constants = validation.of_the_mean(), validation.of_the_mean(in_folds)
+        return all(self._beats(row, errors) for errors in constants)
 
     def _objection(self, row: int) -> str | None:
         name, method = self.entries[row]
@@ -153,9 +147,8 @@ def by_risk(risk: Floats, dimensions: Collection[int], are_free: Mask) -> list[i
     """
     levels = np.unique(risk)
     levels = levels[np.diff(levels, prepend=-np.inf) > ROUNDING * levels]
-    return list(
-        map(int, np.lexsort((np.array(dimensions), ~are_free, np.searchsorted(levels, risk, side="right"))))
-    )
+    order = np.lexsort((np.array(dimensions), ~are_free, np.searchsorted(levels, risk, side="right")))
+    return list(order.tolist())
 
 
 def compared(errors: Floats, best: int, weights: Floats) -> pd.DataFrame:
