@@ -60,7 +60,9 @@ def test_a_series_is_fitted_held_out_and_forecast_as_least_squares_would(series)
     assert found["best"] == "halves"
     assert row(found, "halves")["dimension"] == 12
     X = np.stack([series[1:], series[:-1]], axis=2).reshape(-1, 12)  # row i is at the time i + 1
-    fit = st.EquivariantRegressor(HALVES, ridge=0, in_channels=2).fit(X[:146], series[4:150])
+    fit = st.EquivariantRegressor(HALVES, ridge=0, in_channels=2).fit(
+        X[:144], series[4:148]
+    )  # up to X[146]'s time
     assert found["holdout"] == {
         "rows": 50,
         "risk": pytest.approx(np.mean((fit.predict(X[146:-3]) - series[150:]) ** 2)),

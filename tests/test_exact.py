@@ -26,7 +26,13 @@ def test_exact_matrices_give_the_exact_mean_over_the_group(M, order):
     W = sympy.Matrix([[a, b], [c, 0]])
     mean = sum((M**k * W * (M**k).T for k in range(order)), sympy.zeros(2)) / order
     assert st.Projection.from_matrices([M])(W) == mean.expand()
-    assert st.Projection.from_matrices([np.array(M, dtype=float)])(W).has(sympy.Float)
+    loaded = st.load_symmetry(st.save_symmetry(st.Projection.from_matrices([M]), "saved.json"))
+    assert st.Projection(loaded)(W) == mean.expand()
+
+
+def test_matrices_of_floats_give_floats():
+    mirror = [[np.cos(1), np.sin(1)], [np.sin(1), -np.cos(1)]]
+    assert st.Projection.from_matrices([mirror])(sympy.diag(a, 0)).has(sympy.Float)
 
 
 def test_a_harmonic_has_an_exact_bias():
@@ -41,6 +47,7 @@ def test_a_harmonic_has_an_exact_bias():
         st.Projection(harmonics(2).tensor(harmonics(1)), harmonics(3)),
         st.Projection(harmonics(2).restrict(st.SO(2))),
         st.Projection.from_matrices([(rotation(3), sympy.eye(1)), (sympy.diag(1, -1), [[-1]])]),
+        st.Projection.from_matrices([sympy.kronecker_product(sympy.eye(12), rotation(3))]),
         st.Projection.from_matrices(algebra=[sympy.Matrix([[0, -1, 0], [1, 0, 2], [0, -2, 0]]) / 3]),
     ],
 )

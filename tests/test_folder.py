@@ -49,6 +49,30 @@ def test_a_run_replaces_all_of_the_last_and_nothing_else():
     assert st.load("fit/select.json").best == "C6"
 
 
+def test_figures_of_other_results_neither_replace_nor_remove_a_runs_own():
+    run(*BY_CLUSTERS, draws=True)
+    before = contents()
+    run("plot", SAVED / "format_2/select.json", "--out", "fit", status=2, draws=True)
+    assert contents() == before
+    for name in ("select", "curves"):
+        run("plot", SAVED / f"format_2/{name}.json", "--out", "figures", draws=True)
+    assert {"select.png", "curves.png"} < set(contents("figures"))
+
+
+def test_an_interrupt_while_the_files_move_still_saves_the_run():
+    run(*BY_CLUSTERS)
+    unlink, interrupts = Path.unlink, [KeyboardInterrupt]
+
+    def interrupted(path, **options):
+        unlink(path, **options)
+        if path.name == "select.json" and interrupts:
+            raise interrupts.pop()
+
+    with mock.patch.object(Path, "unlink", interrupted):
+        run(*BY_SHIFTS, status=130)
+    assert (st.load("fit/select.json").best, "model.npz" in contents()) == ("C6", True)
+
+
 def test_a_file_of_ours_that_the_user_changed_is_theirs():
     run(*BY_CLUSTERS)
     Path("fit/clusters_best.csv").write_text(CLUSTERS)

@@ -36,10 +36,10 @@ def test_the_baselines_are_scored_on_the_same_folds_and_shown_everywhere():
     assert_allclose(pd.read_csv("out/select.csv").risk_of_last_value, found["baselines"]["last_value"])
 
 
-def test_a_baseline_of_the_users_is_scored_on_the_columns_as_given():
+def test_a_baseline_of_the_users_is_scored_on_columns_that_are_matched_by_name():
     X, Y = (pd.DataFrame(values, columns=list("abcdefgh")) for values in sample(0.5 * np.eye(8), 200))
     G, baselines = st.cyclic(8).named("hgfebadc"), {"half": lambda X: X / 2, "double": lambda X: 2 * X}
-    selector = st.SymmetrySelector({"C8": G}, baselines=baselines).fit(X, Y)
+    selector = st.SymmetrySelector({"C8": G}, baselines=baselines).fit(X, Y[list("cabdhefg")])
     assert selector.baselines_["half"] == pytest.approx(np.mean((X / 2 - Y) ** 2))
     assert selector.unbeaten_ == ["half"]
     with pytest.raises(ValueError, match=r"'half' gives the shape \(200, 8\), but y has \(200, 1\)"):
@@ -94,6 +94,23 @@ def test_the_unit_of_one_output_does_not_spoil_another(estimator, unit):
     Y = np.column_stack([X @ weights + 0.1 * rng.normal(size=40), unit * rng.normal(size=40)])
     fit = st.EquivariantRegressor(estimator=estimator).fit(X, Y)
     assert np.mean((fit.predict(fresh)[:, 0] - fresh @ weights) ** 2) < 0.1
+
+
+@pytest.mark.parametrize("unit", [1, 5, 10, 1000])
+def test_a_relaxed_fit_far_from_its_symmetry_is_not_spoiled_either(unit):
+    theta = np.pad(2 * brute.random_matrix((6, 6)), (0, 6))
+    (X, Y), fresh = sample(theta, 40, sigma=1), brute.random_matrix((500, 12), 1)
+    fit = st.EquivariantRegressor(st.group("S6 x S6"), estimator="relaxed").fit(
+        X, Y * np.repeat([1, unit], 6)
+    )
+    assert np.mean((fit.predict(fresh) - fresh @ theta)[:, :6] ** 2) < 1
+
+
+def test_no_symmetry_leads_the_curves_of_a_fit_that_has_let_go():
+    groups, sizes = {"all": CHAIN["all"], "none": None}, [40, 150]
+    for theta, expected in [(brute.random_matrix((8, 8)), "none"), (np.eye(8), "all")]:
+        curves = st.learning_curves(*sample(theta, 200), groups, sizes, "relaxed")
+        assert ([names[0] for names in curves.best.values()], curves.crossovers()) == ([expected] * 2, [])
 
 
 def test_orbits_in_unlike_units_are_each_fitted_as_if_alone():

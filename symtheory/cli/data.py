@@ -55,13 +55,15 @@ def read_dataset(files: DataFiles, wanted: Candidates, reading: GraphReading, re
         X, Y = window.samples(inputs.values)
         in_channels, out_channels = window.channels * window.lags, window.channels
     # A series' held-out rows are the last samples' targets, so no training sample contains one.
-    kept = len(X) - _held_out_rows(files.holdout, len(inputs.values))
+    # Nor may a training target lie after the moment at which the first of them is forecast.
+    first_held = len(X) - _held_out_rows(files.holdout, len(inputs.values))
+    kept = first_held - (window.horizon - 1 if window and files.holdout else 0)
     if kept < _FEWEST_SAMPLES:
         raise ValueError(
             f"there are too few rows: they leave {max(kept, 0)} to learn from, and cross-validation needs at least "
             f"{_FEWEST_SAMPLES} samples; give more rows, or a smaller --holdout, --horizon or --lags."
         )
-    held_out = f", and {len(X) - kept:,} more held out" if files.holdout else ""
+    held_out = f", and {len(X) - first_held:,} more held out" if files.holdout else ""
     report.say(
         f"{kept:,} samples of {X.shape[1]:,} inputs and {Y.shape[1]:,} outputs to learn from{held_out}."
     )
@@ -71,8 +73,8 @@ def read_dataset(files: DataFiles, wanted: Candidates, reading: GraphReading, re
     return Dataset(
         X[:kept],
         Y[:kept],
-        X[kept:],
-        Y[kept:],
+        X[first_held:],
+        Y[first_held:],
         domain,
         out_channels,
         inputs.matching,
@@ -83,9 +85,8 @@ def read_dataset(files: DataFiles, wanted: Candidates, reading: GraphReading, re
 
 def fit_settings(fitting: Fitting, data: Dataset) -> dict[str, Any]:
     """The arguments that the selector and the learning curves share."""
-    usual_gap = "auto" if data.window is None else data.window.gap
     return {
-        "gap": usual_gap if fitting.gap is None else fitting.gap,
+        "gap": _gap(fitting.gap, data.window),
         "ridge": "auto" if fitting.ridge is None else fitting.ridge,
         "fit_intercept": _INTERCEPTS[one_of(fitting.intercept, "--intercept", _INTERCEPTS)],
         "in_channels": data.domain.channels,
@@ -94,14 +95,21 @@ def fit_settings(fitting: Fitting, data: Dataset) -> dict[str, Any]:
     }
 
 
+def _gap(text: str | None, window: Window | None) -> int | str:
+    if text is None:
+        return "auto" if window is None else window.gap
+    if text != "auto" and not text.isdecimal():
+        raise ValueError(f"--gap is {text!r}; give a whole number of rows, or auto.")
+    return int(text) if text.isdecimal() else text
+
+
 def show_gap(gap: int, fitting: Fitting, data: Dataset, report: Report) -> None:
-    if fitting.gap is not None:
-        reason = "as --gap asks"
-    elif data.window is not None:
-        reason = "since windows that near each other share rows of the series"
-    else:
+    if _gap(fitting.gap, data.window) == "auto":
         reason = "since the residuals stay correlated that far" if gap else "since the rows look independent"
-    report.say(f"A gap of {gap:,} {'row' if gap == 1 else 'rows'} was left on each side of a fold, {reason}.")
+    else:
+        reason = "as --gap asks" if fitting.gap else "since closer windows share rows of the series"
+    size = "No gap" if not gap else "A gap of 1 row" if gap == 1 else f"A gap of {gap:,} rows"
+    report.say(f"{size} was left on each side of a fold, {reason}.")
 
 
 def _window(files: DataFiles) -> Window | None:

@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
@@ -36,6 +36,8 @@ class Folder:
             raise ValueError(f"--figures is {output.figures!r}; choose png, svg or pdf.")
         self._output, self._command = output, command
         self._inputs = [path for path in inputs if os.path.exists(path)]
+        # The figures of several results may lie side by side.
+        self._run = " ".join([command, *(path.stem for path in self._inputs if command == "plot")])
         self._names: list[str] = []
         self._has_result = self._is_saved = False
         parent = output.out or _RESULTS
@@ -104,31 +106,38 @@ class Folder:
         with writing(self._path):
             names = [name for name in dict.fromkeys(self._names) if (self._staging / name).exists()]
             names.sort(key=lambda name: (name != f"{self._command}.json", name != f"{self._command}.csv"))
-            self._replace_run({name: _digest(self._staging / name) for name in names})
+            digests = {name: _digest(self._staging / name) for name in names}
+            try:
+                self._replace_run(digests)
+            except KeyboardInterrupt:  # the earlier run may be gone already, so this one must not be lost too
+                self._replace_run(digests)
+                raise
         return [self._path / name for name in names]
 
     def _replace_run(self, digests: dict[str, str]) -> None:
         """The old result goes first and the new one comes last, so a kill between them leaves none at all."""
         path, ours = self._path, self._ours()
+        read = [name for name in ours if self._is_input(name)]
+        # Predictions and figures from a run that lies here belong to that run, and go when it goes.
+        joins = bool(read) and self._command in _ADD_TO_A_RUN
+        run = ours[read[0]][0] if joins else self._run
         changed = [name for name, digest in digests.items() if _digest(path / name) != digest]
-        if obstacle := self._obstacle(changed, ours):
+        if obstacle := self._obstacle(changed, [name for name in ours if ours[name][0] in (run, self._run)]):
             elsewhere = _new_folder(self._command)
             for name in digests:
                 shutil.move(self._staging / name, elsewhere / name)
-            _write_record(elsewhere, {name: [self._command, digest] for name, digest in digests.items()})
+            _write_record(elsewhere, {name: [self._run, digest] for name, digest in digests.items()})
             raise ValueError(f"{obstacle}, so this run was saved in {elsewhere}; {path} is as it was.")
 
-        read = [name for name in ours if self._is_input(name)]
-        # Predictions and figures from a run that lies here belong to that run, and go when it goes.
-        joins = read if self._command in _ADD_TO_A_RUN else []
-        run = ours[joins[0]][0] if joins else self._command
         earlier = [] if joins else [name for name in ours if ours[name][0] == run]
-        stale = [name for name in ours if name not in read and (name in earlier or name in digests)]
+        stale = [
+            name for name in ours if name in changed or (name in earlier and name not in (*digests, *read))
+        ]
         for name in sorted(stale, key=lambda name: name != f"{run}.json"):
             (path / name).unlink()
-        new = {name: [run, digest] for name, digest in digests.items() if not os.path.lexists(path / name)}
-        _write_record(path, {name: entry for name, entry in ours.items() if name not in stale} | new)
-        for name in reversed(new):
+        kept = {name: entry for name, entry in ours.items() if name not in stale}
+        _write_record(path, kept | {name: [run, digests[name]] for name in changed})
+        for name in reversed(changed):
             (self._staging / name).replace(path / name)
         for left_by_a_kill in path.glob(f".symtheory-{self._command}-*"):
             shutil.rmtree(left_by_a_kill, ignore_errors=True)
@@ -144,12 +153,12 @@ class Folder:
     def _is_input(self, name: str) -> bool:
         return (self._path / name).exists() and any(map((self._path / name).samefile, self._inputs))
 
-    def _obstacle(self, names: Iterable[str], ours: dict[str, list[str]]) -> str | None:
+    def _obstacle(self, names: Iterable[str], replaceable: Collection[str]) -> str | None:
         for name in names:
             if self._is_input(name):
                 return f"{self._path / name} is an input, and would be replaced"
-            if os.path.lexists(self._path / name) and name not in ours:
-                return f"{self._path / name} would be replaced, and is not on record as an unchanged result of ours"
+            if os.path.lexists(self._path / name) and name not in replaceable:
+                return f"{self._path / name} would be replaced, and is not on record as this command's own"
         return None
 
 

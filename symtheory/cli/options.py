@@ -135,11 +135,10 @@ class Fitting:
 
     ridge: Annotated[float | None, Option(help="The penalty. [default: chosen from the data]")] = None
     gap: Annotated[
-        int | None,
+        str | None,
         Option(
-            min=0,
             metavar="ROWS",
-            help="Left out on each side of a fold. [default: horizon + lags - 1, or from the residuals]",
+            help="Left out on each side of a fold, or auto. [default: horizon + lags - 1, or auto]",
         ),
     ] = None
     intercept: Annotated[str, Option(metavar="KIND", help="invariant, free or none.")] = "invariant"

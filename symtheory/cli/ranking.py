@@ -39,14 +39,18 @@ def found_symmetries(selector: st.SymmetrySelector, data: Dataset) -> dict[str, 
 
 
 def held_out_errors(fit: st.EquivariantRegressor, data: Dataset) -> dict[str, Any] | None:
-    def risk(predictions: Floats) -> float:
-        return float(np.mean((predictions - data.held_Y) ** 2))
+    """A series has its gap before the held-out rows. That of two tables is known only now, and comes off those rows."""
+    shared = max(0, fit.gap_ - 1) if data.window is None else 0
+    X, Y = data.held_X[shared:], data.held_Y[shared:]
 
-    if not len(data.held_X):
+    def risk(predictions: Floats) -> float:
+        return float(np.mean((predictions - Y) ** 2))
+
+    if not len(X):
         return None
-    errors = {"rows": len(data.held_X), "risk": risk(fit.predict(data.held_X))}
+    errors = {"rows": len(X), "risk": risk(fit.predict(X))}
     if data.window is not None:
-        errors[LAST_VALUE] = risk(data.window.last_values(data.held_X))
+        errors[LAST_VALUE] = risk(data.window.last_values(X))
     return errors
 
 
@@ -75,7 +79,8 @@ def show_selection(
         report.say(
             "That fit only leans toward the symmetry; --estimator tied gives an exactly equivariant one."
         )
-    ties = result.table[result.table.is_tie]
+    is_the_same_fit = (result.table.group == result.best) & (result.table.excess == 0)
+    ties = result.table[result.table.is_tie & ~is_the_same_fit]
     _show_ties([f"{row.group} ({row.estimator})" for row in ties.itertuples()], report)
     for note in result.notes:
         report.say(f"{note[0].upper()}{note[1:]}.")

@@ -106,6 +106,8 @@ def select(
     }
     show_gap(result.gap, fitting, data, report)
     show_selection(result, findings, generators, report)
+    if files.holdout and result.holdout is None:
+        report.say("All the held-out rows lie within that gap, so they give no error; hold out more.")
     draw_selection(result, folder, "select")
     winner = selector.symmetries_[selector.best_]
     if how.discover and (

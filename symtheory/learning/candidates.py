@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -84,10 +85,6 @@ class Trainer:
     def using(self, method: Method) -> Trainer:
         return replace(self, method=method)
 
-    def with_gap(self, gap: int) -> Trainer:
-        rows = self.rows.with_gap(gap)
-        return self if rows is self.rows else Trainer(rows, self.constraint, self.method)
-
     @property
     def units(self) -> tuple[Floats, Floats]:
         """One penalty cannot serve channels of unlike sizes, so automatic ones apply in standard units."""
@@ -125,19 +122,28 @@ class Trainer:
     def _tuned_fit(self) -> Fit:
         """Choose the penalties for each set of outputs by its own errors, so that no output's unit spoils another."""
         problem, method = self.problem, self.method
-        largest, *smaller = outputs_by_size(problem)
+        largest, *smaller = outputs_by_size(problem, problem)
+        if (
+            not smaller and not method.is_equivariant
+        ):  # such a fit may explain what the tied one takes for noise
+            largest, *smaller = outputs_by_size(problem, problem.unconstrained)
         fit = method.chosen(problem.of_outputs(largest) if smaller else problem).solve(problem)
         for outputs in smaller:
             fit = fit.replacing(outputs, method.chosen(problem.of_outputs(outputs)).solve(problem))
         return fit
 
 
-def gap_for(gap: Any, rows: Rows, trainers: Iterable[Trainer]) -> int:
-    """Return the gap that was asked for or, for "auto", the one that the trainers' tied fits call for."""
-    count = given_gap(gap)
-    if count is not None:
-        return count
-    return measured_gap(rows, (trainer.using(Method("tied")).problem for trainer in trainers))
+def with_gap(rows: Rows, gap: Any, candidates: Mapping[str, Matched]) -> Rows:
+    """Return the rows with the gap that was asked for or, for "auto", that the candidates' residuals call for."""
+
+    def problem(candidate: Matched, width: int) -> Problem:
+        ordered = replace(rows.in_order(candidate.order), gap=width, cv=None)
+        return Trainer(ordered, candidate.constraint, Method("tied")).problem
+
+    if (count := given_gap(gap)) is not None:
+        return replace(rows, gap=count)
+    problems = [partial(problem, candidate) for candidate in candidates.values()]
+    return replace(rows, gap=measured_gap(rows, problems), is_gap_measured=True)
 
 
 @dataclass(frozen=True)

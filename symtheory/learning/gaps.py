@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import fft
 
-from symtheory._core.checks import one_of, whole_number
+from symtheory._core.checks import whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.estimators.problem import Problem
@@ -24,16 +24,17 @@ _WIDEST = 1 / 5  # of the rows: a wider gap would leave the folds far fewer than
 def given_gap(gap: Any) -> int | None:
     """Return the number of rows that the user asked for, or None for "auto"."""
     if isinstance(gap, str):
-        one_of(gap, "gap", ["auto"])
+        if gap != "auto":
+            raise ValueError(f"gap is {gap!r}; pass a whole number of rows, or 'auto'.")
         return None
     return whole_number(gap, "gap", minimum=0)
 
 
-def measured_gap(rows: Rows, problems: Iterable[Problem]) -> int:
+def measured_gap(rows: Rows, problems: Sequence[Callable[[int], Problem]]) -> int:
     """Return the distance at which the residuals are no longer correlated, or 0 if the rows are independent.
 
-    The residuals are those of the best tied fit among the `problems`, and are held out: a fit to slowly
-    varying inputs absorbs much of the correlation in its own rows. Independent rows need no fit at all.
+    Each of the `problems` gives one candidate on folds with some gap. The residuals are those of the best tied
+    fit, and are held out: a fit absorbs much of the correlation in its own rows. Independent rows need no fit.
     """
     used = np.flatnonzero(rows.weights)
     runs = np.array_split(used, math.ceil(len(used) / _RUN))
@@ -42,13 +43,21 @@ def measured_gap(rows: Rows, problems: Iterable[Problem]) -> int:
         return 0
     if rows.groups is not None and not _run_on(np.hstack([rows.X, rows.Y])[used], rows.groups[used]):
         return 0
-    residuals = _standardised(min(map(_held_out_residuals, problems), key=lambda found: (found**2).sum()))
+    if _are_only_sorted(rows.X[tested], rows.Y[tested]):
+        return 0
+    step = int(np.median(np.diff(used)))  # rows of no weight count in a gap too
+    widest = math.floor(_WIDEST * len(used))
+    best = problems[0]
+    if len(problems) > 1:  # without a gap, the one that leaks the most would look the best
+        best = min(problems, key=lambda problem: (_held_out_residuals(problem(step * widest)) ** 2).sum())
+    residuals = _standardised(_held_out_residuals(best(0)))
     if not _is_dependent(residuals):
         return 0
     # Two lags in a row must be weak, since the correlations of an oscillation pass through 0.
     is_weak = np.abs(_autocorrelations(residuals)) < _WEAK
-    ends = np.flatnonzero(is_weak[:-1] & is_weak[1:])
-    return int(ends.min(initial=math.floor(_WIDEST * len(used))))
+    lag = np.flatnonzero(is_weak[:-1] & is_weak[1:]).min(initial=widest)
+    # Centring takes the slowest part out of a short series, which makes its correlations end too soon.
+    return step * min(widest, round(lag / (1 - 2 * lag / len(used))))
 
 
 def _held_out_residuals(problem: Problem) -> Floats:
@@ -97,6 +106,18 @@ def _autocorrelations(columns: Floats) -> Floats:
     size = fft.next_fast_len(2 * len(columns), real=True)
     power = (np.abs(fft.rfft(columns, size, axis=0)) ** 2).mean(axis=1)
     return np.asarray(fft.irfft(power, size)[: len(columns)])
+
+
+def _are_only_sorted(X: Floats, Y: Floats) -> bool:
+    """Test whether independent rows were sorted by a target, which gives them a trend and nothing more.
+
+    Neighbouring differences of independent rows have the correlation −1/2, and those of a running total about 0.
+    """
+    steps = np.diff(Y, axis=0)
+    if not ((steps >= 0).all(axis=0) ^ (steps <= 0).all(axis=0)).any():
+        return False
+    differences = _standardised(np.diff(X, axis=0))
+    return bool((differences[1:] * differences[:-1]).sum() < -differences.shape[1] / 3)
 
 
 def _run_on(values: Floats, groups: Ints) -> bool:

@@ -17,17 +17,18 @@ _MOST_SPENT = 0.9  # the share of the rows that the fit may use up, for the same
 _MOST_ROWS = 200  # enough to compare the outputs' errors
 
 
-def outputs_by_size(problem: Problem) -> list[Mask]:
+def outputs_by_size(problem: Problem, probe: Problem) -> list[Mask]:
     """Split the outputs into sets whose errors are of like size, the largest first. Mostly there is one set.
 
-    Outputs that the symmetry ties together stay together, so each set can be fitted by itself.
+    Outputs that the symmetry ties together stay together, so each set can be fitted by itself. The errors are
+    those of the tied fit of `probe`, which is the same data under this symmetry or a weaker one.
     """
     data, blocks = problem.training, problem.constraint.output_blocks
     sets = [np.ones(len(blocks), dtype=bool)]
     if not blocks.any() or np.count_nonzero(data.weights) <= _FEWEST_SPARE_ROWS:
         return sets
     sizes = np.bincount(blocks)[blocks]
-    noise = np.bincount(blocks, _noise(problem))[blocks] / sizes
+    noise = np.bincount(blocks, _noise(probe))[blocks] / sizes
     varies = (data.Y[0] != data.Y).any(axis=0)  # any penalty fits a constant
     outputs = np.bincount(blocks, varies)[blocks] > 0
     while True:

@@ -90,6 +90,11 @@ class Ranking:
         notes = [
             f"nothing beats {baseline_label(name)} by more than two standard errors" for name in unbeaten
         ]
+        rows = self.validation.rows
+        if rows.gap and rows.touch(self.validation.splits):
+            notes.append(
+                f"the risks are too low: rows are alike over {rows.gap} steps, and these splits leave no gap"
+            )
         for reason in dict.fromkeys(self.passed_over.values()):
             entries = [self.entries[row] for row, own in self.passed_over.items() if own == reason]
             notes.append(f"{reason}: " + ", ".join(f"{name} ({method})" for name, method in entries))

@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
-from symtheory.learning.candidates import Method, Trainer, gap_for
+from symtheory.learning.candidates import Method, Trainer, with_gap
 from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
 from symtheory.learning.gaps import given_gap
-from symtheory.learning.rows import Rows, has_own_splits
+from symtheory.learning.rows import Rows
 from symtheory.learning.tables import Tables
 from symtheory.reps import Symmetry
 
@@ -47,7 +47,7 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
     gap
         The rows that are left out on each side of a fold, since neighbouring windows of a series share their
         future. "auto" takes the distance over which the residuals stay correlated, which is 0 for independent
-        rows, and leaves your own splits as they are.
+        rows. It is not added to splits of your own that have a gap already, or are shuffled.
 
     Attributes
     ----------
@@ -103,12 +103,10 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         rows = Rows.of(inputs, targets, groups, sample_weight, channels, self.cv)
         matched = Tables(X, y, rows.shape, channels, self.fit_intercept).matched(self.symmetry)
         constraint, order = matched.constraint, matched.order
-        trainer = Trainer(rows.in_order(order), constraint, Method.of(self.estimator, self.ridge))
-        self.gap_ = given_gap(self.gap) or 0
-        if trainer.method.uses_folds and not has_own_splits(self.cv):
-            self.gap_ = gap_for(self.gap, trainer.rows, [trainer])
-        trainer = trainer.with_gap(self.gap_)
-        fit = trainer.fit()
+        method = Method.of(self.estimator, self.ridge)
+        rows = with_gap(rows, self.gap if method.uses_folds else given_gap(self.gap) or 0, {"": matched})
+        trainer = Trainer(rows.in_order(order), constraint, method)
+        fit, self.gap_ = trainer.fit(), rows.gap
         self.theta_, intercept = order.restored(fit.theta, fit.intercept)
         self.coef_ = self.theta_.T if targets.ndim == 2 else self.theta_[:, 0]
         self.intercept_ = intercept if targets.ndim == 2 else intercept[0]

@@ -41,6 +41,7 @@ class Rows:
     channels: tuple[int, int] = (1, 1)
     cv: Any = None
     gap: int = 0
+    is_gap_measured: bool = False
     _trainings: dict[tuple[bytes, bytes, bool], Training] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -61,10 +62,6 @@ class Rows:
         groups = None if self.groups is None else self.groups[rows]
         X, Y, weights, times = self.X[rows], self.Y[rows], self.weights[rows], self.times[rows]
         return Rows(X, Y, weights, times, groups, self.channels, gap=self.gap)
-
-    def with_gap(self, gap: int) -> Rows:
-        """Return these rows with that gap. If it is the same, they keep their decompositions."""
-        return self if gap == self.gap else replace(self, gap=gap)
 
     def in_order(self, order: ColumnOrder) -> Rows:
         if not order.reorders:
@@ -90,17 +87,34 @@ class Rows:
             raise ValueError(
                 "cv gives no split with rows on both sides; a generator is used up after one fit, so pass a list."
             )
-        return [self._with_gap(split, may_narrow) for split in usable] if self.gap else usable
+        if not self.gap or (
+            self.is_gap_measured and not isinstance(cv, Integral) and self._are_final(usable)
+        ):
+            return usable
+        return [self._with_gap(split, may_narrow) for split in usable]
+
+    def touch(self, splits: Iterable[Split]) -> bool:
+        """Whether any split trains on the next neighbour of a held-out row."""
+        return any(self._distances(split).min() <= 1 for split in splits)
+
+    def _are_final(self, splits: list[Split]) -> bool:
+        """Whether the user's splits have a gap of their own, or are so interleaved that they can get none."""
+        return not self.touch(splits) or any(
+            self.gap > _widest_gap(self._distances(split)) for split in splits
+        )
 
     def _with_gap(self, split: Split, may_narrow: bool) -> Split:
-        distances = distances_to(self.times[split.held], self.times[split.kept])
-        widest = int(np.quantile(distances, 1 - _LEAST_KEPT, method="lower")) - 1
+        distances = self._distances(split)
+        widest = _widest_gap(distances)
         if self.gap > widest and not may_narrow:
             raise ValueError(
                 f"a gap of {self.gap:,} rows on each side of a fold leaves too few of the {len(self.X):,} samples "
-                "to train on; give more rows, more folds of contiguous rows, or a smaller gap."
+                "to train on; give more rows, more folds, or a smaller gap."
             )
         return Split(split.kept[distances > min(self.gap, widest)], split.held)
+
+    def _distances(self, split: Split) -> Ints:
+        return distances_to(self.times[split.held], self.times[split.kept])
 
     def _runs(self, count: int) -> Iterable[tuple[Ints, Ints]]:
         rows = np.flatnonzero(self.weights)
@@ -147,9 +161,8 @@ class Rows:
         return self._trainings[key]
 
 
-def has_own_splits(cv: Any) -> bool:
-    """Whether `cv` is a splitter or a list of splits, and not a number of folds or the default."""
-    return not (cv is None or isinstance(cv, Integral))
+def _widest_gap(distances: Ints) -> int:
+    return int(np.quantile(distances, 1 - _LEAST_KEPT, method="lower")) - 1
 
 
 def distances_to(held: Ints, times: Ints) -> Ints:

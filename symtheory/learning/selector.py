@@ -18,14 +18,13 @@ from symtheory.estimators.ridge import Split
 from symtheory.graphs.graph import as_graph
 from symtheory.groups import trivial
 from symtheory.groups.nodes import as_names
-from symtheory.learning.candidates import Method, gap_for, trainers_for
+from symtheory.learning.candidates import Method, with_gap
 from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
 from symtheory.learning.diagnosis import diagnoses
 from symtheory.learning.discovery import Discovery
-from symtheory.learning.gaps import given_gap
 from symtheory.learning.ranking import Ranking
 from symtheory.learning.regressor import EquivariantRegressor
-from symtheory.learning.rows import Rows, has_own_splits
+from symtheory.learning.rows import Rows
 from symtheory.learning.searches import Search, proposals
 from symtheory.learning.selection import MEAN
 from symtheory.learning.tables import Matched, Tables
@@ -53,12 +52,14 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
     gap
         The rows that are left out on each side of every fold, here and in the choice of penalties. For windows
         of a series it should be the horizon plus the lags, less 1. "auto" takes the distance over which the
-        residuals stay correlated, which is 0 for independent rows, and leaves your own splits as they are.
+        residuals stay correlated, which is 0 for independent rows. It is not added to splits of
+        your own that have a gap already, or are shuffled; `notes_` warns of the latter.
     estimator
         One, or a list such as ["tied", "relaxed"]: each symmetry is ranked under each. With an estimator
         that is not exactly equivariant, no symmetry is a candidate too.
     baselines
-        Forecasts that need no fit, to be scored on the same folds: names, and functions from the array X to y.
+        Forecasts that need no fit, to be scored on the same folds: names, and functions from X to y, both
+        as arrays whose columns go in the order of X's nodes.
         Where X and y are one series, `{"last_value": lambda X: X}` repeats its last value.
     discover, graph, rng
         Whether to add the symmetries that `discover` finds, with this graph as a hint and this seed.
@@ -134,10 +135,10 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         rows = Rows.of(*training_data(self, X, y), groups, sample_weight, channels)
         tables, methods = Tables(X, y, rows.shape, channels, self.fit_intercept), self._methods()
         given = self._given(tables, methods)
-        self.gap_ = gap_for(self.gap, rows, (trainer for _, trainer in trainers_for(rows, given, methods[0])))
-        rows = rows.with_gap(self.gap_)
+        rows = with_gap(rows, self.gap, given)
+        self.gap_ = rows.gap
         validation = Validation(rows, self._splits(rows))
-        baselines = self._baselines(validation)
+        baselines = self._baselines(validation, tables)
         ranking = self._ranking(validation, tables, given, methods)
 
         table = ranking.table
@@ -196,11 +197,13 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
             self.symmetries_[_NO_SYMMETRY], given[_NO_SYMMETRY] = None, tables.matched(None)
         return given
 
-    def _baselines(self, validation: Validation) -> dict[str, Floats]:
+    def _baselines(self, validation: Validation, tables: Tables) -> dict[str, Floats]:
         rules = {} if self.baselines is None else self.baselines
         if not isinstance(rules, Mapping) or MEAN in rules or not all(map(callable, rules.values())):
             raise TypeError(f"baselines must map names other than {MEAN!r} to functions from X to y.")
-        errors = {name: validation.of_baseline(name, rule) for name, rule in rules.items()}
+        errors = {
+            name: validation.of_baseline(name, rule, tables.order(None)) for name, rule in rules.items()
+        }
         return {MEAN: validation.of_the_mean()} | errors
 
     def _ranking(
@@ -234,8 +237,6 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
             raise ValueError(f"there is only 1 {kind}; cross-validation needs two.")
         if isinstance(self.cv, int) and self.cv > count:
             raise ValueError(f"there are only {count} {kind}s for {self.cv} folds; ask for fewer folds.")
-        if has_own_splits(self.cv):
-            rows = rows.with_gap(given_gap(self.gap) or 0)
         return rows.splits(_FOLDS if self.cv is None else self.cv)
 
     def _discovery(self, tables: Tables) -> Search:

@@ -12,10 +12,10 @@ from symtheory._core.types import Floats
 from symtheory.estimators.ridge import Split
 from symtheory.learning.candidates import Method, trainers_for
 from symtheory.learning.rows import Rows
-from symtheory.learning.tables import Matched
+from symtheory.learning.tables import ColumnOrder, Matched
 
 Baseline = Callable[[Floats], Floats]
-"""A forecast that needs no fit. It maps rows of X to rows of y, both with their columns as they were given."""
+"""A forecast that needs no fit. It maps rows of X to rows of y, both node by node in the order of X."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,10 @@ class Validation:
             errors.append(_error(mean, Y[held], weights[held]))
         return np.array(errors)
 
-    def of_baseline(self, name: str, baseline: Baseline) -> Floats:
-        Y, weights = self.rows.Y, self.rows.weights
-        forecasts = real_array(baseline(self.rows.X.copy()), f"the baseline {name!r}")
+    def of_baseline(self, name: str, baseline: Baseline, order: ColumnOrder) -> Floats:
+        rows = self.rows.in_order(order)
+        Y, weights = rows.Y, rows.weights
+        forecasts = real_array(baseline(rows.X.copy()), f"the baseline {name!r}")
         forecasts = forecasts[:, None] if forecasts.ndim == 1 else forecasts
         if forecasts.shape != Y.shape:
             raise ValueError(f"the baseline {name!r} gives the shape {forecasts.shape}, but y has {Y.shape}.")

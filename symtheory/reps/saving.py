@@ -115,6 +115,7 @@ def read_rule(data: Data | None, G: CompactGroup) -> Rule:
         return families.defining(G)
     kind = data.get("kind")
     if kind == "sum":
+        whole_number(len(data["summands"]), "the number of summands")
         return Sum(G, tuple(read_rule(summand, G) for summand in data["summands"]))
     if kind == "tensor":
         return Tensor(G, read_rule(data["left"], G), read_rule(data["right"], G))

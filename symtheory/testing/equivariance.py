@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import is_instance, real_array, whole_number
+from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Seed
 from symtheory.groups.base import Element
 from symtheory.reps import Representation, Symmetry, as_projection, matrices
@@ -18,7 +19,7 @@ from symtheory.testing.laws import error_of
 
 _SAMPLES = 8
 _KEPT_DIGITS = 3 / 4  # the share of its digits that an output is expected to keep
-_DISCERNIBLE = 4  # times the rounding: a smaller spread could hide a map with no symmetry at all
+_DISCERNIBLE = 8  # times the rounding: a smaller spread could hide a map with no symmetry at all
 
 
 class NotEquivariantError(AssertionError):
@@ -97,11 +98,13 @@ def assert_equivariant(
             raise NotEquivariantError(_shown(g), X[worst], actual[worst], expected[worst])
 
     # In fewer digits than float64's, an offset can make any function look constant.
-    is_constant = (X[0] == X).all() or (not spreads.any() and rounding <= np.finfo(float).eps)
+    is_constant = (X[0] == X).all() or (
+        rounding < ROUNDING and spreads.max() <= ROUNDING / 100 * np.abs(values).max()
+    )
     if spreads.max() < _DISCERNIBLE * floor and not is_constant:
         raise ValueError(
             f"f(X) varies by {spreads.max():.3g} at a size of {np.abs(values).max():.3g}, so its precision would "
-            "hide a fault; take out the offset, use float64, or give f weights that make it vary."
+            "hide a fault; take out the offset, use a higher precision, or make f vary more."
         )
     if Q.rank and not values.any():
         warnings.warn(
@@ -110,8 +113,8 @@ def assert_equivariant(
 
 
 def _spreads(values: Floats, psi: Representation) -> Floats:
-    """Return half of each output's range over the batch, or of the widest that the group mixes with it."""
-    blocks, spreads = psi.coordinate_blocks, np.ptp(values, axis=0) / 2
+    """Return each output's range over the batch, or the widest that the group mixes with it."""
+    blocks, spreads = psi.coordinate_blocks, np.ptp(values, axis=0)
     largest = np.zeros_like(spreads)
     np.maximum.at(largest, blocks, spreads)
     return np.asarray(largest[blocks])

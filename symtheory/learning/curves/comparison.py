@@ -16,14 +16,22 @@ from symtheory.learning.curves.measuring import Estimate
 from symtheory.learning.curves.result import Change, Point
 from symtheory.learning.ranking import mean_and_stderr
 
+_MOST_VARIANCE = (
+    3 / 4
+) ** 2  # of the free fit's: a fit with more has gone over three quarters of the way to it
+
 
 @dataclass(frozen=True)
 class Comparison:
-    """`estimates[n][name]`, by increasing n, on folds of these sizes."""
+    """`estimates[n][name]`, by increasing n, on folds of these sizes.
+
+    If the fits only lean toward their symmetries, `free` is the name of no symmetry, against which they are judged.
+    """
 
     estimates: Mapping[int, Mapping[str, Estimate]]
     weights: Ints
     is_series: bool
+    free: str | None = None
 
     def _mean_and_reach(self, fold_values: Floats) -> tuple[float, float]:
         """The mean, and half the width of its 95% interval."""
@@ -54,12 +62,21 @@ class Comparison:
         lead, reach = self._mean_and_reach(a.fold_risks - b.fold_risks)
         return abs(lead) <= math.hypot(reach, self.risk(first, n) * (abs(a.doubt - b.doubt) + ROUNDING))
 
+    def has_let_go(self, name: str, n: int) -> bool:
+        """Whether a fit ties with the free fit, and has not even removed much of that fit's variance."""
+        if self.free is None or self.free == name or not self.are_tied(name, self.free, n):
+            return False
+        own, free = (self.estimates[n][each].variance_share for each in (name, self.free))
+        return not own < _MOST_VARIANCE * free
+
     def best(self) -> dict[int, tuple[str, ...]]:
         """Empty where a risk is unknown."""
         best: dict[int, tuple[str, ...]] = {}
         for n, by_name in self.estimates.items():
             risks = {name: self.risk(name, n) for name in by_name}
-            first, *rest = sorted(risks, key=risks.__getitem__)
+            rest = sorted(risks, key=risks.__getitem__)
+            first = next(name for name in rest if not self.has_let_go(name, n))
+            rest.remove(first)
             is_known = not any(map(math.isnan, risks.values()))
             best[n] = (first, *(name for name in rest if self.are_tied(first, name, n))) if is_known else ()
         return best
@@ -72,7 +89,9 @@ class Comparison:
     def _changes_between(self, low: int, high: int, before: str, sizes: list[int]) -> Iterator[Change]:
         """Each risk is taken to be linear in 1 / n there, and the lowest of those lines is followed."""
         start = {name: self.risk(name, low) for name in self.estimates[low]}
-        end = {name: self.risk(name, high) for name in start}
+        end = {
+            name: self.risk(name, high) for name in start if name == before or not self.has_let_go(name, high)
+        }
         while better := [name for name in end if end[name] < end[before] * (1 - ROUNDING)]:
             gaps = {name: start[name] - start[before] for name in better}
             shares = {name: gap / (gap + end[before] - end[name]) for name, gap in gaps.items()}

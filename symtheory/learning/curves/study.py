@@ -16,7 +16,7 @@ from symtheory._core.checks import named_symmetries
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Ints, Seed
 from symtheory.estimators import Estimator
-from symtheory.learning.candidates import Candidate, Method, gap_for, trainers_for
+from symtheory.learning.candidates import Candidate, Method, with_gap
 from symtheory.learning.curves import forecast, splits
 from symtheory.learning.curves.comparison import Comparison
 from symtheory.learning.curves.measuring import Estimate, Predictor, measured, sizes_of
@@ -69,8 +69,7 @@ def learning_curves(
     # Another regressor's residuals are too costly to find a gap from, so the free linear fit stands in for it.
     tables = Tables(X, Y, rows.shape, channels, fit_intercept)
     matched = tables.all_matched(symmetries if is_own else {"": None})
-    trainers = (trainer for _, trainer in trainers_for(rows, matched, Method("tied")))
-    rows = rows.with_gap(gap_for(gap, rows, trainers))
+    rows = with_gap(rows, gap, matched)
     folds = splits.folds(len(rows.X), rows.groups, np.random.default_rng(rng), rows.gap)
     is_series = groups is None and (rows.gap > 0 or forecast.are_dependent(rows.X, rows.Y))
     is_dependent = is_series or groups is not None
@@ -103,7 +102,9 @@ def learning_curves(
             for size in sizes:
                 estimates[size][name] = curve.at(size)
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
-    compared = Comparison(estimates, sizes_of(folds), is_series)
+    leaning = (name for name, each in candidates.items() if not each.method.is_equivariant)
+    free = next((name for name in leaning if candidates[name].constraint.is_void), None)
+    compared = Comparison(estimates, sizes_of(folds), is_series, free)
     return LearningCurves(
         tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(rows.X), rows.gap
     )

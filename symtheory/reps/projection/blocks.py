@@ -26,6 +26,8 @@ from symtheory.reps.projection.method import (
 )
 from symtheory.reps.rules import Rule
 
+_LARGEST_SOLVED = 400  # entries of a map, up to which the equations of equivariance are solved exactly
+
 
 @dataclass(frozen=True)
 class _LocalBases:
@@ -91,7 +93,7 @@ class IsotypicBlocks(Method):
         return sparse.vstack(rows).T.tocsr()
 
     def basis_maps(self, exact: bool) -> Iterator[BasisMaps]:
-        if exact and self._phi.is_exact and self._psi.is_exact:
+        if exact and self._phi.is_exact and self._psi.is_exact and math.prod(self.shape) <= _LARGEST_SOLVED:
             yield self._exact_basis
             return
         for inputs, outputs, units in self._local_pairs:
@@ -99,17 +101,17 @@ class IsotypicBlocks(Method):
                 yield self._in_sympy(maps, units.shape[1]) if exact else maps
 
     def _in_sympy(self, maps: BasisMaps, D: int) -> BasisMaps:
-        """Floats that the user gave stay floats. Those of our own, as in the harmonics, must become exact."""
+        """Return the maps in exact numbers. They may stay floats only if the user gave floats."""
         from symtheory.reps.projection.exact import recognised
 
+        if (values := recognised(maps.values * D**0.5)) is not None:
+            return replace(maps, values=values, squares=D * maps.squares)
         if self._phi.was_given_floats or self._psi.was_given_floats:
             return replace(maps, values=sympified(maps.values))
-        if (values := recognised(maps.values * D**0.5)) is None:
-            raise ValueError(
-                "the equivariant maps of this representation are known only in floats, so the result would not "
-                "be exact; pass floats instead of SymPy values, or give the representation by exact matrices."
-            )
-        return replace(maps, values=values, squares=D * maps.squares)
+        raise ValueError(
+            "the equivariant maps of this representation are known only in floats, so the result would not "
+            "be exact; pass numbers in floats, n included, or give the representation by matrices of floats."
+        )
 
     @cached_property
     def _exact_basis(self) -> BasisMaps:

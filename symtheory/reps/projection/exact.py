@@ -7,14 +7,12 @@ import sympy
 from sympy.polys.constructor import construct_domain
 from sympy.polys.matrices import DomainMatrix
 
-from symtheory._core.checks import TooLargeError
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats
 from symtheory.reps import matrices
 from symtheory.reps.projection.method import BasisMaps
 from symtheory.reps.rules import Rule
 
-MAX_EXACT_ENTRIES = 400
 _LARGEST_DENOMINATOR = 10**4  # another number then passes for such a fraction about once in 10,000 times
 
 
@@ -42,11 +40,6 @@ def exact_basis(phi: Rule, psi: Rule) -> BasisMaps:
     The work is done in the number field of the entries, where zero is always recognised.
     """
     d, k = phi.dimension, psi.dimension
-    if d * k > MAX_EXACT_ENTRIES:
-        raise TooLargeError(
-            f"exact results for matrices other than signed permutations stop at {MAX_EXACT_ENTRIES} entries, "
-            f"and these maps have {d * k:,}; pass floats."
-        )
     lefts, rights = (rule.generator_matrices + rule.algebra_matrices for rule in (phi, psi))
     equations = sympy.Matrix.vstack(
         sympy.zeros(1, d * k),
