@@ -113,6 +113,14 @@ def test_no_symmetry_leads_the_curves_of_a_fit_that_has_let_go():
         assert ([names[0] for names in curves.best.values()], curves.crossovers()) == ([expected] * 2, [])
 
 
+def test_an_output_that_is_rarely_other_than_zero_keeps_the_shared_penalty():
+    X, Y = sample(THETA, 100, sigma=3)
+    X[:, 0] *= np.arange(100) % 25 == 0
+    Y[:, 0] = X[:, 0]
+    fit = st.EquivariantRegressor().fit(X, Y)
+    assert set(fit.output_estimators_) == {fit.estimator_}
+
+
 def test_orbits_in_unlike_units_are_each_fitted_as_if_alone():
     G = st.group("C4 x S2")
     X, Y = sample(st.Projection(G)(brute.random_matrix((6, 6))) * [3, 3, 3, 3, 0, 0], 30)

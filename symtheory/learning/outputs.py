@@ -10,10 +10,12 @@ import numpy as np
 from symtheory._core.types import Floats, Mask
 from symtheory.estimators import Tied
 from symtheory.estimators.problem import Problem
+from symtheory.estimators.training import Training
 
 _OUTWEIGHED = 10  # the ratio of squared errors from which the smaller has no say
 _FEWEST_SPARE_ROWS = 10  # with fewer left to measure the noise, two outputs would differ that much by chance
 _MOST_SPENT = 0.9  # the share of the rows that the fit may use up, for the same reason
+_FEWEST_EVENTS = 10
 _MOST_ROWS = 200  # enough to compare the outputs' errors
 
 
@@ -31,12 +33,25 @@ def outputs_by_size(problem: Problem, probe: Problem) -> list[Mask]:
     noise = np.bincount(blocks, _noise(probe))[blocks] / sizes
     varies = (data.Y[0] != data.Y).any(axis=0)  # any penalty fits a constant
     outputs = np.bincount(blocks, varies)[blocks] > 0
+    is_seen = np.bincount(blocks, _varies_often(data))[blocks] > 0
     while True:
         others = (noise[outputs].sum() - sizes * noise) / np.maximum(outputs.sum() - sizes, 1)
-        outputs = outputs & (_OUTWEIGHED * noise < others)
+        outputs = outputs & is_seen & (_OUTWEIGHED * noise < others)
         if not outputs.any():
             return sets
         sets[-1:] = sets[-1] & ~outputs, outputs
+
+
+def _varies_often(data: Training) -> Mask:
+    """Return whether each output's variation lies in enough rows to choose a penalty by.
+
+    One that is rarely other than 0, like a pixel at an image's edge, has small errors only until its next event.
+    """
+    rows = np.flatnonzero(data.weights)
+    Y = data.Y[rows[:: math.ceil(len(rows) / _MOST_ROWS)]]
+    squares = (Y - Y.mean(axis=0)) ** 2
+    # (Σ y²)² / Σ y⁴ counts the rows that matter, and is a third of them all for a Gaussian.
+    return np.asarray(squares.sum(axis=0) ** 2 > min(_FEWEST_EVENTS, len(Y) / 8) * (squares**2).sum(axis=0))
 
 
 def _noise(problem: Problem) -> Floats:
