@@ -65,10 +65,9 @@ def as_command(function: Callable[..., Status | None]) -> Callable[..., None]:
 
 def _folder(command: str, options: dict[str, Any]) -> Folder:
     output = Output(**{name: options[name] for name in ("out", "figures", "maths") if name in options})
-    given = (
-        value if isinstance(value, list) else [value] for name, value in options.items() if name != "out"
-    )
-    return Folder(output, command, [path for paths in given for path in paths if isinstance(path, Path)])
+    values = [value for name, value in options.items() if name != "out"]
+    values += [item for value in values if isinstance(value, list | tuple) for item in value]
+    return Folder(output, command, [value for value in values if isinstance(value, Path)])
 
 
 @contextmanager

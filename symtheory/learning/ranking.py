@@ -20,6 +20,7 @@ from symtheory.learning.validation import Validation
 
 _TIE = 2  # standard errors
 _FAR_NEARER = 1 / 9  # in mean squares, so three times as near
+_NEAR_THE_MEAN = 0.9  # of its risk
 _SAME_FIT = 1e-3  # of the risk: two fits whose predictions differ by a smaller mean square are one model
 
 
@@ -111,13 +112,18 @@ class Ranking:
         constants = validation.of_the_mean(), validation.of_the_mean(in_folds)
         return all(self._beats(row, errors) for errors in constants)
 
+    def _is_like_the_mean(self, row: int) -> bool:
+        """With few rows even a large lead is within its error, and giving it up would cost too much."""
+        is_near = self.errors[row].mean() > _NEAR_THE_MEAN * self.validation.of_the_mean().mean()
+        return bool(is_near) and not self._beats_the_mean(row)
+
     def _objection(self, row: int) -> str | None:
         name, method = self.entries[row]
         candidate = self.candidates[name]
         if candidate.constraint.is_void:
             return None
-        if name in self.in_folds and not self._beats_the_mean(row):
-            return "what a search found does not win unless it beats the mean"
+        if name in self.in_folds and self._is_like_the_mean(row):
+            return "what a search found does not win if it is hardly better than the mean"
         if not method.is_equivariant and self._has_let_go(row):
             return "a fit that has let go of its symmetry does not win in that symmetry's name"
         return None

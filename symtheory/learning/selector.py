@@ -74,7 +74,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
     ----------
     best_, best_estimator_
         The name with the least error, and its model fitted to all the data. A fit that has let go of its
-        symmetry is passed over, and so is a symmetry that a search found if it does not beat the mean.
+        symmetry is passed over, and so is a symmetry that a search found if it is hardly better than the mean.
     table_
         A row for each `group` and `estimator`, the best first. All is per output. `risk` is the mean squared
         error, noise included, and `excess` its difference from the best one's. Their standard errors come
@@ -87,7 +87,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         The risk of predicting the `"mean"` and of each of the `baselines`; and the names of those that the best
         does not beat by two standard errors.
     notes_
-        Sentences on the baselines that were not beaten and the rows that were passed over.
+        Sentences on the baselines that were not beaten, the rows that were passed over, and the like.
     gap_
         The gap that was left.
     symmetries_, found_in_folds_
@@ -152,6 +152,11 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         self.notes_ = ranking.notes(self.unbeaten_)
         self.best_, method = ranking.entries[ranking.best]
         self.best_estimator_ = self._regressor(method).fit(X, y, groups=groups, sample_weight=sample_weight)
+        fit = self.best_estimator_
+        if count := sum(own is not fit.estimator_ for own in fit.output_estimators_):
+            self.notes_.append(
+                f"outputs with far smaller errors than the rest have penalties of their own: {count:,}"
+            )
         return self
 
     def predict(self, X: Any) -> Floats:

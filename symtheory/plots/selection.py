@@ -79,7 +79,7 @@ def plot_selection(
         if verdict in verdicts
     ]
     entries.append((Line2D([], [], **_OWN_ERROR), "± 2 SE of the error"))
-    entries.append((Line2D([], [], color="black", linewidth=1.2), "± 2 SE of its excess over the best"))
+    entries.append((Line2D([], [], color="black", linewidth=1.2), "± 2 SE of its excess"))
     legend(
         ax, entries, loc="lower right", bbox_to_anchor=(1.1, 1), ncols=3, fontsize="x-small", columnspacing=1
     )
