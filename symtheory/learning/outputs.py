@@ -15,8 +15,8 @@ from symtheory.estimators.training import Training
 _OUTWEIGHED = 10  # the ratio of squared errors from which the smaller has no say
 _FEWEST_SPARE_ROWS = 10  # with fewer left to measure the noise, two outputs would differ that much by chance
 _MOST_SPENT = 0.9  # the share of the rows that the fit may use up, for the same reason
-_FEWEST_EVENTS = 10
-_MOST_ROWS = 200  # enough to compare the outputs' errors
+_FEWEST_EVENTS, _MOST_ROWS = 10, 200  # an output must vary in this many rows out of so many
+_COMPARED_ROWS = 50  # enough to see that one error is ten times another
 
 
 def outputs_by_size(problem: Problem, probe: Problem) -> list[Mask]:
@@ -63,6 +63,6 @@ def _noise(problem: Problem) -> Floats:
     rows = np.flatnonzero(data.weights)
     most = min(len(rows) - _FEWEST_SPARE_ROWS, _MOST_SPENT * len(rows)) * data.Y.shape[1]
     weakest = bisect_left(tied.penalties[:-1], True, key=lambda ridge: tied.degrees_of_freedom(ridge) <= most)
-    rows = rows[:: math.ceil(len(rows) / _MOST_ROWS)]
+    rows = rows[:: math.ceil(len(rows) / _COMPARED_ROWS)]
     residuals = Tied(tied.penalties[weakest]).solve(problem).predict(data.X[rows]) - data.Y[rows]
     return np.asarray(data.weights[rows] @ residuals**2)
