@@ -44,6 +44,7 @@ def write(path, values):
 
 
 def test_the_command_finds_that_random_walks_are_all_alike():
+    """The numbers are those of this one series, on which folds without a gap gave no symmetry a risk of 6.2."""
     write("walks.csv", walks(200))
     found = run("select", "walks.csv", "--horizon", 10, "--holdout", 0.25, "--json")
     assert (found["best"], found["gap"]) == ("S20", 10)
@@ -126,13 +127,11 @@ def test_the_table_holds_the_errors_on_folds_with_that_gap():
 
 @pytest.mark.parametrize("estimator", ["tied", "projected", "soft", "relaxed"])
 def test_penalties_are_chosen_on_folds_with_that_gap(estimator):
-    X, Y = windows(walks(150), 10)
-    G = st.group("S2^10")
-    found, expected, leaky = (
-        st.EquivariantRegressor(G, estimator=estimator, **options).fit(X, Y)
-        for options in ({"gap": 10}, {"cv": purged(140, 10, parts=5)}, {"gap": 0})
-    )
-    assert found.estimator_ == expected.estimator_ != leaky.estimator_
+    def penalties(**options):
+        regressor = st.EquivariantRegressor(st.group("S2^10"), estimator=estimator, **options)
+        return [regressor.fit(*windows(walks(150, seed), 10)).estimator_ for seed in range(4)]
+
+    assert penalties(gap=10) == penalties(cv=purged(140, 10, parts=5), gap=0) != penalties(gap=0)
 
 
 def test_the_inner_folds_measure_their_gap_in_the_whole_series():
