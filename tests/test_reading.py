@@ -248,3 +248,9 @@ def test_samples_with_numbered_columns_and_times():
     assert read_samples(saved("1,2\n3,4\n")).values.tolist() == [[1, 2], [3, 4]]
     with pytest.raises(ValueError, match="line 3: column 2 is empty"):
         read_samples(saved("a,b\n1,2\n3,\n"))
+
+
+def test_the_numbers_of_stops_above_small_counts_are_a_header():
+    counts = np.random.default_rng(0).poisson(0.5, size=(30, 5))
+    np.savetxt("counts.csv", counts, "%d", ",", header="5289,5290,2510,17,5199", comments="")
+    np.testing.assert_array_equal(read_samples("counts.csv", None).values, counts)

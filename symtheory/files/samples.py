@@ -31,6 +31,7 @@ _TOO_RARE = 1e-3
 _ROWS_COMPARED = 50
 _FEWEST_STEPS = 10  # fewer measurements may rise evenly by chance
 _IDS_APART = 100  # times the largest value below: a first row of such whole numbers is no sample
+_MOST_IDS_APART = 10  # likewise for the median of several distinct ones
 _ROW_LABELS = INDEX_HEADERS | TIME_HEADERS
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 
@@ -190,6 +191,9 @@ def _has_header(table: Table, known: set[str], channels: int) -> bool:
     whole_share = sum(cell.lstrip("-").isdecimal() for cell in cells) / len(cells)
     if whole_share ** len(titles) < _TOO_RARE:
         return True
+    largest = np.abs(below.numbers(numeric)).max(initial=1)
+    if len(titles) > 3 and np.median(list(map(float, titles))) > _MOST_IDS_APART * largest:
+        return True  # sensors' numbers above small counts
     names_nodes = len(titles) > 1 and set(titles) == known
     looks_like_header = repeats == {channels} and (names_nodes or (len(titles) > 3 and is_numbered(titles)))
     if looks_like_header and set(cells) != set(titles):  # as they would be for ranks
