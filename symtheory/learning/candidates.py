@@ -123,9 +123,8 @@ class Trainer:
         """Choose the penalties for each set of outputs by its own errors, so that no output's unit spoils another."""
         problem, method = self.problem, self.method
         largest, *smaller = outputs_by_size(problem, problem)
-        if (
-            not smaller and not method.is_equivariant
-        ):  # such a fit may explain what the tied one takes for noise
+        if not smaller and not method.is_equivariant:
+            # Such a fit may explain what the tied one takes for noise.
             largest, *smaller = outputs_by_size(problem, problem.unconstrained)
         fit = method.chosen(problem.of_outputs(largest) if smaller else problem).solve(problem)
         for outputs in smaller:

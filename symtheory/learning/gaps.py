@@ -125,9 +125,9 @@ def _run_on(values: Floats, groups: Ints) -> bool:
     steps = np.diff(groups)
     if not steps.any():
         return True
-    columns = _standardised(values)
-    products = np.einsum("ij,ij->i", columns[1:], columns[:-1])
     if (steps < 0).any():
         return False
+    columns = _standardised(values)
+    products = np.einsum("ij,ij->i", columns[1:], columns[:-1])
     across_borders, anywhere = products[steps > 0].mean(), products.mean()
     return bool(abs(across_borders - anywhere) < abs(across_borders))

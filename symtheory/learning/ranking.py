@@ -16,7 +16,7 @@ from symtheory._core.types import Floats, Mask
 from symtheory.learning.candidates import Method, Trainer
 from symtheory.learning.selection import MEAN, baseline_label
 from symtheory.learning.tables import Matched
-from symtheory.learning.validation import Validation
+from symtheory.learning.validation import Validation, mean_squared_error
 
 _TIE = 2  # standard errors
 _FAR_NEARER = 1 / 9  # in mean squares, so three times as near
@@ -109,12 +109,12 @@ class Ranking:
         """An invariant intercept is a less noisy mean, and beating the mean by that alone says nothing of the map."""
         name, validation = self.entries[row][0], self.validation
         in_folds = self.in_folds.get(name, [self.candidates[name]] * len(validation.splits))
-        constants = validation.of_the_mean(), validation.of_the_mean(in_folds)
+        constants = validation.of_the_mean, validation.of_the_intercept(in_folds)
         return all(self._beats(row, errors) for errors in constants)
 
     def _is_like_the_mean(self, row: int) -> bool:
         """With few rows even a large lead is within its error, and giving it up would cost too much."""
-        is_near = self.errors[row].mean() > _NEAR_THE_MEAN * self.validation.of_the_mean().mean()
+        is_near = self.errors[row].mean() > _NEAR_THE_MEAN * self.validation.of_the_mean.mean()
         return bool(is_near) and not self._beats_the_mean(row)
 
     def _objection(self, row: int) -> str | None:
@@ -143,8 +143,7 @@ class Ranking:
         )
         predictions = trainer.fit().predict(rows.X)
         to_tied, to_free = (
-            np.average(((other.fit().predict(rows.X) - predictions) ** 2).mean(axis=1), weights=rows.weights)
-            for other in references
+            mean_squared_error(other.fit().predict(rows.X), predictions, rows.weights) for other in references
         )
         differs = to_free > _SAME_FIT * self.errors[row].mean()
         has_helped = differs and self._beats(row, self.errors[self.entries.index((free, method))])

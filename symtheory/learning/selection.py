@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from symtheory._core.tables import Tabular, without_silent_columns
 from symtheory.estimators import Estimator
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
 
 MEAN, LAST_VALUE = "mean", "last_value"
@@ -64,6 +63,8 @@ class Selection(Tabular):
 
     @property
     def shown_table(self) -> pd.DataFrame:
+        import pandas as pd  # the figures import this module, and most of them need no pandas
+
         return without_silent_columns(pd.DataFrame([*self.table.to_dict("records"), *self.baseline_rows]))
 
     def plot(self, *, ax: Axes | None = None) -> Axes:

@@ -89,7 +89,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
     notes_
         Sentences on the baselines that were not beaten, the rows that were passed over, and the like.
     gap_
-        The gap that was left.
+        The gap that was asked for or found.
     symmetries_, found_in_folds_
         Each name's symmetry; and for one that a search found, what it found in each fold.
     theory_
@@ -209,7 +209,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         errors = {
             name: validation.of_baseline(name, rule, tables.order(None)) for name, rule in rules.items()
         }
-        return {MEAN: validation.of_the_mean()} | errors
+        return {MEAN: validation.of_the_mean} | errors
 
     def _ranking(
         self, validation: Validation, tables: Tables, given: Mapping[str, Matched], methods: Sequence[Method]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Validation:
     rows: Rows
     splits: Sequence[Split]
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         return np.array([self.rows.weights[split.held].sum() for split in self.splits])
 
@@ -37,22 +38,33 @@ class Validation:
         for name, trainer in trainers_for(kept, candidates, methods[0]):
             test = held.in_order(candidates[name].order)
             for method in methods:
-                yield _error(trainer.using(method).fit().predict(test.X), test.Y, test.weights)
+                yield mean_squared_error(trainer.using(method).fit().predict(test.X), test.Y, test.weights)
 
-    def of_the_mean(self, candidates: Sequence[Matched] | None = None) -> Floats:
-        """Return the errors of the outputs' training means.
+    @cached_property
+    def _means(self) -> list[Floats]:
+        Y, weights = self.rows.Y, self.rows.weights
+        return [np.average(Y[kept], axis=0, weights=weights[kept]) for kept, _ in self.splits]
 
-        With a candidate for each split, the means are replaced by the nearest intercept that it allows.
-        """
-        Y, weights, errors = self.rows.Y, self.rows.weights, []
-        for fold, (kept, held) in enumerate(self.splits):
-            mean = np.average(Y[kept], axis=0, weights=weights[kept])
-            if candidates is not None:
-                constraint, columns = candidates[fold].constraint, list(candidates[fold].order.outputs)
-                has_intercept = constraint.intercept != "none"
-                mean[columns] = constraint.absorbed_output(mean[columns]) if has_intercept else 0
-            errors.append(_error(mean, Y[held], weights[held]))
-        return np.array(errors)
+    @cached_property
+    def of_the_mean(self) -> Floats:
+        """The errors of the outputs' training means."""
+        return self._of_constants(self._means)
+
+    def of_the_intercept(self, candidates: Sequence[Matched]) -> Floats:
+        """Return the errors of the intercept that is nearest to those means under each split's candidate."""
+        intercepts = np.zeros_like(self._means)
+        for intercept, mean, candidate in zip(intercepts, self._means, candidates, strict=True):
+            if candidate.constraint.intercept != "none":
+                columns = list(candidate.order.outputs)
+                intercept[columns] = candidate.constraint.absorbed_output(mean[columns])
+        return self._of_constants(intercepts)
+
+    def _of_constants(self, constants: Iterable[Floats]) -> Floats:
+        Y, weights = self.rows.Y, self.rows.weights
+        by_split = zip(constants, self.splits, strict=True)
+        return np.array(
+            [mean_squared_error(constant, Y[held], weights[held]) for constant, (_, held) in by_split]
+        )
 
     def of_baseline(self, name: str, baseline: Baseline, order: ColumnOrder) -> Floats:
         rows = self.rows.in_order(order)
@@ -61,8 +73,10 @@ class Validation:
         forecasts = forecasts[:, None] if forecasts.ndim == 1 else forecasts
         if forecasts.shape != Y.shape:
             raise ValueError(f"the baseline {name!r} gives the shape {forecasts.shape}, but y has {Y.shape}.")
-        return np.array([_error(forecasts[held], Y[held], weights[held]) for _, held in self.splits])
+        return np.array(
+            [mean_squared_error(forecasts[held], Y[held], weights[held]) for _, held in self.splits]
+        )
 
 
-def _error(predictions: Floats, Y: Floats, weights: Floats) -> float:
+def mean_squared_error(predictions: Floats, Y: Floats, weights: Floats) -> float:
     return float(np.average(((predictions - Y) ** 2).mean(axis=1), weights=weights))

@@ -16,9 +16,8 @@ from symtheory.learning.curves.measuring import Estimate
 from symtheory.learning.curves.result import Change, Point
 from symtheory.learning.ranking import mean_and_stderr
 
-_MOST_VARIANCE = (
-    3 / 4
-) ** 2  # of the free fit's: a fit with more has gone over three quarters of the way to it
+# Of the free fit's: a fit with more has gone over three quarters of the way to it.
+_MOST_VARIANCE = (3 / 4) ** 2
 
 
 @dataclass(frozen=True)
