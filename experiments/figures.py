@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 import symtheory as st
 from paper_checks import check_geometric_graph, check_s2_against_s3
 from symtheory import plots
-from symtheory.studies.conjugates import best_conjugates
+from symtheory.studies.best_conjugates import best_conjugates
 
 
 def page(width: float, height: float) -> Figure:

@@ -16,7 +16,7 @@ import symtheory as st
 from experiments.study import Task, main
 from experiments.training import Discovered, Model, Predictor, Recipe, Samples, Trial, linear, ridge
 from symtheory.files.io import read_bytes
-from symtheory.files.matrices import read_array
+from symtheory.files.matrix_files import read_array
 
 SIZES = (30, 100, 1000)
 VALIDATION, TEST = 200, 500

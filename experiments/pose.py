@@ -26,7 +26,7 @@ from experiments.training import (
     ridge,
     rule,
 )
-from symtheory.files.matrices import read_array
+from symtheory.files.matrix_files import read_array
 
 SIZES = (30, 300, 3000)
 CAMERA_DISTANCE = 5.0

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from symtheory.graphs.automorphisms.automorphism_group import automorphisms
 from symtheory.graphs.graph import Graph
-from symtheory.graphs.symmetries import automorphisms
 from symtheory.groups import Group, symmetric, trivial, young
 from symtheory.reps import Projection
 from symtheory.theory.model import LinearModel

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 
 import symtheory as st
 from symtheory.theory.equivalent import penalised_risk, projected_risk
-from symtheory.theory.equivalent.parts import split
-from symtheory.theory.equivalent.risks import fit_part
+from symtheory.theory.equivalent.approximate_risks import fit_part
+from symtheory.theory.equivalent.copies import split
 from symtheory.theory.target import Target
 from tests import brute
 

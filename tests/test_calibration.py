@@ -11,7 +11,7 @@ from symtheory._core.backends import get_backend
 from symtheory.montecarlo import run
 from symtheory.montecarlo.statistics import Moments
 from symtheory.studies import verification
-from symtheory.studies.verdicts import Comparison
+from symtheory.studies.verdicts import Claim
 from symtheory.theory import formulas
 from tests import brute, commands
 
@@ -82,7 +82,7 @@ def test_the_false_alarm_rate_under_the_most_skewed_law(gap, trials):
         estimates += [moments.estimate(index, tail=(gap + 1) / 2) for index in range(200)]
     mean = law.mean()
     for variance in (law.var(), None):
-        verdicts = [Comparison(mean, estimate, variance).judge(1).verdict for estimate in estimates]
+        verdicts = [Claim(mean, estimate, variance).judge(1).verdict for estimate in estimates]
         assert verdicts.count("disagrees") <= runs / 1000
 
 

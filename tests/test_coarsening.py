@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import symtheory as st
-from symtheory.graphs import cuts
-from symtheory.graphs.k_means import k_means
+from symtheory.graphs.coarsening.k_means import k_means
+from symtheory.graphs.graphons import cuts
 from tests import brute
 
 SEEDS = some.integers(0, 10**6)

@@ -17,7 +17,7 @@ import symtheory as st
 from symtheory import Projection, Representation
 from symtheory.groups import CompactGroup
 from symtheory.reps import as_projection, no_symmetry
-from symtheory.reps.splitting import split
+from symtheory.reps.decomposition.splitting import split
 from symtheory.testing import check_projection, check_representation
 from tests import brute
 

@@ -17,7 +17,7 @@ from scipy import sparse
 import symtheory as st
 from symtheory._core.backends import backend_of, get_backend
 from symtheory._core.backends.cuda import Cuda
-from symtheory.estimators.samples import Samples, least_squares
+from symtheory.least_squares.stacks import Samples, least_squares
 from symtheory.montecarlo.plan import Chunk, Plan
 from tests import brute, fake_cupy
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 import symtheory as st
-from symtheory.learning.curves.splits import folds
+from symtheory.learning.curves.pairs import folds
 from tests import brute
 
 D = 12

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import symtheory as st
-from symtheory.learning.candidates import Candidate
+from symtheory.learning.trainer import Candidate
 from tests import brute
 from tests.linear_data import CHAIN, THETA, error, sample
 

@@ -8,9 +8,9 @@ import pytest
 import symtheory as st
 from experiments.recovery import hidden
 from symtheory._core.checks import TooLargeError
-from symtheory.learning.discovery.cluster_fit import ClusterFit, Series
-from symtheory.learning.discovery.data import NodeData
-from symtheory.studies.search import describe
+from symtheory.learning.discovery.cluster_fit import ClusterFit, NodeRows
+from symtheory.learning.discovery.node_data import NodeData
+from symtheory.search.findings import describe
 
 
 def sample(text, n, rng):
@@ -27,7 +27,7 @@ def test_the_cluster_fit_is_the_tied_fit(n, outputs, fit_intercept):
     X, Y = data.X.reshape(n, -1), data.Y.reshape(n, -1)
     options = {"ridge": 0, "fit_intercept": fit_intercept, "in_channels": 2, "out_channels": 3}
     residuals = Y - st.EquivariantRegressor(data.symmetry(st.young(labels)), **options).fit(X, Y).predict(X)
-    fit = ClusterFit(Series.of(data), labels)
+    fit = ClusterFit(NodeRows.of(data), labels)
     assert fit.error == pytest.approx((residuals**2).sum() * 7 / outputs)
     assert (fit.residuals**2).sum() == pytest.approx(fit.error)
     predictions = fit._slopes.mT @ fit.series.inputs[:, None] + fit._shared  # each node by each cluster
@@ -40,7 +40,9 @@ def test_each_role_alone_sends_a_misplaced_node_home(costs):
     G, X, Y = sample("S6^3", 300, np.random.default_rng(1))
     labels = G.action.orbit_labels.copy()
     home, labels[0] = labels[0], (labels[0] + 1) % 3
-    table = getattr(ClusterFit(Series.of(NodeData(X[:, :, None], Y[:, :, None], None, True)), labels), costs)
+    table = getattr(
+        ClusterFit(NodeRows.of(NodeData(X[:, :, None], Y[:, :, None], None, True)), labels), costs
+    )
     assert np.unravel_index(table.argmin(), table.shape) == (0, home)
 
 

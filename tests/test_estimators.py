@@ -11,9 +11,9 @@ from sklearn.linear_model import Ridge
 
 import symtheory as st
 from symtheory._core.backends import get_backend
-from symtheory.estimators.samples import Samples
-from symtheory.estimators.spectrum import Spectrum
-from symtheory.learning.candidates import Candidate
+from symtheory.learning.trainer import Candidate
+from symtheory.least_squares.spectrum import Spectrum
+from symtheory.least_squares.stacks import Samples
 from symtheory.theory.target import Target
 from tests import brute, fake_cupy
 from tests.linear_data import CHAIN, THETA, error, sample

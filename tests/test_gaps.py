@@ -11,8 +11,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 
 import symtheory as st
-from symtheory.learning.curves.splits import folds
-from symtheory.learning.rows import Rows
+from symtheory.learning.curves.pairs import folds
+from symtheory.learning.dataset import Rows
 from tests.commands import row, run
 from tests.linear_data import CHAIN, THETA, error, sample
 

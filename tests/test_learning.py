@@ -12,8 +12,8 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import symtheory as st
-from symtheory.estimators.two_paths import TwoPathsFold
-from symtheory.learning.candidates import Candidate
+from symtheory.learning.trainer import Candidate
+from symtheory.least_squares.two_paths import TwoPathsFold
 from tests import brute
 from tests.linear_data import CHAIN, THETA, error, sample
 

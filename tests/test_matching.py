@@ -11,11 +11,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import symtheory as st
-from symtheory.files.matrices import matched_theta
+from symtheory.columns.matching import Matching, columns_of, match, match_pair
+from symtheory.columns.names import Unordered, unnamed
+from symtheory.files.matrix_files import matched_theta
 from symtheory.files.samples import read_pair, read_rows, read_samples
-from symtheory.graphs.matching import Matching, columns_of, match, match_pair
-from symtheory.graphs.nodes import unnamed
-from symtheory.groups.nodes import Unordered
 
 CASES = Path(__file__).parent / "data/cases"
 FORMS = ["{0}_lag{1}", "lag{1}_{0}", "{0} (t-{1})", "speed.{0}.{1}"]

@@ -10,9 +10,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 import symtheory as st
+from symtheory.columns.matching import match, match_pair
+from symtheory.columns.names import unnamed
 from symtheory.files.samples import read_pair, read_samples
-from symtheory.graphs.matching import match, match_pair
-from symtheory.graphs.nodes import unnamed
 from tests.commands import run
 
 PATH = nx.Graph([("n", "e"), ("e", "s"), ("s", "w")])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import symtheory as st
-from symtheory.groups.permutations.factors import direct_factors
 from symtheory.groups.permutations.naming import group_name
+from symtheory.groups.permutations.structures.factors import direct_factors
 from tests import brute
 
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy import io, sparse
 
 import symtheory as st
-from symtheory.files.clusters import write_clusters
+from symtheory.files.node_files import write_clusters
 from symtheory.files.samples import read_samples
 
 NODES = ("Ann Lee", "Bo", "Zoë", "Di")

@@ -13,13 +13,13 @@ import symtheory as st
 from experiments.recovery import hidden
 from symtheory._core.checks import TooLargeError
 from symtheory.plots.weights import plot_weights
-from symtheory.studies.search import describe, search_symmetries
-from symtheory.studies.search.known import _in_the_models_order
-from symtheory.studies.search.partitions import _Blocks, improved, merging_path, young_cost
-from symtheory.studies.search.placing import exchange_gains, realigned
-from symtheory.studies.search.proposals import Proposals
-from symtheory.studies.search.referee import Referee
-from symtheory.studies.search.sharing import Sharing
+from symtheory.search.findings import describe
+from symtheory.search.merging import _ClusterSums, improved, merging_path, young_cost
+from symtheory.search.placing import exchange_gains, realigned
+from symtheory.search.proposals import Proposals
+from symtheory.search.sharing import Sharing
+from symtheory.studies.best_symmetry.scoring import GroupScorer
+from symtheory.studies.best_symmetry.search import _in_the_models_order, search_symmetries
 
 
 def cost(theta, labels, price):
@@ -132,12 +132,12 @@ def test_a_candidate_that_wins_keeps_its_name():
 
 def test_the_price_of_a_weight_is_the_theorems():
     model = st.LinearModel(np.random.default_rng(5).standard_normal((9, 9)), sigma_x=2, sigma_noise=3)
-    referee, ladder = (
-        Referee(model, st.Projected(), False),
+    scorer, ladder = (
+        GroupScorer(model, st.Projected(), False),
         [st.symmetric(9), st.group("S4 x S5"), st.trivial(9)],
     )
-    referee.enter(ladder)
-    assert referee.price(ladder, 30) == pytest.approx(3**2 / 2**2 / (30 - 9 - 1))
+    scorer.enter(ladder)
+    assert scorer.price(ladder, 30) == pytest.approx(3**2 / 2**2 / (30 - 9 - 1))
 
 
 def test_partitions_follow_the_exact_cost():
@@ -152,7 +152,7 @@ def test_partitions_follow_the_exact_cost():
     merges = [np.where(start == b, a, start) for a, b in itertools.combinations(range(5), 2)]
     assert per_weight(next(merging_path(theta, start))) == pytest.approx(min(map(per_weight, merges)))
 
-    lost, saved = _Blocks.of(theta, start).merge_costs(np.arange(5))
+    lost, saved = _ClusterSums.of(theta, start).merge_costs(np.arange(5))
     changes = [cost(theta, merged, price) - cost(theta, start, price) for merged in merges]
     assert (lost - price * saved)[np.triu_indices(5, 1)] == pytest.approx(changes)
 

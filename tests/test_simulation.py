@@ -10,7 +10,7 @@ from scipy import stats
 
 import symtheory as st
 from symtheory._core.backends import get_backend
-from symtheory.estimators.samples import Samples
+from symtheory.least_squares.stacks import Samples
 from symtheory.montecarlo.inputs import as_input_law
 from symtheory.montecarlo.plan import Plan
 from symtheory.montecarlo.samplers import Direct, Wishart

@@ -11,9 +11,9 @@ import pytest
 from scipy import sparse, stats
 
 import symtheory as st
-from symtheory.graphs import bliss
-from symtheory.groups.permutations import recognition
-from symtheory.groups.permutations.suborbits import ShortBase
+from symtheory.graphs.automorphisms import bliss
+from symtheory.groups.permutations.structures import recognition
+from symtheory.groups.permutations.structures.suborbits import ShortBase
 from tests import brute
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 import symtheory as st
 from symtheory.reps.projection.unconstrained import Unconstrained
-from symtheory.reps.rules import Defining
+from symtheory.reps.rules.rule import Defining
 from symtheory.testing import NotEquivariantError, assert_equivariant, check_projection, check_representation
 
 

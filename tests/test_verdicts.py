@@ -8,7 +8,7 @@ import pytest
 
 import symtheory as st
 from symtheory.montecarlo.statistics import Estimate
-from symtheory.studies.verdicts import Comparison, combined
+from symtheory.studies.verdicts import Claim, combined
 from symtheory.theory.prediction import Prediction
 from tests import brute
 
@@ -80,7 +80,7 @@ def test_the_note_says_how_far_off_an_untrusted_gain_was():
     ],
 )
 def test_only_a_standard_error_that_can_be_trusted_refutes(estimate, variance, verdict):
-    assert Comparison(1.1, estimate, variance).judge(1).verdict == verdict
+    assert Claim(1.1, estimate, variance).judge(1).verdict == verdict
 
 
 def test_the_verdict_of_a_run():

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import symtheory as st
-from symtheory.groups.nodes import Unordered
+from symtheory.columns.names import Unordered
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from symtheory._version import __version__
-from symtheory.cli import coarsen, curves, group, plot, predict, select, tradeoff, verify
+from symtheory.cli.commands import coarsen, curves, group, plot, predict, select, tradeoff, verify
 from symtheory.cli.running import as_command
 
 _COMMANDS = (

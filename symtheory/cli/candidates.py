@@ -9,11 +9,10 @@ from pathlib import Path
 import symtheory as st
 from symtheory.cli.options import Candidates, GraphReading, whole_numbers
 from symtheory.cli.output import Report
-from symtheory.files.clusters import matched_clusters, read_nodes
+from symtheory.columns.names import Unordered, some
+from symtheory.files.node_files import matched_clusters, read_nodes
 from symtheory.files.results import load_symmetry
-from symtheory.graphs.nodes import some
 from symtheory.groups import CompactGroup
-from symtheory.groups.nodes import Unordered
 from symtheory.reps import Symmetry, as_projection
 
 Named = tuple[str, Symmetry]

@@ -1,7 +1,7 @@
 """The ways to impose a symmetry on least squares, one in each file. W is the plain, minimum-norm fit."""
 
 from symtheory._core.checks import one_of
-from symtheory.estimators.base import Estimator
+from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.projected import Projected
 from symtheory.estimators.relaxed import Relaxed
 from symtheory.estimators.soft import Soft

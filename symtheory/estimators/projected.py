@@ -11,17 +11,17 @@ import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Floats, Scalar
-from symtheory.estimators.base import Estimator
-from symtheory.estimators.blocks import stacked
-from symtheory.estimators.constraint import Constraint
+from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
-from symtheory.estimators.problem import Fit, Problem
-from symtheory.estimators.ridge import Split
-from symtheory.estimators.risk_estimates import RiskEstimate, projected_estimate
-from symtheory.estimators.samples import Samples
-from symtheory.estimators.solver import FreeSolver, Solver
-from symtheory.estimators.spectrum import Spectrum, gains
-from symtheory.estimators.training import Linear
+from symtheory.least_squares.blocks import stacked
+from symtheory.least_squares.constraint import Constraint
+from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.ridge import Split
+from symtheory.least_squares.risk_estimates import RiskEstimate, projected_estimate
+from symtheory.least_squares.solver import FreeSolver, Solver
+from symtheory.least_squares.spectrum import Spectrum, gains
+from symtheory.least_squares.stacks import Samples
+from symtheory.least_squares.training import Linear
 from symtheory.reps import Projection
 from symtheory.theory import equivalent, risks
 from symtheory.theory.prediction import Prediction

@@ -10,14 +10,14 @@ import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Scalar
-from symtheory.estimators.base import Estimator
+from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, with_ridge
-from symtheory.estimators.problem import Fit, Problem
 from symtheory.estimators.projected import Projected
-from symtheory.estimators.samples import Samples, as_columns, least_squares
-from symtheory.estimators.solver import FreeSolver, Solver
 from symtheory.estimators.tied import Tied, TiedSolver
-from symtheory.estimators.two_paths import TwoPaths, TwoPathsFold
+from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.solver import FreeSolver, Solver
+from symtheory.least_squares.stacks import Samples, as_columns, least_squares
+from symtheory.least_squares.two_paths import TwoPaths, TwoPathsFold
 from symtheory.reps import Projection, no_symmetry
 from symtheory.theory import equivalent
 from symtheory.theory.prediction import NoClosedForm, Prediction

@@ -11,12 +11,12 @@ import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Floats, Scalar
-from symtheory.estimators.base import Estimator
+from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
-from symtheory.estimators.problem import Fit, Problem
 from symtheory.estimators.projected import ProjectedFold, ProjectedPath, ProjectedSolver, weakened
-from symtheory.estimators.samples import Samples
-from symtheory.estimators.solver import FreeSolver, Solver
+from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.solver import FreeSolver, Solver
+from symtheory.least_squares.stacks import Samples
 from symtheory.reps import Projection
 from symtheory.theory import equivalent, risks
 from symtheory.theory.model import scale

@@ -9,14 +9,14 @@ from functools import partial
 from symtheory._core.backends import Backend
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Scalar
-from symtheory.estimators.base import Estimator
-from symtheory.estimators.blocks import blocks_of, stacked
+from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
-from symtheory.estimators.problem import Fit, Problem
 from symtheory.estimators.projected import Projected
-from symtheory.estimators.risk_estimates import RiskEstimate, tied_estimate
-from symtheory.estimators.samples import Samples, as_columns, least_squares
-from symtheory.estimators.solver import Solver
+from symtheory.least_squares.blocks import blocks_of, stacked
+from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.risk_estimates import RiskEstimate, tied_estimate
+from symtheory.least_squares.solver import Solver
+from symtheory.least_squares.stacks import Samples, as_columns, least_squares
 from symtheory.reps import Projection
 from symtheory.theory import equivalent, risks
 from symtheory.theory.prediction import Prediction

@@ -15,10 +15,10 @@ import numpy as np
 
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
+from symtheory.columns.matching import Matching, columns_of
+from symtheory.columns.names import is_numbered, node_names, unnamed
 from symtheory.files.io import PathLike, read_bytes, replacing
 from symtheory.files.results.documents import FORMAT, reporting_damage, require_known_format, require_types
-from symtheory.graphs.matching import Matching, columns_of
-from symtheory.graphs.nodes import is_numbered, node_names, unnamed
 from symtheory.learning.series import Window
 from symtheory.reps.reordering import node_by_node
 

@@ -13,9 +13,9 @@ from scipy import sparse
 
 from symtheory._core.checks import real_array, require_entries
 from symtheory._core.types import Floats
-from symtheory.files.io import PathLike, suffix_of, unescaped
-from symtheory.files.matrices import ARRAY_SUFFIXES, read_array
-from symtheory.files.tables import (
+from symtheory.columns.matching import Columns, Matching, Nodes, match, match_pair
+from symtheory.columns.names import folded, is_numbered, some, without_zero_fraction
+from symtheory.files.delimited import (
     INDEX_HEADERS,
     TIME_HEADERS,
     Table,
@@ -23,8 +23,8 @@ from symtheory.files.tables import (
     keyword,
     read_table,
 )
-from symtheory.graphs.matching import Columns, Matching, Nodes, match, match_pair
-from symtheory.graphs.nodes import folded, is_numbered, some, without_zero_fraction
+from symtheory.files.io import PathLike, suffix_of, unescaped
+from symtheory.files.matrix_files import ARRAY_SUFFIXES, read_array
 
 # A first row of whole numbers is a header if a sample like those below would be all whole this rarely.
 _TOO_RARE = 1e-3

@@ -12,10 +12,18 @@ from scipy import sparse
 
 from symtheory._core.checks import is_instance, real_array
 from symtheory._core.types import Ints, Sparse
-from symtheory.graphs.matching import match, positions
-from symtheory.graphs.nodes import folded, is_counting, node_names, some, unnamed, without_zero_fraction
+from symtheory.columns.matching import match, positions
+from symtheory.columns.names import (
+    Unnamed,
+    Unordered,
+    folded,
+    is_counting,
+    node_names,
+    some,
+    unnamed,
+    without_zero_fraction,
+)
 from symtheory.graphs.rounding import SINGLE_ROUNDING, are_close, evened
-from symtheory.groups.nodes import Unnamed, Unordered
 
 
 @dataclass(frozen=True, eq=False, repr=False)

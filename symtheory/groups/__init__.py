@@ -1,7 +1,7 @@
 """Groups: permutations, rotations and unitary matrices, their products, and the text notation."""
 
-from symtheory.groups.base import CompactGroup
 from symtheory.groups.compact.classical import SO, SU, O, U
+from symtheory.groups.compact_group import CompactGroup
 from symtheory.groups.notation import group
 from symtheory.groups.permutations.conjugacy import conjugacy_classes
 from symtheory.groups.permutations.families import (
@@ -15,10 +15,10 @@ from symtheory.groups.permutations.families import (
     wreath_product,
     young,
 )
-from symtheory.groups.permutations.lattice import SubgroupLattice, subgroups
 from symtheory.groups.permutations.naming import group_name
 from symtheory.groups.permutations.permutation_group import Group
-from symtheory.groups.permutations.towers import refinement_chain, stabiliser, stabiliser_chain
+from symtheory.groups.permutations.subgroups.lattice import SubgroupLattice, subgroups
+from symtheory.groups.permutations.subgroups.towers import refinement_chain, stabiliser, stabiliser_chain
 
 __all__ = [
     "SO",

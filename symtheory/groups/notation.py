@@ -20,9 +20,9 @@ from typing import NoReturn
 import numpy as np
 
 from symtheory._core.checks import TooLargeError, require_degree, whole_number
-from symtheory.groups.base import CompactGroup
 from symtheory.groups.compact.classical import SO, SU, O, U
 from symtheory.groups.compact.products import OuterProduct, SideBySide
+from symtheory.groups.compact_group import CompactGroup
 from symtheory.groups.permutations import families
 from symtheory.groups.permutations.action import Action, Move
 from symtheory.groups.permutations.permutation_group import Group

@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from symtheory._core.types import Floats, Ints
-from symtheory.estimators.constraint import Constraint
-from symtheory.estimators.spectrum import Spectrum, gains
-from symtheory.estimators.training import Training
 from symtheory.groups import Group, SubgroupLattice
 from symtheory.learning.data import as_constraint
-from symtheory.learning.rows import Rows
+from symtheory.learning.dataset import Rows
+from symtheory.least_squares.constraint import Constraint
+from symtheory.least_squares.spectrum import Spectrum, gains
+from symtheory.least_squares.training import Training
 
 _RIDGE = 1e-6  # of the inputs' sum of squares: it tells conjugates apart where all of them fit exactly
 _BATCH = 1 << 20  # entries of relabelled data at a time

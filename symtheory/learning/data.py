@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from symtheory._core.checks import real_array, require_entries, whole_number
 from symtheory._core.types import Floats, Ints
-from symtheory.estimators.constraint import Constraint, Intercept
-from symtheory.graphs.nodes import is_counting, some
+from symtheory.columns.names import is_counting, some
+from symtheory.least_squares.constraint import Constraint, Intercept
 from symtheory.reps import Projection, Representation, as_projection, no_symmetry
 
 _LARGEST = 1e60  # the search for a penalty takes fourth powers

@@ -12,22 +12,22 @@ import pandas as pd
 from scipy import optimize, special
 
 from symtheory._core.checks import named_symmetries, real_array
+from symtheory.columns.names import some
 from symtheory.estimators import Estimator, Tied, as_estimator
-from symtheory.estimators.risk_estimates import RiskEstimate
-from symtheory.estimators.training import PlainFit
-from symtheory.graphs.nodes import some
-from symtheory.learning.candidates import Method, Trainer, trainers_for
 from symtheory.learning.data import channel_counts
+from symtheory.learning.dataset import Rows
 from symtheory.learning.hypotheses import broken_hypothesis, has_white_noise, too_few_samples
-from symtheory.learning.rows import Rows
 from symtheory.learning.tables import Matched, Tables
+from symtheory.learning.trainer import Recipe, Trainer, trainers_for
+from symtheory.least_squares.risk_estimates import RiskEstimate
+from symtheory.least_squares.training import PlainFit
 from symtheory.reps import Symmetry
 from symtheory.theory.prediction import NoClosedForm
 
 _COLUMNS = ["bias", "variance", "crossover", "f_statistic", "p_value"]
 _SMALL_CHANGE = 0.25  # of a fit's risk: a penalty that moves the fit by more makes it another model
 _PAST_THE_POLE = np.geomspace(1e-6, 1e18, 500)  # the samples at which crossovers are looked for
-_UNPENALISED = Method(Tied())
+_UNPENALISED = Recipe(Tied())
 
 
 @dataclass(frozen=True)
@@ -83,14 +83,14 @@ def diagnose(
     rows = Rows.of(inputs, targets, None, None, channels)
     tables = Tables(X, Y, rows.shape, channels, fit_intercept)
     candidates = tables.all_matched(named_symmetries(symmetries))
-    return diagnoses(tables, rows, candidates, [Method(as_estimator(estimator))], per_output=per_output)[0]
+    return diagnoses(tables, rows, candidates, [Recipe(as_estimator(estimator))], per_output=per_output)[0]
 
 
 def diagnoses(
     tables: Tables,
     rows: Rows,
     candidates: Mapping[str, Matched],
-    methods: Sequence[Method],
+    methods: Sequence[Recipe],
     *,
     per_output: bool,
 ) -> list[Diagnosis]:
@@ -114,7 +114,7 @@ def diagnoses(
     return [_with_risks(replace(tested, estimator=str(method)), trainers, method, unit) for method in methods]
 
 
-def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], method: Method, unit: int) -> Diagnosis:
+def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], method: Recipe, unit: int) -> Diagnosis:
     try:
         estimates = {name: risk for name, trainer in trainers.items() if (risk := _estimate(trainer, method))}
     except NoClosedForm:
@@ -156,7 +156,7 @@ def _what_still_holds(misfit: Mapping[str, float]) -> str:
     )
 
 
-def _estimate(unpenalised: Trainer, method: Method) -> RiskEstimate | None:
+def _estimate(unpenalised: Trainer, method: Recipe) -> RiskEstimate | None:
     """None if the fit's penalty makes it another model than the one that the theory describes."""
     fit, X = unpenalised.using(method).fit(), unpenalised.rows.X
     estimate = fit.estimator.estimated_risk(unpenalised.problem)

@@ -12,8 +12,8 @@ from scipy import fft
 from symtheory._core.checks import whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
-from symtheory.estimators.problem import Problem
-from symtheory.learning.rows import Rows
+from symtheory.learning.dataset import Rows
+from symtheory.least_squares.problem import Problem
 
 _WEAK = 0.1  # a correlation that leaks too little to matter
 _DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times

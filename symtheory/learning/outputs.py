@@ -9,8 +9,8 @@ import numpy as np
 
 from symtheory._core.types import Floats, Mask
 from symtheory.estimators import Tied
-from symtheory.estimators.problem import Problem
-from symtheory.estimators.training import Training
+from symtheory.least_squares.problem import Problem
+from symtheory.least_squares.training import Training
 
 _OUTWEIGHED = 10  # the ratio of squared errors from which the smaller has no say
 _FEWEST_SPARE_ROWS = 10  # with fewer left to measure the noise, two outputs would differ that much by chance

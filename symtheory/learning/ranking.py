@@ -13,9 +13,9 @@ import pandas as pd
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Mask
-from symtheory.learning.candidates import Method, Trainer
 from symtheory.learning.selection import MEAN, baseline_label
 from symtheory.learning.tables import Matched
+from symtheory.learning.trainer import Recipe, Trainer
 from symtheory.learning.validation import Validation, mean_squared_error
 
 _TIE = 2  # standard errors
@@ -34,11 +34,11 @@ class Ranking:
     validation: Validation
     candidates: Mapping[str, Matched]
     in_folds: Mapping[str, Sequence[Matched]]
-    methods: Sequence[Method]
+    methods: Sequence[Recipe]
     errors: Floats
 
     @cached_property
-    def entries(self) -> list[tuple[str, Method]]:
+    def entries(self) -> list[tuple[str, Recipe]]:
         return list(product(self.candidates, self.methods))
 
     @cached_property
@@ -138,7 +138,7 @@ class Ranking:
         rows = self.validation.rows.in_order(self.candidates[name].order)
         trainer = Trainer(rows, self.candidates[name].constraint, method)
         references = (
-            trainer.using(Method("tied", method.ridge)),
+            trainer.using(Recipe("tied", method.ridge)),
             Trainer(rows, self.candidates[free].constraint, method),
         )
         predictions = trainer.fit().predict(rows.X)

@@ -10,11 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
-from symtheory.learning.candidates import Method, Trainer, with_gap
 from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
+from symtheory.learning.dataset import Rows
 from symtheory.learning.gaps import given_gap
-from symtheory.learning.rows import Rows
 from symtheory.learning.tables import Tables
+from symtheory.learning.trainer import Recipe, Trainer, with_gap
 from symtheory.reps import Symmetry
 
 
@@ -103,7 +103,7 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         rows = Rows.of(inputs, targets, groups, sample_weight, channels, self.cv)
         matched = Tables(X, y, rows.shape, channels, self.fit_intercept).matched(self.symmetry)
         constraint, order = matched.constraint, matched.order
-        method = Method.of(self.estimator, self.ridge)
+        method = Recipe.of(self.estimator, self.ridge)
         rows = with_gap(rows, self.gap if method.uses_folds else given_gap(self.gap) or 0, {"": matched})
         trainer = Trainer(rows.in_order(order), constraint, method)
         fit, self.gap_ = trainer.fit(), rows.gap

@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from symtheory._core.checks import whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
-from symtheory.estimators.constraint import invariant_part
-from symtheory.graphs.matching import columns_of, match
+from symtheory.columns.matching import columns_of, match
 from symtheory.learning.data import input_data, require_fitted_labels, require_width, row_weights
+from symtheory.least_squares.constraint import invariant_part
 from symtheory.reps import Representation, Symmetry, as_projection, no_symmetry
 
 

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from symtheory._core.types import Floats, Ints
-from symtheory.learning.rows import Rows
+from symtheory.learning.dataset import Rows
 from symtheory.learning.tables import Tables
 from symtheory.reps import Symmetry
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symtheory._core.tables import Tabular, without_silent_columns
+from symtheory._core.display import Tabular, without_silent_columns
 from symtheory.estimators import Estimator
 
 if TYPE_CHECKING:

@@ -13,24 +13,24 @@ from sklearn.utils.validation import check_is_fitted
 from symtheory._core.checks import named_symmetries, one_of
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Seed
+from symtheory.columns.names import as_names
 from symtheory.estimators import Estimator
-from symtheory.estimators.ridge import Split
 from symtheory.graphs.graph import as_graph
 from symtheory.groups import trivial
-from symtheory.groups.nodes import as_names
-from symtheory.learning.candidates import Method, with_gap
 from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
+from symtheory.learning.dataset import Rows
 from symtheory.learning.diagnosis import diagnoses
 from symtheory.learning.discovery import Discovery
 from symtheory.learning.ranking import Ranking
 from symtheory.learning.regressor import EquivariantRegressor
-from symtheory.learning.rows import Rows
 from symtheory.learning.searches import Search, proposals
 from symtheory.learning.selection import MEAN
 from symtheory.learning.tables import Matched, Tables
+from symtheory.learning.trainer import Recipe, with_gap
 from symtheory.learning.validation import Baseline, Validation
+from symtheory.least_squares.ridge import Split
 from symtheory.reps import Symmetry
-from symtheory.studies.search import Finding, describe
+from symtheory.search.findings import Finding, describe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -179,16 +179,16 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         check_is_fitted(self)
         return plot_selection(self.table_, self.baselines_, self.unbeaten_, ax=ax)
 
-    def _methods(self) -> list[Method]:
+    def _methods(self) -> list[Recipe]:
         listed = self.estimator if isinstance(self.estimator, list | tuple) else [self.estimator]
-        methods = [Method.of(estimator, self.ridge) for estimator in listed]
+        methods = [Recipe.of(estimator, self.ridge) for estimator in listed]
         if not methods or len(set(map(str, methods))) < len(methods):
             raise ValueError(
                 f"estimator is {self.estimator!r}; list one or more, each with a str of its own."
             )
         return methods
 
-    def _given(self, tables: Tables, methods: Sequence[Method]) -> dict[str, Matched]:
+    def _given(self, tables: Tables, methods: Sequence[Recipe]) -> dict[str, Matched]:
         """Return the user's candidates, and no symmetry too if a search or a fit may have to be judged against it."""
         is_searching = bool(self.discover or self.searches)
         self.symmetries_ = (
@@ -212,7 +212,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         return {MEAN: validation.of_the_mean} | errors
 
     def _ranking(
-        self, validation: Validation, tables: Tables, given: Mapping[str, Matched], methods: Sequence[Method]
+        self, validation: Validation, tables: Tables, given: Mapping[str, Matched], methods: Sequence[Recipe]
     ) -> Ranking:
         """Score every candidate on every split, and run the searches again on each split's training rows."""
         rows, splits = validation.rows, validation.splits
@@ -265,7 +265,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         return found
 
     def _theory(
-        self, tables: Tables, rows: Rows, given: Mapping[str, Matched], methods: Sequence[Method]
+        self, tables: Tables, rows: Rows, given: Mapping[str, Matched], methods: Sequence[Recipe]
     ) -> pd.DataFrame:
         """The theory's columns, by estimator and group."""
         views = diagnoses(tables, rows, given, methods, per_output=True)
@@ -274,7 +274,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
             self.theory_ = self.theory_.noting("the theory leaves out what was found in these same data")
         return pd.concat({view.estimator: view.table for view in views})
 
-    def _regressor(self, method: Method) -> EquivariantRegressor:
+    def _regressor(self, method: Recipe) -> EquivariantRegressor:
         shared = {
             name: getattr(self, name) for name in ("ridge", "fit_intercept", "in_channels", "out_channels")
         }

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.types import Floats
-from symtheory.estimators.constraint import Constraint
-from symtheory.graphs.matching import Nodes, columns_of, match, match_pair, require_one_order
+from symtheory.columns.matching import Nodes, columns_of, match, match_pair, require_one_order
 from symtheory.learning.data import as_constraint
+from symtheory.least_squares.constraint import Constraint
 from symtheory.reps import Projection
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
-from symtheory.estimators.ridge import Split
-from symtheory.learning.candidates import Method, trainers_for
-from symtheory.learning.rows import Rows
+from symtheory.learning.dataset import Rows
 from symtheory.learning.tables import ColumnOrder, Matched
+from symtheory.learning.trainer import Recipe, trainers_for
+from symtheory.least_squares.ridge import Split
 
 Baseline = Callable[[Floats], Floats]
 """A forecast that needs no fit. It maps rows of X to rows of y, both node by node in the order of X."""
@@ -31,7 +31,7 @@ class Validation:
         return np.array([self.rows.weights[split.held].sum() for split in self.splits])
 
     def errors(
-        self, split: Split, candidates: Mapping[str, Matched], methods: Sequence[Method]
+        self, split: Split, candidates: Mapping[str, Matched], methods: Sequence[Recipe]
     ) -> Iterator[float]:
         """Yield the error on one split of each candidate under each method."""
         kept, held = self.rows.take(split.kept), self.rows.take(split.held)

@@ -11,7 +11,7 @@ import numpy as np
 from symtheory._core.backends import Backend
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats
-from symtheory.estimators.samples import Samples, as_columns
+from symtheory.least_squares.stacks import Samples, as_columns
 from symtheory.montecarlo.inputs import Gaussian, InputLaw
 from symtheory.theory.model import LinearModel
 

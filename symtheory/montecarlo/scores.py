@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array
 from symtheory.estimators import Estimator
-from symtheory.estimators.samples import Samples
+from symtheory.least_squares.stacks import Samples
 from symtheory.montecarlo.inputs import InputLaw
 from symtheory.montecarlo.samplers import square_root
 from symtheory.reps import Projection, no_symmetry

@@ -1,12 +1,12 @@
 """Figures. Each `plot_` function draws on `ax`, or on a new figure, and returns the axes."""
 
 from symtheory.plots.chains import plot_chain, plot_deviations
-from symtheory.plots.curves import plot_best_groups, plot_samples
 from symtheory.plots.learning_curves import plot_floor_and_variance, plot_learning_curves
-from symtheory.plots.matrices import plot_coarsening, plot_pattern
 from symtheory.plots.overview import overview
+from symtheory.plots.patterns import plot_coarsening, plot_pattern
 from symtheory.plots.rankings import plot_lattice, plot_pareto
-from symtheory.plots.selection import plot_selection
+from symtheory.plots.sample_sizes import plot_best_groups, plot_samples
+from symtheory.plots.selection_chart import plot_selection
 from symtheory.plots.style import maths, save_figure
 from symtheory.plots.weights import plot_weights
 

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from symtheory.plots.chains import plot_chain, plot_deviations
-from symtheory.plots.curves import plot_samples
+from symtheory.plots.sample_sizes import plot_samples
 from symtheory.plots.shown import spread_out
 from symtheory.plots.style import note
 from symtheory.studies.tradeoffs import Tradeoff

@@ -14,8 +14,8 @@ from matplotlib.colors import SymLogNorm
 
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
-from symtheory.groups.permutations.lattice import covers, hasse_diagram
-from symtheory.plots.layout import extent, horizontal_places, label_points
+from symtheory.groups.permutations.subgroups.lattice import covers, hasse_diagram
+from symtheory.plots.placement import extent, horizontal_places, label_points
 from symtheory.plots.shown import column, explain, is_stronger, order, rows_of, shown_groups
 from symtheory.plots.style import COLOURS, GREY, axes, figures, legend, literal, size_in_points, wrapped
 from symtheory.reps import Projection

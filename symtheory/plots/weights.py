@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from symtheory._core.types import Floats, Ints
 from symtheory.plots.style import axes, name_ticks
 from symtheory.reps import Symmetry, as_projection
-from symtheory.studies.search import describe
-from symtheory.studies.search.arrangement import arranged_orbits, by_pair, node_action
+from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
+from symtheory.search.findings import describe
 
 _MOST_NAMES = 24
 _MOST_BORDERS = 40

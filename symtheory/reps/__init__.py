@@ -1,6 +1,6 @@
 """Representations, their characters, the projection Q_G and the isotypic decomposition."""
 
-from symtheory.reps.isotypic import Decomposition, decompose
+from symtheory.reps.decomposition.isotypic import Decomposition, decompose
 from symtheory.reps.projection import (
     Projection,
     Symmetry,

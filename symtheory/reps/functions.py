@@ -12,7 +12,7 @@ from scipy import sparse
 
 from symtheory._core.checks import real_array, whole_number
 from symtheory._core.types import Floats, Seed
-from symtheory.groups.base import LARGEST_LISTED, Element
+from symtheory.groups.compact_group import LARGEST_LISTED, Element
 from symtheory.reps import matrices
 from symtheory.reps.projection import Projection, Symmetry, as_projection
 from symtheory.reps.representation import Representation

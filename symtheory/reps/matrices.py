@@ -11,7 +11,7 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Sparse
-from symtheory.groups.base import orthogonality_defect
+from symtheory.groups.compact_group import orthogonality_defect
 from symtheory.groups.permutations.action import image_list
 from symtheory.groups.permutations.permutation_group import permutation_matrix
 

@@ -13,14 +13,15 @@ from symtheory._core.checks import real_array, require_degree, whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Scalar, Sparse
 from symtheory.groups import CompactGroup, Group, direct_product
-from symtheory.groups.base import Element, require_compact_group
 from symtheory.groups.compact.products import OuterProduct
+from symtheory.groups.compact_group import Element, require_compact_group
 from symtheory.groups.permutations.permutation_group import require_group
-from symtheory.reps import families, matrices
+from symtheory.reps import matrices
+from symtheory.reps.decomposition.parts import invariants
 from symtheory.reps.matrices import Matrix
-from symtheory.reps.parts import invariants
-from symtheory.reps.restriction import restricted
-from symtheory.reps.rules import (
+from symtheory.reps.rules import primitive
+from symtheory.reps.rules.restriction import restricted
+from symtheory.reps.rules.rule import (
     Defining,
     Outer,
     Points,
@@ -57,7 +58,7 @@ class Representation:
     def __init__(self, group: CompactGroup, images: Iterable[Any] | Rule | None = None) -> None:
         require_compact_group(group, "group")
         if images is None:
-            self.rule = families.defining(group)
+            self.rule = primitive.defining(group)
         else:
             self.rule = images if isinstance(images, Rule) else _given(group, images)
 
@@ -73,12 +74,12 @@ class Representation:
     @classmethod
     def sign(cls, group: CompactGroup) -> Representation:
         """The determinant: −1 for the odd permutations of the nodes and for reflections, and else +1."""
-        return cls(group, families.Sign(group))
+        return cls(group, primitive.Sign(group))
 
     @classmethod
     def regular(cls, group: Group) -> Representation:
         """Left multiplication on the rows of `group.elements()`."""
-        return cls(group, families.Regular(group, require_group(group, "group").elements()))
+        return cls(group, primitive.Regular(group, require_group(group, "group").elements()))
 
     @classmethod
     def irreducible(cls, group: CompactGroup, degree: int, parity: int | None = None) -> Representation:
@@ -92,7 +93,7 @@ class Representation:
         >>> Representation.irreducible(O(3), 1) == Representation(O(3))
         True
         """
-        return cls(group, families.irreducible(require_compact_group(group, "group"), degree, parity))
+        return cls(group, primitive.irreducible(require_compact_group(group, "group"), degree, parity))
 
     @property
     def group(self) -> CompactGroup:
@@ -278,7 +279,7 @@ def _given(group: CompactGroup, images: Iterable[Any]) -> Rule:
         raise ValueError("no images tell the dimension; use Representation.trivial(group, dimension).")
     if len(set(sizes)) > 1:
         raise ValueError(f"images have the sizes {reprlib.repr(sizes)}; all must have the same size.")
-    return families.Given(group, read)
+    return primitive.Given(group, read)
 
 
 def _are_equal(a: Rule, b: Rule) -> bool:

@@ -18,7 +18,7 @@ from symtheory.theory.risks import holds
 from symtheory.theory.target import Target
 
 if TYPE_CHECKING:
-    from symtheory.studies.families import Family
+    from symtheory.studies.family import Family
 
 
 class Approximate(float):
@@ -49,9 +49,9 @@ def crossover(
     >>> crossover(LinearModel([[1, 0], [0, 2]], sigma_noise=2), group("1 x 1"), group("S2"))
     19.0
     """
-    if is_instance(model, "symtheory.studies.families", "Family") and second is None:
+    if is_instance(model, "symtheory.studies.family", "Family") and second is None:
         return model.crossover(first, estimator, **family_options)  # type: ignore[union-attr, arg-type]
-    if family_options or is_instance(first, "symtheory.studies.families", "Family"):
+    if family_options or is_instance(first, "symtheory.studies.family", "Family"):
         raise TypeError(
             "give a model and two symmetries or, for families, no model: crossover(family, other, bias=b)."
         )

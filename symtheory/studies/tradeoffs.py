@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from symtheory._core.checks import named_symmetries, whole_number
-from symtheory._core.tables import Tabular
+from symtheory._core.display import Tabular
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.estimators import Estimator, as_estimator

@@ -25,7 +25,7 @@ class Judgement(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Claim:
     """`variance` is one trial's variance if the formula is right, where it is known.
 
     A difference of up to `tolerance` is none. One of up to `rounding` neither confirms nor refutes.

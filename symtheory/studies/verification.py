@@ -18,8 +18,9 @@ from symtheory.montecarlo.scores import Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Symmetry
-from symtheory.studies.comparisons import comparisons
-from symtheory.studies.tradeoffs import Row, Tradeoff, sample_sizes, tradeoff
+from symtheory.studies.claims import comparisons
+from symtheory.studies.risk_curves import Row
+from symtheory.studies.tradeoffs import Tradeoff, sample_sizes, tradeoff
 from symtheory.studies.verdicts import APPROXIMATE, combined, row_verdict
 from symtheory.theory.model import LinearModel, require_model
 

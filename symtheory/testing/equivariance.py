@@ -13,7 +13,7 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array, whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Seed
-from symtheory.groups.base import Element
+from symtheory.groups.compact_group import Element
 from symtheory.reps import Representation, Symmetry, as_projection, matrices
 from symtheory.testing.laws import error_of
 

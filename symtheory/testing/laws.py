@@ -8,7 +8,7 @@ import numpy as np
 
 from symtheory._core.types import Floats, Seed
 from symtheory.groups import CompactGroup
-from symtheory.groups.compact.generated import MatrixGroup
+from symtheory.groups.compact.matrix_group import MatrixGroup
 from symtheory.reps import Projection, Representation, Symmetry, as_projection, matrices
 from symtheory.reps.representation import as_representation
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.checks import is_instance
-from symtheory.graphs.matching import Nodes, match
-from symtheory.graphs.nodes import is_numbered, node_names
+from symtheory.columns.matching import Nodes, match
+from symtheory.columns.names import is_numbered, node_names
 
 
 def nodes_of(theta: Any) -> tuple[str, ...] | None:

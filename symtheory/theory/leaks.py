@@ -10,7 +10,7 @@ import numpy as np
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Scalar
 from symtheory.reps import Projection
-from symtheory.reps.components import SharedComponent
+from symtheory.reps.decomposition.components import SharedComponent
 from symtheory.theory.formulas import Kind, Leak
 
 

@@ -15,8 +15,8 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Array, Scalar
-from symtheory.graphs.matching import match, require_one_order
-from symtheory.graphs.nodes import is_numbered, node_names
+from symtheory.columns.matching import match, require_one_order
+from symtheory.columns.names import is_numbered, node_names
 from symtheory.reps import Projection, as_projection
 from symtheory.reps.matrices import is_exact
 from symtheory.reps.reordering import reordered

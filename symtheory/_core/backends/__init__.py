@@ -1,6 +1,6 @@
 """Where arrays live. Kernels are written once, for stacks whose first axis counts the trials."""
 
-from symtheory._core.backends.base import Backend, BackendError
+from symtheory._core.backends.backend import Backend, BackendError
 from symtheory._core.backends.cpu import Cpu
 from symtheory._core.backends.cuda import Cuda
 from symtheory._core.checks import is_instance, one_of

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.backends import ziggurat
-from symtheory._core.backends.base import Backend
+from symtheory._core.backends.backend import Backend
 from symtheory._core.backends.blas import one_blas_thread
 from symtheory._core.types import Array, Floats, Sparse
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._core.backends.base import Backend, BackendError
+from symtheory._core.backends.backend import Backend, BackendError
 from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Array, Floats, Sparse
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from symtheory.files.delimited import Table, are_words, is_number, is_word
 from symtheory.files.graphs.edge_columns import commented_header, end_pairs, is_unix_time, names_a_source
 from symtheory.files.graphs.edge_lists import declares_edges
 from symtheory.files.graphs.records import Request, usual_weight
-from symtheory.files.matrices import read_array, square_table
-from symtheory.files.tables import Table, are_words, is_number, is_word
+from symtheory.files.matrix_files import read_array, square_table
 from symtheory.graphs.graph import Graph, from_matrix, from_table
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from symtheory.columns.names import is_numbered
+from symtheory.files.delimited import INDEX_HEADERS, TIME_HEADERS, Table, is_number, is_word, keyword
 from symtheory.files.graphs.records import usual_weight
-from symtheory.files.tables import INDEX_HEADERS, TIME_HEADERS, Table, is_number, is_word, keyword
-from symtheory.graphs.nodes import is_numbered
 
 # The two ends' titles differ in one such word: source and target, name_1 and name_2, FromNodeId and ToNodeId.
 _ENDS = [

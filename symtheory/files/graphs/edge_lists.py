@@ -8,11 +8,10 @@ from dataclasses import replace
 from decimal import Decimal
 
 from symtheory._core.checks import require_degree
+from symtheory.columns.names import Unordered, is_counting, is_numbered
+from symtheory.files.delimited import Table, is_number, is_word, keyword
 from symtheory.files.graphs.edge_columns import end_columns, end_pairs, header_and_body, is_unix_time
 from symtheory.files.graphs.records import Records, require_count, require_edge_count, weight_name
-from symtheory.files.tables import Table, is_number, is_word, keyword
-from symtheory.graphs.nodes import is_counting, is_numbered
-from symtheory.groups.nodes import Unordered
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")

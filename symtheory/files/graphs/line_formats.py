@@ -6,11 +6,11 @@ import re
 from typing import Any
 
 from symtheory._core.checks import require_degree
+from symtheory.columns.names import unnamed
+from symtheory.files.delimited import parse_table
 from symtheory.files.graphs.edge_lists import listed_nodes
 from symtheory.files.graphs.records import Records, Request, require_edge_count
 from symtheory.files.io import read_text
-from symtheory.files.tables import parse_table
-from symtheory.graphs.nodes import unnamed
 
 
 def graph6(request: Request) -> Records:

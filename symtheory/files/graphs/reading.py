@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from symtheory._core.checks import TooLargeError, one_of
-from symtheory.files.clusters import read_nodes
+from symtheory.files.delimited import read_table
 from symtheory.files.graphs import igraph_formats, line_formats, xml_formats
 from symtheory.files.graphs.adjacency import adjacency_graph, array_graph, is_adjacency
 from symtheory.files.graphs.edge_lists import edge_records
 from symtheory.files.graphs.records import Records, Request, by_number, is_distance, weight_name
 from symtheory.files.io import PathLike, read_text, suffix_of
-from symtheory.files.matrices import ARRAY_SUFFIXES
-from symtheory.files.tables import read_table
+from symtheory.files.matrix_files import ARRAY_SUFFIXES
+from symtheory.files.node_files import read_nodes
 from symtheory.graphs.graph import Graph
 
 

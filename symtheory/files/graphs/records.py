@@ -11,12 +11,11 @@ import numpy as np
 
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats, Ints
+from symtheory.columns.names import Unordered, folded, is_counting, is_numbered, node_names
+from symtheory.files.delimited import INDEX_HEADERS, TIME_HEADERS, is_number, keyword
 from symtheory.files.io import PathLike
-from symtheory.files.tables import INDEX_HEADERS, TIME_HEADERS, is_number, keyword
 from symtheory.graphs.graph import Graph, best_names
-from symtheory.graphs.nodes import folded, is_counting, is_numbered, node_names
 from symtheory.graphs.rounding import are_close
-from symtheory.groups.nodes import Unordered
 
 _STRENGTHS = ("weight", "weights", "value", "w", "count", "strength", "sign")
 # Alone or with a unit, as in "Distance (km)".

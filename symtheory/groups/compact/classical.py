@@ -15,7 +15,7 @@ from scipy import sparse
 
 from symtheory._core.checks import TooLargeError, whole_number
 from symtheory._core.types import Array, Floats, Sparse
-from symtheory.groups.base import TYPED_DEFECT, CompactGroup, orthogonality_defect
+from symtheory.groups.compact_group import TYPED_DEFECT, CompactGroup, orthogonality_defect
 
 MAX_SIZE = 32
 """The largest n. The algebra has about n² generators, and each is an equation on every map."""

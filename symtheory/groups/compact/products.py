@@ -15,7 +15,7 @@ from scipy import sparse
 
 from symtheory._core.checks import require_degree
 from symtheory._core.types import Floats, Sparse
-from symtheory.groups.base import TYPED_DEFECT, CompactGroup, Element, Precision
+from symtheory.groups.compact_group import TYPED_DEFECT, CompactGroup, Element, Precision
 from symtheory.groups.permutations.permutation_group import Group
 
 

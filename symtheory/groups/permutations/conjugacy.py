@@ -25,10 +25,10 @@ from symtheory.groups.permutations.action import (
     image_list,
     joined,
 )
-from symtheory.groups.permutations.chain import Chain
-from symtheory.groups.permutations.factors import direct_factors
 from symtheory.groups.permutations.listing import Listing
 from symtheory.groups.permutations.permutation_group import Group, require_group
+from symtheory.groups.permutations.structures.factors import direct_factors
+from symtheory.groups.permutations.structures.schreier_sims import Chain
 
 MAX_LISTED_ORDER = 2_000_000
 MAX_CLASSES = 2000

@@ -7,13 +7,13 @@ import numpy as np
 
 from symtheory._core.checks import is_instance, require_degree, whole_number
 from symtheory._core.types import Ints
-from symtheory.groups.nodes import Unnamed, Unordered
+from symtheory.columns.names import Unnamed, Unordered
 from symtheory.groups.permutations.action import Action, Move, cells
-from symtheory.groups.permutations.clusters import Clusters, EvenClusters, Orientations
-from symtheory.groups.permutations.labels import Clustering, as_partition
+from symtheory.groups.permutations.partition import Clustering, as_partition
 from symtheory.groups.permutations.permutation_group import Group, require_group
-from symtheory.groups.permutations.shifts import Ring, Shifts
-from symtheory.groups.permutations.structure import Product, Wreath
+from symtheory.groups.permutations.structures.shifts import Ring, Shifts
+from symtheory.groups.permutations.structures.shuffles import Clusters, EvenClusters, Orientations
+from symtheory.groups.permutations.structures.structure import Product, Wreath
 
 
 def trivial(n: int) -> Group:

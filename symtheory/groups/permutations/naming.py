@@ -12,10 +12,14 @@ import numpy as np
 
 from symtheory._core.checks import TooLargeError
 from symtheory.groups.permutations.action import Action, cells, element_order, numbered, power, prime_factors
-from symtheory.groups.permutations.blocks import action_within_block, block_chain, block_systems
-from symtheory.groups.permutations.factors import direct_factors
 from symtheory.groups.permutations.permutation_group import Group, require_group
-from symtheory.groups.permutations.recognition import ring_order
+from symtheory.groups.permutations.structures.block_systems import (
+    action_within_block,
+    block_chain,
+    block_systems,
+)
+from symtheory.groups.permutations.structures.factors import direct_factors
+from symtheory.groups.permutations.structures.recognition import ring_order
 
 _LARGEST_SEARCH = 1024  # nodes; the search for blocks takes quadratic time
 _ORBITS_TRIED = 32

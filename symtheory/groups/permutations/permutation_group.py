@@ -14,13 +14,13 @@ from scipy import sparse
 
 from symtheory._core.checks import is_instance, require_degree, require_entries, whole_number
 from symtheory._core.types import Floats, Ints, Seed, Sparse
-from symtheory.groups.base import LARGEST_LISTED, TYPED_NOISE, CompactGroup, Precision
-from symtheory.groups.nodes import as_names
+from symtheory.columns.names import as_names
+from symtheory.groups.compact_group import LARGEST_LISTED, TYPED_NOISE, CompactGroup, Precision
 from symtheory.groups.permutations.action import Action, Move, image_list, is_odd
-from symtheory.groups.permutations.chain import Chain
-from symtheory.groups.permutations.clusters import Clusters, shuffle_count
-from symtheory.groups.permutations.recognition import recognise, shuffles_its_orbits
-from symtheory.groups.permutations.structure import Generic, Structure
+from symtheory.groups.permutations.structures.recognition import recognise, shuffles_its_orbits
+from symtheory.groups.permutations.structures.schreier_sims import Chain
+from symtheory.groups.permutations.structures.shuffles import Clusters, shuffle_count
+from symtheory.groups.permutations.structures.structure import Generic, Structure
 
 _MIXERS = 6  # so many random elements nearly always mix a group in a few steps
 _MIXING_ROUNDS = 40  # each round about doubles the length of the words

@@ -9,9 +9,9 @@ import numpy as np
 
 from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
-from symtheory.learning.candidates import Candidate, Trainer
-from symtheory.learning.curves.measuring import Estimate, risk_and_variance, sizes_of
-from symtheory.learning.curves.splits import Fold
+from symtheory.learning.curves.measuring import FoldRisks, risk_and_variance, sizes_of
+from symtheory.learning.curves.pairs import Fold
+from symtheory.learning.trainer import Candidate, Trainer
 
 REACH = 8
 """Forecasts go up to so many times the rows; experiments/forecasts.py measures their error that far."""
@@ -72,18 +72,18 @@ class PenaltyPath:
         parts = [np.interp(0, mismatch, part[seen], right=np.nan) for part in (self.floor, variance)]
         return float(parts[0]), float(parts[1])
 
-    def forecast(self, n: int, anchor: Estimate, anchor_n: int) -> Estimate:
+    def forecast(self, n: int, anchor: FoldRisks, anchor_n: int) -> FoldRisks:
         """The path gives the curve's shape, and the risk that was measured at `anchor_n` its level."""
         (floor, variance), at_anchor = self.at(n), sum(self.at(anchor_n))
         if math.isnan(floor + at_anchor):
-            return Estimate.missing(
+            return FoldRisks.missing(
                 "no forecast: these rows are too few for so weak a penalty, or for this fit"
             )
         if not at_anchor or not floor + variance:
-            return Estimate(anchor.fold_risks, 0.0, is_forecast=True)
+            return FoldRisks(anchor.fold_risks, 0.0, is_forecast=True)
         ratio = (floor + variance) / at_anchor
         doubt = _DOUBT * abs(math.log(ratio))
-        return Estimate(
+        return FoldRisks(
             anchor.fold_risks * ratio, variance / (floor + variance), is_forecast=True, doubt=doubt
         )
 

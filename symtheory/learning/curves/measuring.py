@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from symtheory._core.types import Floats, Ints
-from symtheory.learning.curves.splits import Fold
+from symtheory.learning.curves.pairs import Fold
 
 Predictor = Callable[[Ints, Ints], Floats]
 """It fits the first rows, and gives its errors on the second."""
 
 
 @dataclass(frozen=True)
-class Estimate:
+class FoldRisks:
     """One symmetry at one n. `doubt` is a forecast's own error at 95%, as a share of the risk."""
 
     fold_risks: Floats
@@ -25,8 +25,8 @@ class Estimate:
     note: str = ""
 
     @staticmethod
-    def missing(note: str) -> Estimate:
-        return Estimate(np.array([np.nan]), np.nan, is_forecast=True, note=note)
+    def missing(note: str) -> FoldRisks:
+        return FoldRisks(np.array([np.nan]), np.nan, is_forecast=True, note=note)
 
 
 def risk_and_variance(first: Floats, second: Floats) -> tuple[float, float]:
@@ -34,7 +34,7 @@ def risk_and_variance(first: Floats, second: Floats) -> tuple[float, float]:
     return float(np.mean(first**2 + second**2) / 2), float(np.mean((first - second) ** 2) / 2)
 
 
-def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool) -> Estimate:
+def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool) -> FoldRisks:
     by_fold, overlaps = [], False
     for fold in folds:
         found = []
@@ -47,10 +47,10 @@ def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool
         by_fold.append(np.mean(found, axis=0))
     risks, variances = np.transpose(by_fold)
     if overlaps and is_dependent:  # then the rows in which the sets differ are unlike the others
-        return Estimate(risks, np.nan, note="no floor and variance: two training sets would overlap")
+        return FoldRisks(risks, np.nan, note="no floor and variance: two training sets would overlap")
     note = "floor and variance are approximate: the training sets overlap" if overlaps else ""
     risk, variance = risks @ sizes_of(folds), variances @ sizes_of(folds)
-    return Estimate(risks, float(variance / risk) if risk else 0.0, note=note)
+    return FoldRisks(risks, float(variance / risk) if risk else 0.0, note=note)
 
 
 def sizes_of(folds: list[Fold]) -> Ints:

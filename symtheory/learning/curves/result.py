@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from symtheory._core.tables import Tabular
+from symtheory._core.display import Tabular
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -16,15 +16,15 @@ from symtheory._core.checks import named_symmetries
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Ints, Seed
 from symtheory.estimators import Estimator
-from symtheory.learning.candidates import Candidate, Method, with_gap
-from symtheory.learning.curves import forecast, splits
-from symtheory.learning.curves.comparison import Comparison
-from symtheory.learning.curves.measuring import Estimate, Predictor, measured, sizes_of
+from symtheory.learning.curves import forecast, pairs
+from symtheory.learning.curves.measuring import FoldRisks, Predictor, measured, sizes_of
 from symtheory.learning.curves.result import LearningCurves
+from symtheory.learning.curves.summary import CurveSummary
 from symtheory.learning.data import channel_counts, training_data
+from symtheory.learning.dataset import Rows
 from symtheory.learning.regressor import EquivariantRegressor
-from symtheory.learning.rows import Rows
 from symtheory.learning.tables import Tables
+from symtheory.learning.trainer import Candidate, Recipe, with_gap
 from symtheory.reps import Symmetry
 from symtheory.studies.tradeoffs import sample_sizes
 
@@ -70,14 +70,14 @@ def learning_curves(
     tables = Tables(X, Y, rows.shape, channels, fit_intercept)
     matched = tables.all_matched(symmetries if is_own else {"": None})
     rows = with_gap(rows, gap, matched)
-    folds = splits.folds(len(rows.X), rows.groups, np.random.default_rng(rng), rows.gap)
+    folds = pairs.folds(len(rows.X), rows.groups, np.random.default_rng(rng), rows.gap)
     is_series = groups is None and (rows.gap > 0 or forecast.are_dependent(rows.X, rows.Y))
     is_dependent = is_series or groups is not None
     farthest = len(rows.X) * (forecast.REACH_IF_DEPENDENT if is_dependent else forecast.REACH)
 
     candidates: dict[str, Candidate] = {}
     if is_own:
-        method = Method.of(estimator, ridge)
+        method = Recipe.of(estimator, ridge)
         for name, each in matched.items():
             candidates[name] = Candidate(rows.in_order(each.order), each.constraint, method)
         predictors: dict[str, Predictor] = {name: partial(_own_errors, c) for name, c in candidates.items()}
@@ -91,11 +91,11 @@ def learning_curves(
         predictors = {name: partial(_foreign_errors, model, X, Y, rows) for name, model in regressors.items()}
         label = type(next(iter(regressors.values()))).__name__
 
-    largest = splits.largest_measurable(folds)
+    largest = pairs.largest_measurable(folds)
     sizes = (
         _default_sizes(largest, farthest if candidates else largest) if n is None else sorted(sample_sizes(n))
     )
-    estimates: dict[int, dict[str, Estimate]] = {size: {} for size in sizes}
+    estimates: dict[int, dict[str, FoldRisks]] = {size: {} for size in sizes}
     with progress_line("points", progress) as report:
         for name, predictor in predictors.items():
             curve = _Curve(predictor, candidates.get(name), folds, is_dependent, largest, farthest)
@@ -104,7 +104,7 @@ def learning_curves(
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
     leaning = (name for name, each in candidates.items() if not each.method.is_equivariant)
     free = next((name for name in leaning if candidates[name].constraint.is_void), None)
-    compared = Comparison(estimates, sizes_of(folds), is_series, free)
+    compared = CurveSummary(estimates, sizes_of(folds), is_series, free)
     return LearningCurves(
         tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(rows.X), rows.gap
     )
@@ -116,16 +116,16 @@ class _Curve:
 
     errors: Predictor
     candidate: Candidate | None
-    folds: list[splits.Fold]
+    folds: list[pairs.Fold]
     is_dependent: bool
     largest: int
     farthest: int
 
     @cached_property
-    def _anchor(self) -> Estimate:
+    def _anchor(self) -> FoldRisks:
         return self._measured(self.largest)
 
-    def _measured(self, n: int) -> Estimate:
+    def _measured(self, n: int) -> FoldRisks:
         return measured(self.errors, self.folds, n, is_dependent=self.is_dependent)
 
     @cached_property
@@ -133,15 +133,15 @@ class _Curve:
         assert self.candidate is not None
         return forecast.PenaltyPath.of(self.candidate, self.folds)
 
-    def at(self, n: int) -> Estimate:
+    def at(self, n: int) -> FoldRisks:
         if n <= self.largest:
             return self._anchor if n == self.largest else self._measured(n)
         if self.candidate is None:
-            return Estimate.missing(
+            return FoldRisks.missing(
                 f"no forecast for this regressor; these rows measure up to n = {self.largest:,}"
             )
         if n > self.farthest:
-            return Estimate.missing(
+            return FoldRisks.missing(
                 f"no forecast: from these rows one can be trusted up to n = {self.farthest:,}"
             )
         return self._path.forecast(n, self._anchor, self.largest)
@@ -149,7 +149,7 @@ class _Curve:
 
 def _default_sizes(largest: int, farthest: int) -> list[int]:
     doubling = (round(largest * 2.0**power) for power in range(-5, 4))
-    return [size for size in doubling if splits.FEWEST_ROWS // 2 <= size <= farthest or size == largest]
+    return [size for size in doubling if pairs.FEWEST_ROWS // 2 <= size <= farthest or size == largest]
 
 
 def _regressor(estimator: Any, symmetry: Symmetry | None) -> Any:

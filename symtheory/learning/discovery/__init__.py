@@ -1,5 +1,5 @@
 """Find symmetries in data: clusters, permutations and mirrors."""
 
-from symtheory.learning.discovery.search import Discovery, discover
+from symtheory.learning.discovery.discover import Discovery, discover
 
 __all__ = ["Discovery", "discover"]

@@ -13,11 +13,11 @@ import numpy as np
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
-from symtheory.learning.discovery.data import NodeData
+from symtheory.learning.discovery.node_data import NodeData
 
 
 @dataclass(frozen=True)
-class Series:
+class NodeRows:
     """`inputs` is (N, a, n) and `outputs` (N, b, n); `constant` is the intercept's input, or 0 without one.
 
     The n rows may be any that have the data's sums of products.
@@ -28,7 +28,7 @@ class Series:
     constant: Floats
 
     @staticmethod
-    def of(data: NodeData) -> Series:
+    def of(data: NodeData) -> NodeRows:
         X, Y = data.X, data.Y
         if data.fit_intercept:
             axes = 0 if data.fit_intercept == "free" else (0, 1)
@@ -42,7 +42,7 @@ class Series:
         constant, inputs, outputs = np.split(np.ascontiguousarray(table.T), [1, 1 + X[0].size])
         # An invariant output is the same output at every node.
         outputs = np.broadcast_to(outputs.reshape(*Y.shape[1:], -1), (data.size, Y.shape[2], len(table)))
-        return Series(inputs.reshape(*X.shape[1:], -1), np.ascontiguousarray(outputs), constant)
+        return NodeRows(inputs.reshape(*X.shape[1:], -1), np.ascontiguousarray(outputs), constant)
 
     @cached_property
     def grams(self) -> Floats:
@@ -60,7 +60,7 @@ class Series:
 class ClusterFit:
     """`labels` number the clusters from 0, without gaps. `error` is the sum of the squared residuals."""
 
-    def __init__(self, series: Series, labels: Ints) -> None:
+    def __init__(self, series: NodeRows, labels: Ints) -> None:
         self.series, self.labels, self.sizes = series, labels, np.bincount(labels)
         members = 1.0 * (labels == np.arange(len(self.sizes))[:, None])
         sizes = self.sizes[:, None, None]

@@ -12,8 +12,8 @@ from scipy.linalg import eigh
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.groups.permutations.action import cells
-from symtheory.learning.discovery.cluster_fit import ClusterFit, Series
-from symtheory.learning.discovery.data import NodeData
+from symtheory.learning.discovery.cluster_fit import ClusterFit, NodeRows
+from symtheory.learning.discovery.node_data import NodeData
 
 MAX_CLUSTERS = 40
 
@@ -26,7 +26,7 @@ class Clusterings:
     """The best partition that was found for each number of clusters. `hints` are further starts."""
 
     def __init__(self, data: NodeData, hints: Iterable[Ints]) -> None:
-        self._data, series = data, Series.of(data)
+        self._data, series = data, NodeRows.of(data)
         # The regression on the clusters' means needs rows to spare.
         most = min(MAX_CLUSTERS, data.size - 1, len(data.X) // (2 * data.channels[0]))
         self._fits = {1: ClusterFit(series, np.zeros(data.size, dtype=np.intp))}

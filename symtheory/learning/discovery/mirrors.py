@@ -15,9 +15,9 @@ from scipy.spatial.distance import cdist
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group, symmetric
 from symtheory.groups.permutations.families import with_names
-from symtheory.learning.discovery.data import NodeData
+from symtheory.learning.discovery.node_data import NodeData
 from symtheory.reps import Projection, Representation, Symmetry
-from symtheory.studies.search.matching import Matcher, start_count
+from symtheory.search.matcher import Matcher, start_count
 
 _TURNS_MATCHED = 6
 _MOST_SWAPPED_CHANNELS, _MOST_SIGNED_CHANNELS = 4, 6

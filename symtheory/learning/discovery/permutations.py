@@ -9,10 +9,10 @@ import numpy as np
 
 from symtheory._core.types import Floats
 from symtheory.groups import Group, trivial
-from symtheory.learning.discovery.data import NodeData
-from symtheory.studies.search.growth import grow
-from symtheory.studies.search.placing import along_a_path, realigned
-from symtheory.studies.search.sharing import Sharing
+from symtheory.learning.discovery.node_data import NodeData
+from symtheory.search.growth import grow
+from symtheory.search.placing import along_a_path, realigned
+from symtheory.search.sharing import Sharing
 
 _JUDGED = 4
 _MOST_REPAIRS = 4

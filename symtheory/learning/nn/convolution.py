@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from symtheory.columns.names import is_numbered
 from symtheory.graphs.graph import Graph, as_graph
-from symtheory.graphs.nodes import is_numbered
 from symtheory.learning.nn.constants import FixedMatrix
 from symtheory.learning.nn.derived import matrices_of
 from symtheory.learning.nn.spaces import INEXACT, only_permutes

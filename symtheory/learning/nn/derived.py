@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.types import Floats, Ints, Sparse
-from symtheory.groups.base import Element
+from symtheory.groups.compact_group import Element
 from symtheory.groups.permutations.permutation_group import permutation_matrix
 from symtheory.reps import Representation
 from symtheory.reps.matrices import numeric
-from symtheory.reps.rules import Rule
+from symtheory.reps.rules.rule import Rule
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from symtheory._core.types import Ints
 from symtheory.learning.nn.gates import Gate
-from symtheory.learning.nn.products import needed_products
+from symtheory.learning.nn.monomials import needed_products
 from symtheory.learning.nn.spaces import hidden_space, node_by_node, only_permutes
 from symtheory.reps import Projection, Representation
 from symtheory.reps.representation import on_same_generators

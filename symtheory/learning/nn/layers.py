@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from symtheory._core.checks import require_entries, whole_number
 from symtheory._core.types import Seed
 from symtheory.groups import Group
+from symtheory.learning.nn.by_irreducible import IsotypicMixing
+from symtheory.learning.nn.by_orbital import ClusterMixing, LoneMixing, NoMixing, OrbitalMixing, PointMixing
 from symtheory.learning.nn.constants import FixedMatrix, WithConstants, wide
-from symtheory.learning.nn.isotypic import IsotypicMixing
-from symtheory.learning.nn.sharing import ClusterMixing, LoneMixing, NoMixing, OrbitalMixing, PointMixing
 from symtheory.learning.nn.spaces import INEXACT, membership, only_permutes
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
 

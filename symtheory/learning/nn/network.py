@@ -16,7 +16,7 @@ from symtheory.groups import CompactGroup
 from symtheory.learning.nn.convolution import NeighbourMean, graph_for, require_node_by_node
 from symtheory.learning.nn.hidden import Hidden
 from symtheory.learning.nn.layers import EquivariantLinear, follow, require_shape
-from symtheory.learning.nn.products import Products
+from symtheory.learning.nn.monomials import Products
 from symtheory.reps import Representation, Symmetry, as_projection
 
 

@@ -110,7 +110,7 @@ class ClassFunction:
         return f"<ClassFunction {', '.join(pairs)}>"
 
     def _repr_latex_(self) -> str:
-        from symtheory.reps.characters.printing import latex_table
+        from symtheory.reps.characters.table_text import latex_table
 
         return f"$${latex_table(self._classes, [('f', self._values)])}$$"
 

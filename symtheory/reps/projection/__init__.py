@@ -1,7 +1,7 @@
 """The projection Q_G onto the equivariant maps. It picks one of the methods in this package, once."""
 
 from symtheory.reps.projection.method import BasisMaps
-from symtheory.reps.projection.value import (
+from symtheory.reps.projection.projection import (
     Projection,
     Symmetry,
     as_projection,

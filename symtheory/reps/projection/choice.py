@@ -1,13 +1,13 @@
 """The one place where a method is picked."""
 
 from symtheory.groups import Group
-from symtheory.reps.projection.blocks import IsotypicBlocks
 from symtheory.reps.projection.cluster_means import ClusterMeans
+from symtheory.reps.projection.isotypic_blocks import IsotypicBlocks
 from symtheory.reps.projection.kronecker import Channels, Kronecker
 from symtheory.reps.projection.method import Method
-from symtheory.reps.projection.orbitals import Orbitals
+from symtheory.reps.projection.orbital_means import Orbitals
 from symtheory.reps.projection.unconstrained import Unconstrained
-from symtheory.reps.rules import Outer, Rule, Trivial, without_channels
+from symtheory.reps.rules.rule import Outer, Rule, Trivial, without_channels
 
 _LARGE_CLUSTER = 8  # from this mean size on, adding whole rows beats looking up each entry's orbital
 

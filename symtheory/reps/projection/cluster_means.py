@@ -9,9 +9,9 @@ from scipy import sparse
 
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.projection.method import Device, Kernel, finite
-from symtheory.reps.projection.orbitals import Orbitals
+from symtheory.reps.projection.orbital_means import Orbitals
 from symtheory.reps.projection.threads import in_batches
-from symtheory.reps.rules import Rule
+from symtheory.reps.rules.rule import Rule
 
 
 class ClusterMeans(Orbitals):

@@ -11,7 +11,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats
 from symtheory.reps import matrices
 from symtheory.reps.projection.method import BasisMaps
-from symtheory.reps.rules import Rule
+from symtheory.reps.rules.rule import Rule
 
 _LARGEST_DENOMINATOR = 10**4  # another number then passes for such a fraction about once in 10,000 times
 

@@ -14,11 +14,17 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.types import Array, Floats, Ints, Sparse
-from symtheory.reps.components import Component, SharedComponent, in_each_copy, numbered_labels, paired
+from symtheory.reps.decomposition.components import (
+    Component,
+    SharedComponent,
+    in_each_copy,
+    numbered_labels,
+    paired,
+)
+from symtheory.reps.decomposition.splitting import split_product
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite, require_basis
 from symtheory.reps.projection.threads import in_batches
 from symtheory.reps.projection.unconstrained import Unconstrained
-from symtheory.reps.splitting import split_product
 
 _NARROW = 8  # up to this many basis maps, multiplying by them is faster than reordering the stack
 

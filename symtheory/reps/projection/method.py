@@ -13,7 +13,7 @@ from scipy import sparse
 from symtheory._core.backends import get_backend
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
-from symtheory.reps.components import SharedComponent
+from symtheory.reps.decomposition.components import SharedComponent
 from symtheory.reps.matrices import is_dense
 
 Kernel = Callable[[Array], Array]

@@ -13,7 +13,7 @@ from scipy import sparse
 from symtheory._core.types import Array, Sparse
 
 if TYPE_CHECKING:
-    from symtheory.reps.projection.value import Projection
+    from symtheory.reps.projection.projection import Projection
 
 
 @dataclass(frozen=True)

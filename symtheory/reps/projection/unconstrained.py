@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.types import Array, Sparse
-from symtheory.reps.components import Component, SharedComponent
+from symtheory.reps.decomposition.components import Component, SharedComponent
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, sympified
 
 

@@ -3,6 +3,6 @@
 They are derived, and their error is measured, in docs/theory.md.
 """
 
-from symtheory.theory.equivalent.risks import penalised_risk, projected_risk
+from symtheory.theory.equivalent.approximate_risks import penalised_risk, projected_risk
 
 __all__ = ["penalised_risk", "projected_risk"]

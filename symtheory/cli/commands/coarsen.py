@@ -1,0 +1,106 @@
+"""The command coarsen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import symtheory as st
+from symtheory.cli.folder import Folder
+from symtheory.cli.options import ClusterFiles, GraphReading, Levels, Output, Seed, whole_numbers
+from symtheory.cli.output import Report, blank_figure, digits, rounded
+
+_NAMED_NODES = 80  # up to this size the clusters are listed by name
+
+
+@dataclass(frozen=True)
+class CoarseningOptions:
+    """Which clusterings to find or to rate."""
+
+    levels: Levels = None
+    clusters: ClusterFiles = None
+    method: Annotated[str, Option(metavar="NAME", help="refined or spectral.")] = "refined"
+    seed: Seed = 0
+
+
+def coarsen(
+    file: Annotated[Path, Argument(metavar="FILE", help="A graph file.")],
+    wanted: CoarseningOptions,
+    reading: GraphReading,
+    output: Output,
+    folder: Folder,
+) -> None:
+    """Find nested clusterings of a graph, and their groups."""
+    from symtheory.cli.candidates import read_clusters, read_graph
+    from symtheory.files.node_files import write_clusters
+
+    report = Report(output.as_json)
+    graph = read_graph(file, reading, report)
+    given = [
+        (path.stem, st.coarsen(graph, read_clusters(path, graph.nodes, report), tolerance=reading.tolerance))
+        for path in wanted.clusters or ()
+    ]
+    found = []
+    if wanted.levels or not given:
+        counts = whole_numbers([wanted.levels], "--levels") if wanted.levels else None
+        levels = st.hierarchy(
+            graph, counts, method=wanted.method, tolerance=reading.tolerance, rng=wanted.seed
+        )
+        found = [(f"coarse_{len(level.sizes)}", level) for level in levels]
+    named = given + found
+    proper = [(name, c) for name, c in named if 1 < len(c.sizes) < graph.size]
+    report.table(
+        [
+            "level",
+            "clusters",
+            "sizes",
+            "coarsening error",
+            "order",
+            "dimension",
+            "with swaps: order",
+            "dimension",
+        ],
+        (
+            [name, f"{len(c.sizes):,}", _sizes(c), str(c.error), *_cells(c.cluster_group), *_cells(c.group)]
+            for name, c in named
+        ),
+        text=("level", "sizes"),
+    )
+    if graph.size <= _NAMED_NODES:
+        for name, c in proper:
+            report.text(f"{name}: " + " | ".join(", ".join(cluster) for cluster in c.clusters))
+    for name, c in found:
+        write_clusters(folder.file(f"{name}.csv"), graph.nodes, c.labels)
+    for name, c in proper or named:
+        folder.figure(name, partial(_figure, c))
+    report.finish({"nodes": graph.size, "levels": [_described(name, c) for name, c in named]}, folder.save())
+
+
+def _figure(c: st.Coarsening) -> Any:
+    return st.plots.plot_coarsening(c, ax=blank_figure(11, 3.4).subplots(1, 3))[0]
+
+
+def _sizes(c: st.Coarsening) -> str:
+    return ", ".join(map(str, c.sizes)) if len(c.sizes) <= 4 else f"{c.sizes.min()} to {c.sizes.max()}"
+
+
+def _cells(G: st.Group) -> list[str]:
+    return [rounded(G.order), f"{st.character_inner_product(G):,}"]
+
+
+def _described(name: str, c: st.Coarsening) -> dict[str, Any]:
+    def size(G: st.Group) -> dict[str, Any]:
+        return {"order": digits(G.order), "dimension": st.character_inner_product(G)}
+
+    error = {"lower": c.error.lower, "upper": c.error.upper}
+    return {
+        "name": name,
+        "clusters": c.clusters,
+        "error": error,
+        **size(c.group),
+        "cluster_group": size(c.cluster_group),
+    }

@@ -1,0 +1,185 @@
+"""The command group."""
+
+from __future__ import annotations
+
+import math
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import symtheory as st
+from symtheory.cli.options import GraphFile, GraphReading, Json
+from symtheory.cli.output import Report, blank_figure, digits, rounded
+
+_SHOWN_ORBITS, _SHOWN_NODES = 12, 12
+
+
+@dataclass(frozen=True)
+class Details:
+    """What to show beyond the order, the orbits and the dimension."""
+
+    table: Annotated[bool, Option("--table", help="Show the character table.")] = False
+    latex: Annotated[bool, Option("--latex", help="Show it as LaTeX.")] = False
+    decompose: Annotated[bool, Option("--decompose", help="Split the action into real irreducibles.")] = False
+    subgroups: Annotated[bool, Option("--subgroups", help="List the classes of subgroups.")] = False
+    pattern: Annotated[Path | None, Option(metavar="FILE", help="Draw the weight sharing.")] = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Which group: one of the three."""
+
+    spec: Annotated[
+        str | None, Argument(metavar="[SPEC]", help="Such as S4, 'S4 wr S3', '(0 1 2), (0 1)' or 'SO(3)'.")
+    ] = None
+    graph: GraphFile = None
+    symmetry: Annotated[Path | None, Option(metavar="FILE", help="A saved symmetry.")] = None
+
+
+def group(subject: Subject, details: Details, reading: GraphReading, as_json: Json = False) -> None:
+    """Describe a group, a graph's automorphisms or a saved symmetry."""
+    from symtheory.cli.candidates import graph_and_nodes
+    from symtheory.files.results.saved_symmetry import read_symmetry
+
+    if sum(source is not None for source in (subject.spec, subject.graph, subject.symmetry)) != 1:
+        raise ValueError("give either a group, as in 'symtheory group S4', --graph FILE or --symmetry FILE.")
+    report = Report(as_json)
+    graph, nodes = graph_and_nodes(subject.graph, reading, report)
+    if graph is not None:
+        Q = st.Projection(st.automorphisms(graph, tolerance=reading.tolerance))
+    elif subject.symmetry is not None:
+        Q, saved_nodes = read_symmetry(subject.symmetry)
+        nodes = nodes or saved_nodes
+    else:
+        Q = st.Projection(st.group(subject.spec or "", len(nodes) if nodes else None))
+    # What may be refused comes first, so that a refusal is the only output.
+    characters = lattice = None
+    if details.table or details.latex:
+        characters = st.character_table(_permutations(Q, "a character table"))
+    if details.subgroups:
+        lattice = st.SubgroupLattice(_permutations(Q, "--subgroups"))
+    if details.pattern and not Q.permutes:
+        raise ValueError(
+            "--pattern needs a finite group of permutations; --decompose shows the irreducibles."
+        )
+
+    found: dict[str, Any] = {} if graph is None else {"graph": _graph_facts(graph)}
+    if subject.symmetry is not None and Q.permutes:
+        report.text(f"{st.describe(Q, nodes)}\n")
+    found |= _show_sizes(Q, nodes, report)
+    if characters:
+        found["table"] = _show_characters(characters, Q.phi, details.latex, report)
+    if details.decompose:
+        found["irreducibles"] = _show_irreducibles(Q.phi, report)
+    if lattice:
+        found["subgroups"] = _show_subgroups(lattice, nodes, report)
+    if details.pattern:
+        ax = st.plots.plot_pattern(Q, nodes, ax=blank_figure(6, 6).add_subplot())
+        st.plots.save_figure(ax, details.pattern)
+    report.finish(found, [details.pattern] if details.pattern else [])
+
+
+def _permutations(Q: st.Projection, purpose: str) -> st.Group:
+    if not isinstance(Q.group, st.Group):
+        raise ValueError(
+            f"{purpose} needs a finite group of permutations, and {Q.group} is none; "
+            "--decompose shows its irreducibles."
+        )
+    return Q.group
+
+
+def _graph_facts(graph: st.Graph) -> dict[str, Any]:
+    return {
+        "nodes": graph.size,
+        "edges": graph.edge_count,
+        "loops": graph.loop_count,
+        "directed": graph.directed,
+        "weighted": graph.weighted,
+    }
+
+
+def _show_sizes(Q: st.Projection, nodes: Sequence[str] | None, report: Report) -> dict[str, Any]:
+    degree, order = Q.shape[0], Q.group.order
+    found: dict[str, Any] = {"degree": degree, "order": "inf", "dimension": Q.rank}
+    if order != math.inf and report.as_json:  # all the digits of a large order take a while
+        found["order"] = digits(int(order))
+    report.text(f"degree     {degree:,}")
+    report.text(f"order      {'infinite' if order == math.inf else rounded(int(order))}")
+    if isinstance(Q.group, st.Group) and Q.is_natural:
+        names = nodes if nodes is not None and len(nodes) == degree else range(degree)
+        found |= _show_orbits(Q.group.orbits, names, report)
+    report.text(f"dimension  {Q.rank:,} of {math.prod(Q.shape):,}")
+    return found
+
+
+def _show_orbits(orbits: Sequence[Sequence[int]], names: Sequence[Any], report: Report) -> dict[str, Any]:
+    moving = [[names[node] for node in orbit] for orbit in orbits if len(orbit) > 1]
+    report.text(f"orbits     {len(orbits):,}")
+    if len(orbits) > 1:
+        for orbit in moving[:_SHOWN_ORBITS]:
+            more = f", ... {len(orbit):,} in all" if len(orbit) > _SHOWN_NODES else ""
+            report.text(f"           {{{', '.join(map(str, orbit[:_SHOWN_NODES]))}{more}}}")
+    if len(moving) > _SHOWN_ORBITS:
+        report.text(f"           and {len(moving) - _SHOWN_ORBITS:,} more that move")
+    return {"orbits": len(orbits), "moving_orbits": moving}
+
+
+def _show_characters(
+    table: st.CharacterTable, phi: st.Representation, as_latex: bool, report: Report
+) -> dict[str, Any]:
+    if not report.as_json:
+        report.text(
+            "\n" + (table.latex() if as_latex else table.text(shutil.get_terminal_size().columns, phi))
+        )
+        return {}
+    return {
+        "classes": table.classes.names,
+        "class_sizes": list(map(str, table.class_sizes)),
+        "degrees": table.degrees,
+        "indicators": table.indicators,
+        "multiplicities": table.multiplicities(phi),
+        "entries": [list(map(str, chi.values)) for chi in table],
+    }
+
+
+def _show_irreducibles(phi: st.Representation, report: Report) -> list[dict[str, Any]]:
+    parts = st.decompose(phi)
+    report.text(f"\n{parts}")
+    return [
+        {
+            "label": str(part.label),
+            "dimension": part.dimension,
+            "type": part.type,
+            "multiplicity": part.multiplicity,
+        }
+        for part in parts.components
+    ]
+
+
+def _show_subgroups(
+    lattice: st.SubgroupLattice, nodes: Sequence[str] | None, report: Report
+) -> list[dict[str, Any]]:
+    from symtheory.cli.candidates import generators_by_name
+
+    rows = [
+        {
+            "name": name,
+            "order": H.order,
+            "conjugates": conjugates,
+            "dimension": st.character_inner_product(H),
+            "generators": str(H),
+        }
+        for name, H, conjugates in zip(
+            lattice.names, lattice.representatives, lattice.class_sizes, strict=True
+        )
+    ]
+    shown = [list(map(str, row.values())) for row in rows]
+    if nodes is not None and len(nodes) == lattice.representatives[0].degree:
+        for line, H in zip(shown, lattice.representatives, strict=True):
+            line[-1] = generators_by_name(H, nodes)
+    report.table(list(rows[0]), shown, text=("name", "generators"))
+    return rows

@@ -1,0 +1,145 @@
+"""The command verify."""
+
+import logging
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Annotated, Any
+
+from typer import Option
+
+import symtheory as st
+from symtheory.cli.folder import Folder
+from symtheory.cli.options import Candidates, GraphReading, KnownModel, Output
+from symtheory.cli.output import Report
+from symtheory.cli.running import Status
+from symtheory.cli.tradeoff_report import formula, show_best, show_rows, show_search
+
+# The default number of trials. Work is counted in random draws, or their worth in arithmetic.
+_FEWEST_TRIALS, _DECENT_TRIALS, _MOST_TRIALS = 30, 500, 100_000
+_USUAL_WORK = 4.5e8  # a few seconds
+_WORK_FOR_DECENT_TRIALS = 1.2e9
+
+
+@dataclass(frozen=True)
+class Trials:
+    """How to simulate."""
+
+    trials: Annotated[int | None, Option(help="For each n. [default: a few seconds' worth]")] = None
+    sampler: Annotated[str, Option(metavar="NAME", help="direct or wishart.")] = "direct"
+    inputs: Annotated[str, Option(metavar="LAW", help="gaussian, rademacher or student-t:5.")] = "gaussian"
+    backend: Annotated[str, Option(metavar="NAME", help="cpu or cuda.")] = "cpu"
+    workers: Annotated[int | None, Option(help="Threads. [default: all cores]")] = None
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None
+
+
+def verify(
+    wanted: Candidates, known: KnownModel, run: Trials, reading: GraphReading, output: Output, folder: Folder
+) -> Status:
+    """Check the predicted gain of each symmetry by simulation."""
+    from symtheory.cli.known_model import pose
+    from symtheory.files.results import summary
+
+    report = Report(output.as_json)
+    problem = pose(wanted, known, reading, report)
+    trials = run.trials
+    if trials is None:
+        trials = _affordable_trials(problem.model.shape, problem.sizes, len(problem.symmetries))
+    with _cluster(run.scheduler) as (executor, threads), _warnings_as_remarks(report):
+        result = st.verify(
+            problem.model,
+            problem.symmetries,
+            problem.sizes,
+            problem.estimator,
+            approximate=problem.approximate,
+            trials=trials,
+            sampler=run.sampler,
+            inputs=run.inputs,
+            rng=known.seed,
+            backend=run.backend,
+            workers=threads if run.workers is None else run.workers,
+            executor=executor,
+        )
+        folder.result(result)  # before the client closes, which is slow if its cluster is gone
+    report.say(f"{problem}; {trials:,} {run.sampler} trials for each n on {run.backend}; seed {known.seed}.")
+    if result.stopped_by:
+        fewest = min(row.trials for row in result.rows)
+        report.say(f"Interrupted ({result.stopped_by}): each row holds {fewest:,} finished trials or more.")
+    show_rows(result, problem, report, ["predicted gain", "simulated ± SE", "verdict"], _cells)
+    show_best(result, problem, report)
+    found = summary(result) | show_search(problem, report, folder)
+    report.say(f"Verdict: {result.verdict}{_untested(result)}.")
+    folder.figure("verify", lambda: st.plots.overview(result))
+    report.finish(found, folder.save())
+    return _status(result)
+
+
+def _status(result: "st.Verification") -> Status:
+    from symtheory.montecarlo.stops import Stop
+
+    if result.stopped_by is None:
+        return Status.DISAGREES if result.verdict == "disagrees" else Status.DONE
+    return {
+        Stop.INTERRUPT: Status.INTERRUPTED,
+        Stop.TERMINATE: Status.TERMINATED,
+        Stop.LOST_EXECUTOR: Status.CLUSTER_LOST,
+    }[result.stopped_by]
+
+
+def _cells(row: Any) -> list[str]:
+    from symtheory.montecarlo.statistics import Estimate
+
+    simulated = str(Estimate(row.simulated, row.stderr, row.trials)) if math.isfinite(row.simulated) else "-"
+    return [formula(row, row.gain), simulated, f"{row.verdict} ({row.note})" if row.note else row.verdict]
+
+
+def _untested(result: "st.Verification") -> str:
+    verdicts = [row.verdict for row in result.rows]
+    counts = [
+        f"{verdicts.count(verdict)} of {len(verdicts)} rows {verdict}"
+        for verdict in ("approximate", "inconclusive")
+        if verdict in verdicts
+    ]
+    return f" ({', '.join(counts)})" if counts else ""
+
+
+def _affordable_trials(shape: tuple[int, int], sizes: list[int], groups: int) -> int:
+    """From the sizes alone, not from a clock, so that a seed means the same on every machine."""
+    d, k = shape
+    work = sum(n * (d + k) * (1 + d / 100) + groups * d * k / 4 for n in sizes)
+    usual = min(_MOST_TRIALS, _USUAL_WORK / work)
+    decent = min(_DECENT_TRIALS, _WORK_FOR_DECENT_TRIALS / work)
+    return int(float(f"{max(usual, decent, _FEWEST_TRIALS):.1g}"))
+
+
+@contextmanager
+def _warnings_as_remarks(report: Report) -> Iterator[None]:
+    """Such as why a cluster was lost: the words matter to the user, and the line of code does not."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "interrupted")
+        yield
+    for warning in caught:
+        report.say(f"Warning: {warning.message}")
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[tuple[Any, int | None]]:
+    """An executor and its number of threads."""
+    if address is None:
+        yield None, None
+        return
+    try:
+        client = import_module("distributed").Client(address, timeout=10, set_as_default=False)
+    except ImportError:
+        raise ValueError("--scheduler needs Dask; install symtheory with the extra dask.") from None
+    except OSError:
+        raise ValueError(f"no Dask scheduler answers at {address}; check the address.") from None
+    # Closing a client whose scheduler is gone logs a long traceback, after we have said what happened.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    with client:
+        if not (threads := sum(client.nthreads().values())):
+            raise ValueError(f"the Dask cluster at {address} has no workers; start some first.")
+        yield client.get_executor(pure=False), threads

@@ -1,0 +1,1 @@
+"""Which column is which node and channel, and how two such layouts are matched."""

@@ -1,0 +1,91 @@
+"""The names of nodes: how they are compared, and when they only count."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+from string import digits
+
+from symtheory._core.checks import require_degree
+
+
+class Unordered(tuple[str, ...]):
+    """Names in an order that is an accident, as in an edge list or a set: position means nothing."""
+
+
+class Unnamed(tuple[str, ...]):
+    """The positions "0", "1", ... of nodes that have no names, such as the rows of a bare matrix."""
+
+
+def as_names(nodes: Iterable[object]) -> tuple[str, ...]:
+    """The nodes as text, in a tuple of the same kind."""
+    return nodes if isinstance(nodes, Unordered | Unnamed) else tuple(map(str, nodes))
+
+
+def unnamed(count: int) -> Unnamed:
+    return Unnamed(map(str, range(require_degree(count))))
+
+
+def node_names(nodes: Iterable[object]) -> tuple[str, ...]:
+    """Distinct names as text."""
+    names = as_names(nodes)
+    if not require_degree(len(names)):
+        raise ValueError("the graph has no nodes.")
+    if not isinstance(names, Unnamed) and len(set(names)) < len(names):
+        repeated = Counter(names).most_common(1)[0][0]
+        raise ValueError(f"two nodes are called {repeated!r}; give each its own name.")
+    return names
+
+
+def is_numbered(names: Sequence[str]) -> bool:
+    """Whether they are 0, 1, 2, ... or 1, 2, 3, ..., in order and without gaps."""
+    return names[0] in ("0", "1") and all(name == str(i) for i, name in enumerate(names, int(names[0])))
+
+
+def serial_numbers(names: Sequence[str]) -> list[int] | None:
+    """The numbers in V1, V2, ... or x0, x1, ..., as programs head columns; None for other names."""
+    stem = names[0].rstrip(digits)
+    endings = [name.removeprefix(stem) for name in names]
+    if not all(name.startswith(stem) for name in names) or not all(map(str.isdecimal, endings)):
+        return None
+    numbers = list(map(int, endings))
+    first = min(numbers)
+    return numbers if first <= 1 and sorted(numbers) == list(range(first, first + len(names))) else None
+
+
+def without_common_ends(names: Sequence[str]) -> list[str]:
+    """north and east, of x_north_in and x_east_in. A number is never cut."""
+    prefix = _common_start(names)
+    rests = [name.removeprefix(prefix) for name in names]
+    suffix = _common_start([rest[::-1] for rest in rests])[::-1]
+    return [rest.removesuffix(suffix) or name for rest, name in zip(rests, names, strict=True)]
+
+
+def _common_start(names: Sequence[str]) -> str:
+    return commonprefix(list(names)).rstrip(digits)  # noqa: RUF071 (letter by letter is what is meant)
+
+
+def is_counting(names: Sequence[str]) -> bool:
+    """Whether the names only count their own positions."""
+    numbers = serial_numbers(names)
+    return numbers is not None and numbers == sorted(numbers)
+
+
+def without_zero_fraction(name: str) -> str:
+    """7 for 7.0 and 7,0: a column with one gap turns a table's whole numbers into floats."""
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", name)
+
+
+def folded(name: str) -> str:
+    """A name without what a reader would overlook: case, spacing and a spreadsheet's leading apostrophe."""
+    plain = unicodedata.normalize("NFKC", name).casefold().lstrip("'")
+    return without_zero_fraction(" ".join(plain.split()))
+
+
+def some(names: Sequence[str], limit: int = 3) -> str:
+    """The first few, for a message."""
+    shown = ", ".join(repr(name[:40]) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

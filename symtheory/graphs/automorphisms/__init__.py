@@ -1,0 +1,1 @@
+"""The automorphism group of a weighted graph."""

@@ -1,0 +1,1 @@
+"""Clusters of a graph, and the symmetric graph that averaging over them gives."""

@@ -1,0 +1,1 @@
+"""Step graphons and the cut norm."""

@@ -1,0 +1,165 @@
+"""The subgroups of a small group, up to conjugacy and with their inclusions."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from symtheory._core.checks import TooLargeError
+from symtheory._core.types import Ints, Mask
+from symtheory.groups.permutations.action import Action, read_only
+from symtheory.groups.permutations.conjugacy import lettered
+from symtheory.groups.permutations.families import with_names
+from symtheory.groups.permutations.naming import cyclic_or_dihedral_name, group_name
+from symtheory.groups.permutations.permutation_group import Group, require_group
+from symtheory.groups.permutations.subgroups.cyclic_extension import SubgroupClass, subgroup_classes
+from symtheory.groups.permutations.subgroups.multiplication import MultiplicationTable
+
+MAX_ORDER = 8192
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class SubgroupLattice:
+    """The conjugacy classes of subgroups, by increasing order.
+
+    Conjugate subgroups give the same variance, but not the same bias. The classes' names and order do not
+    depend on how the nodes are numbered, except among classes of one size whose elements have the same
+    cycles, such as those that a renumbering exchanges.
+
+    >>> from symtheory import group
+    >>> lattice = SubgroupLattice(group("S3"))
+    >>> lattice.names, lattice.class_sizes, lattice.covers
+    (['1', 'C2', 'C3', 'S3'], [1, 3, 1, 1], [(0, 1), (0, 2), (1, 3), (2, 3)])
+    """
+
+    group: Group
+
+    def __init__(self, group: Group) -> None:
+        if require_group(group, "group").order > MAX_ORDER:
+            raise TooLargeError(
+                f"subgroups are listed for orders up to {MAX_ORDER:,}, and that of {group!r} is larger; "
+                "use stabiliser_chain or refinement_chain."
+            )
+        object.__setattr__(self, "group", group)
+        len(self)  # so that too many subgroups are refused here
+
+    @cached_property
+    def _table(self) -> MultiplicationTable:
+        return MultiplicationTable(self.group)
+
+    @cached_property
+    def _classes(self) -> list[SubgroupClass]:
+        kinds = self._table.element_kinds()
+
+        def place(found: SubgroupClass) -> tuple[int, int, list[int]]:
+            return len(found.elements), len(found.conjugators), np.sort(kinds[found.elements]).tolist()
+
+        return sorted(subgroup_classes(self._table), key=place)
+
+    def __len__(self) -> int:
+        return len(self._classes)
+
+    @property
+    def representatives(self) -> list[Group]:
+        """One subgroup of each class."""
+        return [self._subgroup(c, c.generators) for c in self._classes]
+
+    @property
+    def class_sizes(self) -> list[int]:
+        return [len(c.conjugators) for c in self._classes]
+
+    @property
+    def names(self) -> list[str]:
+        """Such as C4, S3 x S3 or "order 20"; equal names are told apart by a letter."""
+        return list(self._names)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        names = []
+        for found, H in zip(self._classes, self.representatives, strict=True):
+            orders = Counter(self._table.element_orders[found.elements].tolist())
+            names.append(cyclic_or_dihedral_name(orders) or group_name(H) or f"order {H.order}")
+        return lettered(names, separator=" ")
+
+    def conjugates(self, index: int) -> list[Group]:
+        """All subgroups in one class, its representative first."""
+        found = self._classes[index]
+        return [self._subgroup(found, generators) for generators in self._conjugate_generators(found)]
+
+    def conjugators(self, index: int) -> Ints:
+        """One permutation g a row, such that g H g⁻¹ runs through `conjugates(index)`; the identity is first."""
+        numbers = self._classes[index].conjugators
+        return np.array([self._table.listing.element(int(number)) for number in numbers])
+
+    def index(self, subgroup: Group) -> int:
+        """The class of a subgroup."""
+        if not subgroup <= self.group:
+            raise ValueError(f"{subgroup!r} is not a subgroup of {self.group!r}.")
+        listing = self._table.listing
+        inside = self._table.mask(listing.numbers(subgroup.elements().T[listing.base]))
+        same_order = (i for i, c in enumerate(self._classes) if len(c.elements) == subgroup.order)
+        return next(
+            i for i in same_order if inside[self._conjugate_generators(self._classes[i])].all(axis=1).any()
+        )
+
+    @cached_property
+    def inclusions(self) -> Mask:
+        """`inclusions[i, j]` says whether class j's subgroups contain one of class i."""
+        width = max(len(c.generators) for c in self._classes)
+        parts = map(self._conjugate_generators, self._classes)
+        generators = np.vstack([np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts])
+        starts = np.cumsum([0, *self.class_sizes[:-1]])
+        inside = (self._table.mask(c.elements)[generators].all(axis=1) for c in self._classes)
+        return read_only(np.array([np.logical_or.reduceat(row, starts) for row in inside])).T
+
+    @property
+    def covers(self) -> list[tuple[int, int]]:
+        """The inclusions (i, j) with no class in between."""
+        return covers(self.inclusions)
+
+    def _conjugate_generators(self, found: SubgroupClass) -> Ints:
+        return self._table.conjugated(np.array(found.generators, dtype=np.intp), found.conjugators[:, None])
+
+    def _subgroup(self, found: SubgroupClass, generators: Sequence[int] | Ints) -> Group:
+        elements = (self._table.listing.element(int(number)) for number in generators)
+        subgroup = Group.trusted(Action.of(self.group.degree, elements), order=len(found.elements))
+        return with_names(subgroup, self.group.nodes)
+
+
+def subgroups(group: Group, *, conjugates: bool = False) -> list[Group]:
+    """One subgroup of each conjugacy class or, with `conjugates`, all of them. For orders up to 8,192.
+
+    >>> from symtheory import group
+    >>> len(subgroups(group("S5"))), len(subgroups(group("S5"), conjugates=True))
+    (19, 156)
+    """
+    lattice = SubgroupLattice(group)
+    if not conjugates:
+        return lattice.representatives
+    return [H for index in range(len(lattice)) for H in lattice.conjugates(index)]
+
+
+def covers(inclusions: Mask) -> list[tuple[int, int]]:
+    proper = inclusions & ~inclusions.T
+    return [
+        (i, int(j))
+        for i, above in enumerate(proper)
+        for j in np.flatnonzero(above & ~proper[above].any(axis=0))
+    ]
+
+
+def hasse_diagram(groups: Sequence[Group]) -> list[tuple[int, int]]:
+    """The covering inclusions among some groups; up to conjugacy if they stand for all classes of the largest."""
+    top = max(groups, key=lambda G: G.order)
+    if top.order <= MAX_ORDER and all(top >= H for H in groups):
+        with suppress(TooLargeError):
+            lattice = SubgroupLattice(top)
+            places = [lattice.index(H) for H in groups] if len(groups) >= len(lattice) else []
+            if set(places) == set(range(len(lattice))):
+                return covers(lattice.inclusions[np.ix_(places, places)])
+    return covers(np.array([[G.order % H.order == 0 and H <= G for G in groups] for H in groups]))

@@ -1,0 +1,78 @@
+"""Pairs of training sets, and the rows that judge them. All are contiguous, or made of whole groups."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symtheory._core.types import Ints
+from symtheory.learning.dataset import distances_to
+
+FEWEST_ROWS = 20
+
+_FOLDS = 10
+_MOST_PAIRS = 3  # in a fold: small training sets are cheap, and differ the most
+_LEAST_DIFFERENCE = (
+    1 / 8
+)  # the share of its rows that a training set must not have in common with its partner
+
+
+@dataclass(frozen=True)
+class Fold:
+    """`pool` holds the rows beyond the `gap` from the held ones, in an order in which neighbours stay neighbours."""
+
+    held: Ints
+    pool: Ints
+    starts: Ints
+    """The places in the pool at which a training set may begin."""
+    gap: int
+
+    @property
+    def half(self) -> int:
+        """The largest size of which there are two training sets with the gap between them."""
+        return int(np.minimum(self.starts - self.gap, len(self.pool) - self.starts).max())
+
+    def pairs(self, n: int) -> list[tuple[Ints, Ints]]:
+        """Sets of n rows with the gap between them where there is room, and otherwise the pool's first and last n."""
+        runs, start = list[Ints](), 0
+        while start + n <= len(self.pool) and len(runs) < 2 * _MOST_PAIRS:
+            runs.append(self.pool[start : start + n])
+            # Spread over the pool, so that the sets lie at every distance from the held rows.
+            wanted = max(start + n + self.gap, len(runs) * len(self.pool) // (2 * _MOST_PAIRS))
+            start = int(self.starts[np.searchsorted(self.starts, min(wanted, len(self.pool)))])
+        if len(runs) < 2:
+            return [(self.pool[:n], self.pool[-n:])]
+        half = len(runs) // 2
+        return list(zip(runs[:half], runs[half:], strict=False))
+
+
+def folds(count: int, groups: Ints | None, rng: np.random.Generator, gap: int = 0) -> list[Fold]:
+    """`groups` numbers each row's group from 0."""
+    if count < FEWEST_ROWS:
+        raise ValueError(f"there are {count} rows; learning curves need at least {FEWEST_ROWS}.")
+    if groups is not None and groups.max() < 2:
+        raise ValueError(
+            "there are under 3 groups; learning curves need two to train on and one to judge by."
+        )
+    if groups is None:
+        units = np.arange(count)[:, None].tolist()
+    else:
+        units = [np.flatnonzero(groups == group).tolist() for group in rng.permutation(groups.max() + 1)]
+    found = []
+    for chosen in np.array_split(np.arange(len(units)), min(_FOLDS, len(units))):
+        others = units[chosen[-1] + 1 :] + units[: chosen[0]]
+        held, pool = np.concatenate([units[i] for i in chosen]), np.concatenate(others)
+        is_far = distances_to(held, pool) > gap
+        starts = np.append(0, is_far.cumsum())[np.cumsum([0, *map(len, others)])]
+        found.append(Fold(held, pool[is_far], starts, gap))
+    if min(fold.half for fold in found) < 1:
+        raise ValueError(
+            f"a gap of {gap:,} rows leaves no two training sets among the {count:,} samples; "
+            "give more rows, or a smaller gap."
+        )
+    return found
+
+
+def largest_measurable(all_folds: list[Fold]) -> int:
+    return int(min(len(fold.pool) for fold in all_folds) / (1 + _LEAST_DIFFERENCE))

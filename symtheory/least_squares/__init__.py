@@ -1,0 +1,1 @@
+"""Least squares among the equivariant maps: blocks, spectra and ridge paths. It knows no estimator."""

@@ -1,0 +1,162 @@
+"""Ridge regressions that share one penalty, and its choice by cross-validation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from symtheory._core.types import Floats, Ints, Mask
+from symtheory.least_squares.blocks import stacked
+from symtheory.least_squares.spectrum import Spectrum
+
+_WEAKEST = 1e-8  # of the least eigenvalue: no fit can tell a weaker penalty from none
+_STRONGEST = 1e2  # of the largest eigenvalue: the fit is then all but zero
+_PER_DECADE = 6
+_COARSE_REACH = 10  # beyond the eigenvalues, on either side
+_COARSE_COUNT = 12
+_NEGLIGIBLE = 0.03  # of the variance of an unpenalised fit...
+_NEGLIGIBLE_WEIGHTS = 10  # ...that has at most this many weights for each output
+
+
+class Split(NamedTuple):
+    kept: Ints
+    held: Ints
+
+
+@dataclass(frozen=True)
+class Equations:
+    """c regressions: `inputs` is (c, n, D, p) and `targets` (c, n, D, q), for n samples of D equations."""
+
+    inputs: Floats
+    targets: Floats
+    have_intercept: bool
+
+    def weighted(self, weights: Floats, rows: Ints, centred_on: Ints) -> tuple[Floats, Floats]:
+        """The designs and the targets that some rows give, less the means of the rows that are fitted."""
+        shares = np.bincount(centred_on, weights[centred_on], len(weights)) / weights[centred_on].sum()
+
+        def part(data: Floats) -> Floats:
+            chosen = data.take(rows, axis=1)
+            if self.have_intercept:
+                chosen -= (shares @ data.reshape(*data.shape[:2], -1)).reshape(-1, 1, *data.shape[2:])
+            if (weights != 1).any():
+                chosen *= np.sqrt(weights[rows])[:, None, None]
+            return np.asarray(stacked(chosen))
+
+        return part(self.inputs), part(self.targets)
+
+
+@dataclass(frozen=True)
+class Regressions:
+    """Each decomposition is made once, when it is first asked for."""
+
+    equations: Sequence[Equations]
+    weights: Floats
+    splits: Sequence[Split]
+    rounding: float
+
+    @cached_property
+    def spectra(self) -> list[Spectrum]:
+        return self._spectra(np.arange(len(self.weights)))
+
+    @cached_property
+    def fold_spectra(self) -> list[list[Spectrum]]:
+        return [self._spectra(split.kept) for split in self.splits]
+
+    def _spectra(self, rows: Ints) -> list[Spectrum]:
+        return [
+            Spectrum.of(*part.weighted(self.weights, rows, rows), self.rounding) for part in self.equations
+        ]
+
+    def of_targets(self, columns: Mask) -> Regressions:
+        """The same regressions with all other columns of the targets set to 0. Nothing is decomposed again."""
+
+        def masked(parts: Sequence[Any]) -> list[Any]:
+            return [replace(part, targets=part.targets * columns) for part in parts]
+
+        regressions = replace(self, equations=masked(self.equations))
+        vars(regressions).update(
+            spectra=masked(self.spectra), fold_spectra=list(map(masked, self.fold_spectra))
+        )
+        return regressions
+
+    @cached_property
+    def eigenvalue_range(self) -> tuple[float, float]:
+        """The least and the largest positive eigenvalue of the Gram matrices."""
+        singular = np.concatenate([[], *(spectrum.singular.ravel() for spectrum in self.spectra)])
+        values = singular[singular > 0] ** 2
+        return (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
+
+    @cached_property
+    def penalties(self) -> Floats:
+        """All that make a difference, however unequal the inputs' sizes are; the weakest first."""
+        least, largest = self.eigenvalue_range
+        decades = math.log10(_STRONGEST * largest / (_WEAKEST * least))
+        return np.asarray(
+            _STRONGEST * largest * 10 ** (np.arange(-round(decades * _PER_DECADE), 1) / _PER_DECADE)
+        )
+
+    @property
+    def coarse_penalties(self) -> Floats:
+        """Few enough to be paired with the values of a second parameter."""
+        least, largest = self.eigenvalue_range
+        return np.geomspace(least / _COARSE_REACH, largest * _COARSE_REACH, _COARSE_COUNT)
+
+    def errors(self, ridges: Floats) -> Floats:
+        """The held-out squared error of each penalty, summed over the folds."""
+        errors = np.zeros(len(ridges))
+        for (kept, held), spectra in zip(self.splits, self.fold_spectra, strict=True):
+            for part, spectrum in zip(self.equations, spectra, strict=True):
+                errors += spectrum.errors(*part.weighted(self.weights, held, kept), ridges)
+        return errors
+
+    @cached_property
+    def _errors(self) -> Floats:
+        return self.errors(self.penalties)
+
+    def error(self, ridge: float) -> float:
+        known = self._errors[self.penalties == ridge]
+        return float(known[0] if len(known) else self.errors(np.array([ridge]))[0])
+
+    @cached_property
+    def margin(self) -> float:
+        """The relative difference within which two errors are as good as each other."""
+        count = sum(
+            len(part.inputs) * part.inputs.shape[3] * part.targets.shape[3] for part in self.equations
+        )
+        outputs = sum(part.targets[:, 0].size for part in self.equations)
+        # A weight counts as so many repeats of a row, but the least of them as one row at most.
+        unit = max(1.0, float(self.weights[self.weights > 0].min()))
+        samples = max(float(self.weights.sum()) / unit, len(self.weights))
+        return _NEGLIGIBLE * min(count / max(outputs, 1), _NEGLIGIBLE_WEIGHTS) / samples
+
+    def choose(self, errors: Floats) -> float:
+        """The strongest penalty that is as good as the best one.
+
+        With fewer samples than weights the error hardly changes as the penalty goes to 0, but the few
+        extra samples of the final fit can put it on the peak at n = d.
+        """
+        good_enough = errors.min() + self.margin * abs(errors.min())
+        return float(self.penalties[errors <= good_enough][-1])
+
+    @cached_property
+    def best(self) -> float:
+        return self.choose(self._errors)
+
+    def downhill(self, error: Callable[[float], float], start: float, factor: float, margin: float) -> float:
+        """Multiply a penalty by `factor` for as long as that lowers an error by more than `margin`."""
+        ridge, least = start, error(start)
+        while self.penalties[0] <= ridge * factor <= self.penalties[-1]:
+            following = error(ridge * factor)
+            if following * (1 + margin) >= least:
+                break
+            ridge, least = ridge * factor, following
+        return ridge
+
+    def degrees_of_freedom(self, ridge: float) -> float:
+        return sum(spectrum.degrees_of_freedom(ridge) for spectrum in self.spectra)

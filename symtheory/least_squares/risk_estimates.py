@@ -1,0 +1,113 @@
+"""Bias and variance of the unpenalised fits, estimated from one data set. They are derived in docs/data.md.
+
+All need independent rows of equal weight, inputs of full rank, and more samples than the plain fit has weights.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from symtheory._core.types import Floats
+from symtheory.least_squares.blocks import stacked
+from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.spectrum import gains
+from symtheory.reps import Projection
+from symtheory.theory.formulas import TWISTS
+from symtheory.theory.target import trace_on_range
+
+
+@dataclass(frozen=True)
+class RiskEstimate:
+    """Of `fit`, summed over the outputs. At n samples the variance is Σ sizes / (n − poles)."""
+
+    fit: Fit
+    bias: float
+    sizes: Sequence[float]
+    poles: Sequence[float]
+
+    def variance(self, n: float | Floats) -> Floats:
+        """For n past all the poles."""
+        return np.asarray((self.sizes / np.subtract.outer(n, self.poles)).sum(axis=-1))
+
+
+def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
+    """The training error is too low by the noise that the fit follows, and the risk too high by as much.
+
+    What the symmetry cannot fit is noise to it, so that noise is measured by the fit's own residuals.
+    """
+    data, constraint, n = problem.training, problem.constraint, len(problem.training.X)
+    residuals, rows = data.Y - fit.predict(data.X), np.arange(n)
+    if constraint.is_void:
+        by_kind = [(1, residuals[None, :, None])]
+    else:
+        by_kind = [(blocks.units, blocks.outputs.coordinates(residuals)) for blocks in constraint.blocks]
+    by_intercept, by_weights, sizes, poles = _intercept_noise(problem, residuals), 0.0, [], []
+    for (e, left), part, spectrum in zip(by_kind, problem.tied.equations, problem.tied.spectra, strict=True):
+        count, _, D, weights = part.inputs.shape
+        samples = n - 1 if part.have_intercept else n
+        spare_samples = samples - weights / D
+        design = part.weighted(data.weights, rows, rows)[0]
+        basis = design @ spectrum.directions * gains(spectrum.singular, 0)[:, None]
+        overlap = _summed_over_copies(basis.reshape(count, n, D, -1)) * _summed_over_copies(left)
+        followed = float(overlap.sum()) / spare_samples
+        by_weights += followed
+        poles.append(n - samples + (weights - e + 2) / D)
+        if part.have_intercept:
+            # The weights have made these residuals too small, and their error shows at the inputs' mean too.
+            by_intercept += float((left**2).sum()) * (1 / spare_samples - 1 / samples)
+            followed *= 1 + 1 / n
+        sizes.append(followed)
+    bias = ((residuals**2).sum() + by_intercept + by_weights) / n - data.plain.noise.trace()
+    return RiskEstimate(fit, 0.0 if constraint.is_void else float(bias), [by_intercept, *sizes], [0, *poles])
+
+
+def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
+    """Given X, the plain fit W has the covariance G⁻¹ ⊗ Ω, whatever X's own law is."""
+    data, constraint, Q = problem.training, problem.constraint, problem.constraint.whole
+    if constraint.is_void:
+        return tied_estimate(problem, fit)
+    plain, (n, d) = data.plain, data.X.shape
+    on_inputs = Q if Q.psi == Q.phi else Projection(Q.phi)
+
+    def variance_at(moment: Floats) -> float:
+        """Of Q(W) given X, on inputs with this second moment."""
+        return float(trace_on_range(Q, on_inputs(moment) @ plain.inverse_gram, plain.noise))
+
+    kept = variance_at(plain.X.T @ plain.X)
+    in_range = overlap = 0.0
+    for blocks in constraint.blocks:
+        _, D, weights = blocks.inputs.shape
+        noise = (blocks.outputs.coordinates(plain.residuals) ** 2).sum() / plain.spare_samples
+        in_range += weights / D * noise
+        overlap += weights * (weights + TWISTS[blocks.units]) / D**2 * noise
+    removed = d * plain.noise.trace() - 2 * in_range + kept
+    bias = (((plain.X @ (plain.W - fit.theta)) ** 2).sum() - removed) / plain.samples
+    # G stands for the inputs' covariance, and is not independent of G⁻¹.
+    variance = (kept + overlap / (plain.spare_samples - 1)) / plain.samples
+    intercept_noise = 0.0
+    if data.has_intercept:
+        residuals, mean_x = data.Y - fit.predict(data.X), data.centre()[0]
+        offset, unabsorbed = residuals.mean(axis=0), mean_x - constraint.absorbed_input(mean_x)
+        at_the_mean = variance_at(np.outer(unabsorbed, unabsorbed))
+        intercept_noise = _intercept_noise(problem, residuals - offset)
+        offset_noise = residuals.var(axis=0, ddof=1).sum() - intercept_noise
+        bias += (offset**2).sum() - offset_noise / n - at_the_mean
+        variance += at_the_mean
+    pole = n - plain.spare_samples + 1
+    return RiskEstimate(fit, float(bias), [intercept_noise, variance * (n - pole)], [0, pole])
+
+
+def _intercept_noise(problem: Problem, residuals: Floats) -> float:
+    """The residuals' variance in the directions that the intercept may take."""
+    if not problem.training.has_intercept:
+        return 0.0
+    return float((problem.constraint.absorbed_output(residuals) ** 2).sum()) / (len(residuals) - 1)
+
+
+def _summed_over_copies(coordinates: Floats) -> Floats:
+    """From (c, n, D, copies) to the (c, D, D) sums of products over the samples and the copies."""
+    vectors = stacked(coordinates.transpose(0, 1, 3, 2))
+    return np.asarray(vectors.mT @ vectors)

@@ -1,0 +1,57 @@
+"""An estimator made ready for one symmetry on one backend."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from symtheory._core.types import Array, Floats
+from symtheory.least_squares.stacks import Samples, as_columns
+
+
+class Solver(ABC):
+    """It gives each data set a column of weights: orthonormal coordinates in a space that holds all its fits.
+
+    By default that space is all maps, and the weights are a map's entries. In a smaller one, such as the
+    equivariant maps, a simulation can measure errors without writing out any d x k map.
+    """
+
+    @abstractmethod
+    def __call__(self, samples: Samples) -> Array:
+        """The weights, (their number, the number of data sets)."""
+
+    def weights_of(self, columns: Array) -> Array:
+        """The weights of the nearest maps in the space."""
+        return columns
+
+    def columns_of(self, weights: Array) -> Array:
+        """The flattened maps that have these weights."""
+        return weights
+
+
+@dataclass(frozen=True)
+class FreeSolver(Solver):
+    """Least squares with no symmetry."""
+
+    ridge: float
+
+    def __call__(self, samples: Samples) -> Array:
+        return samples.free_fit(self.ridge)
+
+
+@dataclass(frozen=True)
+class OneByOne(Solver):
+    """It fits each data set by itself, on the host."""
+
+    fit: Callable[[Floats, Floats], Floats]
+
+    def __call__(self, samples: Samples) -> Array:
+        backend = samples.backend
+        data_sets = zip(backend.host(samples.X), backend.host(samples.Y), strict=True)
+        maps = np.array(
+            [self.fit(X.copy(), Y.copy()) for X, Y in data_sets]
+        )  # a fit may change its arguments
+        return as_columns(backend, backend.array(maps))

@@ -1,0 +1,131 @@
+"""The character table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.types import Array
+from symtheory.groups import Group
+from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes
+from symtheory.reps.characters.class_functions import ClassFunction, character
+from symtheory.reps.characters.cyclotomic import to_sympy
+from symtheory.reps.characters.irreducible_characters import irreducibles
+from symtheory.reps.representation import Representation
+
+_LARGEST_IN_FLOATS = 1e8  # up to this degree, rounding cannot move a multiplicity to another whole number
+_MOST_SHOWN = 40  # classes; a browser would hang on a larger table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CharacterTable:
+    """The complex irreducible characters, by degree, the trivial one first. `T[i]` is a `ClassFunction`."""
+
+    classes: ConjugacyClasses
+    _values: Array
+    _approximate: Array
+
+    @property
+    def class_sizes(self) -> list[int]:
+        return self.classes.sizes
+
+    @property
+    def degrees(self) -> list[int]:
+        return list(self._values[:, 0])
+
+    @property
+    def indicators(self) -> list[int]:
+        """The Frobenius-Schur indicators, mean of χ(g²): 1 for real, 0 for complex, −1 for quaternionic type."""
+        return list(self._indicators)
+
+    @cached_property
+    def _indicators(self) -> list[int]:
+        squares = [self.classes.index_of_member(np.array(g)[g]) for g in self.classes.representatives]
+        return _whole(self._approximate[:, squares] @ self._weights)
+
+    @property
+    def matrix(self) -> Any:
+        """The exact entries, as a SymPy matrix."""
+        import sympy
+
+        return sympy.ImmutableMatrix([[to_sympy(value) for value in row] for row in self._values])
+
+    @cached_property
+    def _weights(self) -> Array:
+        return np.array([size / self.classes.group.order for size in self.class_sizes])
+
+    def multiplicities(self, phi: Representation | Group | ClassFunction) -> list[int]:
+        """How often each irreducible occurs in a representation, or in a sum of characters."""
+        chi = phi if isinstance(phi, ClassFunction) else character(phi)
+        approximate = np.array(chi.values_on(self.classes), dtype=complex)
+        if chi is not phi and np.abs(approximate).max() < _LARGEST_IN_FLOATS:
+            return _whole(self._approximate.conj() @ (self._weights * approximate))
+        products = [chi.inner(irreducible) for irreducible in self]
+        if not all(product.is_Integer for product in products):
+            raise ValueError("this class function is no sum of characters; take its inner products instead.")
+        return list(map(int, products))
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getitem__(self, index: int) -> ClassFunction:
+        return ClassFunction(self.classes.group, self._values[index])
+
+    def __iter__(self) -> Iterator[ClassFunction]:
+        return (self[index] for index in range(len(self)))
+
+    def latex(self) -> str:
+        """An `array` environment, for use in mathematics mode."""
+        from symtheory.reps.characters.table_text import latex_table
+
+        rows = [(rf"\chi_{{{i + 1}}}", row) for i, row in enumerate(self._values)]
+        return latex_table(self.classes, rows, self.indicators)
+
+    def _repr_latex_(self) -> str | None:
+        return f"$${self.latex()}$$" if len(self) <= _MOST_SHOWN else None
+
+    def text(self, width: int = 100, phi: Representation | Group | None = None) -> str:
+        """For a terminal of this width. With `phi`, a column shows its multiplicities."""
+        from symtheory.reps.characters.table_text import text_table
+
+        margins = {"ind": self.indicators} | ({} if phi is None else {"mult": self.multiplicities(phi)})
+        return text_table(self.classes, self._values, margins, width)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return (
+            self.text()
+            if len(self) <= _MOST_SHOWN
+            else f"<Character table of {self.classes.group!r}, {len(self)} classes>"
+        )
+
+
+def character_table(group: Group) -> CharacterTable:
+    """The exact character table, within the limits of `conjugacy_classes`.
+
+    >>> from symtheory import group
+    >>> character_table(group("S3"))
+         class  1a  2a  3a
+          size   1   3   2
+           ind
+    χ1       1   1   1   1
+    χ2       1   1  -1   1
+    χ3       1   2   0  -1
+    """
+    classes = conjugacy_classes(group)
+    factors = [irreducibles(factor) for _, factor in classes.factors] or [np.ones((1, 1), dtype=object)]
+    values = reduce(np.kron, factors)[:, list(classes.sorting)]
+    approximate = reduce(np.kron, (table.astype(complex) for table in factors))[:, list(classes.sorting)]
+    rounded = approximate.round(6)
+    rows = np.lexsort([*-rounded.imag.T[::-1], *-rounded.real.T[:0:-1], rounded.real[:, 0]])
+    return CharacterTable(classes, values[rows], approximate[rows])
+
+
+def _whole(values: Array) -> list[int]:
+    return [round(value) for value in values.real.tolist()]

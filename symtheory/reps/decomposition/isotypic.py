@@ -1,0 +1,66 @@
+"""The real isotypic decomposition."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Floats
+from symtheory.groups import CompactGroup
+from symtheory.reps.decomposition.components import Component, SharedComponent
+from symtheory.reps.projection import Projection
+from symtheory.reps.representation import Representation, as_representation
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """A representation as a sum of real irreducibles, ordered by dimension, type and multiplicity."""
+
+    components: tuple[Component, ...]
+    shows_labels: bool = False
+
+    @property
+    def change_of_basis(self) -> Floats:
+        """An orthogonal U for which Uᵀ φ(g) U is block diagonal, with each irreducible's copies in a row."""
+        size = self.components[0].embedding.shape[0]
+        require_entries(size**2, "the change of basis", "use each component's sparse embedding")
+        return np.hstack([part.embedding.toarray() for part in self.components])
+
+    @property
+    def multiplicities(self) -> dict[str, int]:
+        """How many copies there are of each irreducible, by its label."""
+        return {part.label: part.multiplicity for part in self.components}
+
+    @property
+    def rank(self) -> int:
+        """Σ e m²: the dimension of the equivariant maps of the space to itself."""
+        return sum(SharedComponent(part, part).rank for part in self.components)
+
+    def __str__(self) -> str:
+        lines = ["dimension  type          multiplicity"]
+        lines += [f"{part.dimension:9}  {part.type:12}  {part.multiplicity:12}" for part in self.components]
+        if self.shows_labels:
+            labels = ["label", *self.multiplicities]
+            lines = [f"{line}  {label}" for line, label in zip(lines, labels, strict=True)]
+        return "\n".join(lines)
+
+
+def decompose(phi: Representation | CompactGroup) -> Decomposition:
+    """Split a representation into real irreducibles.
+
+    Those of the classical groups carry their usual labels. Others are called "trivial", or by their
+    dimension and a letter, which is the same in every run but may differ between two representations.
+
+    >>> from symtheory import O, group
+    >>> print(decompose(group("S100 x C3")))
+    dimension  type          multiplicity
+            1  real                     2
+            2  complex                  1
+           99  real                     1
+    >>> decompose(Representation(O(3)).tensor(O(3))).multiplicities
+    {'l=0 even': 1, 'l=1 even': 1, 'l=2 even': 1}
+    """
+    Q = Projection(as_representation(phi, "phi"))
+    return Decomposition(tuple(part.on_inputs for part in Q.components), Q.group.has_labels)

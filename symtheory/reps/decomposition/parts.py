@@ -1,0 +1,231 @@
+"""The irreducibles of any representation, found along the way that it was built.
+
+A tensor product is split one pair of irreducibles at a time, so the matrices stay small and the
+multiplicities are exact integers. Bases are written out only when someone asks for them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import product
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.checks import TooLargeError, require_entries
+from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.groups.compact.products import ProductGroup
+from symtheory.groups.compact_group import CompactGroup
+from symtheory.reps import matrices
+from symtheory.reps.decomposition.components import Component, in_each_copy, paired
+from symtheory.reps.decomposition.intertwiners import split_block
+from symtheory.reps.decomposition.irreducibles import Irreducible, ProductIrreducible, algebra_scales
+from symtheory.reps.decomposition.permuted import invariant_vectors, permuted_components
+from symtheory.reps.decomposition.splitting import split_product
+from symtheory.reps.rules.primitive import Spherical
+from symtheory.reps.rules.rule import Outer, Rule, Sum, Tensor, Trivial, cells_by_size, coordinate_blocks
+
+MAX_BLOCK = 1024
+"""The most coordinates that general matrices may mix among themselves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some copies of an irreducible. `embed` writes out their bases, as in `Component`."""
+
+    irreducible: Irreducible
+    multiplicity: int
+    embed: Callable[[], Sparse]
+
+    @cached_property
+    def embedding(self) -> Sparse:
+        return self.embed()
+
+    def as_component(self) -> Component:
+        own = self.irreducible
+        return Component(self.embedding, own.dimension, own.imaginary_units, own.is_trivial, own.label)
+
+
+def parts_of(rule: Rule) -> list[Part]:
+    """One part for each irreducible that the rule contains."""
+    if "parts" not in rule.results:
+        rule.results["parts"] = (
+            _of_permutations(rule) if _only_permutes(rule) else _merged(_found_parts(rule))
+        )
+    return list(rule.results["parts"])
+
+
+def invariants(rule: Rule) -> Sparse:
+    """An orthonormal basis of the vectors that the group fixes."""
+    if isinstance(rule, Outer) or (isinstance(rule, Tensor) and isinstance(rule.right, Trivial)):
+        return paired(invariants(rule.left), 1, invariants(rule.right), 1)
+    if isinstance(rule, Sum):
+        return sparse.block_diag(list(map(invariants, rule.summands)), format="csc")
+    if rule.points is not None:
+        return invariant_vectors(rule.points)
+    fixed = (part.embedding for part in parts_of(rule) if part.irreducible.is_trivial)
+    return next(fixed, sparse.csc_array((rule.dimension, 0)))
+
+
+def _only_permutes(rule: Rule) -> bool:
+    return not rule.pieces and rule.permutes
+
+
+def _of_permutations(rule: Rule) -> list[Part]:
+    return [_part(rule.group, component, partial(_stacked, rule)) for component in permuted_components(rule)]
+
+
+def _found_parts(rule: Rule) -> Iterator[Part]:
+    """Parts that together fill the space. Several may hold one irreducible."""
+    match rule:
+        case Sum():
+            start = 0
+            for summand in rule.summands:
+                for part in parts_of(summand):
+                    yield replace(part, embed=partial(_shifted, part, start, rule.dimension))
+                start += summand.dimension
+        # A product of two permutation groups has mixing elements of its own, which no factor knows.
+        case Tensor() | Outer(ProductGroup()):
+            for left, right in product(parts_of(rule.left), parts_of(rule.right)):
+                pair = left.irreducible, right.irreducible
+                pieces = _of_outer(rule.group, *pair) if isinstance(rule, Outer) else _of_tensor(*pair)
+                for piece in pieces:
+                    count = left.multiplicity * right.multiplicity * piece.multiplicity
+                    yield Part(piece.irreducible, count, partial(_in_each_pair, left, right, piece))
+        case _ if rule.permutes:
+            yield from _of_permutations(rule)
+        case Spherical():
+            whole = Component(sparse.eye_array(rule.dimension, format="csc"), rule.dimension)
+            yield _part(rule.group, whole, partial(_stacked, rule))
+        case _:
+            yield from _of_blocks(rule)
+
+
+def _merged(found: Iterable[Part]) -> list[Part]:
+    classes: list[list[tuple[Part, Sparse | None]]] = []
+    for part in found:
+        for members in classes:
+            change = part.irreducible.intertwiner(members[0][0].irreducible)
+            if change is not None:
+                members.append((part, change))
+                break
+        else:
+            classes.append([(part, None)])
+    return [
+        Part(
+            members[0][0].irreducible,
+            sum(part.multiplicity for part, _ in members),
+            partial(_aligned, members),
+        )
+        for members in classes
+    ]
+
+
+def _of_tensor(left: Irreducible, right: Irreducible) -> list[Part]:
+    """The Clebsch-Gordan decomposition."""
+    for own, other in ((left, right), (right, left)):
+        if other.is_trivial:
+            return [Part(own, 1, partial(sparse.eye_array, own.dimension, format="csc"))]
+    _require_block(left.dimension * right.dimension, len(left.matrices))
+    elements = [np.kron(a, b) for a, b in zip(left.elements, right.elements, strict=True)]
+    algebra = np.kron(left.algebra, np.eye(right.dimension)) + np.kron(np.eye(left.dimension), right.algebra)
+    return _of_dense(left.group, np.concatenate([np.reshape(elements, (-1, *algebra.shape[1:])), algebra]))
+
+
+def _of_outer(group: CompactGroup, left: Irreducible, right: Irreducible) -> list[Part]:
+    write = partial(_outer_matrices, left, right)
+    parts = [_part(group, piece, write) for piece in split_product(left.alone(), right.alone())]
+    if left.imaginary_units and right.imaginary_units:
+        return parts
+    own = parts[0].irreducible
+    whole = ProductIrreducible(group, own.dimension, own.imaginary_units, own.write, left=left, right=right)
+    return [replace(parts[0], irreducible=whole)]
+
+
+def _outer_matrices(left: Irreducible, right: Irreducible) -> list[Sparse]:
+    left_one, right_one = sparse.eye_array(left.dimension), sparse.eye_array(right.dimension)
+    return [
+        sparse.kron(*pair, format="csc")
+        for own, other in ((left.elements, right.elements), (left.algebra, right.algebra))
+        for pair in [*((a, right_one) for a in own), *((left_one, b) for b in other)]
+    ]
+
+
+def _of_blocks(rule: Rule) -> Iterator[Part]:
+    """Split each set of coordinates that the matrices keep. Equal blocks, such as one for each node, split once."""
+    stack = _stacked(rule)
+    for blocks in cells_by_size(coordinate_blocks(rule)):
+        size = blocks.shape[1]
+        _require_block(size, len(stack) * len(blocks))
+        dense = np.zeros((len(blocks), len(stack), size, size))
+        for index, matrix in enumerate(stack):
+            entries = matrix[blocks.ravel()][:, blocks.ravel()].tocoo()
+            dense[entries.row // size, index, entries.row % size, entries.col % size] = entries.data
+        alike: dict[bytes, list[int]] = {}
+        for index, block in enumerate(dense):
+            alike.setdefault(block.tobytes(), []).append(index)
+        for indices in alike.values():
+            for part in _of_dense(rule.group, dense[indices[0]]):
+                embed = partial(_in_each_block, part, blocks[indices], rule.dimension)
+                yield Part(part.irreducible, part.multiplicity * len(indices), embed)
+
+
+def _of_dense(group: CompactGroup, stack: Floats) -> list[Part]:
+    return [_part(group, copies.as_component(), stack.copy) for copies in split_block(stack, group.precision)]
+
+
+def _part(group: CompactGroup, component: Component, write: Callable[[], Iterable[Sparse]]) -> Part:
+    """`write` gives the matrices of the space that the component lies in."""
+    own = partial(_on_first_copy, component, write)
+    irreducible = Irreducible(group, component.dimension, component.imaginary_units, own, component.label)
+    return Part(irreducible, component.multiplicity, component.embedding.copy)
+
+
+def _on_first_copy(component: Component, write: Callable[[], Iterable[Sparse]]) -> Floats:
+    stack, size = list(write()), component.dimension
+    require_entries(len(stack) * size**2, "the matrices of this irreducible", "use a smaller representation")
+    basis = component.embedding[:, :size].toarray()
+    return np.reshape([basis.T @ (matrix @ basis) for matrix in stack], (-1, size, size))
+
+
+def _stacked(rule: Rule) -> list[Sparse]:
+    if "stacked" not in rule.results:
+        elements = map(rule.at, rule.group.mixing_elements)
+        algebra = [
+            a / scale for a, scale in zip(rule.algebra_matrices, algebra_scales(rule.group).flat, strict=True)
+        ]
+        rule.results["stacked"] = [*map(matrices.numeric, elements), *algebra]
+    return list(rule.results["stacked"])
+
+
+def _require_block(size: int, count: int) -> None:
+    if size > MAX_BLOCK:
+        raise TooLargeError(
+            f"these matrices mix {size:,} coordinates, and the limit is {MAX_BLOCK:,}; "
+            "build the representation from smaller ones, with +, tensor and outer."
+        )
+    require_entries(count * size**2, "splitting these matrices", "use fewer generators")
+
+
+def _shifted(part: Part, start: int, size: int) -> Sparse:
+    own = part.embedding
+    return sparse.csc_array((own.data, own.indices + start, own.indptr), shape=(size, own.shape[1]))
+
+
+def _in_each_pair(left: Part, right: Part, piece: Part) -> Sparse:
+    pairs = paired(left.embedding, left.irreducible.dimension, right.embedding, right.irreducible.dimension)
+    return in_each_copy(pairs, piece.embedding)
+
+
+def _in_each_block(part: Part, blocks: Ints, size: int) -> Sparse:
+    selection = sparse.eye_array(size, format="csc")[:, blocks.ravel()]
+    return in_each_copy(selection, part.embedding)
+
+
+def _aligned(members: list[tuple[Part, Sparse | None]]) -> Sparse:
+    pieces = [
+        part.embedding if change is None else in_each_copy(part.embedding, change) for part, change in members
+    ]
+    return sparse.hstack(pieces, format="csc")

@@ -1,0 +1,90 @@
+"""(Signed) permutations: their orbitals, and their components."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.groups.permutations.orbitals import orbitals
+from symtheory.reps.decomposition.components import Component, labelled
+from symtheory.reps.decomposition.splitting import split_exactly
+from symtheory.reps.decomposition.wavelets import cluster_components
+from symtheory.reps.rules.rule import Natural, Points, Rule
+
+
+def signed_orbitals(phi: Points, psi: Points) -> tuple[Ints, Ints | None]:
+    """Each entry's orbital and, for signed permutations, its sign there.
+
+    An entry that some element takes to its own negative must vanish: it has the label −1 and the sign 0.
+    """
+    labels = orbitals(phi.action, psi.action)
+    if not (phi.signed or psi.signed):
+        return labels, None
+    d, k = phi.dimension, psi.dimension
+    plus = labels[:d, :k]
+    minus = labels[d:, :k] if phi.signed else labels[:d, k:]
+    if phi.signed and psi.signed:
+        plus = np.minimum(plus, labels[d:, k:])
+        minus = np.minimum(minus, labels[:d, k:])
+    signs, least = np.sign(minus - plus), np.minimum(plus, minus)
+    alive = np.bincount(least[signs != 0], minlength=labels.max() + 1) > 0
+    return np.where(signs != 0, (np.cumsum(alive, dtype=np.int32) - 1)[least], -1), signs
+
+
+def orbital_basis(labels: Ints, signs: Ints | None) -> Sparse:
+    """One row of 0 and ±1 for each orbital. Column-major storage takes the labels as they are, with no sorting."""
+    flat, shape = labels.ravel(), (int(labels.max()) + 1, labels.size)
+    if signs is None:
+        starts = np.arange(len(flat) + 1, dtype=np.int32)
+        return sparse.csc_array((np.ones(len(flat)), flat, starts), shape=shape)
+    alive = flat >= 0
+    starts = np.concatenate([[0], np.cumsum(alive)])
+    return sparse.csc_array((signs.ravel()[alive].astype(np.float64), flat[alive], starts), shape=shape)
+
+
+def invariant_vectors(points: Points) -> Sparse:
+    """Orthonormal columns, one for each orbit that does not hold its own negative."""
+    size, orbit = points.dimension, points.action.orbit_labels
+    labels, signs = orbit[:size], np.ones(size)
+    if points.signed:
+        labels, signs = np.minimum(labels, orbit[size:]), np.sign(orbit[size:] - labels)
+    rows = np.flatnonzero(signs)
+    _, columns, sizes = np.unique(labels[rows], return_inverse=True, return_counts=True)
+    return sparse.csc_array((signs[rows] / sizes[columns] ** 0.5, (rows, columns)), shape=(size, len(sizes)))
+
+
+def permuted_components(rule: Rule) -> list[Component]:
+    """The labelled components of a rule that has `points`."""
+    if "components" not in rule.results:
+        rule.results["components"] = labelled(_components(rule))
+    return list(rule.results["components"])
+
+
+def _components(rule: Rule) -> list[Component]:
+    points = rule.points
+    assert points is not None
+    fixes_all = not points.signed and points.action.orbit_count == rule.dimension
+    if fixes_all or (isinstance(rule, Natural) and rule.group.is_young):
+        return cluster_components(points.action.orbit_labels)
+    return _from_orbitals(points)
+
+
+def _from_orbitals(points: Points) -> list[Component]:
+    require_entries(points.dimension**2, "the change of basis", "use fewer nodes")
+    spanning = orbital_basis(*signed_orbitals(points, points))
+    sizes = np.bincount(spanning.indices)
+
+    def project(maps: Floats) -> Floats:
+        return np.array([(spanning.T @ (spanning @ W.ravel() / sizes)).reshape(W.shape) for W in maps])
+
+    invariants = invariant_vectors(points)
+    found = []
+    for copies in split_exactly(project, points.dimension, len(sizes)):
+        # A unit vector of a component is either invariant or orthogonal to all that are.
+        is_trivial = copies.basis.shape[2] == 1 and bool(
+            np.linalg.norm(copies.basis[:, 0, 0] @ invariants) > 0.5
+        )
+        found.append(replace(copies.as_component(), is_trivial=is_trivial))
+    return found

@@ -1,0 +1,274 @@
+"""The projection Q_G onto the equivariant maps, and their dimension."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.backends import Backend, backend_of
+from symtheory._core.checks import is_instance, real_array, require_entries
+from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.groups import CompactGroup, trivial
+from symtheory.reps.decomposition.components import SharedComponent
+from symtheory.reps.decomposition.permuted import signed_orbitals
+from symtheory.reps.projection.choice import method_for
+from symtheory.reps.projection.kronecker import Channels
+from symtheory.reps.projection.method import BasisMaps, Method, sympified
+from symtheory.reps.representation import Representation, as_representation, on_same_generators
+from symtheory.reps.rules import saving
+from symtheory.reps.rules.from_matrices import generated
+
+_OVERFLOW = "the sums of W's entries overflow; scale it down."
+
+
+class Projection:
+    """Q(W) = mean over g of φ(g) W ψ(g)ᵀ: the orthogonal projection of d x k maps onto the equivariant ones.
+
+    φ acts on the d inputs and ψ, by default φ, on the k outputs. The mean is over the Haar measure, but the
+    group is never listed or sampled: for (signed) permutations, Q averages each orbit of index pairs, and
+    otherwise it works in a basis of irreducibles. Projections are equal when their representations are.
+
+    >>> from symtheory import group
+    >>> Q = Projection(group("S3"))
+    >>> Q.rank
+    2
+    >>> Q([[3, 6, 0], [0, 0, 0], [0, 0, 0]])
+    array([[1., 1., 1.],
+           [1., 1., 1.],
+           [1., 1., 1.]])
+    """
+
+    def __init__(
+        self, phi: Representation | CompactGroup, psi: Representation | CompactGroup | None = None
+    ) -> None:
+        self._phi = as_representation(phi, "phi")
+        self._psi = on_same_generators(self._phi, psi)
+
+    @classmethod
+    def from_matrices(
+        cls, generators: Iterable[Any] = (), algebra: Iterable[Any] = (), *, tolerance: float | None = None
+    ) -> Projection:
+        """The projection for the group that orthogonal `generators` and an antisymmetric `algebra` generate.
+
+        Each entry is a matrix, dense or sparse, or a tuple (on inputs, on outputs). A matrix M moves the
+        column x to M x. Entries typed to six digits will do. If some map is then neither equivariant within
+        the rounding nor off by 0.001, the rank is in doubt and a `ValueError` says so. A `tolerance`
+        settles it: a map W of length 1 counts as equivariant if ‖M W − W M′‖ is below it.
+
+        >>> about_z = [[0, -1, 0], [1, 0, 0], [0, 0, 0]]
+        >>> Projection.from_matrices(algebra=[about_z]).rank
+        3
+        >>> Projection.from_matrices([(np.diag([-1, 1, 1]), [[-1]])]).pattern.T
+        array([[1, 0, 0]]...)
+        """
+        Q = cls(*map(Representation.of, generated(generators, algebra, tolerance)))
+        if not Q.permutes:
+            Q.rank  # noqa: B018  (a doubtful rank is refused here, and not at some later use)
+        return Q
+
+    @cached_property
+    def method(self) -> Method:
+        """The way that Q is computed, picked on first use."""
+        return method_for(self._phi.rule, self._psi.rule)
+
+    @property
+    def phi(self) -> Representation:
+        return self._phi
+
+    @property
+    def psi(self) -> Representation:
+        return self._psi
+
+    @property
+    def group(self) -> CompactGroup:
+        return self._phi.group
+
+    @property
+    def nodes(self) -> tuple[str, ...] | None:
+        """The nodes' names, if they are known and the inputs go node by node, each with as many columns."""
+        return self._phi.rule.nodes
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(d, k), the shape of the maps."""
+        return self._phi.dimension, self._psi.dimension
+
+    @property
+    def is_natural(self) -> bool:
+        """Whether both sides are a permutation group's own action on its nodes."""
+        return self._phi.is_natural and self._psi.is_natural
+
+    @property
+    def permutes(self) -> bool:
+        """Whether both sides are signed permutations."""
+        return self._phi.rule.permutes and self._psi.rule.permutes
+
+    @property
+    def is_exact(self) -> bool:
+        return self._phi.is_exact and self._psi.is_exact
+
+    @property
+    def rank(self) -> int:
+        """The dimension of the equivariant maps, (χ_ψ|χ_φ)."""
+        return self.method.rank
+
+    @property
+    def components(self) -> tuple[SharedComponent, ...]:
+        """The irreducibles that φ and ψ share: the blocks of Q's range. They are computed once."""
+        return self.method.components
+
+    @property
+    def basis(self) -> Sparse:
+        """A sparse (dk x rank) matrix B with orthonormal columns, so that Q = B Bᵀ on maps flattened by rows."""
+        self._require_dense_maps()
+        return self.method.basis
+
+    def basis_maps(self, exact: bool = False) -> Iterator[BasisMaps]:
+        """An orthogonal basis in batches of small dense blocks: of floats, or of SymPy numbers if `exact`."""
+        self._require_dense_maps()
+        return self.method.basis_maps(exact)
+
+    @property
+    def pattern(self) -> Ints:
+        """The weight sharing: entries with one number are equal, those with its negative opposite, and 0 is 0."""
+        if self._phi.points is None or self._psi.points is None:
+            raise ValueError(
+                "only (signed) permutations share weights entry by entry; look at basis instead."
+            )
+        labels, signs = signed_orbitals(self._phi.points, self._psi.points)
+        return labels + 1 if signs is None else (labels + 1) * signs
+
+    def channels(self, in_channels: int, out_channels: int) -> Projection:
+        """The projection with this many numbers at each input and each output. It reuses this one's work."""
+        phi = self._phi.channels(in_channels)
+        is_square = self._psi is self._phi and in_channels == out_channels
+        psi = phi if is_square else self._psi.channels(out_channels)
+        if phi is self._phi and psi is self._psi:
+            return self
+        wider = Projection(phi, psi)
+        wider.method = Channels(self.method, in_channels, out_channels)
+        return wider
+
+    def __call__(self, W: Any) -> Array:
+        """Project a map or a stack of maps (..., d, k): a NumPy, CuPy or PyTorch array, or a SymPy matrix."""
+        if is_instance(W, "sympy", "MatrixBase"):
+            return type(W)(self.project_exactly(self._checked(np.array(W.tolist(), dtype=object))).tolist())
+        if is_instance(W, "torch", "Tensor"):
+            from symtheory.reps.projection.tensors import project_tensor
+
+            return project_tensor(self, self._checked(W))
+        if not (backend := backend_of(W)).is_host:
+            return self._project_on(backend, self._checked(W))
+        if not (isinstance(W, np.ndarray) and W.dtype == np.float64):
+            W = real_array(W.toarray() if sparse.issparse(W) else W, "W")
+        maps = np.asarray(self._checked(W)).reshape(-1, *self.shape)
+        try:
+            return self.method.project(maps).reshape(W.shape) if len(maps) else W.copy()
+        except FloatingPointError:
+            real_array(W, "W")  # names the entry
+            raise ValueError(_OVERFLOW) from None
+
+    def _project_on(self, backend: Backend, W: Array) -> Array:
+        if W.dtype.kind not in "biuf":
+            raise ValueError(f"W has dtype {W.dtype}; pass real numbers.")
+        with backend.computing():
+            if not backend.is_finite(W):
+                real_array(backend.host(W), "W")  # names the entry
+            maps = W.astype(np.float64, copy=False).reshape(-1, *self.shape)
+            projected = self.method.kernel(backend)(maps) if len(maps) else maps
+            if not backend.is_finite(projected):
+                raise ValueError(_OVERFLOW)
+            return projected.reshape(W.shape)
+
+    def project_exactly(self, W: Array) -> Array:
+        """Q of one map whose entries are SymPy expressions."""
+        import sympy
+
+        projected = sympified(np.zeros(self.shape))
+        for maps in self.basis_maps(exact=True):
+            means = (maps.values * maps.entries_of(W)).sum(axis=(1, 2)) / maps.squares
+            places = maps.rows[:, :, None], maps.columns[:, None, :]
+            np.add.at(projected, places, maps.values * means[:, None, None])
+        return projected if self.permutes else np.frompyfunc(sympy.expand, 1, 1)(projected)
+
+    def complement(self, W: Any) -> Array:
+        """W⊥ = W − Q(W), the part that the symmetry forbids."""
+        return W - self(W)
+
+    def as_operator(self) -> Any:
+        """Q as a SciPy `LinearOperator` on maps flattened by rows."""
+        from scipy.sparse.linalg import LinearOperator
+
+        def project(columns: Floats) -> Floats:
+            return np.reshape(self(np.reshape(columns.T, (-1, *self.shape))), columns.T.shape).T
+
+        size = self.shape[0] * self.shape[1]
+        return LinearOperator((size, size), project, project, project, np.float64, project)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain JSON data, from which `from_dict` makes an equal projection."""
+        sides = {"phi": saving.rule_data(self._phi.rule), "psi": saving.rule_data(self._psi.rule)}
+        return saving.group_data(self.group) | sides
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Projection:
+        G = saving.read_group(data)
+        sides = [data["phi"]] if data["psi"] == data["phi"] else [data["phi"], data["psi"]]
+        return cls(*(Representation.of(saving.read_rule(side, G)) for side in sides))
+
+    def _checked(self, W: Array) -> Array:
+        if tuple(W.shape[-2:]) != self.shape:
+            d, k = self.shape
+            raise ValueError(
+                f"W has shape {tuple(W.shape)}, but the group acts on {d} inputs and {k} outputs; "
+                f"pass a ({d}, {k}) matrix or a stack of them."
+            )
+        self._require_dense_maps()
+        return W
+
+    def _require_dense_maps(self) -> None:
+        require_entries(self.shape[0] * self.shape[1], "a dense projection", "work on a smaller graph")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Projection):
+            return NotImplemented
+        return self._phi == other.phi and self._psi == other.psi
+
+    def __hash__(self) -> int:
+        return hash((self._phi, self._psi))
+
+    def __repr__(self) -> str:
+        sides = [self._phi] if self._psi is self._phi else [self._phi, self._psi]
+        return f"Projection({', '.join(map(repr, sides))})"
+
+
+Symmetry = Projection | Representation | CompactGroup
+
+
+def as_projection(symmetry: object, name: str = "symmetry") -> Projection:
+    """A group or a representation stands for its projection."""
+    return symmetry if isinstance(symmetry, Projection) else Projection(as_representation(symmetry, name))
+
+
+def no_symmetry(d: int, k: int) -> Projection:
+    """The identity on d x k maps."""
+    nothing = trivial(1)
+    return Projection(Representation.trivial(nothing, d), Representation.trivial(nothing, k))
+
+
+def character_inner_product(
+    phi: Representation | CompactGroup, psi: Representation | CompactGroup | None = None
+) -> int:
+    """(χ_ψ|χ_φ) = mean over g of χ_ψ(g) χ_φ(g): the dimension of the equivariant maps.
+
+    By Burnside's lemma it counts the orbits on index pairs, which is how it is found.
+
+    >>> from symtheory import group
+    >>> character_inner_product(group("S100 x S107"))
+    6
+    """
+    return Projection(phi, psi).rank

@@ -1,0 +1,1 @@
+"""The ways to build a representation. Each is a subclass of `Rule`."""

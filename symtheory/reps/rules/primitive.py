@@ -1,0 +1,196 @@
+"""Rules that are not built from others: given images, signs, harmonics, and blocks of the defining matrices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.checks import TooLargeError, whole_number
+from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.groups import SO, CompactGroup, Group, O
+from symtheory.groups.compact import harmonics
+from symtheory.groups.compact.matrix_group import MatrixGroup
+from symtheory.groups.compact.products import OuterProduct
+from symtheory.groups.compact_group import Element
+from symtheory.groups.permutations.permutation_group import permutation_matrix
+from symtheory.reps import matrices
+from symtheory.reps.matrices import Matrix
+from symtheory.reps.rules.homomorphism import PointHomomorphism
+from symtheory.reps.rules.relations import MatrixHomomorphism
+from symtheory.reps.rules.rule import Defining, Natural, Outer, Rule, Trivial
+
+MAX_SPHERICAL_DEGREE = 200
+MAX_FREQUENCY = 1000
+
+
+def defining(group: CompactGroup) -> Rule:
+    """The rule that a group stands for."""
+    if isinstance(group, OuterProduct):
+        return Outer(group, defining(group.left), defining(group.right))
+    return Natural(group) if isinstance(group, Group) else Defining(group)
+
+
+@dataclass(frozen=True, eq=False)
+class Given(Rule):
+    """An image for each generator of a permutation group. Images that break a relation are refused."""
+
+    group: Group
+    images: tuple[Matrix, ...]
+
+    def __post_init__(self) -> None:
+        self._homomorphism  # noqa: B018  (building it checks the relations)
+
+    @cached_property
+    def _homomorphism(self) -> PointHomomorphism | MatrixHomomorphism:
+        if self.points is None:
+            return MatrixHomomorphism(self.group, self.images)
+        return PointHomomorphism(self.group, self.points.action, self.points.signed)
+
+    @property
+    def dimension(self) -> int:
+        return int(self.images[0].shape[0])
+
+    def at(self, g: Ints) -> Matrix:
+        return self._homomorphism(g)
+
+    @cached_property
+    def generator_matrices(self) -> tuple[Matrix, ...]:
+        return self.images
+
+
+class Sign(Rule):
+    """The determinant of the defining matrix."""
+
+    @property
+    def dimension(self) -> int:
+        return 1
+
+    def at(self, g: Element) -> Matrix:
+        return sparse.csc_array([[float(self.group.determinant(g))]])
+
+
+@dataclass(frozen=True, eq=False)
+class Regular(Rule):
+    """Left multiplication on the rows of `elements`."""
+
+    elements: Ints
+
+    @property
+    def dimension(self) -> int:
+        return len(self.elements)
+
+    def at(self, g: Ints) -> Matrix:
+        images = np.empty(len(self.elements), dtype=np.intp)
+        images[np.lexsort(g[self.elements].T)] = np.lexsort(self.elements.T)
+        return permutation_matrix(images)
+
+
+@dataclass(frozen=True, eq=False)
+class CoordinateBlock(Rule):
+    """A run of coordinates that the defining matrices keep."""
+
+    start: int
+    stop: int
+
+    @property
+    def dimension(self) -> int:
+        return self.stop - self.start
+
+    def at(self, g: Element) -> Matrix:
+        return self._cut(self.group.matrix(g))
+
+    @cached_property
+    def algebra_matrices(self) -> tuple[Sparse, ...]:
+        return tuple(map(self._cut, self.group.algebra))
+
+    @cached_property
+    def generator_matrices(self) -> tuple[Matrix, ...]:
+        if isinstance(self.group, MatrixGroup):
+            return tuple(map(self._cut, Defining(self.group).generator_matrices))
+        return tuple(map(self.at, self.group.generating_elements))
+
+    def _cut(self, matrix: Sparse) -> Sparse:
+        return matrix[self.start : self.stop, self.start : self.stop]
+
+
+class SignedCoordinateBlock(CoordinateBlock):
+    """A run of nodes that stand for the basis vectors and then their negatives."""
+
+    @property
+    def dimension(self) -> int:
+        return (self.stop - self.start) // 2
+
+    def at(self, g: Ints) -> Matrix:
+        return matrices.from_signed_points(g[self.start : self.stop] - self.start)
+
+
+@dataclass(frozen=True, eq=False)
+class Circular(Rule):
+    """The irreducible of SO(2) or O(2) with a frequency of 1 or more."""
+
+    frequency: int
+
+    @property
+    def dimension(self) -> int:
+        return 2
+
+    def at(self, g: Floats) -> Matrix:
+        return sparse.csc_array(harmonics.circular(self.frequency, g))
+
+    @cached_property
+    def algebra_matrices(self) -> tuple[Sparse, ...]:
+        return (self.frequency * self.group.algebra[0],)
+
+
+@dataclass(frozen=True, eq=False)
+class Spherical(Rule):
+    """The irreducible of SO(3) or O(3) of some degree, on which −I acts as `parity`."""
+
+    degree: int
+    parity: int
+
+    @property
+    def dimension(self) -> int:
+        return 2 * self.degree + 1
+
+    @property
+    def was_given_floats(self) -> bool:
+        return False
+
+    @cached_property
+    def _about_axes(self) -> Floats:
+        return harmonics.spherical_generators(self.degree)
+
+    def at(self, g: Floats) -> Matrix:
+        determinant = self.group.determinant(g)
+        turn = harmonics.spherical(self._about_axes, determinant * g)
+        return matrices.cleaned(turn if determinant == 1 else self.parity * turn)
+
+    @cached_property
+    def algebra_matrices(self) -> tuple[Sparse, ...]:
+        axes = ([a[2, 1], a[0, 2], a[1, 0]] for a in self.group.algebra)
+        return tuple(matrices.cleaned(np.tensordot(axis, self._about_axes, 1)) for axis in axes)
+
+
+def irreducible(group: CompactGroup, degree: int, parity: int | None) -> Rule:
+    if not isinstance(group, SO | O) or group.n not in (2, 3):
+        raise ValueError(
+            f"irreducibles by degree are those of SO(2), O(2), SO(3) and O(3), not of {group}; "
+            "use decompose on a tensor product."
+        )
+    degree = whole_number(degree, "degree", minimum=0)
+    if degree > (limit := MAX_SPHERICAL_DEGREE if group.n == 3 else MAX_FREQUENCY):
+        raise TooLargeError(f"degree is {degree:,}, and the limit for {group} is {limit:,}.")
+    if parity is not None:
+        if parity not in (1, -1):
+            raise ValueError(f"parity is {parity!r}; pass 1 for even or -1 for odd.")
+        if isinstance(group, SO) or (group.n == 2 and degree > 0):
+            raise ValueError(f"{group} has only one irreducible of degree {degree}; leave parity out.")
+    if degree == 0:
+        return Sign(group) if parity == -1 else Trivial(group, 1)
+    if group.n == 2:
+        return Circular(group, degree)
+    return Spherical(group, degree, int(parity or (-1) ** degree))

@@ -1,0 +1,1 @@
+"""The search for permutation groups that `best_symmetry` and `discover` share."""

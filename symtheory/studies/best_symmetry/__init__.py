@@ -1,0 +1,1 @@
+"""The permutation group of least risk for a known Θ."""

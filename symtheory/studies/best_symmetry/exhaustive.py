@@ -1,0 +1,106 @@
+"""The true optimum over all permutation groups on a few nodes, by branch and bound."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from symtheory._core.progress import Progress, progress_line
+from symtheory._core.tolerances import RANK, ROUNDING
+from symtheory._core.types import Floats, Ints
+from symtheory.estimators import Estimator
+from symtheory.groups import Group, SubgroupLattice, symmetric
+from symtheory.reps import Projection
+from symtheory.search.sharing import Sharing
+from symtheory.studies.best_conjugates import relabelled
+from symtheory.studies.best_symmetry.scoring import GroupScorer
+from symtheory.theory.model import LinearModel
+from symtheory.theory.target import Target
+
+
+@dataclass(frozen=True)
+class _Conjugates:
+    """Conjugate groups: in each, the nodes of one row of `placings` play the parts of Q's nodes 0, 1, ..."""
+
+    Q: Projection
+    sharing: Sharing
+    placings: Ints
+
+    def least_biases(self, model: LinearModel) -> Floats:
+        """For every conjugate, the risk of the best equivariant map."""
+        size, pairs = model.shape[0], (self.placings[:, :, None], self.placings[:, None, :])
+        theta = model.dense_theta[pairs]
+        if model.input_covariance is None:
+            return np.asarray(model.sigma_x**2 * (self.Q.complement(theta) ** 2).sum(axis=(1, 2)))
+        roots = np.linalg.cholesky(model.input_covariance[pairs]).mT
+        maps = (roots @ self.Q.basis.toarray().reshape(size, -1)).reshape(len(roots), size**2, -1)
+        basis, wanted = np.linalg.qr(maps).Q, (roots @ theta).reshape(len(roots), -1, 1)
+        return np.asarray(((wanted - basis @ (basis.mT @ wanted)) ** 2).sum(axis=(1, 2)))
+
+
+@cache
+def _classes(size: int) -> list[_Conjugates]:
+    """Risk depends on a group only through Q, so the largest group with each Q stands for the others."""
+    lattice, classes = SubgroupLattice(symmetric(size)), []
+    for index, G in enumerate(lattice.representatives):
+        sharing = Sharing.of(G)
+        if sharing.group().order == G.order:
+            classes.append(_Conjugates(Projection(G), sharing, lattice.conjugators(index)))
+    return classes
+
+
+def optima(scorer: GroupScorer, sizes: Sequence[int], progress: bool | Progress) -> Iterator[Group]:
+    """For each n, a group of least risk.
+
+    A fit that is equivariant is no better than the best equivariant map. With white data, the noise adds
+    the same to all conjugates: their risk at Θ = 0. The sum of the two rules out most groups unseen.
+    """
+    model, estimator = scorer.model, scorer.estimator
+    classes = _classes(model.shape[0])
+    members = [(kind, placing) for kind in classes for placing in kind.placings]
+    least_biases = np.zeros(len(members))
+    if _is_equivariant(estimator):
+        least_biases = np.concatenate([kind.least_biases(model) for kind in classes])
+    silent = GroupScorer(_white_noise(model), estimator, scorer.approximate)
+    noise_only = [Target(silent.model, kind.Q) for kind in classes]
+
+    @cache
+    def target(index: int) -> Target:
+        kind, placing = members[index]
+        return Target(relabelled(model, placing), kind.Q)
+
+    for n in sizes:
+        # By Gauss and Markov, correlated data only add to the variance of a projected plain fit.
+        has_floor = model.is_white or (not estimator.needs_data and n > model.shape[0])
+        floors = [silent.risk(noise, n, unknown=0) if has_floor else 0.0 for noise in noise_only]
+        bounds = least_biases + np.repeat(floors, [len(kind.placings) for kind in classes])
+        risks, least = {}, math.inf
+        with progress_line("groups", progress) as report:
+            for index in np.argsort(bounds).tolist():
+                if bounds[index] > least * (1 + RANK) or bounds[index] == math.inf:
+                    break
+                risks[index] = scorer.risk(target(index), n)
+                least = min(least, risks[index])
+                report(len(risks), int(np.count_nonzero(bounds <= least)))
+        tied = [members[index] for index, risk in risks.items() if risk <= least * (1 + ROUNDING) < math.inf]
+        if tied:
+            kind, placing = min(tied, key=lambda member: member[0].sharing.rank)
+            yield kind.sharing.placed(placing).group()
+
+
+def _white_noise(model: LinearModel) -> LinearModel:
+    """Θ = 0, with white inputs, and white noise that is nowhere stronger than the model's."""
+    covariance = model.noise_covariance
+    weakest = 1.0 if covariance is None else np.linalg.eigvalsh(covariance)[0]
+    return LinearModel(np.zeros(model.shape), model.sigma_x, model.sigma_noise * max(0.0, weakest) ** 0.5)
+
+
+def _is_equivariant(estimator: Estimator) -> bool:
+    """Whether its fits keep the symmetry exactly, unlike soft or relaxed ones."""
+    Q = Projection(symmetric(2))
+    W = estimator.fit(Q, np.array([[1.0, 0], [0, 2], [1, 1]]), np.array([[1.0, 0], [3, 0], [0, 1]]))
+    return bool(np.abs(Q.complement(W)).max() <= ROUNDING * np.abs(W).max())

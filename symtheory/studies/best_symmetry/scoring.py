@@ -1,0 +1,100 @@
+"""The formulas have the last word on a search's proposals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from symtheory._core.tolerances import ROUNDING
+from symtheory.estimators import Estimator
+from symtheory.groups import Group, symmetric
+from symtheory.reps import Projection
+from symtheory.studies.formula import formula
+from symtheory.theory.model import LinearModel
+from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.target import Target
+
+
+class GroupScorer:
+    """It holds the groups that have entered, and knows each one's predicted risk."""
+
+    def __init__(self, model: LinearModel, estimator: Estimator, approximate: bool) -> None:
+        self.model, self.estimator, self.approximate = model, estimator, approximate
+        self._targets: dict[Group, Target] = {}
+        self.incomplete: set[int] = set()  # the sizes at which some group had no formula
+        self.is_approximate = False
+        self._formula = cache(self._predict)
+
+    def enter(self, groups: Iterable[Group]) -> None:
+        for G in groups:
+            if G not in self._targets:
+                self._targets[G] = Target(self.model, Projection(G))
+
+    def risk(self, target: Target, n: int, unknown: float = math.inf) -> float:
+        """`unknown` where no formula applies."""
+        prediction = self._formula(target, n)
+        return unknown if isinstance(prediction, NoClosedForm) else float(prediction.risk)
+
+    def decidable(self, sizes: Sequence[int]) -> list[int]:
+        """The sizes at which S_N has a formula. Elsewhere the trivial group would win unopposed."""
+        target, refusals = Target(self.model, Projection(symmetric(self.model.shape[0]))), {}
+        for n in sizes:
+            try:
+                formula(self.estimator, target, n, self.approximate)
+            except NoClosedForm as refusal:
+                refusals[n] = refusal
+        if len(refusals) == len(sizes):
+            raise refusals[sizes[0]]
+        return [n for n in sizes if n not in refusals]
+
+    def winners(self, sizes: Sequence[int]) -> dict[int, Group]:
+        """The group of least risk at each n that has one. A tie goes to fewer weights, then to the first in."""
+        winners = {}
+        for n in sizes:
+            risks = {G: self.risk(target, n) for G, target in self._targets.items()}
+            if (least := min(risks.values(), default=math.inf)) < math.inf:
+                tied = (G for G, risk in risks.items() if risk <= least * (1 + ROUNDING))
+                winners[n] = min(tied, key=lambda G: self._targets[G].Q.rank)
+        if not winners:
+            raise ValueError(
+                f"at n = {', '.join(map(str, sizes))} the risk is infinite under every group; choose an n "
+                f"further from the {self.model.shape[0]} nodes, or another estimator."
+            )
+        return winners
+
+    def price(self, ladder: Sequence[Group], n: int) -> float:
+        """How much of ‖Θ − QΘ‖² one weight fewer is worth; infinite if the formulas do not tell.
+
+        It is read off the ladder's first group and its best other one. For the projected fit and n > d + 1
+        that gives σ² / (σ_x² (n − d − 1)), and risk is then linear in the two. Otherwise it is a guide.
+        """
+        targets = [self._targets[G] for G in ladder]
+        rungs = [(target, p) for target in targets if (p := self._finite(target, n))]
+        if not rungs:
+            return math.inf
+        coarse, at_coarse = rungs[0]
+        if len(rungs) == 1:
+            return float(at_coarse.variance / coarse.Q.rank)
+        fine, at_fine = min(rungs[1:], key=lambda rung: rung[1].risk)
+        theta = self.model.dense_theta
+        regained = float(((fine.Q(theta) - coarse.Q(theta)) ** 2).sum())
+        if not (regained and at_coarse.bias > at_fine.bias):
+            return math.inf
+        per_weight = (at_fine.variance - at_coarse.variance) / (fine.Q.rank - coarse.Q.rank)
+        if per_weight <= 0:  # a tied fit's variance also falls with the part of Θ that it cannot fit
+            per_weight = at_fine.variance / fine.Q.rank
+        return float(per_weight * regained / (at_coarse.bias - at_fine.bias))
+
+    def _finite(self, target: Target, n: int) -> Prediction | None:
+        prediction = self._formula(target, n)
+        return None if isinstance(prediction, NoClosedForm) or prediction.risk == math.inf else prediction
+
+    def _predict(self, target: Target, n: int) -> Prediction | NoClosedForm:
+        try:
+            prediction = formula(self.estimator, target, n, self.approximate)
+        except NoClosedForm as refusal:
+            self.incomplete.add(n)
+            return refusal
+        self.is_approximate |= prediction.is_approximate
+        return prediction

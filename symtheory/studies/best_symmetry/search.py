@@ -1,0 +1,206 @@
+"""The best permutation group for a known Θ."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import TooLargeError, named_symmetries, whole_number
+from symtheory._core.progress import Progress, tracked
+from symtheory._core.types import Seed
+from symtheory.estimators import Estimator, as_estimator
+from symtheory.graphs.automorphisms.automorphism_group import automorphisms
+from symtheory.graphs.coarsening.coarsening import hierarchy
+from symtheory.graphs.graph import Graph, as_graph
+from symtheory.groups import Group
+from symtheory.groups.permutations.families import with_names
+from symtheory.reps import Symmetry
+from symtheory.search.proposals import Proposals
+from symtheory.studies.best_symmetry.exhaustive import optima
+from symtheory.studies.best_symmetry.scoring import GroupScorer
+from symtheory.studies.tradeoffs import sample_sizes
+from symtheory.theory.model import LinearModel, require_model
+
+MAX_EXHAUSTIVE_NODES = 7
+MAX_NODES = 1000
+
+_PRICE_STEP = 1.5  # sample sizes whose prices differ by less share one search
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """`best` names the winner at each n that has one, and `groups` holds those that were not candidates."""
+
+    groups: dict[str, Group]
+    best: dict[int, str]
+    is_exhaustive: bool
+    is_approximate: bool
+    incomplete: tuple[int, ...]
+    """The sizes at which groups that might have won had no formula, and were left out."""
+
+    @property
+    def is_optimum(self) -> bool:
+        return self.is_exhaustive and not self.incomplete
+
+    @property
+    def note(self) -> str:
+        """What the winners can be trusted for."""
+        notes = []
+        if self.is_optimum:
+            notes.append("Every permutation group was compared, so each winner is the true optimum.")
+        if not self.is_exhaustive:
+            notes.append(
+                f"Past {MAX_EXHAUSTIVE_NODES} nodes the winners come from a search, and a better group may exist."
+            )
+        if self.incomplete:
+            sizes = ", ".join(map(str, self.incomplete))
+            notes.append(f"At n = {sizes} some groups have no formula, and were left out.")
+        if self.is_approximate:
+            notes.append("The risks that decided are approximate.")
+        return " ".join(notes)
+
+
+def best_symmetry(
+    model: LinearModel,
+    n: int,
+    estimator: Estimator | str = "projected",
+    *,
+    graph: Any = None,
+    approximate: bool = False,
+    rng: Seed = 0,
+    progress: bool | Progress = True,
+) -> Group:
+    """The permutation group of least predicted risk with n samples, for a square Θ of up to 1,000 nodes.
+
+    Up to 7 nodes it is the optimum over all groups. Beyond, it is **a search's result**: the best that was
+    found among partitions and near-automorphisms. That is never worse than the automorphisms of Θ or of
+    `graph`, or than the groups of `hierarchy(graph)`. Of groups with one projection it gives the largest.
+
+    An estimator without a formula raises `NoClosedForm`. With few samples the tied fit has none for groups
+    that leave it more weights than equations; those are left out, as `search_symmetries` reports.
+
+    >>> from symtheory import LinearModel
+    >>> theta = [[5, 0, 1, 0], [0, 2, 0, 3], [1, 0, 5.1, 0], [0, 3, 0, 2]]
+    >>> best_symmetry(LinearModel(theta), n=20).orbits
+    [[0, 2], [1, 3]]
+    """
+    n = whole_number(n, "n")
+    found = search_symmetries(
+        model, n, estimator, graph=graph, approximate=approximate, rng=rng, progress=progress
+    )
+    return found.groups[found.best[n]]
+
+
+def search_symmetries(
+    model: LinearModel,
+    n: int | Iterable[int],
+    estimator: Estimator | str = "projected",
+    *,
+    graph: Any = None,
+    candidates: Mapping[str, Symmetry] | None = None,
+    approximate: bool = False,
+    rng: Seed = 0,
+    progress: bool | Progress = True,
+) -> SearchResult:
+    """`best_symmetry` at several sample sizes, with names for a `tradeoff`.
+
+    The search also starts from the permutation groups among `candidates`. One that wins keeps its name.
+
+    >>> from symtheory import LinearModel
+    >>> search_symmetries(LinearModel([[1, 0], [0, 2]], sigma_noise=2), n=[10, 15, 40]).best
+    {10: 'optimum at n = 10 to 15', 15: 'optimum at n = 10 to 15', 40: 'optimum at n = 40'}
+    """
+    model, sizes = _square(require_model(model)).numeric(), sorted(sample_sizes(n))
+    graph = None if graph is None else _in_the_models_order(as_graph(graph), model)
+    named = _permutation_groups(model, candidates)
+    scorer = GroupScorer(model, as_estimator(estimator), approximate)
+    sizes = scorer.decidable(sizes)
+    scorer.enter(named.values())
+    is_exhaustive = model.shape[0] <= MAX_EXHAUSTIVE_NODES
+    if is_exhaustive:
+        scorer.enter(optima(scorer, sizes, progress))
+    else:
+        given = [*named.values(), *_from_graphs(model, graph)]
+        _search(scorer, given, sizes, np.random.default_rng(rng), progress)
+    winners = scorer.winners(sizes)
+    incomplete = tuple(n for n in winners if n in scorer.incomplete)
+
+    names: dict[int, str] = {}
+    groups = {}
+    for G in dict.fromkeys(winners.values()):
+        won = [n for n in winners if winners[n] == G]
+        name = next((name for name, H in named.items() if H == G), None)
+        if name is None:
+            name = (
+                f"{'optimum' if is_exhaustive and not incomplete else 'searched'} at n = {_runs(won, sizes)}"
+            )
+            groups[name] = with_names(G, model.nodes or (None if graph is None else graph.nodes))
+        names |= dict.fromkeys(won, name)
+    return SearchResult(groups, dict(sorted(names.items())), is_exhaustive, scorer.is_approximate, incomplete)
+
+
+def _square(model: LinearModel) -> LinearModel:
+    d, k = model.shape
+    if d != k:
+        raise ValueError(
+            f"theta has shape {model.shape}, but the search permutes the same nodes on both sides and needs "
+            "a square one; for channels or one output, use discover on data."
+        )
+    if d > MAX_NODES:
+        raise TooLargeError(
+            f"theta has {d:,} nodes, and the search takes up to {MAX_NODES:,}; "
+            "compare the groups of hierarchy(graph) with tradeoff instead."
+        )
+    return model
+
+
+def _in_the_models_order(graph: Graph, model: LinearModel) -> Graph:
+    if graph.size != model.shape[0]:
+        raise ValueError(
+            f"the graph has {graph.size} nodes, but theta has {model.shape[0]}; pass theta's own graph."
+        )
+    rows = model.order_of(graph.nodes)
+    return graph if rows is None else graph.on(graph.nodes[node] for node in np.argsort(rows))
+
+
+def _permutation_groups(model: LinearModel, candidates: Mapping[str, Symmetry] | None) -> dict[str, Group]:
+    projections = model.projections(named_symmetries(candidates)) if candidates else {}
+    return {name: Q.group for name, Q in projections.items() if Q.is_natural and isinstance(Q.group, Group)}
+
+
+def _from_graphs(model: LinearModel, graph: Graph | None) -> list[Group]:
+    groups = [automorphisms(model.dense_theta)]
+    if graph is not None:
+        for level in hierarchy(graph):  # the last level's group is the graph's automorphisms
+            groups += [level.cluster_group, level.group]
+    return groups
+
+
+def _search(
+    scorer: GroupScorer,
+    given: list[Group],
+    sizes: list[int],
+    rng: np.random.Generator,
+    progress: bool | Progress,
+) -> None:
+    proposals = Proposals(scorer.model.dense_theta, given, rng)
+    ladder = proposals.ladder()
+    scorer.enter([*given, *ladder])
+    prices: list[float] = []
+    for price in sorted(scorer.price(ladder, n) for n in sizes):
+        if 0 < price < math.inf and (not prices or price > _PRICE_STEP * prices[-1]):
+            prices.append(price)
+    # The dearest price comes first: its path of ever larger groups passes by those of the others.
+    for price in tracked(prices[::-1], "searches", progress):
+        scorer.enter(proposals.at(price))
+
+
+def _runs(chosen: list[int], sizes: list[int]) -> str:
+    """Such as "10 to 40, 300", where "to" covers all the sizes in between."""
+    places = np.searchsorted(sizes, chosen)
+    runs = np.split(np.array(chosen), np.flatnonzero(np.diff(places) > 1) + 1)
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

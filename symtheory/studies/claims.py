@@ -1,0 +1,89 @@
+"""What a row of closed forms claims about its simulation, in a form that does not depend on Θ's scale."""
+
+from __future__ import annotations
+
+import math
+import sys
+
+import numpy as np
+
+from symtheory._core.tolerances import RANK, ROUNDING
+from symtheory.estimators import Estimator
+from symtheory.montecarlo.run import Outcome
+from symtheory.montecarlo.statistics import Estimate
+from symtheory.reps import no_symmetry
+from symtheory.studies.risk_curves import Row
+from symtheory.studies.verdicts import Claim
+from symtheory.theory.model import LinearModel
+from symtheory.theory.prediction import NoClosedForm
+from symtheory.theory.target import Target
+
+_SOLVE_ROUNDING = 4 * sys.float_info.epsilon  # of a linear solve, over its condition number
+
+
+def comparisons(
+    row: Row, outcome: Outcome, target: Target, estimator: Estimator, *, is_gaussian: bool
+) -> dict[str, Claim]:
+    """The tests of the gain and of the risk, each without the offset that is the same in every trial."""
+    signal = target.kept + target.lost
+    gain, bias = _without_offsets(row, outcome, target, estimator)
+    try:
+        gain_variance, risk_variance = (
+            estimator.trial_variances(target, row.n) if is_gaussian else (None, None)
+        )
+    except NoClosedForm:
+        gain_variance = risk_variance = None
+    # Where the trials do not vary, nothing but rounding separates them from the formula.
+    is_constant = target.model.sigma_noise == 0 and row.variance == 0
+    precision = _SOLVE_ROUNDING * _typical_condition(target.model, row.n)
+    rounding = _rounding(bias, signal, max(precision, RANK) if is_constant else precision)
+
+    def comparison(predicted: float, simulated: Estimate, variance: float | None) -> Claim:
+        tolerance = ROUNDING * abs(predicted) + (rounding if is_constant else 0.0)
+        return Claim(predicted, simulated, variance, tolerance, rounding)
+
+    tests = {
+        "gain": comparison(gain, outcome.varying.gain, gain_variance),
+        "risk": comparison(bias + row.variance, outcome.varying.risk, risk_variance),
+    }
+    # What holds by construction tests nothing, and must not turn a row into a pass.
+    if row.gain == 0 and outcome.varying.gain.stderr == 0:
+        del tests["gain"]
+    elif not row.dimension and not row.variance:
+        del tests["risk"]
+    return tests
+
+
+def _without_offsets(row: Row, outcome: Outcome, target: Target, estimator: Estimator) -> tuple[float, float]:
+    """The predicted gain and bias, less the simulation's offsets.
+
+    A large offset cancels all their digits. The bias that is left is then 0, and the gain is taken from
+    the two risks; but only if each is the same up to that rounding.
+    """
+    gain = row.gain - outcome.offsets.gain
+    bias = row.bias - outcome.offsets.bias
+    if not outcome.offsets.bias:
+        return gain, bias
+    rounding = _rounding(outcome.offsets.bias, target.kept + target.lost, ROUNDING)
+    if abs(bias) <= rounding:
+        bias = 0.0
+    if rounding > outcome.varying.gain.stderr and math.isfinite(gain):
+        baseline = Target(target.model, no_symmetry(*target.model.shape))
+        difference = float(estimator.risk(baseline, row.n).risk) - (bias + row.variance)
+        if abs(difference - gain) <= rounding:
+            gain = difference
+    return gain, bias
+
+
+def _rounding(bias: float, signal: float, precision: float) -> float:
+    """How far a squared bias can move if a map of squared size `signal` is off by this share of its size."""
+    error = precision * math.sqrt(signal)
+    return error * (2 * math.sqrt(abs(bias)) + error)
+
+
+def _typical_condition(model: LinearModel, n: int) -> float:
+    """Of XᵀX or XXᵀ. The singular values of a white X lie between about |√n − √d| and √n + √d."""
+    d = model.shape[0]
+    least = max(abs(math.sqrt(n) - math.sqrt(d)), 1 / math.sqrt(d))
+    white = ((math.sqrt(n) + math.sqrt(d)) / least) ** 2
+    return white if model.input_covariance is None else white * float(np.linalg.cond(model.input_covariance))

@@ -1,0 +1,173 @@
+"""Bias and variance from the fixed point."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Floats
+from symtheory.reps import Projection
+from symtheory.theory import risks
+from symtheory.theory.equivalent.copies import OutputCopy, input_spectrum, noise_matrix, split
+from symtheory.theory.equivalent.finite_size import correction
+from symtheory.theory.equivalent.fixed_point import Shrinkage, diagonal, inner, over_inputs, settled
+from symtheory.theory.model import LinearModel
+from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.target import Target, swapped_trace_on_range, trace_on_range
+
+_NO_RIDGE = 1e-11  # a ridge this far below the least curvature stands for the minimum-norm fit
+_LARGEST_CORRECTION = 0.21  # plain least squares has 0.2 at |n − d| = 5; past it, the next order matters
+_LARGEST_SIGNAL_CORRECTION = 0.35  # of the risk, where a few strong inputs make a peak of their own
+_LARGEST_OMISSION = 0.025  # of the risk: the estimated size of what the formula leaves out
+_FULL_MISMATCH = 0.2  # from here on, simulations show the whole of the borrowed term to be in doubt
+
+
+@dataclass(frozen=True)
+class _CopyErrors:
+    """One part's errors. `mean` is Σ^½ (E W − Θ) along A's eigenvectors; the rest is for each irreducible."""
+
+    kappa: Shrinkage
+    mean: Floats
+    corrected_mean: Floats
+    variance: Floats
+    corrected_variance: Floats
+    omitted: float
+    """An estimate of the next term, of order 1/n², for all the irreducibles together."""
+
+
+def penalised_risk(target: Target, n: float, ridge: float, stiffness: float = math.inf) -> Prediction:
+    """Of the fit that minimises ‖Y − XW‖² + ridge ‖W‖² + stiffness ‖W − QW‖²: by default the tied one."""
+    model = _small_enough(target.model)
+    if stiffness == 0 or target.keeps_every_map:
+        return projected_risk(target, n, ridge, t=1)
+    bias = variance = 0.0
+    parts = split(model, target.Q.components)
+    if stiffness == math.inf:  # outputs that no equivariant map reaches are fitted by zero
+        bias = sum(_size(part, part.theta) for part in parts if not part.equivariant.size)
+        parts = [part for part in parts if part.equivariant.size]
+    fits = [fit_part(part, n, _floored(ridge, model, n), stiffness) for part in parts]
+    bias += sum(float((fit.corrected_mean**2).sum()) for fit in fits)
+    variance += sum(float(fit.corrected_variance.sum()) for fit in fits)
+    _require_small(sum(fit.omitted for fit in fits), bias + variance)
+    return Prediction(bias, variance, _plain_risk(target, n, ridge) - bias - variance, is_approximate=True)
+
+
+def projected_risk(target: Target, n: float, ridge: float, t: float = 0) -> Prediction:
+    """Of Q(W) + t (W − Q(W)), where W is the ridge fit with no symmetry."""
+    model, Q = _small_enough(target.model), target.Q
+    fit, (spectrum, axes) = _plain_fit(model, n, ridge), input_spectrum(model)
+    bias, variance = float((fit.corrected_mean**2).sum()), float(fit.corrected_variance.sum())
+    if t == 1 or target.keeps_every_map:
+        return Prediction(bias, variance, 0.0, is_approximate=True)
+    plain_risk, to_inputs = bias + variance, axes / np.sqrt(spectrum)
+    error, corrected_error = (mean[0, :, :, 0].T for mean in (fit.mean, fit.corrected_mean))
+    mean = model.dense_theta + to_inputs @ corrected_error
+    bias = target.size(t * mean + (1 - t) * Q(mean) - model.dense_theta)
+
+    # W's covariance is P ⊗ N, plus V[a, j] V[b, i] / n between its entries (a, i) and (b, j).
+    kappa = fit.kappa.free[0]
+    P, shrunk = (to_inputs * kappa.T**2) @ to_inputs.T / n, kappa * error
+    N = (noise_matrix(model) + error.T @ error + shrunk.T @ shrunk / n) / (1 - (kappa**2).sum() / n)
+    V, covariance = to_inputs @ shrunk, (axes * spectrum) @ axes.T
+    metric = (1 - t) ** 2 * Projection(Q.phi)(covariance) + 2 * t * (1 - t) * covariance
+    kept = trace_on_range(Q, metric @ P, N) + swapped_trace_on_range(Q, metric @ V, V) / n
+    if variance:
+        growth = variance / float(fit.variance.sum())
+        variance = t**2 * variance + growth * float(kept)
+        # The plain fit's term of order 1/n stands in for this one's, which holds if both vary in the same directions.
+        mismatch = _mismatch(kappa[:, 0], np.diag(to_inputs.T @ metric @ to_inputs))
+        _require_small(min(1, mismatch / _FULL_MISMATCH) * abs(growth - 1) * float(kept), bias + variance)
+    return Prediction(bias, variance, plain_risk - bias - variance, is_approximate=True)
+
+
+def fit_part(part: OutputCopy, n: float, ridge: float, stiffness: float) -> _CopyErrors:
+    kappa = settled(part, n, ridge, stiffness)
+    a, root = kappa.a, np.sqrt(kappa.a)[:, None, None]
+    truth = kappa.aligned(part.theta) * np.sqrt(part.spectrum)[:, None] * root
+    error = kappa(truth) - truth
+    mean = error / root
+
+    # The mean error acts as more noise, and so does the variance itself: Y sums that series.
+    added = kappa.amplified(kappa.feedback(diagonal(1 / a)))
+    Y = diagonal(1 / a) + added
+    noise = kappa.axes.mT @ part.noise @ kappa.axes + over_inputs(mean, mean)
+    from_noise = (added * np.sqrt(a[:, :, None] * a[:, None]) * noise).sum(axis=(1, 2))
+    variance = from_noise + _from_signal(kappa, Y, error)
+
+    extra = correction(kappa, part.units, mean)
+    is_large = np.abs(extra.signal) > _LARGEST_SIGNAL_CORRECTION * (inner(mean, mean) + variance)
+    if not extra.size <= _LARGEST_CORRECTION or is_large.any():
+        raise NoClosedForm("the approximation fails this near a peak of the risk, with so small a penalty")
+    # Summed as a geometric series, the correction is exact for an unpenalised fit of white inputs.
+    missing = (extra.noise * from_noise + extra.signal) / (1 - extra.noise)
+    added_bias = inner(extra.shift, 2 * mean + extra.shift)
+    corrected_variance = np.maximum(variance + missing - added_bias, 0)
+    omitted = float((extra.next_signal / (1 - extra.noise)).sum())
+    return _CopyErrors(kappa, mean, mean + extra.shift, variance, corrected_variance, omitted)
+
+
+def _mismatch(kappa: Floats, metric: Floats) -> float:
+    """Return the share by which κ's mean, weighted by the variance, changes when that is measured in another metric."""
+    variances = kappa**2
+    if not (variances * metric).any():
+        return 0.0
+    return float(
+        abs(np.average(kappa, weights=variances * metric) / np.average(kappa, weights=variances) - 1)
+    )
+
+
+def _require_small(omitted: float, risk: float) -> None:
+    if omitted > _LARGEST_OMISSION * risk:
+        raise NoClosedForm(
+            "the approximation fails this near a peak, or with so few samples on so steep a spectrum"
+        )
+
+
+def _from_signal(kappa: Shrinkage, Y: Floats, error: Floats) -> Floats:
+    """The variance that arises because the residual x @ b of the mean error depends on the input x."""
+    shrunk = kappa.freely(error)
+    left, right = (
+        np.einsum("coai,cmaj->comij", maps, error, optimize=True) for maps in (kappa.partners(Y), kappa.tied)
+    )
+    return np.asarray(
+        (inner(shrunk, shrunk @ Y[:, None]) + np.einsum("comij,comji->c", left, right)) / kappa.n
+    )
+
+
+@lru_cache(maxsize=4)  # every symmetry at one n compares itself with the same fit
+def _plain_fit(model: LinearModel, n: float, ridge: float) -> _CopyErrors:
+    (part,) = split(model, [])
+    fit = fit_part(part, n, _floored(ridge, model, n), 0.0)
+    _require_small(fit.omitted, float((fit.corrected_mean**2).sum() + fit.corrected_variance.sum()))
+    return fit
+
+
+def _plain_risk(target: Target, n: float, ridge: float) -> float:
+    """The baseline of the gain: exact where it can be, and NaN at its own peak."""
+    model = target.model
+    if not ridge and (model.is_white or n >= model.shape[0] - 1):
+        return float(risks.plain(target, n)[0])
+    try:
+        fit = _plain_fit(model, n, ridge)
+    except NoClosedForm:
+        return math.nan
+    return float((fit.corrected_mean**2).sum() + fit.corrected_variance.sum())
+
+
+def _floored(ridge: float, model: LinearModel, n: float) -> float:
+    """With more samples than inputs the fit is unique, and any positive number will do."""
+    share = _NO_RIDGE if n <= model.shape[0] else _NO_RIDGE**3
+    return max(ridge, share * n * float(input_spectrum(model)[0].min()))
+
+
+def _small_enough(model: LinearModel) -> LinearModel:
+    require_entries(4 * max(model.shape) ** 2, "the approximate risk", "use fewer inputs and outputs")
+    return model
+
+
+def _size(part: OutputCopy, maps: Floats) -> float:
+    return float((part.spectrum[:, None] * maps**2).sum())
