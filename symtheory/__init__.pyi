@@ -50,6 +50,7 @@ from .groups import young as young
 from .groups.permutations.naming import group_name as group_name
 from .learning.curves import LearningCurves as LearningCurves
 from .learning.curves import learning_curves as learning_curves
+from .learning.diagnosis import Diagnosis as Diagnosis
 from .learning.diagnosis import diagnose as diagnose
 from .learning.discovery import discover as discover
 from .learning.regressor import EquivariantRegressor as EquivariantRegressor

@@ -2,17 +2,15 @@
 
 import json
 from itertools import combinations, product
-from pathlib import Path
 
 import numpy as np
 from hypothesis import strategies as some
 
 import symtheory as st
 from symtheory.testing import strategies
+from tests import DATA
 
-GAP_FACTS = [
-    json.loads(line) for line in (Path(__file__).parent / "data/groups.jsonl").read_text().splitlines()
-]
+GAP_FACTS = [json.loads(line) for line in (DATA / "groups.jsonl").read_text().splitlines()]
 
 QUATERNIONS = st.group("(0 1 2 3)(4 5 6 7), (0 4 2 6)(1 7 3 5)")
 TIMES_I = [[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 0, -1], [0, 0, 1, 0]]

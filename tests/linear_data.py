@@ -3,6 +3,9 @@
 import numpy as np
 
 import symtheory as st
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.trainer import Candidate, Trainer
 from tests import brute
 
 CHAIN = {"none": st.trivial(8), "halves": st.group("S4 x S4"), "all": st.symmetric(8)}
@@ -17,3 +20,8 @@ def sample(theta, n, seed=0, sigma=0.5):
 
 def error(model, X, Y):
     return np.mean((model.predict(X) - Y) ** 2)
+
+
+def trainer_of(X, Y, symmetry, estimator, **options):
+    data = Dataset.of(X, Y)
+    return Trainer(data, Candidate.of(symmetry, data, **options), Recipe.of(estimator))

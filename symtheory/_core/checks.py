@@ -1,15 +1,21 @@
 """Checks of arguments, and the size limits past which the package refuses to start."""
 
+import inspect
+import math
 import operator
 import os
 import reprlib
 import sys
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from functools import wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
+from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 MAX_DEGREE = 10**7
 MAX_ENTRIES = 2**26
@@ -57,16 +63,6 @@ def one_of(value: str, name: str, choices: Collection[str]) -> str:
     return value
 
 
-def named_symmetries(symmetries: Any) -> Mapping[str, Any]:
-    if not isinstance(symmetries, Mapping) or not all(isinstance(name, str) for name in symmetries):
-        raise TypeError(
-            f"symmetries is {reprlib.repr(symmetries)}; pass a dictionary such as {{'mirror': G}}."
-        )
-    if not symmetries:
-        raise ValueError("symmetries is empty; name at least one group.")
-    return symmetries
-
-
 def real_array(value: Any, name: str) -> Floats:
     """A finite float64 copy of `value`."""
     try:
@@ -84,3 +80,45 @@ def real_array(value: Any, name: str) -> Floats:
 def is_instance(value: object, module: str, class_name: str) -> bool:
     """`isinstance` that imports nothing: no value comes from a library that was never loaded."""
     return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
+
+
+def are_several(n: Any) -> bool:
+    return isinstance(n, Iterable) and not isinstance(n, str) and getattr(n, "ndim", 1) > 0
+
+
+def each_size(n: Iterable[Any]) -> list[Any]:
+    """Return the entries of an array of sample sizes. Floats, as `numpy.geomspace` gives, must be whole numbers."""
+    sizes = [size.item() if isinstance(size, np.generic) else size for size in n]
+    if not sizes:
+        raise ValueError("n is empty; give at least one sample size.")
+    for index, size in enumerate(sizes):
+        if isinstance(size, float) and math.isfinite(size):
+            if not math.isclose(size, round(size), rel_tol=ROUNDING):
+                raise TypeError(
+                    f"n holds {size:g}; pass whole numbers, such as those that numpy.round gives."
+                )
+            sizes[index] = round(size)
+    return sizes
+
+
+def sample_sizes(n: Any) -> tuple[int, ...]:
+    """Return one sample size or several, without repeats."""
+    return tuple(dict.fromkeys(whole_number(size, "n") for size in (each_size(n) if are_several(n) else [n])))
+
+
+def for_each_n(join: Callable[[list[Any]], Any]) -> Callable[[_Function], _Function]:
+    """Let a function of one sample size `n` take several too, and `join` its results."""
+
+    def decorate(function: _Function) -> _Function:
+        signature = inspect.signature(function)
+
+        @wraps(function)
+        def for_each(*arguments: Any, **options: Any) -> Any:
+            given = signature.bind(*arguments, **options).arguments
+            if not are_several(given["n"]):
+                return function(*arguments, **options)
+            return join([function(**given | {"n": n}) for n in each_size(given["n"])])
+
+        return for_each  # type: ignore[return-value]
+
+    return decorate

@@ -17,21 +17,6 @@ _ESCAPES = str.maketrans(
 _MOST_ROWS = 60
 
 
-class Tabular:
-    """A result that shows its `table` in a notebook, and gives it as LaTeX."""
-
-    @property
-    def shown_table(self) -> pd.DataFrame:
-        return without_silent_columns(self.table)  # type: ignore[attr-defined]
-
-    def latex(self, digits: int = 4) -> str:
-        """A `tabular` with so many significant digits. It needs the package booktabs."""
-        return latex_table(self.shown_table, digits)
-
-    def _repr_html_(self) -> str:
-        return html_table(self.shown_table)
-
-
 def without_silent_columns(table: pd.DataFrame) -> pd.DataFrame:
     """Drop the columns that say nothing: those of empty notes, or of flags that are all off."""
     silent = [name for name, column in table.items() if column.dtype.kind not in "iuf" and not column.any()]

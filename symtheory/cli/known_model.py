@@ -3,31 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 import symtheory as st
-from symtheory._core.checks import one_of, require_entries
-from symtheory._core.types import Floats
-from symtheory.cli.candidates import Domain, Named, by_strength, generators_by_name, graph_and_nodes
+from symtheory._core.checks import one_of
 from symtheory.cli.options import Candidates, GraphReading, KnownModel, whole_numbers
 from symtheory.cli.output import Report
-from symtheory.columns.matching import match
-from symtheory.columns.names import Unnamed, as_names, unnamed
+from symtheory.cli.reading import asked_for, generators_by_name, graph_and_nodes
+from symtheory.columns.alignment import Layouts
+from symtheory.columns.layout import Layout
+from symtheory.columns.matching import off_the_nodes
+from symtheory.columns.names import as_names, unnamed
 from symtheory.files.matrix_files import matched_theta
 from symtheory.files.models import is_model, load_model
-from symtheory.groups import CompactGroup
-from symtheory.groups.permutations.families import with_names
-from symtheory.reps import Symmetry, as_projection
-from symtheory.studies.best_conjugates import best_conjugates
+from symtheory.reps import Symmetry
+from symtheory.studies.candidates import Domain, by_strength, nearly_equivariant, sizes_past_the_peak
 
 if TYPE_CHECKING:
     from symtheory.studies.best_symmetry.search import SearchResult
-
-_ASYMMETRY = 0.1  # of the default Θ for a group: small enough that the symmetry pays at first
 
 
 @dataclass(frozen=True)
@@ -36,7 +31,7 @@ class KnownProblem:
 
     model: st.LinearModel
     nodes: Sequence[str]
-    symmetries: Mapping[str, st.Projection]
+    symmetries: Mapping[str, Symmetry]
     sizes: list[int]
     estimator: st.Estimator
     approximate: bool
@@ -52,60 +47,43 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
     has_penalty = bool(known.ridge) or known.stiffness is not None
     approximate = has_penalty if known.approximate is None else known.approximate
     graph, nodes = graph_and_nodes(wanted.graph, reading, report)
-    theta, nodes = _theta(wanted, known, graph, nodes, report)
+    theta, layouts = _theta(wanted, known, graph, nodes, report)
     is_builtin = theta is None
     if theta is None:
         report.say(
             "The built-in skeleton of 16 joints, with a Θ that breaks each of its symmetries a little."
         )
         graph, theta = st.skeleton.graph(), st.skeleton.model().theta
-    model = st.LinearModel(theta, known.sigma_x, known.sigma_noise)
-    domain = Domain(nodes, graph, reading.tolerance, channels=model.shape[0] // len(nodes))
+    model = st.LinearModel(theta, known.sigma_x, known.sigma_noise).with_layouts(*layouts)
+    domain = Domain(layouts[0], graph, reading.tolerance)
     if known.n:
         sizes = whole_numbers(known.n, "--n")
     else:
-        sizes = list(st.skeleton.SAMPLE_SIZES) if is_builtin else _sizes_past_the_peak(model.shape[0])
+        sizes = list(st.skeleton.SAMPLE_SIZES) if is_builtin else sizes_past_the_peak(model.shape[0])
 
-    asked: list[Named] = list(domain.asked_for(wanted, report))
     conjugates = {}
+    asked = list(asked_for(domain, wanted, report))
     if known.subgroups:
-        if domain.channels > 1:
-            raise ValueError(
-                "--subgroups needs a Θ without channels or lags; name the subgroups with --group."
-            )
-        conjugates = best_conjugates(
-            model, domain.ambient_group(known.subgroups), sizes, estimator, approximate=approximate
-        )
-        asked += conjugates.items()
+        ambient = domain.ambient_group(known.subgroups)
+        conjugates = st.best_conjugates(model, ambient, sizes, estimator, approximate=approximate)
     if is_builtin:
-        groups = by_strength([*st.skeleton.chain().items(), *asked])
+        groups = by_strength([*st.skeleton.chain().items(), *asked, *conjugates.items()])
     else:
-        groups = domain.with_defaults(asked, has_subgroups=bool(known.subgroups))
-    generators = {name: generators_by_name(G, nodes) for name, G in conjugates.items()}
-    problem = KnownProblem(
-        model, nodes, _for_model(groups, model, nodes), sizes, estimator, approximate, generators
+        groups = domain.with_defaults([*asked, *conjugates.items()], has_subgroups=bool(known.subgroups))
+    search = None
+    if known.search:
+        options: dict[str, Any] = {
+            "graph": graph,
+            "candidates": groups,
+            "approximate": approximate,
+            "rng": known.seed,
+        }
+        search = st.search_symmetries(model, sizes, estimator, **options)
+        groups = by_strength([*groups.items(), *search.groups.items()])
+    generators = {name: generators_by_name(G, domain.nodes) for name, G in conjugates.items()}
+    return KnownProblem(
+        model, domain.nodes, domain.named(groups), sizes, estimator, approximate, generators, search
     )
-    return _with_search(problem, groups, graph, known.seed) if known.search else problem
-
-
-def _with_search(
-    problem: KnownProblem, groups: dict[str, Symmetry], graph: st.Graph | None, seed: int
-) -> KnownProblem:
-    from symtheory.studies.best_symmetry.search import search_symmetries
-
-    search = search_symmetries(
-        problem.model,
-        problem.sizes,
-        problem.estimator,
-        graph=graph,
-        candidates=groups,
-        approximate=problem.approximate,
-        rng=seed,
-    )
-    symmetries = _for_model(
-        by_strength([*groups.items(), *search.groups.items()]), problem.model, problem.nodes
-    )
-    return replace(problem, symmetries=symmetries, search=search)
 
 
 def _estimator(known: KnownModel) -> st.Estimator:
@@ -122,72 +100,40 @@ def _estimator(known: KnownModel) -> st.Estimator:
 
 def _theta(
     wanted: Candidates, known: KnownModel, graph: st.Graph | None, nodes: Sequence[str] | None, report: Report
-) -> tuple[Any, Sequence[str]]:
-    """Θ and its nodes, from the first source that applies. None stands for the built-in skeleton's."""
+) -> tuple[Any, Layouts]:
+    """Return Θ and its layouts, from the first source that applies. None stands for the built-in skeleton's."""
+    if known.theta is not None and is_model(known.theta):  # unlike a bare matrix, it may have channels
+        theta, layouts, how = load_model(known.theta).theta_on(nodes, str(known.theta))
+        report.say(
+            f"Θ is the fitted map in {known.theta}, {how}; it keeps any symmetry that was imposed on it."
+        )
+        return theta, layouts
     if known.theta is not None:
-        if is_model(known.theta):
-            return _fitted_theta(known.theta, nodes, report)
         return _given_theta(known.theta, nodes, report)
     if graph is not None:
         report.say("Θ is the graph's diffusion operator (I + D⁻¹A) / 2; --theta gives another.")
-        return graph.diffusion(), graph.nodes
+        return graph.diffusion(), _square(graph.nodes)
     specs = [*(wanted.groups or ()), *filter(None, [known.subgroups])]
     if specs:
         nodes = nodes or unnamed(max(st.group(spec).degree for spec in specs))
         report.say(f"Θ is a fixed random map, nearly equivariant under {specs[-1]}; --theta gives another.")
-        return _nearly_equivariant(st.group(specs[-1], len(nodes))), nodes
+        return nearly_equivariant(st.group(specs[-1], len(nodes))), _square(nodes)
     if nodes is not None:
         raise ValueError(
             "there is no Θ for these nodes; add --theta FILE, or --graph FILE for its diffusion."
         )
-    return None, st.skeleton.JOINTS
+    return None, _square(st.skeleton.JOINTS)
 
 
-def _given_theta(path: Path, nodes: Sequence[str] | None, report: Report) -> tuple[Any, Sequence[str]]:
+def _given_theta(path: Path, nodes: Sequence[str] | None, report: Report) -> tuple[Any, Layouts]:
     theta, nodes, matched = matched_theta(path, nodes)
     size, shape = len(nodes), theta.shape
     if shape not in [(size, size), (size, 1), (size,)]:
         raise ValueError(f"{path} has shape {shape}; give ({size}, {size}), or ({size}, 1) for one output.")
     outputs = "" if shape == (size, size) else ": one invariant output"
     report.say(f"Θ is read from {path}, {matched}{outputs}.")
-    return theta, nodes
+    return theta, (_square(nodes)[0], off_the_nodes(1)) if outputs else _square(nodes)
 
 
-def _fitted_theta(path: Path, nodes: Sequence[str] | None, report: Report) -> tuple[Floats, Sequence[str]]:
-    """Unlike a bare matrix, it may have channels."""
-    fitted = load_model(path)
-    matching = match(
-        len(fitted.nodes) if isinstance(fitted.nodes, Unnamed) else fitted.nodes, nodes, 1, str(path)
-    )
-    report.say(f"Θ is the fitted map in {path}, {matching}; it keeps any symmetry that was imposed on it.")
-    return fitted.theta_on(matching.order), matching.nodes
-
-
-def _nearly_equivariant(group: CompactGroup) -> Floats:
-    Q = st.Projection(group)
-    require_entries(4 * group.degree**2, "a default Θ", "give a sparse one with --theta")
-    random = np.random.default_rng(0).standard_normal(Q.shape) / group.degree**0.5
-    symmetric = Q(random)
-    return np.asarray(symmetric + _ASYMMETRY * (random - symmetric))
-
-
-def _sizes_past_the_peak(d: int) -> list[int]:
-    return [d + max(10, d // 4), 2 * d + 20, 4 * d + 60]
-
-
-def _for_model(
-    symmetries: Mapping[str, Symmetry], model: st.LinearModel, nodes: Sequence[str]
-) -> dict[str, st.Projection]:
-    """Each symmetry of the nodes, acting on Θ's channels or on its one invariant output."""
-    d, k = model.shape
-    projections = {}
-    for name, symmetry in symmetries.items():
-        if isinstance(symmetry, st.Group) and symmetry.degree == len(nodes):
-            symmetry = with_names(symmetry, as_names(nodes))  # they are saved with it, and label its figure
-        Q = as_projection(symmetry)
-        if k == 1 < Q.shape[1]:
-            Q = st.Projection(Q.phi, st.Representation.trivial(Q.group))
-        if Q.shape != model.shape and not d % Q.shape[0] and not k % Q.shape[1]:
-            Q = Q.channels(d // Q.shape[0], k // Q.shape[1])
-        projections[name] = Q
-    return projections
+def _square(nodes: Sequence[str]) -> Layouts:
+    return Layout.on(as_names(nodes)), Layout.on(as_names(nodes))

@@ -13,7 +13,7 @@ Subgroups = Annotated[
     str | None, Option(metavar="SPEC", help="Add this group's subgroups: the best of each conjugacy class.")
 ]
 Sizes = Annotated[list[str] | None, Option("--n", "-n", metavar="N,N,...", help="Sample sizes.")]
-Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+SeedOption = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Where to save. [default: a new folder in symtheory-results]")
@@ -100,7 +100,7 @@ class KnownModel:
             help="Use an approximate formula where there is no exact one. [default: with a penalty]",
         ),
     ] = None
-    seed: Seed = 0
+    seed: SeedOption = 0
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class Fitting:
         ),
     ] = None
     intercept: Annotated[str, Option(metavar="KIND", help="invariant, free or none.")] = "invariant"
-    seed: Seed = 0
+    seed: SeedOption = 0
 
 
 @dataclass(frozen=True)

@@ -4,59 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 import symtheory as st
-from symtheory._core.types import Floats
-from symtheory.cli.data_files import Dataset
-from symtheory.cli.found_symmetries import show_finding
 from symtheory.cli.output import Report, number
 from symtheory.learning.selection import LAST_VALUE, MEAN
-
-if TYPE_CHECKING:
-    from symtheory.search.findings import Finding
+from symtheory.search.findings import Finding
 
 _MEASURED = ("risk", "stderr", "excess", "excess_stderr")
 _WHERE_KNOWN = ("stability", "bias", "variance", "crossover", "p_value")
 _MOST_NAMED_TIES = 5
 
 
-def found_symmetries(selector: st.SymmetrySelector, data: Dataset) -> dict[str, Finding]:
-    """What each search found on all the rows, the best first."""
-    searched = [name for name in dict.fromkeys(selector.table_["group"]) if name in selector.found_in_folds_]
-    return {
-        name: st.describe(
-            selector.symmetries_[name],
-            data.domain.nodes,
-            folds=selector.found_in_folds_[name],
-            channels=(data.domain.channels, data.out_channels),
-            theta=selector.best_estimator_.theta_,
-        )
-        for name in searched
-    }
-
-
-def held_out_errors(fit: st.EquivariantRegressor, data: Dataset) -> dict[str, Any] | None:
-    """A series has its gap before the held-out rows. That of two tables is known only now, and comes off those rows."""
-    shared = max(0, fit.gap_ - 1) if data.window is None else 0
-    X, Y = data.held_X[shared:], data.held_Y[shared:]
-
-    def risk(predictions: Floats) -> float:
-        return float(np.mean((predictions - Y) ** 2))
-
-    if not len(X):
-        return None
-    errors = {"rows": len(X), "risk": risk(fit.predict(X))}
-    if data.window is not None:
-        errors[LAST_VALUE] = risk(data.window.last_values(X))
-    return errors
-
-
-def show_selection(
-    result: st.Selection, findings: Mapping[str, Finding], generators: Mapping[str, str], report: Report
-) -> None:
+def show_selection(result: st.Selection, generators: Mapping[str, str], report: Report) -> None:
     """`generators` tells, for each row of --subgroups, which conjugate it is."""
     rows = [*result.table.to_dict("records"), *result.baseline_rows]
     numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if result.table[name].notna().any())]
@@ -85,7 +45,7 @@ def show_selection(
     for note in result.notes:
         report.say(f"{note[0].upper()}{note[1:]}.")
     if MEAN not in result.unbeaten:  # a search finds some pattern even in noise
-        _show_findings(result, findings, report)
+        _show_best_finding(result, report)
     _show_theory(result, report)
     if result.holdout:
         _show_holdout(result.holdout, report)
@@ -98,11 +58,12 @@ def _show_ties(ties: list[str], report: Report) -> None:
         report.say(f"It is a tie, within two standard errors, with {', '.join(ties)}.")
 
 
-def _show_findings(result: st.Selection, findings: Mapping[str, Finding], report: Report) -> None:
-    """Only the best: the saved result describes them all."""
-    if findings:
-        name, finding = next(iter(findings.items()))
-        show_finding(name if name == result.best else f"The best that was found, {name}", finding, report)
+def _show_best_finding(result: st.Selection, report: Report) -> None:
+    """The saved result describes the others too."""
+    for name, saved in list(result.found.items())[:1]:
+        report.say(
+            f"{name if name == result.best else f'The best that was found, {name}'}: {Finding.from_dict(saved)}"
+        )
 
 
 def _show_theory(result: st.Selection, report: Report) -> None:

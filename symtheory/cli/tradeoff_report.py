@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 APPROXIMATELY = "≈"
 
 
-def formula(row: Any, value: float) -> str:
+def formula_cell(row: Any, value: float) -> str:
     """A number that a row's formula gave."""
     return f"{APPROXIMATELY} {number(value)}" if row.is_approximate else number(value)
 
@@ -34,8 +34,8 @@ def show_rows(
             str(row.n),
             row.group,
             f"{row.dimension:,}",
-            formula(row, row.bias),
-            formula(row, row.variance),
+            formula_cell(row, row.bias),
+            formula_cell(row, row.variance),
             *cells(row),
         ]
         for row in result.rows
@@ -68,16 +68,16 @@ def show_search(problem: KnownProblem, report: Report, folder: Folder) -> dict[s
     """Describe and save the winners of --search. It returns their part of the JSON output."""
     if problem.search is None:
         return {}
-    from symtheory.cli.found_symmetries import save_as_files, show_finding
+    from symtheory.cli.saving import save_as_files
 
     report.say(problem.search.note)
     described = {}
     for n, name in problem.search.best.items():
-        G = problem.symmetries[name].group
+        G = problem.model.projection(problem.symmetries[name]).group
         permutes_nodes = isinstance(G, st.Group) and G.degree == len(problem.nodes)
         if permutes_nodes and name not in described:
             finding = st.describe(G, problem.nodes, theta=problem.model.dense_theta)
-            show_finding(name, finding, report)
+            report.say(f"{name}: {finding}")
             save_as_files(G, problem.nodes, folder, f"n{n}")
             described[name] = finding.as_dict()
     return {"search": {"is_optimum": problem.search.is_optimum, "found": described}}

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from symtheory._core.types import Ints
-from symtheory.columns.names import folded, is_counting, without_common_ends
+from symtheory.columns.names import LIST_THE_NODES, Nodes, folded, is_counting, some, without_common_ends
 
 # Where a label may part into a name and a channel: at its last or first separator, or before its ending.
 _PARTINGS = [
@@ -18,17 +19,20 @@ _PARTINGS = [
 ]
 
 
-def layout(labels: Sequence[str], nodes: Sequence[str]) -> Ints | None:
-    """The column of each node (row) and channel (column), or None if the labels do not name these nodes.
+_OUTER_MARKS = re.compile(r"^[\s_.:/-]+|[\s_.:/-]+$")
+
+
+def find_nodes(labels: Sequence[str], nodes: Sequence[str], spare: int = 0) -> Ints | None:
+    """Return the column of each node (row) and channel (column), or None if the labels do not name these nodes.
 
     A channel is a prefix and a suffix that every node's name has around it in some label. The channels must
-    use each column once. Case and spacing are overlooked only if the exact spelling fails.
+    use all but `spare` of the columns, each once. Case and spacing are overlooked only if the exact spelling fails.
     """
-    exact = _layout(labels, nodes)
-    return exact if exact is not None else _layout(list(map(folded, labels)), list(map(folded, nodes)))
+    exact = _find(labels, nodes, spare)
+    return exact if exact is not None else _find(list(map(folded, labels)), list(map(folded, nodes)), spare)
 
 
-def _layout(labels: Sequence[str], nodes: Sequence[str]) -> Ints | None:
+def _find(labels: Sequence[str], nodes: Sequence[str], spare: int) -> Ints | None:
     places = defaultdict(list)
     for index, label in enumerate(labels):
         places[label].append(index)
@@ -39,8 +43,8 @@ def _layout(labels: Sequence[str], nodes: Sequence[str]) -> Ints | None:
             (others if prefix else leading).append(np.array(found))
     # 0_1 is channel 1 of node 0: names at the start come first.
     for channels in (leading, leading + others):
-        if channels and sorted(np.hstack(channels).flat) == list(range(len(labels))):
-            table = np.hstack(channels)
+        table = np.hstack(channels) if channels else np.empty(0, dtype=np.intp)
+        if 0 < table.size == len(np.unique(table)) == len(labels) - spare:
             return table[:, np.argsort(table.min(axis=0))]
     return None
 
@@ -66,5 +70,81 @@ def namings(labels: Sequence[str], count: int) -> Iterator[tuple[str, ...]]:
         choices.append(without_common_ends(labels))
     for choice in choices:
         names = tuple(dict.fromkeys(choice))
-        if len(names) == count and layout(labels, names) is not None:
+        if len(names) == count and find_nodes(labels, names) is not None:
             yield names
+
+
+def channel_names(labels: Sequence[str], nodes: Sequence[str], grid: Ints) -> tuple[str, ...]:
+    """Return what each channel's labels hold beside the node's name, such as "x" for hip_x and for x.hip."""
+    row = max(range(len(nodes)), key=lambda index: len(nodes[index]))
+    names = []
+    for column in grid.T:
+        own, node = [labels[index] for index in column], nodes[row]
+        if node not in own[row]:
+            own, nodes, node = list(map(folded, own)), list(map(folded, nodes)), folded(node)
+        ends = list(_surroundings(node, [own[row]])) or [(own[row], "")]
+        # The name of node "a" also occurs in the channel of a_max, so the other nodes must have the same ends.
+        prefix, suffix = max(
+            ends, key=lambda end: sum(end[0] + x + end[1] == y for x, y in zip(nodes, own, strict=True))
+        )
+        names.append("_".join(filter(None, (_OUTER_MARKS.sub("", end) for end in (prefix, suffix)))))
+    return tuple(names)
+
+
+def own_names(labels: Sequence[str], count: int, what: str) -> Nodes:
+    readings = list(namings(labels, count))
+    # With as many channels as nodes the two can always be swapped, so the name that comes first is the node's.
+    names = _one_reading(labels, readings[:1] if len(labels) == count**2 else readings, what)
+    if names is None and len(set(labels)) < len(labels):
+        raise ValueError(
+            f"{what} repeats a column's name, but not once for each channel; give the number of channels, "
+            "or each column its own name."
+        )
+    if names is not None and len(labels) == count**2:
+        grid = find_nodes(labels, names)
+        if grid is not None and len(set(labels)) == len(labels) and (np.diff(grid.ravel()) < 0).any():
+            raise ValueError(
+                f"{what} has as many channels as nodes, and its header does not tell which are which; "
+                "start each label with its node, and put a node's columns side by side."
+            )
+    return names
+
+
+def _one_reading(labels: Sequence[str], readings: Sequence[Sequence[str]], what: str) -> Nodes:
+    """x_left_hip may be the channel x of left_hip, or the channel hip of x_left."""
+    by_grouping = {frozenset(map(frozenset, grid_of(labels, x).tolist())): x for x in reversed(readings)}
+    if len(by_grouping) <= 1:
+        return readings[0] if readings else None
+    for names in readings:
+        if (np.diff(grid_of(labels, names).ravel()) > 0).all():  # as the columns stand
+            return names
+    first, second, *_ = by_grouping.values()
+    raise ValueError(
+        f"the nodes of {what} may be {some(second)}, or {some(first)}; put each node's columns side by side, "
+        f"or {LIST_THE_NODES}."
+    )
+
+
+def grid_of(labels: Sequence[str], names: Sequence[str]) -> Ints:
+    grid = find_nodes(labels, names)
+    assert grid is not None
+    return grid
+
+
+def shared_names(x: Sequence[str], y: Sequence[str], count: int, what: tuple[str, str]) -> Nodes:
+    if len(x) == len(y) == count**2:
+        own_names(x, count, what[0])
+    readings = chain(namings(y, count), namings(x, count))
+    in_both = [
+        names for names in readings if find_nodes(x, names) is not None and find_nodes(y, names) is not None
+    ]
+    if names := _one_reading(x, in_both, what[0]):
+        return tuple(names[index] for index in np.argsort(grid_of(x, names).min(axis=1)))
+    inputs, outputs = (next(namings(labels, count), labels) for labels in (x, y))
+    if set(inputs) & set(outputs) and not (is_counting(inputs) and is_counting(outputs)):
+        strangers = sorted(set(outputs) - set(inputs)) or outputs
+        raise ValueError(
+            f"{what[1]} shares some names with {what[0]}, but not {some(strangers)}; "
+            "head both with the same nodes."
+        )
+    return None

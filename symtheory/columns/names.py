@@ -6,10 +6,17 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from os.path import commonprefix
 from string import digits
+from typing import TypeAlias
 
 from symtheory._core.checks import require_degree
+
+Nodes: TypeAlias = Sequence[str] | None
+"""The nodes' names in order, or None to take them from the columns."""
+
+LIST_THE_NODES = "list the nodes in the columns' order (--nodes FILE, or nodes= in read_graph)"
 
 
 class Unordered(tuple[str, ...]):
@@ -25,8 +32,22 @@ def as_names(nodes: Iterable[object]) -> tuple[str, ...]:
     return nodes if isinstance(nodes, Unordered | Unnamed) else tuple(map(str, nodes))
 
 
+@lru_cache(maxsize=8)
 def unnamed(count: int) -> Unnamed:
     return Unnamed(map(str, range(require_degree(count))))
+
+
+def are_named(names: Sequence[str]) -> bool:
+    return not isinstance(names, Unnamed)
+
+
+def are_ordered(names: Sequence[str]) -> bool:
+    return not isinstance(names, Unordered)
+
+
+def in_order(names: tuple[str, ...], order: Iterable[int]) -> tuple[str, ...]:
+    """Return the names in another order. Mere positions stay as they are, since they count from 0 in any."""
+    return type(names)(names[index] for index in order) if are_named(names) else names
 
 
 def node_names(nodes: Iterable[object]) -> tuple[str, ...]:
@@ -34,7 +55,7 @@ def node_names(nodes: Iterable[object]) -> tuple[str, ...]:
     names = as_names(nodes)
     if not require_degree(len(names)):
         raise ValueError("the graph has no nodes.")
-    if not isinstance(names, Unnamed) and len(set(names)) < len(names):
+    if are_named(names) and len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise ValueError(f"two nodes are called {repeated!r}; give each its own name.")
     return names

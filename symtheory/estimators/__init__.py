@@ -1,7 +1,7 @@
 """The ways to impose a symmetry on least squares, one in each file. W is the plain, minimum-norm fit."""
 
 from symtheory._core.checks import one_of
-from symtheory.estimators.estimator import Estimator
+from symtheory.estimators.estimator import Estimator, estimator_class
 from symtheory.estimators.projected import Projected
 from symtheory.estimators.relaxed import Relaxed
 from symtheory.estimators.soft import Soft
@@ -19,4 +19,4 @@ def as_estimator(value: Estimator | str) -> Estimator:
             f"estimator {value!r} needs its number; pass Soft(t), Relaxed(stiffness), Projected(ridge=1) "
             "or Tied(ridge=1)."
         )
-    return Estimator.named(one_of(value, "estimator", ("projected", "tied")))()
+    return estimator_class(one_of(value, "estimator", ("projected", "tied")))()

@@ -1,19 +1,21 @@
-"""What every estimator offers."""
+"""The contract of an estimator."""
 
 from __future__ import annotations
 
+import inspect
 import math
-from collections.abc import Callable, Mapping
-from functools import partial, partialmethod
-from numbers import Real
+from collections.abc import Callable
+from functools import lru_cache, partial, partialmethod
 from typing import Any, ClassVar
 
 import numpy as np
 
-from symtheory._core.backends import Backend, get_backend
-from symtheory._core.checks import is_instance, one_of
+from symtheory._core.backends import get_backend
+from symtheory._core.backends.backend import Backend
+from symtheory._core.checks import one_of
 from symtheory._core.types import Floats, Scalar
-from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.fit import Fit, predictor_of
+from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.risk_estimates import RiskEstimate
 from symtheory.least_squares.solver import OneByOne, Solver
 from symtheory.least_squares.stacks import Samples
@@ -22,13 +24,16 @@ from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.risks import plain_tail
 from symtheory.theory.target import Target
 
+BY_NAME: dict[str, type[Estimator]] = {}
+"""Every estimator's class that has been imported."""
+
 
 class Estimator:
-    """A way to fit a linear map under a symmetry. Its attributes are its parameters.
+    """A way to fit a map under a symmetry. Its attributes are its parameters.
 
-    A new one defines `fit`, or `solver` to fit whole stacks on any backend. That is enough to simulate,
-    fit and select with it. It has no closed form until it defines one. That holds for a subclass of `Tied` or
-    the like too: if it changes the fit, it inherits neither the shortcuts nor the formulas of its parent.
+    A new one defines `fit`, and that is enough to simulate, fit, select and save with it. The rest is optional:
+    `solver` for speed, `tuned` and `path` for penalties that come from the data, and `risk` for a formula. A
+    subclass that changes the fit inherits neither the shortcuts nor the formulas of its parent.
 
     >>> class Halved(Estimator):
     ...     def fit(self, Q, X, Y):
@@ -37,109 +42,129 @@ class Estimator:
 
     name: ClassVar[str]
     is_equivariant: ClassVar[bool] = True
-    """False for a fit that only leans toward the symmetry. The selector then checks that it has not let go."""
-    _by_name: ClassVar[dict[str, type[Estimator]]] = {}
+    """False for a fit that is only shrunk toward the symmetry. The selector then checks that it still uses it."""
 
     def __init_subclass__(cls) -> None:
         if "name" not in cls.__dict__:
             cls.name = cls.__name__.lower()
         # A class that is run again in a notebook replaces itself, but no class replaces another module's.
-        is_its_name = Estimator._by_name.get(cls.name, cls).__module__ == cls.__module__
-        if is_its_name and not cls.__name__.startswith("_"):
-            Estimator._by_name[cls.name] = cls
+        if BY_NAME.get(cls.name, cls).__module__ == cls.__module__ and not cls.__name__.startswith("_"):
+            BY_NAME[cls.name] = cls
         _drop_what_describes_another_fit(cls)
 
-    @staticmethod
-    def named(name: str) -> type[Estimator]:
-        return Estimator._by_name[one_of(name, "estimator", Estimator._by_name)]
+    def fit(self, Q: Projection, X: Floats, Y: Floats) -> Any:
+        """Fit the n x k outputs Y to the n x d inputs X.
 
-    # Fitting
-
-    def fit(self, Q: Projection, X: Floats, Y: Floats) -> Floats:
-        """The d x k map that is fitted to the n x d inputs X and the n x k outputs Y."""
+        Return a d x k matrix, a function from rows of inputs to rows of outputs, or an object with `predict`.
+        A random estimator takes a further parameter `rng`, and is handed a NumPy generator.
+        """
         raise TypeError(f"the estimator {type(self).__name__} defines neither fit nor solver.")
 
+    # Optional: speed
+
     def solver(self, Q: Projection, backend: Backend) -> Solver:
-        return OneByOne(partial(self.fit, Q))
+        """Return a solver that fits a whole stack of data sets at once."""
+        return OneByOne(partial(call_fit, self, Q))
 
     @property
     def needs_data(self) -> bool:
-        """False if the fit is a linear function of the plain fit alone."""
+        """False if the fit is a linear function of the plain least-squares fit, which then is all that is drawn."""
         return True
 
-    def solve(self, problem: Problem) -> Fit:
-        """The fit with an intercept and weighted rows.
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+        """Fit with an intercept and weighted rows.
 
-        By default `fit` is given the rows less the part of their means that the intercept can take up,
-        each times the root of its weight.
+        By default `fit` gets the rows less the part of their means that the intercept can take up, each times
+        the root of its weight.
         """
         data, constraint = problem.training, problem.constraint
         mean_x, mean_y = data.centre()
+        origin, intercept = constraint.absorbed_input(mean_x), constraint.absorbed_output(mean_y)
         roots = np.sqrt(data.weights)[:, None]
-        X = roots * (data.X - constraint.absorbed_input(mean_x))
-        Y = roots * (data.Y - constraint.absorbed_output(mean_y))
-        theta = np.asarray(self.fit(constraint.whole, X, Y), dtype=np.float64)
+        fitted = call_fit(
+            self, constraint.whole, roots * (data.X - origin), roots * (data.Y - intercept), rng
+        )
+        if predictor := predictor_of(fitted):
+            if (data.weights != 1).any():
+                raise ValueError(
+                    f"{self.name}'s fit is no matrix, so its rows cannot be weighted; drop sample_weight."
+                )
+            return Fit(partial(_shifted, predictor, origin, len(intercept)), intercept, is_linear=False)
+        theta = np.asarray(fitted, dtype=np.float64)
         if theta.shape != constraint.whole.shape:
             raise ValueError(f"{self.name}'s fit has the shape {theta.shape}, not {constraint.whole.shape}.")
-        return problem.fitted(self, lambda inputs: inputs @ theta, lambda: math.nan)
+        return problem.fitted(lambda X: X @ theta)
 
-    # Tuning
+    # Optional: tuning
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Estimator:
-        """The one of its kind that does best on the problem's folds, with this ridge if one is given."""
+        """Return the estimator of this class that does best on the problem's folds, with this ridge if one is given."""
         if ridge is not None:
             raise ValueError(f"the {cls.name} estimator has no ridge; leave ridge at 'auto'.")
         return cls()
 
     @classmethod
-    def is_tunable(cls) -> bool:
-        return _defined_in(cls, "tuned") is not Estimator
-
-    @classmethod
     def path(cls, problem: Problem) -> list[Estimator]:
-        """Ones of its kind whose penalties cover all that make a difference to the problem."""
+        """Return estimators of this class on a grid of penalties, from none to one that shrinks the fit to zero."""
         return [cls.tuned(problem)]
 
     def scaled(self, factor: float) -> Estimator:
-        """The same with every penalty multiplied by `factor`."""
+        """Return the same estimator with every penalty multiplied by `factor`."""
         return self
 
-    # Theory
+    # Optional: formulas
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
-        """The exact closed form. Where n is a symbol, `few_samples` chooses n < d − 1 over n > d + 1."""
+        """Return the exact risk. Where n is a symbol, `few_samples` chooses n < d − 1 over n > d + 1."""
         raise NoClosedForm(f"the {self.name} estimator has none")
 
     def approximate_risk(self, target: Target, n: float) -> Prediction:
-        """A formula for where `risk` has none."""
+        """Return an approximate risk, for where `risk` has no formula."""
         raise NoClosedForm(f"the {self.name} estimator has none, exact or approximate")
 
     def trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
-        """The variances of one trial's gain and of its risk."""
+        """Return the variances of one trial's gain and of its risk."""
         raise NoClosedForm("the variance of the gain has one for the projected fit, white data and n ≥ d")
 
     def tail(self, target: Target, n: int) -> float:
-        """The order from which the moments of a trial's risk are infinite; by default the plain fit's."""
+        """Return the order from which the moments of a trial's risk are infinite; by default the plain fit's."""
         return plain_tail(target, n) if target.Q.rank else math.inf
 
     def estimated_risk(self, problem: Problem) -> RiskEstimate:
-        """The risk that it would have without its penalties, estimated from one data set."""
+        """Estimate from one data set the risk that this fit would have without its penalties."""
         raise NoClosedForm(f"the {self.name} estimator has none")
-
-    # Saving
-
-    def as_dict(self) -> dict[str, Any]:
-        """The saved form."""
-        return {"name": self.name} | {key: _plain(value) for key, value in self.__dict__.items()}
-
-    @staticmethod
-    def from_dict(saved: Mapping[str, Any]) -> Estimator:
-        parameters = dict(saved)
-        return Estimator.named(parameters.pop("name"))(**parameters)
 
     def __str__(self) -> str:
         return self.name
+
+
+def estimator_class(name: str) -> type[Estimator]:
+    return BY_NAME[one_of(name, "estimator", BY_NAME)]
+
+
+def is_tunable(cls: type[Estimator]) -> bool:
+    return _defined_in(cls, "tuned") is not Estimator
+
+
+def call_fit(
+    estimator: Estimator, Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator | None
+) -> Any:
+    """Call `fit`, with the generator if it takes one."""
+    fit: Any = estimator.fit
+    return fit(Q, X, Y, rng=rng) if _takes_rng(type(estimator).fit) else fit(Q, X, Y)
+
+
+@lru_cache(maxsize=64)
+def _takes_rng(fit: Callable[..., Any]) -> bool:
+    return "rng" in inspect.signature(fit).parameters
+
+
+def _shifted(predictor: Callable[[Floats], Any], origin: Floats, k: int, X: Floats) -> Floats:
+    outputs = np.asarray(predictor(X - origin), dtype=np.float64)
+    if outputs.shape != (len(X), k) and (outputs.shape, k) != ((len(X),), 1):
+        raise ValueError(f"the fit predicts the shape {outputs.shape} for {len(X)} rows of {k} outputs.")
+    return outputs.reshape(len(X), k)
 
 
 # Each of these computes the fit in another way, or states a fact about it.
@@ -175,11 +200,3 @@ def _fit_with(
     Q, cpu = as_projection(Q), get_backend("cpu")
     solver = make_solver(estimator, Q, cpu)
     return np.reshape(solver.columns_of(solver(Samples(cpu, X[None], Y[None]))), Q.shape)
-
-
-def _plain(value: Any) -> Any:
-    """A parameter as JSON can hold it."""
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    is_number = isinstance(value, Real) or is_instance(value, "sympy", "Expr")
-    return float(value) if is_number and not isinstance(value, int) else value

@@ -15,7 +15,8 @@ from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
 from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.constraint import Constraint
-from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.ridge import Split
 from symtheory.least_squares.risk_estimates import RiskEstimate, projected_estimate
 from symtheory.least_squares.solver import FreeSolver, Solver
@@ -48,10 +49,10 @@ class Projected(Estimator):
     def needs_data(self) -> bool:
         return self.ridge > 0
 
-    def solve(self, problem: Problem) -> Fit:
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         free = problem.training.free
         linear = ProjectedPath(problem.constraint, *free.spectra).linear(self.ridge)
-        return problem.fitted(self, linear, partial(free.degrees_of_freedom, self.ridge))
+        return problem.fitted(linear, partial(free.degrees_of_freedom, self.ridge))
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Projected:

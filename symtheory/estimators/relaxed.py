@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -14,7 +14,8 @@ from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, with_ridge
 from symtheory.estimators.projected import Projected
 from symtheory.estimators.tied import Tied, TiedSolver
-from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import FreeSolver, Solver
 from symtheory.least_squares.stacks import Samples, as_columns, least_squares
 from symtheory.least_squares.two_paths import TwoPaths, TwoPathsFold
@@ -65,13 +66,13 @@ class Relaxed(Estimator):
             return FreeSolver(free_ridge)
         return RelaxedSolver(TiedSolver(Q, tied_ridge, backend), free_ridge)
 
-    def solve(self, problem: Problem) -> Fit:
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         if not self.stiffness:
             problem = problem.unconstrained
         if self.stiffness == math.inf or problem.constraint.is_void:
-            return replace(Tied(self.ridge).solve(problem), estimator=self)
+            return Tied(self.ridge).solve(problem)
         paths = TwoPaths(problem, problem.training.free.spectra[0])
-        return paths.fit(self, *_path_ridges(self.stiffness, self.ridge), self.stiffness)
+        return paths.fit(*_path_ridges(self.stiffness, self.ridge), self.stiffness)
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Relaxed:

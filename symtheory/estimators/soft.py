@@ -14,7 +14,8 @@ from symtheory._core.types import Array, Floats, Scalar
 from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
 from symtheory.estimators.projected import ProjectedFold, ProjectedPath, ProjectedSolver, weakened
-from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import FreeSolver, Solver
 from symtheory.least_squares.stacks import Samples
 from symtheory.reps import Projection
@@ -53,7 +54,7 @@ class Soft(Estimator):
     def needs_data(self) -> bool:
         return self.ridge > 0
 
-    def solve(self, problem: Problem) -> Fit:
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         """The intercept is blended too, between the allowed one and the free fit's."""
         data, t = problem.training, float(self.t)
         path = ProjectedPath(problem.constraint, *data.free.spectra)
@@ -63,9 +64,7 @@ class Soft(Estimator):
             return (1 - t) * projected(X) + t * free(X)
 
         intercept = (1 - t) * problem.intercept(projected) + t * data.intercept(free)
-        return Fit(
-            self, linear, intercept, partial(data.free.degrees_of_freedom, self.ridge), data.X.shape[1]
-        )
+        return Fit(linear, intercept, partial(data.free.degrees_of_freedom, self.ridge))
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Soft:

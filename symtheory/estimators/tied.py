@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+
+import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.tolerances import ROUNDING
@@ -13,7 +15,8 @@ from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
 from symtheory.estimators.projected import Projected
 from symtheory.least_squares.blocks import blocks_of, stacked
-from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.risk_estimates import RiskEstimate, tied_estimate
 from symtheory.least_squares.solver import Solver
 from symtheory.least_squares.stacks import Samples, as_columns, least_squares
@@ -37,11 +40,11 @@ class Tied(Estimator):
             return Projected(self.ridge).solver(Q, backend)
         return TiedSolver(Q, self.ridge, backend)
 
-    def solve(self, problem: Problem) -> Fit:
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         if problem.constraint.is_void:
-            return replace(Projected(self.ridge).solve(problem), estimator=self)
+            return Projected(self.ridge).solve(problem)
         linear = problem.constraint.linear([part.weights(self.ridge) for part in problem.tied.spectra])
-        return problem.fitted(self, linear, partial(problem.tied.degrees_of_freedom, self.ridge))
+        return problem.fitted(linear, partial(problem.tied.degrees_of_freedom, self.ridge))
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Tied:

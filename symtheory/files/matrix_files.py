@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import real_array, require_degree, require_entries
-from symtheory.columns.matching import Columns, match_pair
+from symtheory.columns.layout import Columns
+from symtheory.columns.matching import match_pair
 from symtheory.columns.names import is_counting, is_numbered, unnamed
 from symtheory.files.delimited import Table, are_words, is_number, is_word, read_table
 from symtheory.files.io import PathLike, read_bytes, read_text, suffix_of, unescaped

@@ -13,8 +13,9 @@ from scipy import sparse
 
 from symtheory._core.checks import real_array, require_entries
 from symtheory._core.types import Floats
-from symtheory.columns.matching import Columns, Matching, Nodes, match, match_pair
-from symtheory.columns.names import folded, is_numbered, some, without_zero_fraction
+from symtheory.columns.layout import Columns, Layout
+from symtheory.columns.matching import match, match_again, match_pair
+from symtheory.columns.names import Nodes, folded, is_numbered, some, without_zero_fraction
 from symtheory.files.delimited import (
     INDEX_HEADERS,
     TIME_HEADERS,
@@ -37,43 +38,35 @@ _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 
 
 @dataclass(frozen=True)
-class Data:
-    """A file's samples, node by node with each node's channels side by side. It prints how it was read."""
+class DataFile:
+    """A file's samples, with the columns as it has them. It prints how it was read."""
 
     path: str
     values: Floats
-    matching: Matching
-    skipped: tuple[str, ...]
-    """The columns that hold no data of a node."""
-    row_labels: Sequence[Sequence[str]]
-    """The cells of each of those, such as times or row numbers."""
+    layout: Layout
+    skipped: tuple[str, ...] = ()
+    """The titles of the columns that hold no data of a node."""
+    row_labels: Sequence[Sequence[str]] = ()
+    """The cells of each of those columns, such as times or row numbers."""
+
+    @property
+    def columns(self) -> Columns:
+        return self.layout.labels or self.layout.width
 
     def __str__(self) -> str:
         skipped = f"; skipped {some(self.skipped, 8)}" if self.skipped else ""
-        return f"{self.path}: {self.values.shape[1]:,} columns {self.matching}{skipped}."
+        return f"{self.path}: {self.values.shape[1]:,} columns {self.layout}{skipped}."
 
 
-@dataclass(frozen=True)
-class _Unmatched:
-    path: str
-    values: Floats
-    columns: Columns
-    skipped: tuple[str, ...] = ()
-    row_labels: Sequence[Sequence[str]] = ()
-
-    def matched(self, matching: Matching) -> Data:
-        return Data(self.path, matching.apply(self.values), matching, self.skipped, self.row_labels)
-
-
-def read_samples(path: PathLike, nodes: Nodes = None, channels: int = 1) -> Data:
+def read_samples(path: PathLike, nodes: Nodes = None, channels: int = 1) -> DataFile:
     """One file of samples or one series, with `channels` columns for each node."""
     found = _read(path, nodes, channels)
-    return found.matched(match(found.columns, nodes, channels, found.path))
+    return replace(found, layout=match(found.columns, nodes, channels, found.path))
 
 
 def read_pair(
     x_path: PathLike, y_path: PathLike, nodes: Nodes = None, channels: tuple[int, int] = (1, 1)
-) -> tuple[Data, Data]:
+) -> tuple[DataFile, DataFile]:
     """Inputs and outputs on the same nodes, row for row."""
     x = _read(x_path, nodes, channels[0])
     named_by_x = None if isinstance(x.columns, int) else list(dict.fromkeys(x.columns))
@@ -89,7 +82,7 @@ def read_pair(
             "and sort both by their labels."
         )
     inputs, outputs = match_pair(x.columns, y.columns, nodes, channels, (x.path, y.path))
-    return x.matched(inputs), y.matched(outputs)
+    return replace(x, layout=inputs), replace(y, layout=outputs)
 
 
 def _are_misaligned(first: Sequence[str], second: Sequence[str]) -> bool:
@@ -101,16 +94,16 @@ def _are_misaligned(first: Sequence[str], second: Sequence[str]) -> bool:
     return 2 * len(shifts) > len(first) and len(set(shifts)) > 1
 
 
-def read_rows(path: PathLike, fitted: Matching) -> Data:
+def read_rows(path: PathLike, fitted: Layout) -> DataFile:
     """New inputs for a model whose own were matched as `fitted`. Columns that it does not use are skipped."""
     if fitted.labels is None:
-        found = _read(path, fitted.nodes, len(fitted.order) // len(fitted.nodes))
+        found = _read(path, fitted.nodes, len(fitted.channels))
     else:
         found = _read(path, fitted.labels, 1, skips_others=True)
-    return found.matched(fitted.again(found.columns, found.path))
+    return replace(found, layout=match_again(fitted, found.columns, found.path))
 
 
-def _read(path: PathLike, names: Nodes, channels: int, *, skips_others: bool = False) -> _Unmatched:
+def _read(path: PathLike, names: Nodes, channels: int, *, skips_others: bool = False) -> DataFile:
     if suffix_of(path) in ARRAY_SUFFIXES:
         return _read_array(path, channels)
     table = read_table(path)
@@ -124,16 +117,16 @@ def _read(path: PathLike, names: Nodes, channels: int, *, skips_others: bool = F
     row_labels = [body.column(index) for index in skipped]
     if row_labels and keyword(row_labels[0][-1]) in _SUMMARIES:
         body.fail(-1, f"the row {row_labels[0][-1]!r} is no sample; remove it")
-    return _Unmatched(
+    return DataFile(
         table.path,
         body.numbers(kept),
-        [header[index] for index in kept] if header else len(kept),
+        Layout.of([header[index] for index in kept] if header else len(kept)),
         tuple((header[index] if header else "") or f"column {index + 1}" for index in skipped),
         row_labels,
     )
 
 
-def _read_array(path: PathLike, channels: int) -> _Unmatched:
+def _read_array(path: PathLike, channels: int) -> DataFile:
     array = read_array(path)
     if sparse.issparse(array):
         require_entries(array.shape[0] * array.shape[1], str(path), "use fewer samples")
@@ -146,7 +139,7 @@ def _read_array(path: PathLike, channels: int) -> _Unmatched:
             f"{path} has shape {values.shape}; with {channels} channels, save it as (samples, nodes, {channels})."
         )
     flat = values.reshape(len(values), -1)
-    return _Unmatched(str(path), flat, flat.shape[1])
+    return DataFile(str(path), flat, Layout.of(flat.shape[1]))
 
 
 def _header_and_body(table: Table, known: set[str], channels: int) -> tuple[list[str] | None, Table]:

@@ -12,10 +12,11 @@ from scipy import sparse
 
 from symtheory._core.checks import is_instance, real_array
 from symtheory._core.types import Ints, Sparse
+from symtheory.columns.frames import labels_of, row_labels_of, values_of
 from symtheory.columns.matching import match, positions
 from symtheory.columns.names import (
-    Unnamed,
-    Unordered,
+    are_named,
+    are_ordered,
     folded,
     is_counting,
     node_names,
@@ -73,7 +74,7 @@ class Graph:
     @property
     def ordered(self) -> bool:
         """Whether the nodes' order is certain, so that unlabelled data can be matched by position."""
-        return not isinstance(self.nodes, Unordered)
+        return are_ordered(self.nodes)
 
     @property
     def loop_count(self) -> int:
@@ -127,7 +128,7 @@ class Graph:
             places = np.array([place[node] for node in self.nodes])
         elif set(map(folded, self.nodes)) <= set(map(folded, names)):
             places = positions(self.nodes, names, "the graph")[0]
-        elif len(names) == self.size and (isinstance(self.nodes, Unnamed) or is_renaming):
+        elif len(names) == self.size and (not are_named(self.nodes) or is_renaming):
             places = np.arange(self.size)
         else:
             raise ValueError(f"the list of nodes lacks {some(lacking)}; list every node of the graph.")
@@ -207,10 +208,10 @@ def as_graph(graph: Any, *, distances: bool | None = None) -> Graph:
         return Graph.from_edges(nodes, *ends, [w for _, _, w in edges], directed=graph.is_directed())
     if is_instance(graph, "igraph", "Graph"):
         return _from_igraph(graph)
-    if is_instance(graph, "pandas", "DataFrame"):
-        return from_table(graph.to_numpy(), list(map(str, graph.index)), list(map(str, graph.columns)))
     if isinstance(graph, str) or hasattr(graph, "__fspath__"):
         raise TypeError(f"graph is the text {str(graph)!r}; read a file with read_graph first.")
+    if labels := labels_of(graph):
+        return from_table(np.asarray(values_of(graph)), row_labels_of(graph), labels)
     return from_matrix(graph)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,8 +11,9 @@ import numpy as np
 
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group, SubgroupLattice
-from symtheory.learning.data import as_constraint
-from symtheory.learning.dataset import Rows
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.trainer import Candidate
+from symtheory.learning.units import standard_units
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.spectrum import Spectrum, gains
 from symtheory.least_squares.training import Training
@@ -38,9 +39,17 @@ class BestConjugates:
     subgroups: Mapping[str, Group]
     group: Group
     fit_intercept: bool | str = True
-    _constraints: dict[object, Constraint] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
+    _candidates: dict[object, Candidate] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    @staticmethod
+    def of_all_subgroups(
+        group: Group, taken: Collection[str], fit_intercept: bool | str = True
+    ) -> BestConjugates:
+        """Search every class of subgroups but the trivial one, under names that are not `taken`."""
+        lattice = SubgroupLattice(group)
+        named = zip(lattice.names, lattice.representatives, strict=True)
+        subgroups = {f"{name} (subgroup)" if name in taken else name: H for name, H in named if H.order > 1}
+        return BestConjugates(subgroups, group, fit_intercept)
 
     @property
     def nodes(self) -> Sequence[str] | None:
@@ -56,16 +65,16 @@ class BestConjugates:
     def __call__(
         self, X: Floats, Y: Floats, *, groups: Ints | None, in_channels: int, out_channels: int
     ) -> dict[str, Group]:
-        rows, found, summary = Rows.of(X, Y, groups, None, (in_channels, out_channels)), {}, None
+        data, found, summary = Dataset.of(X, Y, in_channels, out_channels), {}, None
         for name, (conjugates, conjugators) in self._classes.items():
-            if (key := (name, rows.shape, rows.channels)) not in self._constraints:
-                self._constraints[key] = as_constraint(
-                    conjugates[0], rows.shape, rows.channels, self.fit_intercept
-                )
-            constraint = self._constraints[key]
+            if (key := (name, data.shape, data.channels)) not in self._candidates:
+                self._candidates[key] = Candidate.of(conjugates[0], data, self.fit_intercept)
+            constraint = self._candidates[key].constraint
             if summary is None:
-                in_units, out_units = rows.standard_units(constraint)[0], np.ones(rows.shape[1])
-                summary = _Summary(rows.training(in_units, out_units, constraint.intercept != "none"))
+                units = standard_units(data, self._candidates[key].binding)[0]
+                summary = _Summary(
+                    Training(data.X / units, data.Y, data.weights, (), constraint.intercept != "none")
+                )
             batches = np.array_split(
                 conjugators, math.ceil(len(conjugators) / max(1, _BATCH // summary.size))
             )

@@ -1,172 +1,161 @@
-"""The rows of a data set: their folds, and the units in which automatic penalties apply."""
+"""The one way in for data. Arrays, frames, files and series all become a `Dataset`, and are checked once."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import check_cv
+import pandas as pd
+from sklearn.utils.validation import check_array
 
-from symtheory._core.checks import whole_number
-from symtheory._core.tolerances import ROUNDING
+from symtheory._core.checks import real_array, whole_number
 from symtheory._core.types import Floats, Ints
-from symtheory.learning.data import group_numbers, row_weights
-from symtheory.learning.scaler import shared_within_blocks
-from symtheory.learning.tables import ColumnOrder
-from symtheory.least_squares.constraint import Constraint
-from symtheory.least_squares.ridge import Split
-from symtheory.least_squares.training import Training
+from symtheory.columns.alignment import Layouts, align
+from symtheory.columns.frames import labels_of, row_labels_of, values_of
+from symtheory.columns.layout import Layout
+from symtheory.columns.names import Nodes, as_names
+from symtheory.learning.window import Window
 
-_FOLDS = 5
-_LEAST_KEPT = 1 / 3  # of the rows outside a fold, this share must lie beyond the gap
+_LARGEST = 1e60  # the search for a penalty takes fourth powers
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """X and Y in node order. `cv` gives the folds that choose penalties.
-
-    `times` are the rows' positions in the whole data set. No split trains on a row whose time is within
-    `gap` of a held-out row's.
-    """
+class Dataset:
+    """Samples as the rows of X and Y. The columns stay as they came, and two layouts say what they are."""
 
     X: Floats
     Y: Floats
+    layouts: Layouts
     weights: Floats
     times: Ints
+    """The rows' positions in the whole data set."""
     groups: Ints | None = None
-    channels: tuple[int, int] = (1, 1)
-    cv: Any = None
+    """Rows with one label stay in one fold."""
     gap: int = 0
+    """No fit is judged on a row whose time is this near to one that it was trained on."""
     is_gap_measured: bool = False
-    _trainings: dict[tuple[bytes, bytes, bool], Training] = field(
-        default_factory=dict, init=False, repr=False
-    )
+    cv: Any = None
+    """The folds that choose penalties, in any form that `splits` takes."""
+    window: Window | None = None
+    """How the samples were cut from a series, if they were."""
+    source: Mapping[str, Any] = field(default_factory=dict)
+    """What a saved result tells of where the data came from."""
+    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    """A place for decompositions of these rows, which all symmetries share."""
 
     @staticmethod
     def of(
-        X: Floats, y: Floats, groups: Any, sample_weight: Any, channels: tuple[int, int], cv: Any = None
-    ) -> Rows:
-        weights, times = row_weights(sample_weight, len(X)), np.arange(len(X))
-        return Rows(X, y.reshape(len(y), -1), weights, times, group_numbers(groups, len(X)), channels, cv)
+        X: Any,
+        y: Any,
+        in_channels: int = 1,
+        out_channels: int = 1,
+        *,
+        groups: Any = None,
+        sample_weight: Any = None,
+    ) -> Dataset:
+        """Check a user's arrays or frames, whose nodes have so many columns each."""
+        if y is None:
+            raise ValueError("the fit requires y to be passed, but the target y is None.")
+        inputs, outputs = (
+            _moderate(finite_table(X, "X"), "X"),
+            _moderate(finite_table(y, "y", may_be_flat=True), "y"),
+        )
+        if len(inputs) != len(outputs):
+            raise ValueError(
+                f"X has shape {inputs.shape} and y {outputs.shape}; pass the same samples as the rows of both."
+            )
+        outputs, count = outputs.reshape(len(outputs), -1), len(inputs)
+        layouts = (
+            Layout.of(labels_of(X) or inputs.shape[1], whole_number(in_channels, "in_channels")),
+            Layout.of(labels_of(y) or outputs.shape[1], whole_number(out_channels, "out_channels")),
+        )
+        weights = row_weights(sample_weight, count)
+        return Dataset(inputs, outputs, layouts, weights, np.arange(count), _group_numbers(groups, count))
+
+    @staticmethod
+    def of_series(series: Floats, layout: Layout, window: Window) -> Dataset:
+        """Cut a series into samples. The inputs go node by node, and the outputs keep the series' columns."""
+        X, Y = window.inputs(layout.apply(window.past(series))), series[window.first_target :]
+        return replace(Dataset.of(X, Y), layouts=(layout.lagged(window.lags), layout), window=window)
 
     @property
     def shape(self) -> tuple[int, int]:
-        """(d, k)."""
+        """(d, k): the numbers of inputs and of outputs."""
         return self.X.shape[1], self.Y.shape[1]
 
-    def take(self, rows: Ints) -> Rows:
+    @property
+    def channels(self) -> tuple[int, int]:
+        return len(self.layouts[0].channels), len(self.layouts[1].channels)
+
+    def take(self, rows: Ints) -> Dataset:
+        """Return some of the rows. Folds that the user gave were for all of them, and are dropped."""
+        columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in ("X", "Y", "weights", "times")}
         groups = None if self.groups is None else self.groups[rows]
-        X, Y, weights, times = self.X[rows], self.Y[rows], self.weights[rows], self.times[rows]
-        return Rows(X, Y, weights, times, groups, self.channels, gap=self.gap)
+        return replace(self, **columns, groups=groups, cv=None, is_gap_measured=False)
 
-    def in_order(self, order: ColumnOrder) -> Rows:
-        if not order.reorders:
-            return self
-        return replace(self, X=self.X[:, order.inputs], Y=self.Y[:, order.outputs])
+    def matched(self, nodes: Nodes = None) -> Layouts:
+        """Return the layouts with the nodes in the order of these names, or else in the order of X."""
+        if nodes is None:
+            return align(self.layouts)
+        count = len(nodes)
+        inputs, outputs = (Layout.on(as_names(nodes), max(1, width // count)) for width in self.shape)
+        return align(self.layouts, (inputs, outputs if self.shape[1] % count == 0 else None))
 
-    def splits(self, cv: Any, *, may_narrow: bool = False) -> list[Split]:
-        """The splits of a scikit-learn splitter or a list; or at most so many runs of contiguous rows or groups.
 
-        Neighbouring rows of a time series are nearly equal, so shuffled folds would favour weak penalties.
-        A gap that leaves too few rows is refused. With `may_narrow` it is narrowed instead: folds that only
-        choose a penalty report no risk, and a penalty must be chosen however few the rows are.
-        """
-        pairs: Iterable[tuple[Ints, Ints]]
-        if isinstance(cv, Integral):
-            pairs = self._runs(whole_number(cv, "cv", minimum=2))
-        else:
-            pairs = check_cv(cv).split(self.X, self.Y, self.groups)
-        rows = np.arange(len(self.X))
-        splits = [Split(*(rows[part][self.weights[part] > 0] for part in pair)) for pair in pairs]
-        usable = [split for split in splits if len(split.kept) and len(split.held)]
-        if not usable and not isinstance(cv, Integral):
-            raise ValueError(
-                "cv gives no split with rows on both sides; a generator is used up after one fit, so pass a list."
-            )
-        if not self.gap or (
-            self.is_gap_measured and not isinstance(cv, Integral) and self._are_final(usable)
-        ):
-            return usable
-        return [self._with_gap(split, may_narrow) for split in usable]
-
-    def touch(self, splits: Iterable[Split]) -> bool:
-        """Whether any split trains on the next neighbour of a held-out row."""
-        return any(self._distances(split).min() <= 1 for split in splits)
-
-    def _are_final(self, splits: list[Split]) -> bool:
-        """Whether the user's splits have a gap of their own, or are so interleaved that they can get none."""
-        return not self.touch(splits) or any(
-            self.gap > _widest_gap(self._distances(split)) for split in splits
+def finite_table(table: Any, name: str, *, may_be_flat: bool = False) -> Floats:
+    """Return a table's entries as floats, or say where one is missing."""
+    values: Floats = check_array(
+        values_of(table), dtype=np.float64, ensure_all_finite=False, ensure_2d=not may_be_flat, allow_nd=True
+    )
+    if values.ndim > 2:
+        raise ValueError(
+            f"{name} has shape {values.shape}; pass a row for each sample, with a node's channels side by side."
         )
+    if np.isfinite(values).all():
+        return values
+    row, *column = np.argwhere(~np.isfinite(values))[0].tolist()
+    place = f"row {row}" + "".join(f", column {index}" for index in column)
+    if labels := labels_of(table):
+        index = f"index {table.index[row]!r}, " if row_labels_of(table) else ""
+        place += f" ({index}name {labels[column[0]]!r})"
+    found = "NaN" if np.isnan(values[row, *column]) else "infinity"
+    raise ValueError(f"{name} contains {found} at {place}, counting from 0; fill or drop the missing values.")
 
-    def _with_gap(self, split: Split, may_narrow: bool) -> Split:
-        distances = self._distances(split)
-        widest = _widest_gap(distances)
-        if self.gap > widest and not may_narrow:
-            raise ValueError(
-                f"a gap of {self.gap:,} rows on each side of a fold leaves too few of the {len(self.X):,} samples "
-                "to train on; give more rows, more folds, or a smaller gap."
-            )
-        return Split(split.kept[distances > min(self.gap, widest)], split.held)
 
-    def _distances(self, split: Split) -> Ints:
-        return distances_to(self.times[split.held], self.times[split.kept])
+def _moderate(values: Floats, name: str) -> Floats:
+    largest = max(values.max(), -values.min())
+    if largest and not 1 / _LARGEST < largest < _LARGEST:
+        raise ValueError(f"{name}'s largest entry is {largest:.3g}; rescale it to between 1e-60 and 1e60.")
+    return values
 
-    def _runs(self, count: int) -> Iterable[tuple[Ints, Ints]]:
-        rows = np.flatnonzero(self.weights)
-        labels: Ints = rows
-        if self.groups is not None and np.ptp(self.groups[rows]) > 0:
-            labels = self.groups[rows]
-        for run in np.array_split(np.unique(labels), min(count, len(rows))):
-            is_held = np.isin(labels, run)
-            yield rows[~is_held], rows[is_held]
 
-    def standard_units(self, constraint: Constraint) -> tuple[Floats, Floats]:
-        """For each column of X and of Y, its channel's spread beside that of the largest channel."""
-        inputs, outputs = self._channel_variances
-        if constraint.in_channels != self.channels[0]:
-            inputs = shared_within_blocks(constraint.Q.phi, inputs)
-        if constraint.out_channels != self.channels[1]:
-            outputs = shared_within_blocks(constraint.Q.psi, outputs)
-        return np.sqrt(inputs / inputs.max()), np.sqrt(outputs / outputs.max())
-
-    @cached_property
-    def _channel_variances(self) -> tuple[Floats, Floats]:
-        return self._variances(self.X, self.channels[0]), self._variances(self.Y, self.channels[1])
-
-    def _variances(self, values: Floats, channels: int) -> Floats:
-        if channels == 1:
-            return np.ones(values.shape[1])
-        shares = self.weights / self.weights.sum()
-        means = shares @ values
-        variances = (shares @ (values - means) ** 2).reshape(-1, channels).mean(axis=0)
-        squares = (means**2).reshape(-1, channels).mean(axis=0)
-        # A channel that is constant in time can still differ from node to node.
-        variances = np.where(variances > ROUNDING**2 * squares, variances, squares)
-        return np.tile(
-            np.where(variances > 0, variances, variances.max() or 1.0), values.shape[1] // channels
+def row_weights(sample_weight: Any, count: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(count)
+    weights = real_array(np.asarray(sample_weight), "sample_weight")
+    if weights.ndim == 0:
+        weights = np.full(count, weights)
+    if weights.shape != (count,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}; pass one number for each of the {count} rows."
         )
-
-    def training(self, in_units: Floats, out_units: Floats, has_intercept: bool) -> Training:
-        """The data in these units. All who ask for the same share its decompositions."""
-        key = in_units.tobytes(), out_units.tobytes(), has_intercept
-        if key not in self._trainings:
-            X, Y = self.X / in_units, self.Y / out_units
-            splits = self.splits(_FOLDS if self.cv is None else self.cv, may_narrow=True)
-            self._trainings[key] = Training(X, Y, self.weights, splits, has_intercept)
-        return self._trainings[key]
+    if (weights < 0).any() or not weights.any():
+        raise ValueError("sample_weight must not be negative, and not all of its weights may be zero.")
+    return weights
 
 
-def _widest_gap(distances: Ints) -> int:
-    return int(np.quantile(distances, 1 - _LEAST_KEPT, method="lower")) - 1
-
-
-def distances_to(held: Ints, times: Ints) -> Ints:
-    """Return the distance from each of the `times` to the nearest time in `held`."""
-    held = np.sort(held)
-    after = np.searchsorted(held, times).clip(max=len(held) - 1)
-    return np.asarray(np.minimum(np.abs(held[after] - times), np.abs(held[after - 1] - times)))
+def _group_numbers(groups: Any, count: int) -> Ints | None:
+    """Each row's group, numbered in the order of first appearance."""
+    if groups is None:
+        return None
+    labels = np.asarray(groups)
+    if labels.shape != (count,):
+        raise ValueError(f"groups has shape {labels.shape}; pass one label for each of the {count} rows.")
+    numbers: Ints = pd.factorize(labels)[0]
+    if (numbers < 0).any():
+        raise ValueError(
+            f"groups has no label at row {numbers.argmin()}, counting from 0; give every row one."
+        )
+    return numbers

@@ -5,33 +5,35 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import special
 
-from symtheory._core.checks import named_symmetries, real_array
 from symtheory.columns.names import some
 from symtheory.estimators import Estimator, Tied, as_estimator
-from symtheory.learning.data import channel_counts
-from symtheory.learning.dataset import Rows
+from symtheory.learning.dataset import Dataset
 from symtheory.learning.hypotheses import broken_hypothesis, has_white_noise, too_few_samples
-from symtheory.learning.tables import Matched, Tables
-from symtheory.learning.trainer import Recipe, Trainer, trainers_for
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.trainer import Candidate, Trainer, candidates_of
 from symtheory.least_squares.risk_estimates import RiskEstimate
 from symtheory.least_squares.training import PlainFit
-from symtheory.reps import Symmetry
+from symtheory.studies.arguments import Symmetries, named_symmetries
+from symtheory.studies.comparison import Comparison, CrossoverFinder, least
 from symtheory.theory.prediction import NoClosedForm
 
-_COLUMNS = ["bias", "variance", "crossover", "f_statistic", "p_value"]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+COLUMNS = ["bias", "variance", "crossover", "f_statistic", "p_value"]
 _SMALL_CHANGE = 0.25  # of a fit's risk: a penalty that moves the fit by more makes it another model
 _PAST_THE_POLE = np.geomspace(1e-6, 1e18, 500)  # the samples at which crossovers are looked for
 _UNPENALISED = Recipe(Tied())
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis(Comparison):
     """Estimates for one `estimator`, with its intercept; NaN where `notes` say why.
 
     In `table`, `bias` may be negative, as an unbiased estimate of 0 must be at times. `variance` holds at
@@ -42,6 +44,8 @@ class Diagnosis:
     squared error on these very rows. The plain fit follows more noise, so it overstates the tied fit's bias.
     """
 
+    kind = "diagnosis"
+
     table: pd.DataFrame
     choice: str | None = None
     next_choice: str | None = None
@@ -50,6 +54,25 @@ class Diagnosis:
     estimator: str = "projected"
     misfit: Mapping[str, float] = field(default_factory=dict)
 
+    @property
+    def best(self) -> str | None:
+        """The `choice`: the group of least estimated risk, or None where the theory does not apply."""
+        return self.choice
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draw each group's estimated bias and variance or, where the theory does not apply, its misfit."""
+        from symtheory.plots.diagnosis_chart import plot_diagnosis
+
+        return plot_diagnosis(self, ax=ax)
+
+    @property
+    def shown_table(self) -> pd.DataFrame:
+        return self.table.reset_index()
+
+    def __repr__(self) -> str:
+        choice = [f"The theory chooses {self.choice} for the {self.estimator} fit."] if self.choice else []
+        return "\n".join([super().__repr__(), *choice, *(f"Note: {note}." for note in self.notes)])
+
     def noting(self, note: str) -> Diagnosis:
         return replace(self, notes=(*self.notes, note))
 
@@ -57,7 +80,7 @@ class Diagnosis:
 def diagnose(
     X: Any,
     Y: Any,
-    symmetries: Mapping[str, Symmetry | None],
+    symmetries: Symmetries,
     *,
     estimator: Estimator | str = "projected",
     fit_intercept: bool | str = True,
@@ -74,54 +97,44 @@ def diagnose(
     may be correlated, except that the F-test of "Θ is equivariant" needs white Gaussian noise. What the
     data clearly contradict is left out, with a note.
     """
-    inputs, targets = real_array(X, "X"), real_array(Y, "Y")
-    if inputs.ndim != 2 or targets.ndim not in (1, 2) or len(inputs) != len(targets) or not targets.size:
-        raise ValueError(
-            f"X has shape {inputs.shape} and Y {targets.shape}; pass the same samples as the rows of both."
-        )
-    channels = channel_counts(in_channels, out_channels)
-    rows = Rows.of(inputs, targets, None, None, channels)
-    tables = Tables(X, Y, rows.shape, channels, fit_intercept)
-    candidates = tables.all_matched(named_symmetries(symmetries))
-    return diagnoses(tables, rows, candidates, [Recipe(as_estimator(estimator))], per_output=per_output)[0]
+    data = Dataset.of(X, Y, in_channels, out_channels)
+    candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
+    return diagnoses(data, candidates, [Recipe.of(as_estimator(estimator))], per_output=per_output)[0]
 
 
 def diagnoses(
-    tables: Tables,
-    rows: Rows,
-    candidates: Mapping[str, Matched],
-    methods: Sequence[Recipe],
-    *,
-    per_output: bool,
+    data: Dataset, candidates: Mapping[str, Candidate], recipes: Sequence[Recipe], *, per_output: bool
 ) -> list[Diagnosis]:
-    """One for each method."""
-    trainers = dict(trainers_for(rows, candidates, _UNPENALISED))
-    first = next(iter(candidates))
-    plain, unit = trainers[first].problem.training.plain, rows.shape[1] if per_output else 1
-    table = pd.DataFrame(math.nan, pd.Index(list(candidates), name="group"), _COLUMNS)
+    """Return a diagnosis for each recipe."""
+    trainers = {name: Trainer(data, candidate, _UNPENALISED) for name, candidate in candidates.items()}
+    first = next(iter(trainers.values()))
+    plain, unit = first.problem.training.plain, data.shape[1] if per_output else 1
+    labels = data.layouts[0].labels
+    names = [f"{i} (counting from 0)" if labels is None else repr(labels[i]) for i in first.sides[0].columns]
+    table = pd.DataFrame(math.nan, pd.Index(list(candidates), name="group"), COLUMNS)
     if reason := too_few_samples(plain):
-        return [Diagnosis(table, notes=(reason,), estimator=str(method)) for method in methods]
+        return [Diagnosis(table, notes=(reason,), estimator=str(recipe)) for recipe in recipes]
     misfit = {name: _misfit(trainer) / unit for name, trainer in trainers.items()}
-    if reason := broken_hypothesis(plain, rows.groups, tables.input_names(candidates[first].order)):
+    if reason := broken_hypothesis(plain, data.groups, names):
         notes = reason, _what_still_holds(misfit)
-        return [Diagnosis(table, notes=notes, estimator=str(method), misfit=misfit) for method in methods]
+        return [Diagnosis(table, notes=notes, estimator=str(recipe), misfit=misfit) for recipe in recipes]
     tested = Diagnosis(table, misfit=misfit)
     if has_white_noise(plain):
         for name, trainer in trainers.items():
             table.loc[name, ["f_statistic", "p_value"]] = _f_test(trainer, plain, misfit[name] * unit)
     else:
         tested = tested.noting("no F-test: the noise is correlated or unequal across the outputs")
-    return [_with_risks(replace(tested, estimator=str(method)), trainers, method, unit) for method in methods]
+    return [_with_risks(replace(tested, estimator=str(recipe)), trainers, recipe, unit) for recipe in recipes]
 
 
-def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], method: Recipe, unit: int) -> Diagnosis:
+def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], recipe: Recipe, unit: int) -> Diagnosis:
     try:
-        estimates = {name: risk for name, trainer in trainers.items() if (risk := _estimate(trainer, method))}
+        estimates = {name: risk for name, trainer in trainers.items() if (risk := _estimate(trainer, recipe))}
     except NoClosedForm:
         return found.noting(
-            f"the theory does not cover the {method} fit; learning curves measure its variance"
+            f"the theory does not cover the {recipe} fit; learning curves measure its variance"
         )
-    table, n = found.table.copy(), len(next(iter(trainers.values())).rows.X)
+    table, n = found.table.copy(), len(next(iter(trainers.values())).data.X)
     for name, estimate in estimates.items():
         table.loc[name, ["bias", "variance"]] = estimate.bias / unit, float(estimate.variance(n)) / unit
     if penalised := [name for name in trainers if name not in estimates]:
@@ -138,10 +151,11 @@ def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], method: Recip
 
 
 def _misfit(unpenalised: Trainer) -> float:
-    if unpenalised.constraint.is_void:
+    problem = unpenalised.problem
+    if problem.constraint.is_void:
         return 0.0
-    rows, plain = unpenalised.rows, unpenalised.problem.training.plain
-    difference = rows.Y - plain.residuals - unpenalised.fit().predict(rows.X)
+    rows = problem.training
+    difference = rows.Y - rows.plain.residuals - Tied().solve(problem).predict(rows.X)
     return float(np.average((difference**2).sum(axis=1), weights=rows.weights))
 
 
@@ -156,30 +170,41 @@ def _what_still_holds(misfit: Mapping[str, float]) -> str:
     )
 
 
-def _estimate(unpenalised: Trainer, method: Recipe) -> RiskEstimate | None:
+def _estimate(unpenalised: Trainer, recipe: Recipe) -> RiskEstimate | None:
     """None if the fit's penalty makes it another model than the one that the theory describes."""
-    fit, X = unpenalised.using(method).fit(), unpenalised.rows.X
-    estimate = fit.estimator.estimated_risk(unpenalised.problem)
-    change = ((fit.predict(X) - estimate.fit.predict(X)) ** 2).sum()
+    trainer, X = unpenalised.using(recipe), unpenalised.data.X
+    estimate = trainer.estimator.estimated_risk(unpenalised.problem)
+    without_penalty = unpenalised.sides[1].restore(estimate.fit.predict(unpenalised.problem.training.X))
+    change = ((trainer.fit().predict(X) - without_penalty) ** 2).sum()
     error_on_these_rows = len(X) * max(estimate.bias, 0) + sum(estimate.sizes)
     return estimate if change <= _SMALL_CHANGE * error_on_these_rows else None
 
 
 def _crossover(row: RiskEstimate, choice: RiskEstimate, n: int) -> float:
-    """The first past n, or else the last before it; infinite if there is none."""
+    """Return the first size past n at which two risks are equal, or else the last before n; infinity if none is."""
+    sizes = (max(*row.poles, *choice.poles) + _PAST_THE_POLE).tolist()
+    estimates = {"row": row, "choice": choice}
+    # Only the excess of the larger bias is kept, so that the variances are not lost in its rounding at large n.
+    shared_bias = min(max(row.bias, 0), max(choice.bias, 0))
 
-    def lead(size: Any) -> Any:
-        return max(row.bias, 0) - max(choice.bias, 0) + row.variance(size) - choice.variance(size)
+    def risk(name: str, size: Any) -> Any:
+        return max(estimates[name].bias, 0) - shared_bias + estimates[name].variance(size)
 
-    sizes = max(*row.poles, *choice.poles) + _PAST_THE_POLE
-    signs = np.sign(lead(sizes))
-    found = [optimize.brentq(lead, *sizes[i : i + 2]) for i in np.flatnonzero(signs[:-1] * signs[1:] < 0)]
+    def best(size: float) -> list[str]:
+        return least({name: risk(name, size) for name in estimates})
+
+    # The ranking is known at once for all sizes, so the finder needs only those where it changes.
+    changes = np.flatnonzero(np.diff(np.sign(risk("row", sizes) - risk("choice", sizes))))
+    found = [
+        each.n
+        for each in CrossoverFinder(risk, best).along(sizes[i] for i in np.union1d(changes, changes + 1))
+    ]
     return float(min((size for size in found if size > n), default=max(found, default=math.inf)))
 
 
 def _f_test(trainer: Trainer, plain: PlainFit, misfit: float) -> tuple[float, float]:
     """The tied fit against the plain one. Given X the law is exactly F, whatever X's own law is."""
-    constraint, (d, k) = trainer.constraint, trainer.rows.shape
+    constraint, (d, k) = trainer.candidate.constraint, trainer.data.shape
     intercepts = round(constraint.absorbed_output(np.eye(k)).trace())
     removed = d * k - constraint.dimension + k - intercepts
     if not removed:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from scipy import fft
 from symtheory._core.checks import whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
-from symtheory.learning.dataset import Rows
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.problem import Problem
 
 _WEAK = 0.1  # a correlation that leaks too little to matter
@@ -30,27 +33,40 @@ def given_gap(gap: Any) -> int | None:
     return whole_number(gap, "gap", minimum=0)
 
 
-def measured_gap(rows: Rows, problems: Sequence[Callable[[int], Problem]]) -> int:
+def with_gap(data: Dataset, gap: Any, candidates: Collection[Candidate]) -> Dataset:
+    """Return the data with the gap that was asked for or, for "auto", that the candidates' residuals call for."""
+    if (count := given_gap(gap)) is not None:
+        return replace(data, gap=count)
+    return replace(data, gap=_measured_gap(data, candidates), is_gap_measured=True)
+
+
+def _measured_gap(data: Dataset, candidates: Collection[Candidate]) -> int:
     """Return the distance at which the residuals are no longer correlated, or 0 if the rows are independent.
 
-    Each of the `problems` gives one candidate on folds with some gap. The residuals are those of the best tied
-    fit, and are held out: a fit absorbs much of the correlation in its own rows. Independent rows need no fit.
+    The residuals are those of the best candidate's tied fit, and are held out: a fit absorbs much of the
+    correlation in its own rows. Independent rows need no fit.
     """
-    used = np.flatnonzero(rows.weights)
+    used = np.flatnonzero(data.weights)
     runs = np.array_split(used, math.ceil(len(used) / _RUN))
     tested = np.concatenate(runs[:: math.ceil(len(runs) / _MOST_RUNS)])
-    if not any(_is_dependent(_standardised(values[tested])) for values in (rows.X, rows.Y)):
+    if not any(_is_dependent(_standardised(values[tested])) for values in (data.X, data.Y)):
         return 0
-    if rows.groups is not None and not _run_on(np.hstack([rows.X, rows.Y])[used], rows.groups[used]):
+    if data.groups is not None and not _run_on(np.hstack([data.X, data.Y])[used], data.groups[used]):
         return 0
-    if _are_only_sorted(rows.X[tested], rows.Y[tested]):
+    if _are_only_sorted(data.X[tested], data.Y[tested]):
         return 0
     step = int(np.median(np.diff(used)))  # rows of no weight count in a gap too
     widest = math.floor(_WIDEST * len(used))
-    best = problems[0]
-    if len(problems) > 1:  # without a gap, the one that leaks the most would look the best
-        best = min(problems, key=lambda problem: (_held_out_residuals(problem(step * widest)) ** 2).sum())
-    residuals = _standardised(_held_out_residuals(best(0)))
+
+    def held_out(candidate: Candidate, gap: int) -> Floats:
+        return _held_out_residuals(
+            Trainer(replace(data, gap=gap, cv=None), candidate, Recipe("tied")).problem
+        )
+
+    best = next(iter(candidates))
+    if len(candidates) > 1:  # without a gap, the one that leaks the most would look the best
+        best = min(candidates, key=lambda candidate: (held_out(candidate, step * widest) ** 2).sum())
+    residuals = _standardised(held_out(best, 0))
     if not _is_dependent(residuals):
         return 0
     # Two lags in a row must be weak, since the correlations of an oscillation pass through 0.

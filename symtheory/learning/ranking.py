@@ -13,12 +13,13 @@ import pandas as pd
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Mask
+from symtheory.learning.folds import touch
+from symtheory.learning.recipe import Recipe
 from symtheory.learning.selection import MEAN, baseline_label
-from symtheory.learning.tables import Matched
-from symtheory.learning.trainer import Recipe, Trainer
+from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.learning.validation import Validation, mean_squared_error
+from symtheory.studies.comparison import beats, mean_and_stderr
 
-_TIE = 2  # standard errors
 _FAR_NEARER = 1 / 9  # in mean squares, so three times as near
 _NEAR_THE_MEAN = 0.9  # of its risk
 _SAME_FIT = 1e-3  # of the risk: two fits whose predictions differ by a smaller mean square are one model
@@ -26,20 +27,20 @@ _SAME_FIT = 1e-3  # of the risk: two fits whose predictions differ by a smaller 
 
 @dataclass(frozen=True)
 class Ranking:
-    """`errors` has a row for each candidate under each method, and a column for each split.
+    """`errors` has a row for each candidate under each recipe, and a column for each split.
 
     `in_folds` holds what a search found in each split, for those candidates that come from one.
     """
 
     validation: Validation
-    candidates: Mapping[str, Matched]
-    in_folds: Mapping[str, Sequence[Matched]]
-    methods: Sequence[Recipe]
+    candidates: Mapping[str, Candidate]
+    in_folds: Mapping[str, Sequence[Candidate]]
+    recipes: Sequence[Recipe]
     errors: Floats
 
     @cached_property
     def entries(self) -> list[tuple[str, Recipe]]:
-        return list(product(self.candidates, self.methods))
+        return list(product(self.candidates, self.recipes))
 
     @cached_property
     def _order(self) -> list[int]:
@@ -66,7 +67,7 @@ class Ranking:
     @property
     def table(self) -> pd.DataFrame:
         rows = [
-            (name, str(method), self.candidates[name].constraint.dimension) for name, method in self.entries
+            (name, str(recipe), self.candidates[name].constraint.dimension) for name, recipe in self.entries
         ]
         table = pd.DataFrame(rows, columns=["group", "estimator", "dimension"])
         table = table.join(compared(self.errors, self.best, self.validation.weights))
@@ -91,19 +92,19 @@ class Ranking:
         notes = [
             f"nothing beats {baseline_label(name)} by more than two standard errors" for name in unbeaten
         ]
-        rows = self.validation.rows
-        if rows.gap and rows.touch(self.validation.splits):
+        data = self.validation.data
+        if data.gap and touch(data, self.validation.splits):
             notes.append(
-                f"the risks are too low: rows are alike over {rows.gap} steps, and these splits leave no gap"
+                f"the risks are too low: rows are alike over {data.gap} steps, and these splits leave no gap"
             )
         for reason in dict.fromkeys(self.passed_over.values()):
             entries = [self.entries[row] for row, own in self.passed_over.items() if own == reason]
-            notes.append(f"{reason}: " + ", ".join(f"{name} ({method})" for name, method in entries))
+            notes.append(f"{reason}: " + ", ".join(f"{name} ({recipe})" for name, recipe in entries))
         return notes
 
     def _beats(self, row: int, others: Floats) -> bool:
         """Whether a row's errors are below the `others` by more than a tie."""
-        return not compared(np.array([self.errors[row], others]), 0, self.validation.weights).is_tie[1]
+        return bool(beats(self.errors[row], others, self.validation.weights))
 
     def _beats_the_mean(self, row: int) -> bool:
         """An invariant intercept is a less noisy mean, and beating the mean by that alone says nothing of the map."""
@@ -118,13 +119,13 @@ class Ranking:
         return bool(is_near) and not self._beats_the_mean(row)
 
     def _objection(self, row: int) -> str | None:
-        name, method = self.entries[row]
+        name, recipe = self.entries[row]
         candidate = self.candidates[name]
         if candidate.constraint.is_void:
             return None
         if name in self.in_folds and self._is_like_the_mean(row):
             return "what a search found does not win if it is hardly better than the mean"
-        if not method.is_equivariant and self._has_let_go(row):
+        if not recipe.is_equivariant and self._has_let_go(row):
             return "a fit that has let go of its symmetry does not win in that symmetry's name"
         return None
 
@@ -133,20 +134,20 @@ class Ranking:
 
         If it differs from the free fit and clearly beats it, the symmetry has helped, however loosely it holds.
         """
-        name, method = self.entries[row]
+        name, recipe = self.entries[row]
         free = next(other for other, candidate in self.candidates.items() if candidate.constraint.is_void)
-        rows = self.validation.rows.in_order(self.candidates[name].order)
-        trainer = Trainer(rows, self.candidates[name].constraint, method)
+        rows = self.validation.data
+        trainer = Trainer(rows, self.candidates[name], recipe)
         references = (
-            trainer.using(Recipe("tied", method.ridge)),
-            Trainer(rows, self.candidates[free].constraint, method),
+            trainer.using(Recipe("tied", recipe.ridge)),
+            Trainer(rows, self.candidates[free], recipe),
         )
         predictions = trainer.fit().predict(rows.X)
         to_tied, to_free = (
             mean_squared_error(other.fit().predict(rows.X), predictions, rows.weights) for other in references
         )
         differs = to_free > _SAME_FIT * self.errors[row].mean()
-        has_helped = differs and self._beats(row, self.errors[self.entries.index((free, method))])
+        has_helped = differs and self._beats(row, self.errors[self.entries.index((free, recipe))])
         return bool(to_free < _FAR_NEARER * to_tied and not has_helped)
 
 
@@ -165,15 +166,7 @@ def compared(errors: Floats, best: int, weights: Floats) -> pd.DataFrame:
     """Return each row's risk and its excess over the row `best`, from its errors on folds of these total weights."""
     risk, stderr = mean_and_stderr(errors, weights)
     excess, excess_stderr = mean_and_stderr(errors - errors[best], weights)
-    is_tie = excess <= _TIE * np.nan_to_num(excess_stderr) + ROUNDING * risk
+    is_tie = ~beats(errors[best], errors, weights)
     is_tie[best] = False
     columns = {"risk": risk, "stderr": stderr, "excess": excess, "excess_stderr": excess_stderr}
     return pd.DataFrame(columns | {"is_tie": is_tie})
-
-
-def mean_and_stderr(errors: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    mean = np.average(errors, axis=1, weights=weights)
-    if len(weights) == 1:
-        return mean, np.full(len(mean), np.nan)
-    spread = np.average((errors - mean[:, None]) ** 2, axis=1, weights=weights)
-    return mean, np.sqrt(spread / (len(weights) - 1))

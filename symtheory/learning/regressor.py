@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
+import os
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, MultiOutputMixin
 from sklearn.utils.validation import check_is_fitted
 
-from symtheory._core.types import Floats
+from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
-from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
-from symtheory.learning.dataset import Rows
-from symtheory.learning.gaps import given_gap
-from symtheory.learning.tables import Tables
-from symtheory.learning.trainer import Recipe, Trainer, with_gap
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.gaps import given_gap, with_gap
+from symtheory.learning.model import FittedModel
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.scikit import TableRegressor
+from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.reps import Symmetry
 
 
-class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: ignore[misc]
+class EquivariantRegressor(TableRegressor):
     """Y ≈ X @ theta_ + intercept_, with an equivariant theta_ and an invariant intercept_.
 
-    DataFrames are matched by name: y to X, and both to the group's `nodes` if it has names. Arrays are
-    matched by position.
+    Frames are matched by the names of their nodes and channels: y to X, and both to the symmetry if it has
+    names. Arrays are matched by position.
 
     Parameters
     ----------
@@ -48,12 +51,14 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         The rows that are left out on each side of a fold, since neighbouring windows of a series share their
         future. "auto" takes the distance over which the residuals stay correlated, which is 0 for independent
         rows. It is not added to splits of your own that have a gap already, or are shuffled.
+    rng
+        The seed of a random estimator.
 
     Attributes
     ----------
     theta_, coef_, intercept_
         The (d, k) map, its transpose as in scikit-learn's linear models, and the intercept. They are in the
-        units and the order of the columns of X and y.
+        units and the order of the columns of X and y. A fit that is no matrix has none of them.
     estimator_, ridge_
         The estimator with the penalties that were used, and its ridge (None if it has none).
     output_estimators_
@@ -86,6 +91,7 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         out_channels: int = 1,
         cv: Any = None,
         gap: int | str = "auto",
+        rng: Seed = 0,
     ) -> None:
         self.symmetry = symmetry
         self.estimator = estimator
@@ -95,27 +101,55 @@ class EquivariantRegressor(MultiOutputMixin, ScoresByName, BaseEstimator):  # ty
         self.out_channels = out_channels
         self.cv = cv
         self.gap = gap
+        self.rng = rng
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> EquivariantRegressor:
-        """Rows with one label in `groups` stay in one fold. `sample_weight` multiplies a row's squared error."""
-        inputs, targets = training_data(self, X, y)
-        channels = channel_counts(self.in_channels, self.out_channels)
-        rows = Rows.of(inputs, targets, groups, sample_weight, channels, self.cv)
-        matched = Tables(X, y, rows.shape, channels, self.fit_intercept).matched(self.symmetry)
-        constraint, order = matched.constraint, matched.order
-        method = Recipe.of(self.estimator, self.ridge)
-        rows = with_gap(rows, self.gap if method.uses_folds else given_gap(self.gap) or 0, {"": matched})
-        trainer = Trainer(rows.in_order(order), constraint, method)
-        fit, self.gap_ = trainer.fit(), rows.gap
-        self.theta_, intercept = order.restored(fit.theta, fit.intercept)
-        self.coef_ = self.theta_.T if targets.ndim == 2 else self.theta_[:, 0]
-        self.intercept_ = intercept if targets.ndim == 2 else intercept[0]
-        self.estimator_, self.ridge_ = fit.estimator, getattr(fit.estimator, "ridge", None)
-        self.output_estimators_ = [fit.estimators[place] for place in np.argsort(order.outputs)]
-        self.channel_scales_ = trainer.units[0][: channels[0]]
-        self.dimension_ = constraint.dimension
+        """Fit y to X. Rows with one label in `groups` stay in one fold, and `sample_weight` scales a row's error."""
+        return self._fit(self._dataset(X, y, groups, sample_weight))
+
+    def _fit(self, data: Dataset) -> EquivariantRegressor:
+        self._remember_columns(data)
+        candidate = Candidate.of(self.symmetry, data, self.fit_intercept)
+        recipe = Recipe.of(self.estimator, self.ridge, self.rng)
+        gap = self.gap if recipe.uses_folds else given_gap(self.gap) or 0
+        trainer = Trainer(with_gap(replace(data, cv=self.cv), gap, [candidate]), candidate, recipe)
+        fit, self.gap_ = trainer.fit(), trainer.data.gap
+
+        self._nonlinear = None if fit.is_linear else fit
+        for name in ("theta_", "coef_", "intercept_"):
+            self.__dict__.pop(name, None)  # those of an earlier fit
+        if fit.is_linear:
+            self.theta_ = fit.matrix(data.shape[0])
+            self.coef_ = self.theta_[:, 0] if self._is_flat else self.theta_.T
+            self.intercept_ = fit.intercept[0] if self._is_flat else fit.intercept
+        self.estimator_, self.ridge_ = trainer.estimator, getattr(trainer.estimator, "ridge", None)
+        self.output_estimators_ = trainer.output_estimators
+        self.dimension_ = candidate.constraint.dimension
+        # A file's nodes keep the order in which they were read, and a frame's take the symmetry's.
+        self._layouts = data.layouts if data.layouts[0].how else candidate.binding.layouts
+        self._window = data.window
+        units = trainer.sides[0].restore(np.ones(data.shape[0]))
+        self.channel_scales_ = self._layouts[0].apply(units)[: data.channels[0]]
         return self
 
     def predict(self, X: Any) -> Floats:
+        """Return the outputs, with their columns in the order of the y that was fitted."""
+        return self._predict(self._inputs(X)[0])
+
+    def _predict(self, X: Floats) -> Floats:
+        if self._nonlinear is None:
+            return np.asarray(X @ self.coef_.T + self.intercept_)
+        outputs = self._nonlinear.predict(X)
+        return outputs[:, 0] if self._is_flat else outputs
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the model as .npz, with the names of its columns, for `load_model` and `symtheory predict`."""
         check_is_fitted(self)
-        return np.asarray(input_data(self, X) @ self.coef_.T + self.intercept_)
+        if self._nonlinear is not None:
+            raise ValueError(f"the {self.estimator_} fit is no matrix, and a saved model holds one.")
+        inputs, outputs = self._layouts
+        theta = self.theta_[np.ix_(inputs.order, outputs.order)]
+        intercept = outputs.apply(np.atleast_1d(self.intercept_))
+        return FittedModel(theta, intercept, outputs if self._window else inputs, outputs, self._window).save(
+            path
+        )

@@ -1,39 +1,39 @@
 """Candidates that come from the data, and so have to be found anew in each fold."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Mapping
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from symtheory._core.types import Floats, Ints
-from symtheory.learning.dataset import Rows
-from symtheory.learning.tables import Tables
+from symtheory.learning.dataset import Dataset
 from symtheory.reps import Symmetry
+
+Found: TypeAlias = Mapping[str, Symmetry | None]
 
 
 class Search(Protocol):
-    """It proposes symmetries from the data. A name stands for a recipe, so it must not depend on what is found.
+    """A user's function that proposes symmetries. A name stands for a method, and must not depend on what it finds.
 
-    If it has `nodes`, it gets a DataFrame's columns in their order, and its groups carry those names.
+    It gets the columns node by node. If it has `nodes`, they are in that order, and its groups carry those names.
     """
 
     def __call__(
         self, X: Floats, Y: Floats, *, groups: Ints | None, in_channels: int, out_channels: int
-    ) -> Mapping[str, Symmetry | None]: ...
+    ) -> Found: ...
 
 
-def proposals(searches: Sequence[Search], tables: Tables, rows: Rows) -> dict[str, Symmetry | None]:
-    """What the searches find in some rows of the tables."""
+def run_search(search: Search, data: Dataset) -> Found:
+    inputs, outputs = data.matched(getattr(search, "nodes", None))
+    X, Y, (in_channels, out_channels) = inputs.apply(data.X), outputs.apply(data.Y), data.channels
+    return search(X, Y, groups=data.groups, in_channels=in_channels, out_channels=out_channels)
+
+
+def proposals(searches: Iterable[Callable[[Dataset], Found]], data: Dataset) -> dict[str, Symmetry | None]:
+    """Return what the searches find in the rows that have weight."""
     found: dict[str, Symmetry | None] = {}
-    in_channels, out_channels = rows.channels
     for search in searches:
-        order = tables.order(getattr(search, "nodes", None))
-        seen = rows.take(np.flatnonzero(rows.weights)).in_order(order)
-        proposed = search(
-            seen.X, seen.Y, groups=seen.groups, in_channels=in_channels, out_channels=out_channels
-        )
+        proposed = search(data.take(np.flatnonzero(data.weights)))
         if repeated := found.keys() & proposed.keys():
             raise ValueError(f"two searches use the name {min(repeated)!r}; give each its own names.")
         found |= proposed

@@ -1,15 +1,14 @@
-"""The record of a choice among symmetries, as the command select saves it."""
+"""The record of a choice among symmetries, as the selector saves it."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symtheory._core.display import Tabular, without_silent_columns
+from symtheory._core.display import without_silent_columns
 from symtheory.estimators import Estimator
+from symtheory.studies.comparison import Comparison
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,13 +23,15 @@ def baseline_label(name: str) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Tabular):
+class Selection(Comparison):
     """`table` is the selector's, with the best row first, and `estimator` that row's, with its penalties.
 
     `theory` holds the diagnosis, `found` describes each symmetry that a search found, `holdout` has the
     errors on the rows that were kept from every choice, and `inputs` the files and settings. `gap`,
     `baselines`, `unbeaten` and `notes` are the selector's.
     """
+
+    kind = "selection"
 
     table: pd.DataFrame
     estimator: Estimator
@@ -49,7 +50,7 @@ class Selection(Tabular):
 
     @property
     def ridge(self) -> float | None:
-        return self.estimator.as_dict().get("ridge")
+        return getattr(self.estimator, "ridge", None)
 
     @property
     def baseline_rows(self) -> list[dict[str, Any]]:
@@ -71,12 +72,6 @@ class Selection(Tabular):
         from symtheory.plots import plot_selection
 
         return plot_selection(self.table, self.baselines, self.unbeaten, ax=ax)
-
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a .json file, which `symtheory.load` reads back, or the table as .csv."""
-        from symtheory.files.results import save
-
-        return save(self, path)
 
     def __repr__(self) -> str:
         table = self.shown_table.dropna(axis="columns", how="all").to_string(index=False, max_rows=40)

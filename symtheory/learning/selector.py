@@ -2,50 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MultiOutputMixin
 from sklearn.utils.validation import check_is_fitted
 
-from symtheory._core.checks import named_symmetries, one_of
+from symtheory._core.checks import one_of
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Seed
-from symtheory.columns.names import as_names
 from symtheory.estimators import Estimator
 from symtheory.graphs.graph import as_graph
-from symtheory.groups import trivial
-from symtheory.learning.data import ScoresByName, channel_counts, input_data, training_data
-from symtheory.learning.dataset import Rows
+from symtheory.learning.dataset import Dataset
 from symtheory.learning.diagnosis import diagnoses
 from symtheory.learning.discovery import Discovery
+from symtheory.learning.folds import splits
+from symtheory.learning.gaps import with_gap
+from symtheory.learning.holdout import held_out_errors
 from symtheory.learning.ranking import Ranking
+from symtheory.learning.recipe import Recipe
 from symtheory.learning.regressor import EquivariantRegressor
-from symtheory.learning.searches import Search, proposals
-from symtheory.learning.selection import MEAN
-from symtheory.learning.tables import Matched, Tables
-from symtheory.learning.trainer import Recipe, with_gap
+from symtheory.learning.scikit import TableRegressor
+from symtheory.learning.searches import Found, Search, proposals, run_search
+from symtheory.learning.selection import LAST_VALUE, MEAN, Selection
+from symtheory.learning.trainer import Candidate, candidates_of
 from symtheory.learning.validation import Baseline, Validation
 from symtheory.least_squares.ridge import Split
-from symtheory.reps import Symmetry
+from symtheory.reps import Symmetry, as_projection
+from symtheory.reps.naming import with_layouts
 from symtheory.search.findings import Finding, describe
+from symtheory.studies.arguments import NO_SYMMETRY, Symmetries, named_symmetries
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FOLDS = 10  # with fewer, the smaller training sets would favour the larger groups
-_NO_SYMMETRY = "trivial"
+_SETTINGS = "cv", "estimator", "gap", "ridge", "fit_intercept", "in_channels", "out_channels", "rng"
 
 
-class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: ignore[misc]
+class SymmetrySelector(TableRegressor):
     """Rank named symmetries by their cross-validated mean squared error, and refit the best.
 
     Parameters
     ----------
     symmetries
-        Names and symmetries, as for `EquivariantRegressor`, whose other parameters are here too.
+        A dictionary of names and symmetries, or a list. Each is as for `EquivariantRegressor`, whose other
+        parameters are here too.
     cv
         A number of folds, or any scikit-learn splitter or list of splits. The folds are runs of contiguous
         rows, since shuffled neighbours in a time series leak; or of whole `groups`, if `fit` is given those.
@@ -62,7 +69,8 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         as arrays whose columns go in the order of X's nodes.
         Where X and y are one series, `{"last_value": lambda X: X}` repeats its last value.
     discover, graph, rng
-        Whether to add the symmetries that `discover` finds, with this graph as a hint and this seed.
+        Whether to add the symmetries that `discover` finds, with this graph as a hint. The seed also serves
+        a random estimator.
     searches
         Further functions `search(X, Y, *, groups, in_channels, out_channels)` that give names and symmetries.
         Every search is run anew on each fold's training rows, so a name's risk is that of the whole
@@ -98,7 +106,7 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
 
     def __init__(
         self,
-        symmetries: Mapping[str, Symmetry | None] | None = None,
+        symmetries: Symmetries | None = None,
         *,
         cv: Any = None,
         gap: int | str = "auto",
@@ -130,133 +138,175 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         self.progress = progress
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> SymmetrySelector:
-        """Rows with one label in `groups` stay in one fold. `sample_weight` multiplies a row's squared error."""
-        channels = channel_counts(self.in_channels, self.out_channels)
-        rows = Rows.of(*training_data(self, X, y), groups, sample_weight, channels)
-        tables, methods = Tables(X, y, rows.shape, channels, self.fit_intercept), self._methods()
-        given = self._given(tables, methods)
-        rows = with_gap(rows, self.gap, given)
-        self.gap_ = rows.gap
-        validation = Validation(rows, self._splits(rows))
-        baselines = self._baselines(validation, tables)
-        ranking = self._ranking(validation, tables, given, methods)
+        """Rank and refit. Rows with one label in `groups` stay in one fold; `sample_weight` scales a row's error."""
+        return self._fit(self._dataset(X, y, groups, sample_weight))
+
+    def _fit(self, data: Dataset, held: Dataset | None = None) -> SymmetrySelector:
+        """The winner is also judged on the rows that were `held` out, if there are any."""
+        self._remember_columns(data)
+        recipes = self._recipes()
+        given = self._given(data, recipes)
+        data = with_gap(data, self.gap, given.values())
+        self.gap_ = data.gap
+        validation = Validation(data, self._splits(data))
+        baselines = self._baselines(validation)
+        ranking = self._ranking(validation, given, recipes)
 
         table = ranking.table
         table["stability"] = [ranking.stability(name) for name in table.group]
-        self.table_ = table.join(self._theory(tables, rows, given, methods), on=["estimator", "group"])
+        self.table_ = table.join(self._theory(data, given, recipes), on=["estimator", "group"])
         self.ties_ = list(zip(table.group[table.is_tie], table.estimator[table.is_tie], strict=True))
         self.baselines_ = {
             name: float(np.average(errors, weights=validation.weights)) for name, errors in baselines.items()
         }
         self.unbeaten_ = ranking.unbeaten(baselines)
         self.notes_ = ranking.notes(self.unbeaten_)
-        self.best_, method = ranking.entries[ranking.best]
-        self.best_estimator_ = self._regressor(method).fit(X, y, groups=groups, sample_weight=sample_weight)
-        fit = self.best_estimator_
+
+        self.best_, recipe = ranking.entries[ranking.best]
+        self.best_estimator_ = fit = self._regressor(recipe)._fit(data)
         if count := sum(own is not fit.estimator_ for own in fit.output_estimators_):
             self.notes_.append(
                 f"outputs with far smaller errors than the rest have penalties of their own: {count:,}"
             )
+        self._holdout = held_out_errors(fit._predict, held, self.gap_) if held else None
+        self._source = {**data.source, "nodes": list(fit._layouts[0].nodes)}
+        self._layouts = {name: candidate.binding.layouts for name, candidate in ranking.candidates.items()}
         return self
 
     def predict(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        input_data(self, X)
-        return self.best_estimator_.predict(X)
+        """Return the best model's outputs, with their columns in the order of the y that was fitted."""
+        values = self._inputs(X)[0]
+        return self.best_estimator_._predict(values)
 
     def describe(self, name: str | None = None) -> Finding:
-        """A candidate's clusters or swapped pairs by node name, and their stability; by default the best's."""
+        """Return a candidate's clusters or swapped pairs by node name, and their stability; by default the best's."""
         check_is_fitted(self)
-        name = one_of(name or self.best_, "name", self.symmetries_)
-        symmetry = self.symmetries_[name] or trivial(self.n_features_in_ // self.in_channels)
-        channels = self.in_channels, self.out_channels
-        return describe(symmetry, folds=self.found_in_folds_.get(name, ()), channels=channels)
+        return self._finding(one_of(name or self.best_, "name", self.symmetries_))
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
-        """Each symmetry's error, with the standard error of its difference from the best."""
+        """Draw each symmetry's error, with the standard error of its difference from the best."""
         from symtheory.plots import plot_selection
 
         check_is_fitted(self)
         return plot_selection(self.table_, self.baselines_, self.unbeaten_, ax=ax)
 
-    def _methods(self) -> list[Recipe]:
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the ranking as .json, which `symtheory.load` reads as a `Selection`, or its table as .csv.
+
+        The model has a file of its own: `best_estimator_.save("model.npz")`.
+        """
+        return self._selection().save(path)
+
+    def _selection(self) -> Selection:
+        check_is_fitted(self)
+        settings = {name: _as_setting(getattr(self, name)) for name in _SETTINGS}
+        groups = {name: str(symmetry) for name, symmetry in self.symmetries_.items()}
+        return Selection(
+            table=self.table_,
+            estimator=self.best_estimator_.estimator_,
+            theory={name: value for name, value in vars(self.theory_).items() if name != "table"},
+            found={name: finding.as_dict() for name, finding in self._findings().items()},
+            holdout=self._holdout,
+            inputs={**self._source, "groups": groups, **settings},
+            gap=self.gap_,
+            baselines=self.baselines_,
+            unbeaten=self.unbeaten_,
+            notes=self.notes_,
+        )
+
+    def _named(self, name: str) -> Symmetry:
+        """Return a candidate with the data's names for its nodes and channels."""
+        return with_layouts(self.symmetries_[name], *self._layouts[name])
+
+    def _weights(self, name: str) -> Floats | None:
+        """Return the best model's map, node by node in the order of a candidate."""
+        theta = getattr(self.best_estimator_, "theta_", None)
+        return None if theta is None else theta[np.ix_(*(layout.order for layout in self._layouts[name]))]
+
+    def _finding(self, name: str, theta: Floats | None = None) -> Finding:
+        channels, folds = (self.in_channels, self.out_channels), self.found_in_folds_.get(name, ())
+        return describe(self._named(name), folds=folds, channels=channels, theta=theta)
+
+    def _findings(self) -> dict[str, Finding]:
+        """Describe the permutations and mirrors that the searches found on all the rows, the best first."""
+        found = [name for name in dict.fromkeys(self.table_["group"]) if name in self.found_in_folds_]
+        permuting = [name for name in found if as_projection(self._named(name)).permutes]
+        return {name: self._finding(name, self._weights(name)) for name in permuting}
+
+    def _recipes(self) -> list[Recipe]:
         listed = self.estimator if isinstance(self.estimator, list | tuple) else [self.estimator]
-        methods = [Recipe.of(estimator, self.ridge) for estimator in listed]
-        if not methods or len(set(map(str, methods))) < len(methods):
+        recipes = [Recipe.of(estimator, self.ridge, self.rng) for estimator in listed]
+        if not recipes or len(set(map(str, recipes))) < len(recipes):
             raise ValueError(
                 f"estimator is {self.estimator!r}; list one or more, each with a str of its own."
             )
-        return methods
+        return recipes
 
-    def _given(self, tables: Tables, methods: Sequence[Recipe]) -> dict[str, Matched]:
+    def _given(self, data: Dataset, recipes: Sequence[Recipe]) -> dict[str, Candidate]:
         """Return the user's candidates, and no symmetry too if a search or a fit may have to be judged against it."""
         is_searching = bool(self.discover or self.searches)
-        self.symmetries_ = (
-            {} if is_searching and not self.symmetries else dict(named_symmetries(self.symmetries))
-        )
-        given = tables.all_matched(self.symmetries_)
-        needs_free_fit = is_searching or not all(method.is_equivariant for method in methods)
+        self.symmetries_ = {} if is_searching and not self.symmetries else named_symmetries(self.symmetries)
+        given = candidates_of(self.symmetries_, data, self.fit_intercept)
+        needs_free_fit = is_searching or not all(recipe.is_equivariant for recipe in recipes)
         if needs_free_fit and not any(candidate.constraint.is_void for candidate in given.values()):
-            if _NO_SYMMETRY in given:
-                raise ValueError(f"the name {_NO_SYMMETRY!r} is for no symmetry; give your symmetry another.")
-            self.symmetries_[_NO_SYMMETRY], given[_NO_SYMMETRY] = None, tables.matched(None)
+            if NO_SYMMETRY in given:
+                raise ValueError(f"the name {NO_SYMMETRY!r} is for no symmetry; give your symmetry another.")
+            self.symmetries_[NO_SYMMETRY], given[NO_SYMMETRY] = (
+                None,
+                Candidate.of(None, data, self.fit_intercept),
+            )
         return given
 
-    def _baselines(self, validation: Validation, tables: Tables) -> dict[str, Floats]:
-        rules = {} if self.baselines is None else self.baselines
-        if not isinstance(rules, Mapping) or MEAN in rules or not all(map(callable, rules.values())):
-            raise TypeError(f"baselines must map names other than {MEAN!r} to functions from X to y.")
-        errors = {
-            name: validation.of_baseline(name, rule, tables.order(None)) for name, rule in rules.items()
-        }
-        return {MEAN: validation.of_the_mean} | errors
-
-    def _ranking(
-        self, validation: Validation, tables: Tables, given: Mapping[str, Matched], methods: Sequence[Recipe]
-    ) -> Ranking:
-        """Score every candidate on every split, and run the searches again on each split's training rows."""
-        rows, splits = validation.rows, validation.splits
-        searches = [*self.searches, self._discovery(tables)] if self.discover else self.searches
-        with progress_line("fits", self.progress) as report:
-            found = self._new(proposals(searches, tables, rows), given, tables)
-            self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
-            errors, in_folds = [], {name: list[Matched]() for name in found}
-            for split in splits:
-                proposed = proposals(searches, tables, rows.take(split.kept)) if found else {}
-                for name in found:
-                    self.found_in_folds_[name].append(proposed.get(name))
-                    in_folds[name].append(tables.matched(proposed.get(name)))
-                candidates = {**given, **{name: in_folds[name][-1] for name in found}}
-                for error in validation.errors(split, candidates, methods):
-                    errors.append(error)
-                    report(len(errors), len(splits) * len(candidates) * len(methods))
-        return Ranking(
-            validation, {**given, **found}, in_folds, methods, np.reshape(errors, (len(splits), -1)).T
-        )
-
-    def _splits(self, rows: Rows) -> list[Split]:
-        used = np.flatnonzero(rows.weights)
-        count = len(used if rows.groups is None else np.unique(rows.groups[used]))
-        kind = "sample" if rows.groups is None else "group"
+    def _splits(self, data: Dataset) -> list[Split]:
+        used = np.flatnonzero(data.weights)
+        count = len(used if data.groups is None else np.unique(data.groups[used]))
+        kind = "sample" if data.groups is None else "group"
         if count < 2:
             raise ValueError(f"there is only 1 {kind}; cross-validation needs two.")
         if isinstance(self.cv, int) and self.cv > count:
             raise ValueError(f"there are only {count} {kind}s for {self.cv} folds; ask for fewer folds.")
-        return rows.splits(_FOLDS if self.cv is None else self.cv)
+        return splits(data, _FOLDS if self.cv is None else self.cv)
 
-    def _discovery(self, tables: Tables) -> Search:
-        graph, nodes = None if self.graph is None else as_graph(self.graph), tables.order(None).nodes
-        if graph is not None and nodes is not None:
-            graph = graph.on(nodes)
-        names = None if nodes is None else as_names(nodes)
-        return Discovery(graph, self.rng, self.fit_intercept, names, gap=self.gap_)
+    def _baselines(self, validation: Validation) -> dict[str, Floats]:
+        rules = {} if self.baselines is None else self.baselines
+        if not isinstance(rules, Mapping) or MEAN in rules or not all(map(callable, rules.values())):
+            raise TypeError(f"baselines must map names other than {MEAN!r} to functions from X to y.")
+        if window := validation.data.window:
+            rules = {LAST_VALUE: window.last_values, **rules}
+        return {MEAN: validation.of_the_mean} | {
+            name: validation.of_baseline(name, rule) for name, rule in rules.items()
+        }
 
-    def _new(
-        self, proposed: Mapping[str, Symmetry | None], given: Mapping[str, Matched], tables: Tables
-    ) -> dict[str, Matched]:
-        """Those of the proposed symmetries that are no candidates yet."""
-        found: dict[str, Matched] = {}
-        for name, candidate in tables.all_matched(proposed).items():
+    def _ranking(
+        self, validation: Validation, given: Mapping[str, Candidate], recipes: Sequence[Recipe]
+    ) -> Ranking:
+        """Score every candidate on every split, and run the searches again on each split's training rows."""
+        data, folds = validation.data, validation.splits
+        searches: list[Callable[[Dataset], Found]] = [partial(run_search, search) for search in self.searches]
+        if self.discover:
+            graph = None if self.graph is None else as_graph(self.graph)
+            searches.append(Discovery(graph, self.rng, self.fit_intercept, self.gap_))
+        with progress_line("fits", self.progress) as report:
+            found = self._new(proposals(searches, data), given, data)
+            self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
+            errors, in_folds = [], {name: list[Candidate]() for name in found}
+            for split in folds:
+                proposed = proposals(searches, data.take(split.kept)) if found else {}
+                for name in found:
+                    self.found_in_folds_[name].append(proposed.get(name))
+                    in_folds[name].append(Candidate.of(proposed.get(name), data, self.fit_intercept))
+                candidates = [*given.values(), *(in_folds[name][-1] for name in found)]
+                for error in validation.errors(split, candidates, recipes):
+                    errors.append(error)
+                    report(len(errors), len(folds) * len(candidates) * len(recipes))
+        return Ranking(
+            validation, {**given, **found}, in_folds, recipes, np.reshape(errors, (len(folds), -1)).T
+        )
+
+    def _new(self, proposed: Found, given: Mapping[str, Candidate], data: Dataset) -> dict[str, Candidate]:
+        """Return those of the proposed symmetries that are no candidates yet."""
+        found: dict[str, Candidate] = {}
+        for name, candidate in candidates_of(proposed, data, self.fit_intercept).items():
             if any(map(candidate.asks_the_same_as, [*given.values(), *found.values()])):
                 continue
             if name in given:
@@ -265,19 +315,32 @@ class SymmetrySelector(MultiOutputMixin, ScoresByName, BaseEstimator):  # type: 
         return found
 
     def _theory(
-        self, tables: Tables, rows: Rows, given: Mapping[str, Matched], methods: Sequence[Recipe]
+        self, data: Dataset, given: Mapping[str, Candidate], recipes: Sequence[Recipe]
     ) -> pd.DataFrame:
-        """The theory's columns, by estimator and group."""
-        views = diagnoses(tables, rows, given, methods, per_output=True)
+        """Return the theory's columns, by estimator and group."""
+        views = diagnoses(data, given, recipes, per_output=True)
         self.theory_ = max(views, key=lambda view: bool(view.table.bias.notna().any()))
         if self.found_in_folds_:
             self.theory_ = self.theory_.noting("the theory leaves out what was found in these same data")
         return pd.concat({view.estimator: view.table for view in views})
 
-    def _regressor(self, method: Recipe) -> EquivariantRegressor:
+    def _regressor(self, recipe: Recipe) -> EquivariantRegressor:
         shared = {
-            name: getattr(self, name) for name in ("ridge", "fit_intercept", "in_channels", "out_channels")
+            name: getattr(self, name)
+            for name in ("ridge", "fit_intercept", "in_channels", "out_channels", "rng")
         }
-        return EquivariantRegressor(
-            self.symmetries_[self.best_], estimator=method.estimator, gap=self.gap_, **shared
+        regressor = EquivariantRegressor(
+            self.symmetries_[self.best_], estimator=recipe.estimator, gap=self.gap_, **shared
         )
+        regressor._is_flat = self._is_flat
+        if hasattr(self, "feature_names_in_"):
+            regressor.feature_names_in_ = self.feature_names_in_
+        return regressor
+
+
+def _as_setting(value: Any) -> Any:
+    """Return a parameter as a saved result records it. An object, such as a splitter, is only described."""
+    if isinstance(value, list | tuple) and all(isinstance(item, str | Estimator) for item in value):
+        return list(map(str, value))
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, int | float | str | None) else textwrap.shorten(str(value), 200)

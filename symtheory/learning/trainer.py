@@ -2,186 +2,159 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from symtheory._core.checks import one_of
-from symtheory._core.types import Floats, Ints
+from symtheory._core.checks import require_entries
+from symtheory._core.types import Floats, Ints, Mask
+from symtheory.columns.matching import require_one_order
 from symtheory.estimators import Estimator
-from symtheory.estimators.penalties import as_penalty
-from symtheory.learning.data import as_constraint, channel_counts
-from symtheory.learning.dataset import Rows
-from symtheory.learning.gaps import given_gap, measured_gap
+from symtheory.estimators.estimator import estimator_class
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.folds import splits
 from symtheory.learning.outputs import outputs_by_size
-from symtheory.learning.tables import ColumnOrder, Matched
-from symtheory.least_squares.constraint import Constraint
-from symtheory.least_squares.problem import Fit, Problem
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.units import Arrangement, standard_units
+from symtheory.least_squares.constraint import Constraint, Intercept
+from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.problem import Problem
+from symtheory.least_squares.training import Training
+from symtheory.reps.binding import Binding, bind
+
+_FOLDS = 5  # that choose the penalties
+_INTERCEPTS: dict[Any, Intercept] = {True: "invariant", False: "none", "free": "free"}
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """An estimator as it was asked for. A name's penalties come from the data; an object is used as given."""
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A symmetry that is bound to a data set's columns, and what it asks of a fit to any of its rows."""
 
-    estimator: Estimator | str
-    ridge: float | None = None
+    binding: Binding
+    constraint: Constraint
 
     @staticmethod
-    def of(estimator: Any, ridge: Any = "auto") -> Recipe:
-        if isinstance(ridge, str):
-            one_of(ridge, "ridge", ["auto"])
-        fixed = None if isinstance(ridge, str) else as_penalty(ridge)
-        if isinstance(estimator, str):
-            Estimator.named(estimator)
-        elif not isinstance(estimator, Estimator):
-            raise TypeError(
-                f"estimator is {estimator!r}; pass a name such as 'tied', or an object such as Tied(1)."
-            )
-        elif fixed is not None:
-            raise ValueError(
-                f"{estimator!r} is used as given, so ridge={ridge} cannot apply; put the ridge in the estimator, "
-                f"or pass its name, {estimator.name!r}."
-            )
-        return Recipe(estimator, fixed)
+    def of(symmetry: Any, data: Dataset, fit_intercept: Any = True) -> Candidate:
+        require_entries(data.shape[0] * data.shape[1], "the fitted map", "fit fewer columns at a time")
+        if fit_intercept not in list(_INTERCEPTS):
+            raise ValueError(f"fit_intercept is {fit_intercept!r}; choose from True, False and 'free'.")
+        binding = bind(symmetry, *data.layouts)
+        return Candidate(binding, Constraint(binding.Q, *binding.channels, _INTERCEPTS[fit_intercept]))
 
-    @property
-    def is_automatic(self) -> bool:
-        """Whether the user gave no number, which would be in the data's own units."""
-        return isinstance(self.estimator, str) and self.ridge is None
+    def asks_the_same_as(self, other: Candidate) -> bool:
+        if self.constraint.is_void or other.constraint.is_void:
+            return self.constraint.is_void and other.constraint.is_void
+        return self.binding.columns == other.binding.columns and self.binding.Q == other.binding.Q
 
-    @property
-    def is_equivariant(self) -> bool:
-        kind = Estimator.named(self.estimator) if isinstance(self.estimator, str) else self.estimator
-        return kind.is_equivariant
 
-    @property
-    def uses_folds(self) -> bool:
-        """Whether the data choose the ridge, or how far the fit may stray from the symmetry."""
-        if not isinstance(self.estimator, str) or not Estimator.named(self.estimator).is_tunable():
-            return False
-        return self.ridge is None or not self.is_equivariant
-
-    def chosen(self, problem: Problem) -> Estimator:
-        if isinstance(self.estimator, str):
-            return Estimator.named(self.estimator).tuned(problem, self.ridge)
-        return self.estimator
-
-    def __str__(self) -> str:
-        return str(self.estimator)
+def candidates_of(symmetries: Mapping[str, Any], data: Dataset, fit_intercept: Any) -> dict[str, Candidate]:
+    candidates = {}
+    for name, symmetry in symmetries.items():
+        try:
+            candidates[name] = Candidate.of(symmetry, data, fit_intercept)
+        except ValueError as reason:
+            raise type(reason)(f"for the symmetry {name!r}: {reason}") from None
+    if data.layouts[0].labels is None and data.layouts[0].how is None:
+        require_one_order(
+            {name: x.binding.Q.nodes for name, x in candidates.items() if not x.constraint.is_void}, "X"
+        )
+    return candidates
 
 
 @dataclass(frozen=True)
 class Trainer:
-    """One symmetry on one set of rows. Its decompositions are made once, for all penalties and estimators."""
+    """One candidate on one set of rows. Its decompositions are made once, for all penalties and estimators.
 
-    rows: Rows
-    constraint: Constraint
-    method: Recipe
+    `problem` has the columns in the symmetry's order and in standard units. `fit` undoes both.
+    """
+
+    data: Dataset
+    candidate: Candidate
+    recipe: Recipe
     _problems: dict[bool, Problem] = field(default_factory=dict, repr=False)
 
-    def using(self, method: Recipe) -> Trainer:
-        return replace(self, method=method)
+    def using(self, recipe: Recipe) -> Trainer:
+        return replace(self, recipe=recipe)
+
+    def on(self, rows: Ints) -> Trainer:
+        return Trainer(self.data.take(rows), self.candidate, self.recipe)
 
     @property
-    def units(self) -> tuple[Floats, Floats]:
-        """One penalty cannot serve channels of unlike sizes, so automatic ones apply in standard units."""
-        if self.method.is_automatic:
-            return self.rows.standard_units(self.constraint)
-        return np.ones(self.rows.shape[0]), np.ones(self.rows.shape[1])
+    def _is_scaled(self) -> bool:
+        return self.recipe.is_automatic and self.data.channels != (1, 1)
+
+    @cached_property
+    def sides(self) -> tuple[Arrangement, Arrangement]:
+        """The arrangement of the inputs and of the outputs."""
+        binding = self.candidate.binding
+        units = standard_units(self.data, binding) if self._is_scaled else map(np.ones, self.data.shape)
+        inputs, outputs = map(Arrangement, binding.columns, units)
+        return inputs, outputs
 
     @property
     def problem(self) -> Problem:
-        is_scaled = self.method.is_automatic and self.rows.channels != (1, 1)
-        if is_scaled not in self._problems:
-            training = self.rows.training(*self.units, has_intercept=self.constraint.intercept != "none")
-            self._problems[is_scaled] = Problem(training, self.constraint)
-        return self._problems[is_scaled]
+        if self._is_scaled not in self._problems:
+            self._problems[self._is_scaled] = Problem(self._training(), self.candidate.constraint)
+        return self._problems[self._is_scaled]
+
+    def _training(self) -> Training:
+        """Return the arranged data. All candidates that arrange them alike share their decompositions."""
+        data, (inputs, outputs) = self.data, self.sides
+        has_intercept = self.candidate.constraint.intercept != "none"
+        key = inputs.columns, outputs.columns, inputs.units.tobytes(), outputs.units.tobytes(), has_intercept
+        if key not in data.cache:
+            folds = splits(data, _FOLDS if data.cv is None else data.cv, may_narrow=True)
+            data.cache[key] = Training(
+                inputs.apply(data.X), outputs.apply(data.Y), data.weights, folds, has_intercept
+            )
+        training: Training = data.cache[key]
+        return training
 
     def path(self) -> list[Estimator]:
-        """The estimators among which the penalties are chosen."""
-        if self.method.is_automatic:
-            return Estimator.named(str(self.method)).path(self.problem)
-        return [self.method.chosen(self.problem)]
+        """Return the estimators among which the penalties are chosen."""
+        if self.recipe.is_automatic:
+            return estimator_class(str(self.recipe)).path(self.problem)
+        return [self.estimator]
+
+    @cached_property
+    def _choices(self) -> list[tuple[Mask, Estimator]]:
+        """Sets of outputs, each with the penalties that its own errors choose, so that no unit spoils another."""
+        problem, recipe = self.problem, self.recipe
+        sets = (
+            outputs_by_size(problem, problem)
+            if recipe.uses_folds
+            else [np.ones(self.data.shape[1], dtype=bool)]
+        )
+        if len(sets) == 1 and recipe.uses_folds and not recipe.is_equivariant:
+            # Such a fit may explain what the tied one takes for noise.
+            sets = outputs_by_size(problem, problem.unconstrained)
+        return [
+            (outputs, recipe.chosen(problem.of_outputs(outputs) if sets[1:] else problem)) for outputs in sets
+        ]
+
+    @property
+    def estimator(self) -> Estimator:
+        """The estimator with the chosen penalties; if they differ, that of the outputs with the largest errors."""
+        return self._choices[0][1]
+
+    @property
+    def output_estimators(self) -> list[Estimator]:
+        chosen = np.argmax([outputs for outputs, _ in self._choices], axis=0)
+        return [self._choices[index][1] for index in chosen[np.argsort(self.sides[1].columns)]]
 
     def fit(self, estimator: Estimator | None = None) -> Fit:
-        """In the data's own units. By default with the chosen penalties, or else with those of a path."""
-        if estimator is None and self.method.uses_folds:
-            fit = self._tuned_fit()
-        else:
-            fit = (estimator or self.method.chosen(self.problem)).solve(self.problem)
-        in_units, out_units = self.units
-        if (in_units == 1).all() and (out_units == 1).all():
-            return fit
-        return replace(
-            fit, linear=lambda X: fit.linear(X / in_units) * out_units, intercept=fit.intercept * out_units
-        )
-
-    def _tuned_fit(self) -> Fit:
-        """Choose the penalties for each set of outputs by its own errors, so that no output's unit spoils another."""
-        problem, method = self.problem, self.method
-        largest, *smaller = outputs_by_size(problem, problem)
-        if not smaller and not method.is_equivariant:
-            # Such a fit may explain what the tied one takes for noise.
-            largest, *smaller = outputs_by_size(problem, problem.unconstrained)
-        fit = method.chosen(problem.of_outputs(largest) if smaller else problem).solve(problem)
-        for outputs in smaller:
-            fit = fit.replacing(outputs, method.chosen(problem.of_outputs(outputs)).solve(problem))
-        return fit
+        """Fit with the chosen penalties, or with a given estimator. The result is for the data's own columns."""
+        fit = (estimator or self.estimator).solve(self.problem, self.recipe.rng)
+        for outputs, own in [] if estimator else self._choices[1:]:
+            fit = fit.replacing(outputs, own.solve(self.problem, self.recipe.rng))
+        function = partial(_between, *self.sides, fit.function)
+        return replace(fit, function=function, intercept=self.sides[1].restore(fit.intercept))
 
 
-def with_gap(rows: Rows, gap: Any, candidates: Mapping[str, Matched]) -> Rows:
-    """Return the rows with the gap that was asked for or, for "auto", that the candidates' residuals call for."""
-
-    def problem(candidate: Matched, width: int) -> Problem:
-        ordered = replace(rows.in_order(candidate.order), gap=width, cv=None)
-        return Trainer(ordered, candidate.constraint, Recipe("tied")).problem
-
-    if (count := given_gap(gap)) is not None:
-        return replace(rows, gap=count)
-    problems = [partial(problem, candidate) for candidate in candidates.values()]
-    return replace(rows, gap=measured_gap(rows, problems), is_gap_measured=True)
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """One symmetry and estimator, to be fitted to many subsets of the same rows."""
-
-    rows: Rows
-    constraint: Constraint
-    method: Recipe
-
-    @staticmethod
-    def of(
-        X: Floats,
-        Y: Floats,
-        symmetry: Any,
-        estimator: Estimator | str = "tied",
-        ridge: float | str = "auto",
-        fit_intercept: bool | str = True,
-        in_channels: int = 1,
-        out_channels: int = 1,
-        groups: Any = None,
-    ) -> Candidate:
-        """From finite arrays in node order, with the arguments of `EquivariantRegressor`."""
-        channels = channel_counts(in_channels, out_channels)
-        rows = Rows.of(X, Y, groups, None, channels)
-        return Candidate(
-            rows, as_constraint(symmetry, rows.shape, channels, fit_intercept), Recipe.of(estimator, ridge)
-        )
-
-    def on(self, rows: Ints) -> Trainer:
-        return Trainer(self.rows.take(rows), self.constraint, self.method)
-
-
-def trainers_for(
-    rows: Rows, candidates: Mapping[str, Matched], method: Recipe
-) -> Iterator[tuple[str, Trainer]]:
-    """Those whose columns are in one order share the decompositions of the data."""
-    by_order: dict[ColumnOrder, Rows] = {}
-    for name, candidate in candidates.items():
-        if candidate.order not in by_order:
-            by_order[candidate.order] = rows.in_order(candidate.order)
-        yield name, Trainer(by_order[candidate.order], candidate.constraint, method)
+def _between(
+    inputs: Arrangement, outputs: Arrangement, function: Callable[[Floats], Floats], X: Floats
+) -> Floats:
+    return outputs.restore(function(inputs.apply(X)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,9 +10,9 @@ import numpy as np
 
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
-from symtheory.learning.dataset import Rows
-from symtheory.learning.tables import ColumnOrder, Matched
-from symtheory.learning.trainer import Recipe, trainers_for
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.ridge import Split
 
 Baseline = Callable[[Floats], Floats]
@@ -23,26 +23,26 @@ Baseline = Callable[[Floats], Floats]
 class Validation:
     """Every error is a mean squared error per output. An array of them has an entry for each split."""
 
-    rows: Rows
+    data: Dataset
     splits: Sequence[Split]
 
     @cached_property
     def weights(self) -> Floats:
-        return np.array([self.rows.weights[split.held].sum() for split in self.splits])
+        return np.array([self.data.weights[split.held].sum() for split in self.splits])
 
     def errors(
-        self, split: Split, candidates: Mapping[str, Matched], methods: Sequence[Recipe]
+        self, split: Split, candidates: Iterable[Candidate], recipes: Sequence[Recipe]
     ) -> Iterator[float]:
-        """Yield the error on one split of each candidate under each method."""
-        kept, held = self.rows.take(split.kept), self.rows.take(split.held)
-        for name, trainer in trainers_for(kept, candidates, methods[0]):
-            test = held.in_order(candidates[name].order)
-            for method in methods:
-                yield mean_squared_error(trainer.using(method).fit().predict(test.X), test.Y, test.weights)
+        """Yield the error on one split of each candidate under each recipe."""
+        kept, held = self.data.take(split.kept), self.data.take(split.held)
+        for candidate in candidates:
+            trainer = Trainer(kept, candidate, recipes[0])
+            for recipe in recipes:
+                yield mean_squared_error(trainer.using(recipe).fit().predict(held.X), held.Y, held.weights)
 
     @cached_property
     def _means(self) -> list[Floats]:
-        Y, weights = self.rows.Y, self.rows.weights
+        Y, weights = self.data.Y, self.data.weights
         return [np.average(Y[kept], axis=0, weights=weights[kept]) for kept, _ in self.splits]
 
     @cached_property
@@ -50,26 +50,26 @@ class Validation:
         """The errors of the outputs' training means."""
         return self._of_constants(self._means)
 
-    def of_the_intercept(self, candidates: Sequence[Matched]) -> Floats:
+    def of_the_intercept(self, candidates: Sequence[Candidate]) -> Floats:
         """Return the errors of the intercept that is nearest to those means under each split's candidate."""
         intercepts = np.zeros_like(self._means)
         for intercept, mean, candidate in zip(intercepts, self._means, candidates, strict=True):
             if candidate.constraint.intercept != "none":
-                columns = list(candidate.order.outputs)
+                columns = list(candidate.binding.columns[1])
                 intercept[columns] = candidate.constraint.absorbed_output(mean[columns])
         return self._of_constants(intercepts)
 
     def _of_constants(self, constants: Iterable[Floats]) -> Floats:
-        Y, weights = self.rows.Y, self.rows.weights
+        Y, weights = self.data.Y, self.data.weights
         by_split = zip(constants, self.splits, strict=True)
         return np.array(
             [mean_squared_error(constant, Y[held], weights[held]) for constant, (_, held) in by_split]
         )
 
-    def of_baseline(self, name: str, baseline: Baseline, order: ColumnOrder) -> Floats:
-        rows = self.rows.in_order(order)
-        Y, weights = rows.Y, rows.weights
-        forecasts = real_array(baseline(rows.X.copy()), f"the baseline {name!r}")
+    def of_baseline(self, name: str, baseline: Baseline) -> Floats:
+        inputs, outputs = self.data.matched()
+        Y, weights = outputs.apply(self.data.Y), self.data.weights
+        forecasts = real_array(baseline(inputs.apply(self.data.X).copy()), f"the baseline {name!r}")
         forecasts = forecasts[:, None] if forecasts.ndim == 1 else forecasts
         if forecasts.shape != Y.shape:
             raise ValueError(f"the baseline {name!r} gives the shape {forecasts.shape}, but y has {Y.shape}.")

@@ -12,7 +12,8 @@ import numpy as np
 
 from symtheory._core.types import Floats
 from symtheory.least_squares.blocks import stacked
-from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.spectrum import gains
 from symtheory.reps import Projection
 from symtheory.theory.formulas import TWISTS
@@ -84,7 +85,7 @@ def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
         in_range += weights / D * noise
         overlap += weights * (weights + TWISTS[blocks.units]) / D**2 * noise
     removed = d * plain.noise.trace() - 2 * in_range + kept
-    bias = (((plain.X @ (plain.W - fit.theta)) ** 2).sum() - removed) / plain.samples
+    bias = (((plain.X @ (plain.W - fit.matrix(d))) ** 2).sum() - removed) / plain.samples
     # G stands for the inputs' covariance, and is not independent of G⁻¹.
     variance = (kept + overlap / (plain.spare_samples - 1)) / plain.samples
     intercept_noise = 0.0

@@ -5,10 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from symtheory._core.types import Array, Floats
+from symtheory.least_squares.fit import predictor_of
 from symtheory.least_squares.stacks import Samples, as_columns
 
 
@@ -44,14 +46,19 @@ class FreeSolver(Solver):
 
 @dataclass(frozen=True)
 class OneByOne(Solver):
-    """It fits each data set by itself, on the host."""
+    """Calls `fit(X, Y, rng)` for each data set of a stack, on the host."""
 
-    fit: Callable[[Floats, Floats], Floats]
+    fit: Callable[[Floats, Floats, np.random.Generator | None], Any]
 
     def __call__(self, samples: Samples) -> Array:
         backend = samples.backend
         data_sets = zip(backend.host(samples.X), backend.host(samples.Y), strict=True)
-        maps = np.array(
-            [self.fit(X.copy(), Y.copy()) for X, Y in data_sets]
-        )  # a fit may change its arguments
-        return as_columns(backend, backend.array(maps))
+        maps = [
+            self.fit(X.copy(), Y.copy(), samples.rng) for X, Y in data_sets
+        ]  # a fit may change its arguments
+        if predictor_of(maps[0]):
+            raise ValueError(
+                "the estimator's fit is no matrix, and a linear model's risk is computed from one; "
+                "measure it on data with learning_curves."
+            )
+        return as_columns(backend, backend.array(np.array(maps)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array
 
@@ -31,6 +33,7 @@ class Samples:
 
     def __init__(self, backend: Backend, X: Array, Y: Array, *, has_full_rank: bool = False) -> None:
         self.backend, self.X, self.Y, self.has_full_rank = backend, X, Y, has_full_rank
+        self.rng: np.random.Generator | None = None  # for a random estimator
         self._free_fits: dict[float, Array] = {}
 
     @classmethod

@@ -9,18 +9,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from symtheory._core.types import Floats, Ints
 from symtheory.least_squares.blocks import stacked
-from symtheory.least_squares.problem import Fit, Problem
+from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.ridge import Regressions, Split
 from symtheory.least_squares.spectrum import Spectrum, gains, path_errors
-
-if TYPE_CHECKING:
-    from symtheory.estimators.estimator import Estimator
 
 
 class TwoPaths:
@@ -47,7 +44,7 @@ class TwoPaths:
         rounding = self.problem.training.rounding * math.sqrt(weights.min())
         return Regressions(self._equations, weights, (), rounding)
 
-    def fit(self, estimator: Estimator, tied_ridge: float, free_ridge: float, stiffness: float) -> Fit:
+    def fit(self, tied_ridge: float, free_ridge: float, stiffness: float) -> Fit:
         # An intercept has no ridge, so only the stiffness holds it back.
         free_ridges = np.append(np.full(len(self.singular) - 1, free_ridge), stiffness)
         tied = self.tied(free_ridges)
@@ -59,9 +56,7 @@ class TwoPaths:
 
         origin = np.zeros((1, len(self._mean_x)))
         intercept = self.absorbed_y - equivariant(self.absorbed_x[None]) + self.features(origin) @ free
-        return Fit(
-            estimator, linear, intercept[0], lambda: self._freedom(tied, tied_ridge), len(self._mean_x)
-        )
+        return Fit(linear, intercept[0], lambda: self._freedom(tied, tied_ridge))
 
     def _freedom(self, tied: Regressions, ridge: float) -> float:
         """tr S², for the hat matrix S = (1 − h) + √h ZZᵀ √h. The rows weigh h, and ZZᵀ is the tied path's."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array
 from symtheory.montecarlo.plan import Chunk
@@ -28,7 +30,15 @@ class Experiment:
     def run(self, chunk: Chunk) -> Summary:
         with self.backend.computing():
             rng = self.backend.generator(chunk.seed(self.seed))
-            batches = [self.scorer(self.samplers[chunk.n](rng, trials)) for trials in chunk.batches()]
+            # A random estimator has a stream of its own, so that every estimator sees the same data.
+            estimator_rng = np.random.default_rng(chunk.seed(self.seed).spawn(1)[0])
+
+            def scored(trials: int) -> Scores[Array]:
+                samples = self.samplers[chunk.n](rng, trials)
+                samples.rng = estimator_rng
+                return self.scorer(samples)
+
+            batches = list(map(scored, chunk.batches()))
             return Scores(*map(self._summarised, zip(*batches, strict=True)))
 
     def _summarised(self, batches: tuple[Array, ...]) -> Moments:

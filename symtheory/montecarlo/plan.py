@@ -9,6 +9,10 @@ import numpy as np
 
 from symtheory._core.backends import Backend
 
+# The default number of trials. Work is counted in random draws, or their worth in arithmetic.
+_FEWEST_TRIALS, _DECENT_TRIALS, _MOST_TRIALS = 30, 500, 100_000
+_USUAL_WORK, _WORK_FOR_DECENT_TRIALS = 4.5e8, 1.2e9
+
 _BYTES_PER_ENTRY = 4 * 8  # four arrays of a batch's size are alive at once
 _BYTES_PER_SCORE = 8 * 8  # and eight numbers for each trial and symmetry, while a chunk is summarised
 
@@ -75,3 +79,12 @@ class Plan:
             count = left if left <= size + 1 else size  # a lone last trial would have no partner
             yield Chunk(n, done[n] // size, count, self.batch_size(n))
             done[n] += count
+
+
+def affordable_trials(shape: tuple[int, int], sizes: list[int], groups: int) -> int:
+    """Return a few seconds' worth of trials. No clock is read, so that a seed means the same on every machine."""
+    d, k = shape
+    work = sum(n * (d + k) * (1 + d / 100) + groups * d * k / 4 for n in sizes)
+    usual = min(_MOST_TRIALS, _USUAL_WORK / work)
+    decent = min(_DECENT_TRIALS, _WORK_FOR_DECENT_TRIALS / work)
+    return int(float(f"{max(usual, decent, _FEWEST_TRIALS):.1g}"))

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
-from symtheory._core.checks import whole_number
+from symtheory._core.checks import for_each_n, whole_number
 from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
 from symtheory.estimators import Estimator, as_estimator
@@ -38,9 +38,10 @@ class Simulation:
         return self.gain.trials
 
 
+@for_each_n(list)
 def simulate(
     model: LinearModel,
-    symmetry: Symmetry,
+    symmetry: Symmetry | None,
     n: int,
     estimator: Estimator | str = "projected",
     *,
@@ -54,6 +55,8 @@ def simulate(
     progress: bool | Progress = True,
 ) -> Simulation:
     """Fit `trials` data sets of n samples, with and without the symmetry; a ridge is in both fits.
+
+    Several n give a list. None stands for no symmetry.
 
     The "direct" sampler draws X and Y. "wishart" draws the plain fit's error from its exact law, which is
     faster but assumes a part of the proof. `inputs` is "gaussian", "rademacher", a `StudentT`, an array of

@@ -14,7 +14,8 @@ from symtheory._core.types import Ints
 from symtheory.graphs.graphons.graphon import dense_adjacency
 from symtheory.groups import Group
 from symtheory.plots.style import axes, colours, name_ticks
-from symtheory.reps import Symmetry, as_projection
+from symtheory.reps import Symmetry
+from symtheory.reps.naming import or_trivial
 from symtheory.search.arrangement import arranged_orbits
 
 if TYPE_CHECKING:
@@ -24,12 +25,14 @@ _NUMBERED = 16  # up to this size each entry shows its weight's number
 _NAMED = 24  # and up to this size each node its name
 
 
-def plot_pattern(symmetry: Symmetry, nodes: Sequence[str] | None = None, *, ax: Axes | None = None) -> Axes:
+def plot_pattern(
+    symmetry: Symmetry | None, nodes: Sequence[str] | None = None, *, ax: Axes | None = None
+) -> Axes:
     """The weight sharing: entries of one colour and number are one weight, and white ones are zero.
 
     The nodes are sorted by cluster, or round a ring, and labelled with `nodes`, or else the group's own names.
     """
-    Q, ax = as_projection(symmetry), axes(ax, (5.0, 4.8))
+    Q, ax = or_trivial(symmetry, nodes), axes(ax, (5.0, 4.8))
     if Q.is_natural and isinstance(Q.group, Group):
         rows = columns = np.concatenate(arranged_orbits(Q.group, None))
     else:

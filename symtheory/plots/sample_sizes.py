@@ -16,7 +16,7 @@ from matplotlib.patches import Patch
 from symtheory.estimators import Estimator, as_estimator
 from symtheory.plots.shown import Shown, column, draw_simulated, explain, shown_groups, simulated_entry
 from symtheory.plots.style import GREY, MORE_COLOURS, axes, colours, halo, legend, plain_ticks, size_in_points
-from symtheory.studies.risk_curves import Crossover
+from symtheory.studies.risk_curves import PredictedCrossover
 from symtheory.studies.tradeoffs import Tradeoff, tradeoff
 from symtheory.studies.verification import Verification
 
@@ -85,7 +85,7 @@ def plot_samples(
     return ax
 
 
-def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[Crossover]) -> list[int]:
+def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[PredictedCrossover]) -> list[int]:
     d = result.model.shape[0]
     start = 0.8 * min(d, *result.n)
     end = max(4 * d, 1.5 * max(result.n))
@@ -95,7 +95,7 @@ def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[Crossover]) 
     return sizes[max(0, first - 1) : last + 1]
 
 
-def _leaders(sweep: Tradeoff, crossovers: Sequence[Crossover]) -> list[tuple[float, float, str]]:
+def _leaders(sweep: Tradeoff, crossovers: Sequence[PredictedCrossover]) -> list[tuple[float, float, str]]:
     """The stretches of n, each with its best group. Where none is known there is a gap."""
     stretches: list[tuple[float, float, str]] = []
     for low, high in zip(sweep.n, sweep.n[1:], strict=False):
@@ -140,7 +140,7 @@ def _scale(ax: Axes, result: Tradeoff, sweeps: Sequence[Tradeoff]) -> None:
     plain_ticks(ax.yaxis)
 
 
-def _mark_crossovers(ax: Axes, crossovers: Sequence[Crossover]) -> None:
+def _mark_crossovers(ax: Axes, crossovers: Sequence[PredictedCrossover]) -> None:
     """From the last one back, each gets its number if there is room."""
     low, high = np.log(ax.get_xlim())
     points_per_log = 0.85 * size_in_points(ax)[0] / (high - low)

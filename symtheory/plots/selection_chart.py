@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from symtheory.learning.selection import baseline_label
 from symtheory.plots.chains import ceiling
 from symtheory.plots.style import COLOURS, GREY, axes, legend, name_ticks
+from symtheory.studies.comparison import TIE
 
 _MOST_ROWS = 24
 _REACH = 1.5  # times the best risk: the axis is widened this far for a baseline
@@ -117,5 +118,5 @@ def _merged(table: Any) -> Any:
 def _verdict(row: Any) -> str:
     if row.Index == 0:
         return "best"
-    is_tie = getattr(row, "is_tie", row.excess <= 2 * row.excess_stderr)
+    is_tie = getattr(row, "is_tie", row.excess <= TIE * row.excess_stderr)
     return "level with the best" if is_tie else "worse"

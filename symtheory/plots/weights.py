@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 
 from symtheory._core.types import Floats, Ints
 from symtheory.plots.style import axes, name_ticks
-from symtheory.reps import Symmetry, as_projection
+from symtheory.reps import Symmetry
+from symtheory.reps.naming import or_trivial
 from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
 from symtheory.search.findings import describe
 
@@ -21,7 +22,7 @@ _IN_SCALE = 0.995  # this share of the weights between nodes fits the colour sca
 
 def plot_weights(
     theta: Any,
-    symmetry: Symmetry,
+    symmetry: Symmetry | None,
     nodes: Sequence[object] | None = None,
     channels: tuple[int, int] = (1, 1),
     ax: Axes | None = None,
@@ -32,7 +33,8 @@ def plot_weights(
     Each channel gets its own block. The colours follow the weights between nodes, so a node's own
     weight, often far larger, may be off the scale.
     """
-    G, names = node_action(as_projection(symmetry), nodes, channels[0])
+    symmetry = or_trivial(symmetry, nodes, theta, channels[0])
+    G, names = node_action(symmetry, nodes, channels[0])
     size, pairs = len(names), by_pair(theta, len(names))
     has_nodes, parts = pairs.shape[1] == size, arranged_orbits(G, pairs)
     moved = [orbit for orbit in parts if len(orbit) > 1]

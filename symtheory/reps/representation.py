@@ -12,6 +12,7 @@ import numpy as np
 from symtheory._core.checks import real_array, require_degree, whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Scalar, Sparse
+from symtheory.columns.layout import Layout, has_names
 from symtheory.groups import CompactGroup, Group, direct_product
 from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.compact_group import Element, require_compact_group
@@ -20,18 +21,9 @@ from symtheory.reps import matrices
 from symtheory.reps.decomposition.parts import invariants
 from symtheory.reps.matrices import Matrix
 from symtheory.reps.rules import primitive
+from symtheory.reps.rules.combined import Outer, Sum, Tensor, without_channels
 from symtheory.reps.rules.restriction import restricted
-from symtheory.reps.rules.rule import (
-    Defining,
-    Outer,
-    Points,
-    Rule,
-    Sum,
-    Tensor,
-    Trivial,
-    coordinate_blocks,
-    without_channels,
-)
+from symtheory.reps.rules.rule import Defining, Points, Rule, Trivial, coordinate_blocks
 
 
 class Representation:
@@ -124,6 +116,11 @@ class Representation:
         return self.rule.points
 
     @property
+    def layout(self) -> Layout | None:
+        """Which coordinate is which node and channel, if that is known."""
+        return self.rule.layout
+
+    @property
     def factors(self) -> tuple[Representation, Representation] | None:
         """(a, b) if this is `a.outer(b)`, with any channels as part of b."""
         rule, count = without_channels(self.rule)
@@ -213,7 +210,9 @@ class Representation:
         A representation places its group inside this one by its matrices. Smaller matrices act on the
         first coordinates, so SO(2) in SO(3) turns about the z axis.
         """
-        return Representation.of(restricted(self.rule, as_representation(subgroup, "subgroup").rule))
+        rule = restricted(self.rule, as_representation(subgroup, "subgroup").rule)
+        keeps_names = has_names(self.layout) and not has_names(rule.layout)
+        return Representation.of(rule.with_layout(self.layout) if keeps_names else rule)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Representation):
@@ -241,6 +240,13 @@ def as_representation(value: object, name: str) -> Representation:
         raise TypeError(f"{name} is a Projection; pass one of its representations, phi or psi.")
     if isinstance(value, str):
         raise TypeError(f"{name} is the text {reprlib.repr(value)}; make a group of it with symtheory.group.")
+    if isinstance(value, list | tuple | dict) and any(
+        isinstance(each, Representation | CompactGroup)
+        for each in (value.values() if isinstance(value, dict) else value)
+    ):
+        raise TypeError(
+            f"{name} holds several symmetries; pass one, or compare them with tradeoff or verify."
+        )
     if not isinstance(value, Representation):
         raise TypeError(
             f"{name} is {reprlib.repr(value)}; pass a Representation or a Group. "

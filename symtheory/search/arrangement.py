@@ -21,16 +21,16 @@ def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) ->
     group, points, d = Q.group, Q.phi.points, Q.shape[0]
     if not isinstance(group, Group) or points is None:
         raise ValueError(f"{Q!r} does not permute nodes; use decompose to see what it consists of.")
-    if Q.phi.is_natural:
+    if Q.phi.is_natural and len(Q.nodes or nodes or range(d)) == d:
         count = d
     elif nodes is not None:
         count = len(nodes)
     else:
-        count = group.degree if group.nodes is not None else d // channels
-    names = [str(node) for node in (group.nodes or range(count) if nodes is None else nodes)]
+        count = len(Q.nodes) if Q.nodes else d // channels
+    names = [str(node) for node in (Q.nodes or range(count) if nodes is None else nodes)]
     if len(names) != count or d % count:
         raise ValueError(f"there are {len(names)} node names, but the symmetry acts on {d} inputs.")
-    if Q.phi.is_natural:
+    if Q.phi.is_natural and count == d:
         return group, names
     # Where a column goes, whatever its sign, and then where its node goes.
     images = (points.action.dense()[:, :d] % d).reshape(-1, count, d // count) // (d // count)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from symtheory.groups import Group
 from symtheory.groups.permutations.naming import group_name
 from symtheory.groups.permutations.permutation_group import require_group
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
+from symtheory.reps.naming import or_trivial
 from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
 
 
@@ -66,12 +67,16 @@ class Finding:
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    @staticmethod
+    def from_dict(saved: Mapping[str, Any]) -> Finding:
+        return Finding(**{**saved, "stability": saved["stability"] and Stability(**saved["stability"])})
+
     def __repr__(self) -> str:
         return "\n  ".join(self.lines())
 
 
 def describe(
-    symmetry: Symmetry,
+    symmetry: Symmetry | None,
     nodes: Sequence[object] | None = None,
     *,
     folds: Iterable[Symmetry | None] = (),
@@ -90,7 +95,7 @@ def describe(
       swaps: LHand <-> RHand, LFoot <-> RFoot
       fixed: Head
     """
-    Q = as_projection(symmetry)
+    Q = or_trivial(symmetry, nodes, theta, channels[0])
     G, names = node_action(Q, nodes, channels[0])
     weights = None if theta is None else by_pair(theta, len(names))
     orbits = [tuple(names[node] for node in orbit) for orbit in arranged_orbits(G, weights)]

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from symtheory._core.checks import sample_sizes
 from symtheory._core.types import Ints
 from symtheory.estimators import Estimator, as_estimator
 from symtheory.groups import Group, SubgroupLattice
-from symtheory.reps import Projection, Representation
 from symtheory.studies.risk_curves import RiskCurves
-from symtheory.studies.tradeoffs import sample_sizes
 from symtheory.theory.model import LinearModel, require_model
 from symtheory.theory.target import Target
 
@@ -37,12 +36,14 @@ def best_conjugates(
     """
     model, estimator, sizes = require_model(model).numeric(), as_estimator(estimator), sample_sizes(n)
     lattice, found = SubgroupLattice(group), {}
-    if (order := model.order_of(group.nodes)) is not None:
-        model = relabelled(model, np.array(order))
-    for index, (name, H) in enumerate(zip(lattice.names, lattice.representatives, strict=True)):
-        Q = model.projection(
-            Projection(H, Representation.trivial(H) if model.shape[1] == 1 else None), "group"
+    if model.shape not in [(group.degree, group.degree), (group.degree, 1)]:
+        raise ValueError(
+            f"theta has shape {model.shape}, but the subgroups act on {group.degree} nodes; pass a theta with one row "
+            "for each node, without channels or lags, or name the subgroups to compare."
         )
+    model = relabelled(model, np.array(model.rows_of(group.nodes)))
+    for index, (name, H) in enumerate(zip(lattice.names, lattice.representatives, strict=True)):
+        Q = model.projection(H)
         # Relabelling the model instead of the group lets all conjugates share one projection.
         targets = [Target(relabelled(model, g), Q) for g in lattice.conjugators(index)]
         conjugates = lattice.conjugates(index)

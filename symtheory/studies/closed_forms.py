@@ -3,21 +3,24 @@
 import math
 import reprlib
 
-from symtheory._core.checks import is_instance, whole_number
+import numpy as np
+
+from symtheory._core.checks import for_each_n, is_instance, whole_number
 from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator, Projected, Soft, as_estimator
 from symtheory.reps import Symmetry
 from symtheory.reps.matrices import is_exact
-from symtheory.studies.formula import formula
+from symtheory.studies.risk_curves import formula
 from symtheory.theory.model import LinearModel, require_model, scale, to_exact
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.risks import holds
 from symtheory.theory.target import Target
 
 
+@for_each_n(Prediction.stacked)
 def predict(
     model: LinearModel,
-    symmetry: Symmetry,
+    symmetry: Symmetry | None,
     n: Scalar,
     estimator: Estimator | str = "projected",
     *,
@@ -32,7 +35,7 @@ def predict(
 
     With noise the risk is infinite for |n − d| ≤ 1. A symbolic n stands for n > d + 1, or for n < d − 1
     with `few_samples`. Where no exact formula applies it raises `NoClosedForm`, unless `approximate` allows
-    one that holds for any penalty and covariance. The result then has `is_approximate`.
+    one that holds for any penalty and covariance. The result then has `is_approximate`. Several n give arrays.
 
     >>> import sympy
     >>> from symtheory import LinearModel, group
@@ -46,7 +49,8 @@ def predict(
     return formula(estimator, target, n, approximate, few_samples)
 
 
-def best_soft(model: LinearModel, symmetry: Symmetry, n: Scalar) -> Soft:
+@for_each_n(list)
+def best_soft(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> Soft:
     """The soft symmetry of least risk: t = b / (b + v), for the bias b and the variance v that Q removes.
 
     It depends on Θ, so it is a bound on what tuning t from data can reach.
@@ -59,13 +63,15 @@ def best_soft(model: LinearModel, symmetry: Symmetry, n: Scalar) -> Soft:
     return Soft(target.number(0) if projected.bias == 0 else projected.bias / (projected.bias + removed))
 
 
-def gain_variance(model: LinearModel, symmetry: Symmetry, n: Scalar) -> Scalar:
+@for_each_n(np.array)
+def gain_variance(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> Scalar:
     """The variance of the projected estimator's gain from one trial to the next. Infinite for n ≤ d + 3."""
     target, n = _prepared(model, symmetry, n)
     return Projected().trial_variances(target, n)[0]
 
 
-def trials_needed(model: LinearModel, symmetry: Symmetry, n: int, *, stderr: float) -> int:
+@for_each_n(np.array)
+def trials_needed(model: LinearModel, symmetry: Symmetry | None, n: int, *, stderr: float) -> int:
     """How many trials bring the standard error of the simulated gain down to `stderr`."""
     variance = gain_variance(require_model(model).numeric(), symmetry, whole_number(n, "n"))
     if variance == math.inf:
@@ -82,7 +88,7 @@ def sample_size(n: Scalar) -> Scalar:
     return n
 
 
-def _prepared(model: LinearModel, symmetry: Symmetry, n: Scalar) -> tuple[Target, Scalar]:
+def _prepared(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> tuple[Target, Scalar]:
     Q, n = require_model(model).projection(symmetry), sample_size(n)
     if model.is_exact or is_exact(n):
         return Target(model.exact(), Q), to_exact(n)

@@ -11,8 +11,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator, Projected, as_estimator
 from symtheory.reps import Projection, Symmetry
-from symtheory.studies.formula import formula
-from symtheory.studies.risk_curves import RiskCurves
+from symtheory.studies.risk_curves import RiskCurves, formula
 from symtheory.theory.model import LinearModel, require_model, to_exact
 from symtheory.theory.risks import holds
 from symtheory.theory.target import Target

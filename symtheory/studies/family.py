@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import sympy
 
-from symtheory._core.checks import whole_number
+from symtheory._core.checks import for_each_n, whole_number
 from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator, Projected, Tied, as_estimator
 from symtheory.studies.closed_forms import sample_size
@@ -70,6 +70,7 @@ class Family:
         """(χ|χ), the dimension of the equivariant maps."""
         return sympy.expand(sum(block.rank for block in self.blocks))
 
+    @for_each_n(Prediction.stacked)
     def predict(
         self,
         n: Scalar,

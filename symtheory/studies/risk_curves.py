@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator
-from symtheory.studies.formula import formula
-from symtheory.theory.prediction import NoClosedForm
+from symtheory.studies.comparison import Crossover, CrossoverFinder, least
+from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.target import Target
 
 _LARGEST_N = 10**15  # past this, floats no longer tell n from n + 1
 _LARGEST_SWEEP = 512**2  # weights up to which the costly formula for n < d is swept
-_JUST_AFTER = 1e-9  # samples
 _APPROXIMATE_TIE = 1e-7  # an approximate risk comes from an iteration, which stops about this near its end
 
 
@@ -44,21 +44,14 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Crossover:
-    """At `n`, the best group changes from `before` to `after`, which both have this risk there."""
-
-    n: float
-    risk: float
-    before: str
-    after: str
+class PredictedCrossover(Crossover):
     is_approximate: bool = False
 
 
 def least_risk(rows: Sequence[Row]) -> tuple[str, ...]:
-    """The names that share the least risk. Empty if a risk is unknown, or none is finite."""
-    tie = _APPROXIMATE_TIE if any(row.is_approximate for row in rows) else ROUNDING
-    limit = float(np.min([row.risk for row in rows])) * (1 + tie)
-    return tuple(row.group for row in rows if row.risk <= limit < math.inf)
+    """Return the names that share the least risk; none if a risk is unknown, or none is finite."""
+    tolerance = _APPROXIMATE_TIE if any(row.is_approximate for row in rows) else ROUNDING
+    return tuple(least({row.group: row.risk for row in rows}, tolerance))
 
 
 class RiskCurves:
@@ -104,46 +97,33 @@ class RiskCurves:
         ratio, peak_ratio = (1.25, 3.0) if self.approximate else (1.05, 1.2)
         sizes = ratio ** np.arange(math.log(high, ratio))
         gaps = peak_ratio ** np.arange(math.log(d, peak_ratio) + 1)
-        least = low if math.prod(self._shape) <= _LARGEST_SWEEP else max(low, d)
+        start = low if math.prod(self._shape) <= _LARGEST_SWEEP else max(low, d)
         rounded = {round(size) for size in (*sizes, *(d - gaps), d, *(d + gaps), low, high)}
-        return [size for size in rounded if least <= size <= high]
+        return [size for size in rounded if start <= size <= high]
 
-    def crossovers(self, sizes: Iterable[int]) -> list[Crossover]:
-        """Between the least and the largest size. Where the risks are unknown or all infinite, none cross."""
+    def crossovers(self, sizes: Iterable[int]) -> list[PredictedCrossover]:
+        """Return the crossovers between the least and the largest of some sizes."""
         sizes = sorted(sizes)
-        found, leaders, last_known, previous = [], list[str](), list[str](), 0.0
-        for n in sorted({*self._grid(sizes[0], sizes[-1]), *sizes}):
-            best = self.best(n)
-            if best and last_known and not leaders:
-                # A group that led before a peak, and still does just after it, may be overtaken within one sample.
-                previous += _JUST_AFTER
-                leaders = [name for name in last_known if name in self.best(previous)]
-            remaining = [name for name in leaders if name in best]
-            if leaders and best and not remaining:
-                found += self._between(previous, leaders[0], n, best[0])
-            leaders, previous = remaining or list(best), n
-            last_known = leaders or last_known
+        precision = _APPROXIMATE_TIE if self.approximate else ROUNDING
+        finder = CrossoverFinder(lambda name, n: self.row(name, n).risk, self.best, precision)
+        found = []
+        for each in finder.along(sorted({*self._grid(sizes[0], sizes[-1]), *sizes})):
+            is_approximate = any(self.row(name, each.n).is_approximate for name in (each.before, each.after))
+            found.append(PredictedCrossover(**vars(each), is_approximate=is_approximate))
         return found
 
-    def _between(self, low: float, before: str, high: float, after: str) -> list[Crossover]:
-        from scipy.optimize import brentq
 
-        def risk(name: str, n: float) -> float:
-            """A formula fails between two sizes only at a peak."""
-            value = self.row(name, n).risk
-            return math.inf if math.isnan(value) else value
-
-        def lead(n: float) -> float:
-            """An angle, since a risk may be infinite."""
-            return math.atan2(risk(after, n), risk(before, n)) - math.pi / 4
-
-        if lead(low) > 0 > lead(high):
-            n = brentq(lead, low, high, rtol=_APPROXIMATE_TIE if self.approximate else ROUNDING)
-        else:  # the two are tied at one end, and rounding has put the root just outside
-            n = min(low, high, key=lambda end: abs(lead(end)))
-        level = min(risk(before, n), risk(after, n))
-        third = min(self.targets, key=lambda name: risk(name, n))
-        if risk(third, n) < level * (1 - _APPROXIMATE_TIE):
-            return self._between(low, before, n, third) + self._between(n, third, high, after)
-        is_approximate = self.row(before, n).is_approximate or self.row(after, n).is_approximate
-        return [Crossover(n, level, before, after, is_approximate)] if level < math.inf else []
+def formula(
+    estimator: Estimator, target: Target, n: Scalar, approximate: bool, few_samples: bool = False
+) -> Prediction:
+    """The exact one wherever it exists, and otherwise the approximate one, if that is allowed."""
+    try:
+        return estimator.risk(target, n, few_samples)
+    except NoClosedForm as error:
+        if not approximate:
+            raise NoClosedForm(error.reason, "try approximate=True, or use simulate") from None
+    if getattr(n, "free_symbols", None):
+        raise NoClosedForm("the approximation needs a number for n")
+    if target.model.is_exact:
+        target = Target(target.model.numeric(), target.Q)
+    return estimator.approximate_risk(target, float(n))

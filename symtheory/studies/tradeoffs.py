@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import math
-import os
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from symtheory._core.checks import named_symmetries, whole_number
-from symtheory._core.display import Tabular
+from symtheory._core.checks import sample_sizes
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.estimators import Estimator, as_estimator
-from symtheory.reps import Projection, Symmetry
-from symtheory.studies.risk_curves import Crossover, RiskCurves, Row, least_risk
+from symtheory.reps import Projection
+from symtheory.studies.arguments import Symmetries, named_symmetries
+from symtheory.studies.comparison import Comparison
+from symtheory.studies.risk_curves import PredictedCrossover, RiskCurves, Row, least_risk
 from symtheory.theory.model import LinearModel, require_model
 from symtheory.theory.target import Target
 
@@ -27,10 +26,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-
-__all__ = ["BestGroupMap", "Crossover", "Row", "Tradeoff", "sample_sizes", "tradeoff"]
-
-SAME_FIT, PLAIN_LEAST_SQUARES = "same fit", "plain least squares"
 
 _FITTED_TIE = 1e-9  # the rounding of a fitted parabola
 
@@ -48,19 +43,21 @@ class BestGroupMap:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tradeoff(Tabular):
+class Tradeoff(Comparison):
     """Bias, variance, risk and gain for each symmetry and sample size.
 
-    The gain is over the `baseline`: the same fit without the symmetry or, in a result of format 1, plain
-    least squares. With `approximate`, a row that has no exact formula holds an approximate one, and says so.
+    The gain is over the `baseline`, which is the same fit without the symmetry. With `approximate`, a row
+    that has no exact formula holds an approximate one, and says so.
     """
+
+    kind = "tradeoff"
+    baseline = "same fit"
 
     model: LinearModel
     symmetries: Mapping[str, Projection]
     estimator: Estimator
     rows: tuple[Row, ...]
     approximate: bool = field(default=False, kw_only=True)
-    baseline: str = field(default=SAME_FIT, kw_only=True)
     known_curves: RiskCurves | None = field(default=None, kw_only=True)
     """The formulas that gave the rows, if they are still at hand."""
 
@@ -104,7 +101,7 @@ class Tradeoff(Tabular):
             curves = RiskCurves(curves.targets, as_estimator(estimator), self.approximate)
         return _tabulate(self.model, curves, sample_sizes(curves.sweep(self.n) if n is None else n))
 
-    def crossovers(self) -> list[Crossover]:
+    def crossovers(self) -> list[PredictedCrossover]:
         """Where the best group changes between the least and the largest n. `at().crossovers()` lists all."""
         return self._curves.crossovers(self.n)
 
@@ -127,8 +124,8 @@ class Tradeoff(Tabular):
             return np.reshape([row.risk for row in rows], (len(self.n), -1))
 
         risks = _quadratic(risks_at, factors)
-        least = risks.min(axis=2, keepdims=True)
-        best = np.where(np.isfinite(least[..., 0]), (risks <= least * (1 + _FITTED_TIE)).argmax(axis=2), -1)
+        lowest = risks.min(axis=2, keepdims=True)
+        best = np.where(np.isfinite(lowest[..., 0]), (risks <= lowest * (1 + _FITTED_TIE)).argmax(axis=2), -1)
         return BestGroupMap(tuple(self.symmetries), reference, distance, factors * distance, self.n, best)
 
     def pareto_front(self, n: int) -> list[Row]:
@@ -153,26 +150,13 @@ class Tradeoff(Tabular):
 
         return plot_chain(self, n, ax=ax)
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a .json file, which `symtheory.load` reads back, or the table as .csv."""
-        from symtheory.files.results import save
-
-        return save(self, path)
-
-    @property
-    def shown_table(self) -> pd.DataFrame:
-        table = super().shown_table
-        if self.baseline == SAME_FIT:
-            return table
-        return table.rename(columns={name: f"{name} over {self.baseline}" for name in ("gain", "predicted")})
-
     def __repr__(self) -> str:
         return str(self.shown_table.drop(columns="note", errors="ignore").to_string(index=False, max_rows=40))
 
 
 def tradeoff(
     model: LinearModel,
-    symmetries: Mapping[str, Symmetry],
+    symmetries: Symmetries,
     n: int | Iterable[int],
     estimator: Estimator | str = "projected",
     *,
@@ -188,13 +172,6 @@ def tradeoff(
     model = require_model(model).numeric()
     targets = {name: Target(model, Q) for name, Q in model.projections(named_symmetries(symmetries)).items()}
     return _tabulate(model, RiskCurves(targets, as_estimator(estimator), approximate), sample_sizes(n))
-
-
-def sample_sizes(n: int | Iterable[int]) -> tuple[int, ...]:
-    sizes = [whole_number(size, "n") for size in (n if isinstance(n, Iterable) else [n])]
-    if not sizes:
-        raise ValueError("n is empty; give at least one sample size.")
-    return tuple(dict.fromkeys(sizes))
 
 
 def _quadratic(function: Callable[[float], Floats], points: Floats) -> Floats:

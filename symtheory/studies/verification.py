@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from symtheory._core.checks import sample_sizes
 from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
 from symtheory.estimators import Estimator
@@ -17,10 +18,10 @@ from symtheory.montecarlo.samplers import direct_entries
 from symtheory.montecarlo.scores import Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
-from symtheory.reps import Symmetry
+from symtheory.studies.arguments import Symmetries
 from symtheory.studies.claims import comparisons
 from symtheory.studies.risk_curves import Row
-from symtheory.studies.tradeoffs import Tradeoff, sample_sizes, tradeoff
+from symtheory.studies.tradeoffs import Tradeoff, tradeoff
 from symtheory.studies.verdicts import APPROXIMATE, combined, row_verdict
 from symtheory.theory.model import LinearModel, require_model
 
@@ -66,6 +67,8 @@ class CheckedRow(Row):
 class Verification(Tradeoff):
     """A `Tradeoff` whose rows were also simulated."""
 
+    kind = "verification"
+
     rows: tuple[CheckedRow, ...]
     settings: Settings
     stopped_by: Stop | None = None
@@ -95,7 +98,7 @@ class Verification(Tradeoff):
 
 def verify(
     model: LinearModel,
-    symmetries: Mapping[str, Symmetry],
+    symmetries: Symmetries,
     n: int | Iterable[int],
     estimator: Estimator | str = "projected",
     *,

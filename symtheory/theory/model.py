@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -15,13 +16,16 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Array, Scalar
-from symtheory.columns.matching import match, require_one_order
-from symtheory.columns.names import is_numbered, node_names
+from symtheory.columns.alignment import Layouts, align
+from symtheory.columns.layout import Layout
+from symtheory.columns.matching import require_one_order
+from symtheory.columns.names import Nodes, are_named, as_names, node_names
 from symtheory.reps import Projection, as_projection
+from symtheory.reps.binding import WrongWidth, bind
 from symtheory.reps.matrices import is_exact
-from symtheory.reps.reordering import reordered
-from symtheory.theory.labels import in_order, nodes_of
+from symtheory.theory.labelled import nodes_of, outputs_of, sorted_by
 
+_SIDES = "theta", "the header of theta"
 _LARGEST_SCALE = 1e30  # third moments of squares must neither overflow nor underflow
 
 
@@ -41,6 +45,7 @@ class LinearModel:
     input_covariance: Array | None
     noise_covariance: Array | None
     nodes: tuple[str, ...] | None
+    layouts: Layouts
 
     def __init__(
         self,
@@ -53,13 +58,17 @@ class LinearModel:
         nodes: Sequence[str] | None = None,
     ) -> None:
         nodes = nodes_of(theta) if nodes is None else node_names(nodes)
-        theta = _matrix(in_order(theta, nodes, "theta"), "theta")
-        input_covariance = in_order(input_covariance, nodes, "input_covariance")
-        noise_covariance = in_order(noise_covariance, nodes, "noise_covariance")
+        outputs = outputs_of(theta, nodes)
+        theta = _matrix(sorted_by(theta, nodes, "theta"), "theta")
+        input_covariance = sorted_by(input_covariance, nodes, "input_covariance")
+        noise_covariance = sorted_by(noise_covariance, outputs or nodes, "noise_covariance")
         d, k = theta.shape
         if nodes is not None and len(nodes) != d:
             raise ValueError(f"there are {len(nodes)} nodes, but theta has {d} rows; name each row.")
-        object.__setattr__(self, "nodes", nodes)
+        inputs = nodes if nodes is not None and are_named(nodes) else None
+        if outputs is None and inputs is not None and k % d == 0:
+            outputs = tuple(node for node in inputs for _ in range(k // d))
+        vars(self).update(nodes=nodes, layouts=(Layout.of(inputs or d), Layout.of(outputs or k)))
         if sigma_x is not None and input_covariance is not None:
             raise ValueError("both sigma_x and input_covariance are given; the covariance holds the scale.")
         if sigma_noise is not None and noise_covariance is not None:
@@ -93,7 +102,7 @@ class LinearModel:
 
     def with_theta(self, theta: Any) -> LinearModel:
         """The same inputs and noise, and another true map."""
-        return LinearModel(**self.arguments | {"theta": theta}, nodes=self.nodes)
+        return self._like(self.arguments | {"theta": sorted_by(theta, self.nodes, "theta")})
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -119,7 +128,7 @@ class LinearModel:
 
     def exact(self) -> LinearModel:
         """The same model in SymPy numbers."""
-        return self if self.is_exact else LinearModel(**_all_exact(self.arguments), nodes=self.nodes)
+        return self if self.is_exact else self._like(_all_exact(self.arguments))
 
     def numeric(self) -> LinearModel:
         """The same model in floats."""
@@ -131,34 +140,42 @@ class LinearModel:
             raise ValueError(
                 "the model holds symbols, and this needs numbers; substitute values first."
             ) from None
-        return LinearModel(**floats, nodes=self.nodes)
+        return self._like(floats)
 
-    def order_of(self, nodes: Sequence[str] | None) -> Sequence[int] | None:
-        """The row of each of these nodes, if both sides have names and their orders differ."""
-        if self.nodes is None or nodes is None or (is_numbered(nodes) and set(nodes) != set(self.nodes)):
-            return None
-        matching = match(self.nodes, nodes, what="theta")
-        return matching.order if matching.reorders else None
+    def _like(self, arguments: dict[str, Any]) -> LinearModel:
+        model = LinearModel(**arguments, nodes=self.nodes)
+        return model.with_layouts(*self.layouts) if model.shape == self.shape else model
+
+    def with_layouts(self, inputs: Layout, outputs: Layout) -> LinearModel:
+        """Return the same model, whose rows and columns are those of two tables."""
+        if (inputs.width, outputs.width) != self.shape:
+            raise ValueError(f"its layout does not fit a theta of shape {self.shape}")
+        model = copy.copy(self)
+        vars(model).update(layouts=(inputs, outputs))
+        return model
+
+    def rows_of(self, nodes: Nodes) -> Sequence[int]:
+        """Return the row of Θ that belongs to each of these nodes. Without names on both sides, it is by position."""
+        if nodes is None or len(nodes) != self.shape[0]:
+            return range(self.shape[0])
+        return align(self.layouts, (Layout.on(as_names(nodes)), None), _SIDES)[0].order
 
     def projections(self, symmetries: Mapping[str, object]) -> dict[str, Projection]:
-        """Those of several named symmetries."""
         found = {name: self.projection(each, f"the symmetry {name!r}") for name, each in symmetries.items()}
         if self.nodes is None:
             require_one_order({name: Q.nodes for name, Q in found.items()}, "theta")
         return found
 
     def projection(self, symmetry: object, name: str = "symmetry") -> Projection:
-        """The projection of a symmetry, which must act on this model's inputs and outputs."""
-        Q = as_projection(symmetry, name)
-        if Q.shape == self.shape:
-            order = self.order_of(Q.nodes if len(Q.nodes or ()) == Q.shape[0] else None)
-            return Q if order is None else reordered(Q, np.argsort(order).tolist())
-        remedy = f"pass a theta of shape {Q.shape}."
-        if self.shape == (Q.shape[0], 1):
-            remedy += " For an invariant output, use Projection(G, Representation.trivial(G))."
-        raise ValueError(
-            f"theta has shape {self.shape}, but {name} acts on {Q.shape[0]} inputs and {Q.shape[1]} outputs; {remedy}"
-        )
+        """Return a symmetry's projection on the rows and columns of Θ."""
+        try:
+            return bind(symmetry, *self.layouts, _SIDES, name).projection
+        except WrongWidth:
+            d, k = as_projection(symmetry).shape
+            raise ValueError(
+                f"theta has shape {self.shape}, but {name} acts on {d} inputs and {k} outputs; pass a theta of shape "
+                f"{(d, k)}, or widen the symmetry with Projection(G).channels(a, b)."
+            ) from None
 
     def __repr__(self) -> str:
         inputs = f"sigma_x={self.sigma_x}" if self.input_covariance is None else "correlated inputs"

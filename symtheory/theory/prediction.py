@@ -1,7 +1,12 @@
 """The result of a formula."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from symtheory._core.types import Scalar
 
@@ -35,6 +40,14 @@ class Prediction:
     condition: Any = True
     is_approximate: bool = False
 
+    @staticmethod
+    def stacked(predictions: Sequence[Prediction]) -> Prediction:
+        """Join the predictions for several sample sizes into one of arrays. It is approximate if any of them is."""
+        bias, variance, gain = np.array([(p.bias, p.variance, p.gain) for p in predictions]).T
+        if any(p.condition is not True for p in predictions):
+            raise TypeError("n holds a symbol among several sizes; pass the symbol alone.")
+        return Prediction(bias, variance, gain, is_approximate=any(p.is_approximate for p in predictions))
+
     @property
     def risk(self) -> Scalar:
         return self.bias + self.variance
@@ -62,6 +75,8 @@ class Prediction:
 
 
 def _text(value: Scalar) -> str:
+    if isinstance(value, np.ndarray):
+        return f"[{', '.join(map(_text, value))}]"
     if isinstance(value, float):
         return f"{value:.6g}"
     from symtheory.theory.printing import text

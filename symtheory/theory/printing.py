@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.printer import Printer
@@ -42,5 +43,7 @@ def text(value: Scalar) -> str:
 
 
 def latex(value: Scalar) -> str:
+    if isinstance(value, np.ndarray):
+        return rf"\left({', '.join(map(latex, value))}\right)"
     is_float = isinstance(value, float) and math.isfinite(value)
     return str(_Latex().doprint(sympy.Float(value, 6) if is_float else sympy.S(value)))

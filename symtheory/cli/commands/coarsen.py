@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import symtheory as st
 from symtheory.cli.folder import Folder
-from symtheory.cli.options import ClusterFiles, GraphReading, Levels, Output, Seed, whole_numbers
+from symtheory.cli.options import ClusterFiles, GraphReading, Levels, Output, SeedOption, whole_numbers
 from symtheory.cli.output import Report, blank_figure, digits, rounded
 
 _NAMED_NODES = 80  # up to this size the clusters are listed by name
@@ -24,7 +24,7 @@ class CoarseningOptions:
     levels: Levels = None
     clusters: ClusterFiles = None
     method: Annotated[str, Option(metavar="NAME", help="refined or spectral.")] = "refined"
-    seed: Seed = 0
+    seed: SeedOption = 0
 
 
 def coarsen(
@@ -35,7 +35,7 @@ def coarsen(
     folder: Folder,
 ) -> None:
     """Find nested clusterings of a graph, and their groups."""
-    from symtheory.cli.candidates import read_clusters, read_graph
+    from symtheory.cli.reading import read_clusters, read_graph
     from symtheory.files.node_files import write_clusters
 
     report = Report(output.as_json)

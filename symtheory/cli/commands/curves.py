@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from typer import Option
 
-import symtheory as st
 from symtheory.cli.commands.plot import draw_curves
 from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading, Output, Sizes, whole_numbers
@@ -33,16 +32,16 @@ def curves(
     folder: Folder,
 ) -> None:
     """Measure and forecast the error against the number of samples."""
-    from symtheory.cli.data_files import fit_settings, read_dataset, show_gap
+    from symtheory.cli.data_files import fit_settings, read_data, show_gap
+    from symtheory.cli.reading import asked_for
     from symtheory.files.results import summary
+    from symtheory.learning.curves.study import curves_of
 
     report = Report(output.as_json)
     sizes = whole_numbers(how.n, "--n") if how.n else None
-    data = read_dataset(files, wanted, reading, report)
-    symmetries = data.domain.with_defaults(data.domain.asked_for(wanted, report))
-    result = st.learning_curves(
-        data.X, data.Y, symmetries, sizes, how.estimator, **fit_settings(fitting, data)
-    )
+    data, _, domain = read_data(files, wanted, reading, report)
+    symmetries = domain.with_defaults(asked_for(domain, wanted, report))
+    result = curves_of(data, symmetries, sizes, how.estimator, **fit_settings(fitting, data))
     folder.result(result)
     show_gap(result.gap, fitting, data, report)
     report.table(

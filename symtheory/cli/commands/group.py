@@ -42,8 +42,8 @@ class Subject:
 
 def group(subject: Subject, details: Details, reading: GraphReading, as_json: Json = False) -> None:
     """Describe a group, a graph's automorphisms or a saved symmetry."""
-    from symtheory.cli.candidates import graph_and_nodes
-    from symtheory.files.results.saved_symmetry import read_symmetry
+    from symtheory.cli.reading import graph_and_nodes
+    from symtheory.reps import as_projection
 
     if sum(source is not None for source in (subject.spec, subject.graph, subject.symmetry)) != 1:
         raise ValueError("give either a group, as in 'symtheory group S4', --graph FILE or --symmetry FILE.")
@@ -52,8 +52,8 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
     if graph is not None:
         Q = st.Projection(st.automorphisms(graph, tolerance=reading.tolerance))
     elif subject.symmetry is not None:
-        Q, saved_nodes = read_symmetry(subject.symmetry)
-        nodes = nodes or saved_nodes
+        Q = as_projection(st.load_symmetry(subject.symmetry))
+        nodes = nodes or Q.nodes
     else:
         Q = st.Projection(st.group(subject.spec or "", len(nodes) if nodes else None))
     # What may be refused comes first, so that a refusal is the only output.
@@ -163,7 +163,7 @@ def _show_irreducibles(phi: st.Representation, report: Report) -> list[dict[str,
 def _show_subgroups(
     lattice: st.SubgroupLattice, nodes: Sequence[str] | None, report: Report
 ) -> list[dict[str, Any]]:
-    from symtheory.cli.candidates import generators_by_name
+    from symtheory.cli.reading import generators_by_name
 
     rows = [
         {

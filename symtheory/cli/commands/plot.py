@@ -24,16 +24,16 @@ def plot(
     folder: Folder,
 ) -> None:
     """Draw a saved result again."""
-    from symtheory.studies.tradeoffs import SAME_FIT
-
     result = st.load(file)
     report = Report(output.as_json)
     if isinstance(result, st.Tradeoff):
-        if result.baseline != SAME_FIT:
+        if result.baseline != st.Tradeoff.baseline:
             report.say(f"In this result the gain is over {result.baseline}.")
         draw_tradeoff(result, folder, file.stem, report)
     elif isinstance(result, st.Selection):
         draw_selection(result, folder, file.stem)
+    elif isinstance(result, st.Diagnosis):
+        folder.figure(file.stem, lambda: result.plot(ax=blank_figure(7.5, 5).add_subplot()))
     else:
         draw_curves(result, folder, file.stem)
     report.finish({}, folder.save())

@@ -18,18 +18,18 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Apply a saved model to new rows."""
-    from symtheory.cli.times import check_times
     from symtheory.files.io import write_csv
     from symtheory.files.models import load_model
     from symtheory.files.samples import read_rows
+    from symtheory.files.times import check_times
 
     report = Report(as_json)
     model = load_model(model_file)
     rows = read_rows(x_file, model.inputs)
     report.say(str(rows))
     if model.window:
-        check_times(rows, report)
-    predictions = model.predict_matched(rows.values, rows.matching)
+        check_times(rows, report.say)
+    predictions = model.predict_table(rows.values, rows.layout)
     write_csv(folder.file("predictions.csv"), model.output_names, predictions.tolist())
     found = {"rows": len(predictions), "columns": model.output_names}
     if window := model.window:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -12,10 +12,6 @@ from symtheory.cli.commands.plot import draw_selection
 from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading, Output, Subgroups
 from symtheory.cli.output import Report, blank_figure
-
-if TYPE_CHECKING:
-    from symtheory.cli.candidates import Domain
-    from symtheory.cli.data_files import Dataset
 
 _ESTIMATORS = ("tied", "relaxed", "projected", "soft")
 
@@ -49,71 +45,57 @@ def select(
     folder: Folder,
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
-    from symtheory.cli.candidates import generators_by_name
-    from symtheory.cli.data_files import fit_settings, read_dataset, show_gap
-    from symtheory.cli.found_symmetries import save_as_files
-    from symtheory.cli.selection_report import found_symmetries, held_out_errors, show_selection
-    from symtheory.files.models import FittedModel
+    from symtheory.cli.data_files import fit_settings, read_data, show_gap
+    from symtheory.cli.reading import asked_for, generators_by_name
+    from symtheory.cli.saving import save_as_files
+    from symtheory.cli.selection_report import show_selection
     from symtheory.files.results import summary
-    from symtheory.learning.selection import LAST_VALUE
+    from symtheory.learning.conjugates import BestConjugates
     from symtheory.reps import as_projection
 
     report = Report(output.as_json)
     estimators = _estimators(how)
-    data = read_dataset(files, wanted, reading, report)
-    domain = data.domain
-    settings = {"cv": how.folds, "estimator": estimators, **fit_settings(fitting, data)}
-    symmetries = domain.with_defaults(domain.asked_for(wanted, report), has_subgroups=bool(how.subgroups))
-    classes = _subgroup_classes(domain.ambient_group(how.subgroups), set(symmetries)) if how.subgroups else {}
+    data, held, domain = read_data(files, wanted, reading, report)
+    settings = fit_settings(fitting, data)
+    symmetries = domain.with_defaults(asked_for(domain, wanted, report), has_subgroups=bool(how.subgroups))
+    searches = []
+    if how.subgroups:
+        ambient = domain.ambient_group(how.subgroups)
+        searches.append(BestConjugates.of_all_subgroups(ambient, symmetries, settings["fit_intercept"]))
     selector = st.SymmetrySelector(
         symmetries,
-        searches=_conjugate_searches(how, classes, domain, settings["fit_intercept"]),
+        cv=how.folds,
+        estimator=estimators,
+        in_channels=data.channels[0],
+        out_channels=data.channels[1],
         discover=how.discover,
         graph=domain.graph,
-        baselines=None if data.window is None else {LAST_VALUE: data.window.last_values},
+        searches=searches,
         progress=True,
         **settings,
-    )
-    selector.fit(data.X, data.Y)
+    )._fit(data, held)
+    result, best = selector._selection(), selector.best_
 
-    fit = selector.best_estimator_
-    findings = found_symmetries(selector, data)
-    groups = {name: str(symmetry) for name, symmetry in selector.symmetries_.items()}
-    result = st.Selection(
-        table=selector.table_,
-        estimator=fit.estimator_,
-        theory={name: value for name, value in vars(selector.theory_).items() if name != "table"},
-        found={name: finding.as_dict() for name, finding in findings.items()},
-        holdout=held_out_errors(fit, data),
-        inputs={**_source(files, data), "groups": groups, **settings},
-        gap=selector.gap_,
-        baselines=selector.baselines_,
-        unbeaten=selector.unbeaten_,
-        notes=selector.notes_,
-    )
-    model = FittedModel(fit.theta_, fit.intercept_, data.inputs, data.outputs, data.window)
-    model.save(folder.file("model.npz"))
-    save_as_files(selector.symmetries_[selector.best_], domain.nodes, folder, "best", domain.columns)
-    if how.discover and findings and selector.best_ not in findings:
-        save_as_files(
-            selector.symmetries_[next(iter(findings))], domain.nodes, folder, "found", domain.columns
-        )
+    selector.best_estimator_.save(folder.file("model.npz"))
+    save_as_files(selector._named(best), domain.nodes, folder, "best")
+    if how.discover and result.found and best not in result.found:
+        save_as_files(selector._named(next(iter(result.found))), domain.nodes, folder, "found")
     folder.result(result)
-    generators = {
-        name: generators_by_name(selector.symmetries_[name], domain.nodes)
-        for name in findings
-        if name in classes
-    }
+
+    conjugates = [name for search in searches for name in search.subgroups if name in result.found]
+    generators = {name: generators_by_name(selector.symmetries_[name], domain.nodes) for name in conjugates}
     show_gap(result.gap, fitting, data, report)
-    show_selection(result, findings, generators, report)
+    show_selection(result, generators, report)
     if files.holdout and result.holdout is None:
         report.say("All the held-out rows lie within that gap, so they give no error; hold out more.")
     draw_selection(result, folder, "select")
-    winner = selector.symmetries_[selector.best_]
-    if how.discover and (
-        winner is None or as_projection(winner).permutes
-    ):  # rotations give no order to sort by
-        folder.figure("select-weights", lambda: _weights_figure(selector, data))
+    winner = as_projection(selector._named(best))
+    if how.discover and winner.permutes:  # rotations give no order to sort by
+        ax = blank_figure(7, 6).add_subplot()
+        theta = selector._weights(best)
+        folder.figure(
+            "select-weights", lambda: st.plots.plot_weights(theta, winner, domain.nodes, data.channels, ax)
+        )
     report.finish(summary(result), folder.save())
 
 
@@ -122,43 +104,3 @@ def _estimators(how: Selecting) -> list[str]:
 
     names = ",".join(how.estimators or ["tied", "relaxed"]).split(",")
     return list(dict.fromkeys(one_of(name.strip(), "--estimator", _ESTIMATORS) for name in names))
-
-
-def _subgroup_classes(G: st.Group, taken: set[str]) -> dict[str, st.Group]:
-    """One subgroup of each class, but for the trivial group, which is always a candidate."""
-    lattice = st.SubgroupLattice(G)
-    return {
-        f"{name} (subgroup)" if name in taken else name: H
-        for name, H in zip(lattice.names, lattice.representatives, strict=True)
-        if H.order > 1
-    }
-
-
-def _conjugate_searches(
-    how: Selecting, classes: dict[str, st.Group], domain: Domain, fit_intercept: bool | str
-) -> list[Any]:
-    """The search runs again inside each fold, so that the table's risk is that of the whole procedure."""
-    from symtheory.learning.conjugates import BestConjugates
-
-    if not how.subgroups:
-        return []
-    return [BestConjugates(classes, domain.ambient_group(how.subgroups), fit_intercept)]
-
-
-def _source(files: DataFiles, data: Dataset) -> dict[str, Any]:
-    source: dict[str, Any] = {"x": str(files.x_file)}
-    if data.window is None:
-        source["y"] = str(files.y_file)
-    else:
-        source |= {"horizon": data.window.horizon, "lags": data.window.lags}
-    return source | {"holdout": files.holdout, "nodes": list(data.domain.nodes)}
-
-
-def _weights_figure(selector: st.SymmetrySelector, data: Dataset) -> Any:
-    return st.plots.plot_weights(
-        selector.best_estimator_.theta_,
-        selector.symmetries_[selector.best_],
-        data.domain.nodes,
-        channels=(data.domain.channels, data.out_channels),
-        ax=blank_figure(7, 6).add_subplot(),
-    )

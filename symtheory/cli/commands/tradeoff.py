@@ -7,7 +7,7 @@ from symtheory.cli.commands.plot import draw_tradeoff
 from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, GraphReading, KnownModel, Output
 from symtheory.cli.output import Report
-from symtheory.cli.tradeoff_report import APPROXIMATELY, formula, show_best, show_rows, show_search
+from symtheory.cli.tradeoff_report import APPROXIMATELY, formula_cell, show_best, show_rows, show_search
 
 
 def tradeoff(
@@ -29,7 +29,7 @@ def tradeoff(
         problem,
         report,
         ["gain", "risk", ""],
-        lambda row: [formula(row, row.gain), formula(row, row.risk), row.note],
+        lambda row: [formula_cell(row, row.gain), formula_cell(row, row.risk), row.note],
     )
     show_best(result, problem, report)
     crossovers = result.at().crossovers()

@@ -16,12 +16,7 @@ from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, GraphReading, KnownModel, Output
 from symtheory.cli.output import Report
 from symtheory.cli.running import Status
-from symtheory.cli.tradeoff_report import formula, show_best, show_rows, show_search
-
-# The default number of trials. Work is counted in random draws, or their worth in arithmetic.
-_FEWEST_TRIALS, _DECENT_TRIALS, _MOST_TRIALS = 30, 500, 100_000
-_USUAL_WORK = 4.5e8  # a few seconds
-_WORK_FOR_DECENT_TRIALS = 1.2e9
+from symtheory.cli.tradeoff_report import formula_cell, show_best, show_rows, show_search
 
 
 @dataclass(frozen=True)
@@ -42,12 +37,13 @@ def verify(
     """Check the predicted gain of each symmetry by simulation."""
     from symtheory.cli.known_model import pose
     from symtheory.files.results import summary
+    from symtheory.montecarlo.plan import affordable_trials
 
     report = Report(output.as_json)
     problem = pose(wanted, known, reading, report)
     trials = run.trials
     if trials is None:
-        trials = _affordable_trials(problem.model.shape, problem.sizes, len(problem.symmetries))
+        trials = affordable_trials(problem.model.shape, problem.sizes, len(problem.symmetries))
     with _cluster(run.scheduler) as (executor, threads), _warnings_as_remarks(report):
         result = st.verify(
             problem.model,
@@ -93,7 +89,11 @@ def _cells(row: Any) -> list[str]:
     from symtheory.montecarlo.statistics import Estimate
 
     simulated = str(Estimate(row.simulated, row.stderr, row.trials)) if math.isfinite(row.simulated) else "-"
-    return [formula(row, row.gain), simulated, f"{row.verdict} ({row.note})" if row.note else row.verdict]
+    return [
+        formula_cell(row, row.gain),
+        simulated,
+        f"{row.verdict} ({row.note})" if row.note else row.verdict,
+    ]
 
 
 def _untested(result: "st.Verification") -> str:
@@ -104,15 +104,6 @@ def _untested(result: "st.Verification") -> str:
         if verdict in verdicts
     ]
     return f" ({', '.join(counts)})" if counts else ""
-
-
-def _affordable_trials(shape: tuple[int, int], sizes: list[int], groups: int) -> int:
-    """From the sizes alone, not from a clock, so that a seed means the same on every machine."""
-    d, k = shape
-    work = sum(n * (d + k) * (1 + d / 100) + groups * d * k / 4 for n in sizes)
-    usual = min(_MOST_TRIALS, _USUAL_WORK / work)
-    decent = min(_DECENT_TRIALS, _WORK_FOR_DECENT_TRIALS / work)
-    return int(float(f"{max(usual, decent, _FEWEST_TRIALS):.1g}"))
 
 
 @contextmanager

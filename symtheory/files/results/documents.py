@@ -9,7 +9,6 @@ import reprlib
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from importlib import metadata
 from itertools import product
 from numbers import Real
@@ -19,14 +18,12 @@ from zipfile import BadZipFile
 import numpy as np
 
 from symtheory._version import __version__
-from symtheory.estimators import Estimator
 from symtheory.files.io import PathLike, read_text, replacing, suffix_of
 
 FORMAT = 2
 
 Document: TypeAlias = dict[str, Any]
 
-_DESCRIBED = "not saved"
 _TEXT_COLUMNS = ("group", "estimator", "note", "verdict", "before", "after")
 _FLAGS = ("is_tie", "is_forecast", "is_approximate")
 _COLUMN_TYPES = (
@@ -89,40 +86,6 @@ def require_full_grid(rows: Sequence[Any], groups: Collection[str], sizes: Colle
     """Check that there is one row for each group at each sample size."""
     if sorted((row.group, row.n) for row in rows) != sorted(product(groups, sizes)):
         raise ValueError(f"its {len(rows)} rows are not one for each of its groups and sample sizes")
-
-
-@dataclass(frozen=True)
-class _AbsentEstimator(Estimator):
-    """Stands in for an estimator from outside the package, so that its result opens without its code."""
-
-    saved: Mapping[str, Any]
-
-    def solver(self, Q: Any, backend: Any) -> Any:
-        raise ValueError(
-            f"the estimator {self} was saved without its code; import its class and load again, or pass your own."
-        )
-
-    def as_dict(self) -> dict[str, Any]:
-        return dict(self.saved)
-
-    def __str__(self) -> str:
-        return str(self.saved["name"])
-
-
-def packed_estimator(estimator: Estimator) -> Document:
-    """An attribute that is no plain data, such as a function, is only described."""
-    text = json.dumps(strict(estimator.as_dict()), default=lambda value: {_DESCRIBED: repr(value)})
-    return dict(json.loads(text))
-
-
-def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
-    if _DESCRIBED in json.dumps(saved):
-        return _AbsentEstimator(saved)
-    parameters = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}
-    try:
-        return Estimator.from_dict(parameters)
-    except (KeyError, TypeError, ValueError):  # no such class, or one that its attributes do not rebuild
-        return _AbsentEstimator(saved)
 
 
 def write_document(path: PathLike, content: Document) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from symtheory._core.checks import is_instance, one_of
+from symtheory._core.checks import one_of
 from symtheory.files.io import PathLike, write_csv
 from symtheory.files.results.documents import (
     FORMAT,
@@ -22,29 +22,26 @@ from symtheory.files.results.documents import (
     write_document,
 )
 from symtheory.files.results.migrations import migrated
+from symtheory.studies.comparison import Comparison
 
 _MODULES = {
-    "tradeoff": "tradeoffs",
-    "verification": "tradeoffs",
-    "selection": "selections",
-    "curves": "curves",
-}
-_CLASSES = {
-    "tradeoff": ("symtheory.studies.tradeoffs", "Tradeoff"),
-    "selection": ("symtheory.learning.selection", "Selection"),
-    "curves": ("symtheory.learning.curves", "LearningCurves"),
+    "tradeoff": "saved_tradeoff",
+    "verification": "saved_tradeoff",
+    "selection": "saved_selection",
+    "curves": "saved_curves",
+    "diagnosis": "saved_diagnosis",
 }
 
 
-def summary(result: Any) -> Document:
+def summary(result: Comparison) -> Document:
     """What a result found, without its inputs, as strict JSON data."""
-    return {"format": FORMAT, **strict(_module_of(result).findings(result))}
+    return {"format": FORMAT, "kind": result.kind, **strict(_module(result.kind).findings(result))}
 
 
-def save(result: Any, path: PathLike) -> Path:
+def save(result: Comparison, path: PathLike) -> Path:
     """Write a result as .json, which `load` reads back, or its table as .csv."""
-    module = _module_of(result)
-    found = module.findings(result)
+    module = _module(result.kind)
+    found = {"kind": result.kind, **module.findings(result)}
     if one_of(Path(path).suffix.lower(), "the file's ending", (".json", ".csv")) == ".json":
         write_document(path, strict(found) | {"inputs": module.inputs(result)})
     else:
@@ -57,7 +54,7 @@ def save(result: Any, path: PathLike) -> Path:
 
 
 def load(path: PathLike) -> Any:
-    """Read a saved `Tradeoff`, `Verification`, `Selection` or `LearningCurves`, of any format so far.
+    """Read a saved `Tradeoff`, `Verification`, `Selection`, `LearningCurves` or `Diagnosis`, of any format so far.
 
     Its numbers are the saved ones: nothing runs again, and no code is read from the file.
     """
@@ -70,10 +67,3 @@ def load(path: PathLike) -> Any:
 
 def _module(kind: str) -> ModuleType:
     return import_module(f"{__package__}.{_MODULES[kind]}")
-
-
-def _module_of(result: object) -> ModuleType:
-    for kind, place in _CLASSES.items():
-        if is_instance(result, *place):
-            return _module(kind)
-    raise TypeError(f"a {type(result).__name__} is no result that can be saved.")

@@ -1,7 +1,24 @@
 """Older formats, brought to today's. No number changes; what a number meant is written out."""
 
-from symtheory.files.results.documents import Document
+from __future__ import annotations
 
+import json
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from symtheory._core.types import Floats
+from symtheory.columns.labels import channel_names, find_nodes
+from symtheory.columns.layout import Layout
+from symtheory.columns.names import is_numbered
+from symtheory.files.results.documents import Document
+from symtheory.learning.model import FittedModel
+
+if TYPE_CHECKING:
+    from symtheory.studies.tradeoffs import Tradeoff
+
+_PLAIN = "plain least squares"
+_UNRECORDED = "in an order that was not recorded"
 _OLD_UNITS = (
     "bias, variance and crossover are those of the projected fit, summed over the outputs, "
     "whereas risk is per output"
@@ -11,6 +28,8 @@ _OLD_UNITS = (
 def migrated(saved: Document) -> Document:
     if saved["format"] == 1:
         saved = _selection_from_1(saved) if saved["kind"] == "selection" else _tradeoff_from_1(saved)
+    if saved["kind"] in ("tradeoff", "verification"):
+        return saved | {"inputs": {"nodes": None, "layouts": None} | saved["inputs"]}
     # Up to version 0.2.0 no gap was left and no baseline was scored.
     return {"gap": 0, "baselines": {}, "unbeaten": [], "notes": []} | saved
 
@@ -21,7 +40,7 @@ def _tradeoff_from_1(saved: Document) -> Document:
         if model[covariance] is not None:
             del model[sigma]
     added: Document = {
-        "baseline": "plain least squares",
+        "baseline": _PLAIN,
         "approximate": False,
         "inputs": saved["inputs"] | {"model": model},
     }
@@ -39,3 +58,61 @@ def _selection_from_1(saved: Document) -> Document:
         "theory": theory | {"estimator": "projected", "notes": notes},
         "found": {},
     }
+
+
+def with_baseline(kind: type[Tradeoff], baseline: str) -> Any:
+    """Return the class of a trade-off whose gain is over this baseline. In format 1 it is plain least squares."""
+    if baseline == kind.baseline:
+        return kind
+
+    def shown_table(self: Tradeoff) -> Any:
+        table = kind.shown_table.fget(self)  # type: ignore[attr-defined]
+        return table.rename(columns={name: f"{name} over {baseline}" for name in ("gain", "predicted")})
+
+    return type(kind.__name__, (kind,), {"baseline": baseline, "shown_table": property(shown_table)})
+
+
+class _ModelOfFormat1(FittedModel):
+    """Format 1 took the columns of a table with channels by position, whatever its header said."""
+
+    def predict_table(self, values: Floats, layout: Layout) -> Floats:
+        if len(layout.channels) > 1 and layout.reorders:
+            raise ValueError(
+                "this model has channels and does not record its columns, and these are not in the order of "
+                "its nodes; give them in the order that it was fitted with and without a header, or fit again."
+            )
+        return super().predict_table(values, layout)
+
+
+def migrated_model(saved_format: int, arrays: Document) -> tuple[type[FittedModel], Document]:
+    """Return the class of a saved model, and its layout as today's files have it."""
+    if saved_format == 1:
+        layout = _layout_from_1(arrays["nodes"].tolist(), *arrays["theta"].shape)
+    else:
+        layout = json.loads(str(arrays["layout"]))
+    if "channels" not in layout:  # up to version 0.2.0 they were not named
+        layout["channels"] = {name: _channels_of(layout[name]) for name in ("inputs", "outputs")}
+    return _ModelOfFormat1 if layout["inputs"]["how"] == _UNRECORDED else FittedModel, layout
+
+
+def _layout_from_1(nodes: list[str], d: int, k: int) -> Document:
+    labels = nodes if d == len(nodes) and not is_numbered(nodes) else None
+    return {
+        "inputs": {"nodes": nodes, "order": list(range(d)), "labels": labels, "how": _UNRECORDED},
+        "outputs": {
+            "nodes": nodes if k > 1 else ["0"],
+            "order": list(range(k)),
+            "labels": None,
+            "how": "by position",
+        },
+        "window": None,
+    }
+
+
+def _channels_of(side: Document) -> list[str] | int:
+    nodes, labels, width = side["nodes"], side["labels"], len(side["order"])
+    if not nodes or width % len(nodes):
+        raise ValueError(f"its {width} columns do not fit its {len(nodes)} nodes")
+    if labels is None or find_nodes(labels, nodes) is None:
+        return width // len(nodes)
+    return list(channel_names(labels, nodes, np.reshape(side["order"], (len(nodes), -1))))

@@ -1,5 +1,7 @@
 """The saved form of `LearningCurves`."""
 
+from dataclasses import asdict
+
 from symtheory.files.results.documents import (
     Document,
     require_full_grid,
@@ -8,10 +10,18 @@ from symtheory.files.results.documents import (
     with_numbers,
 )
 from symtheory.learning.curves import LearningCurves
+from symtheory.learning.curves.result import MeasuredCrossover, Point
 
 
 def findings(result: LearningCurves) -> Document:
-    return {"kind": "curves", **result.as_dict()}
+    return {
+        "estimator": result.estimator,
+        "samples": result.samples,
+        "gap": result.gap,
+        "best": {str(n): list(names) for n, names in result.best.items()},
+        "crossovers": list(map(asdict, result.changes)),
+        "rows": list(map(asdict, result.rows)),
+    }
 
 
 def inputs(result: LearningCurves) -> Document:
@@ -20,8 +30,9 @@ def inputs(result: LearningCurves) -> Document:
 
 
 def rebuilt(saved: Document) -> LearningCurves:
-    restored = {"rows": saved_rows(saved), "crossovers": list(map(with_numbers, saved["crossovers"]))}
+    rows = tuple(Point(**row) for row in saved_rows(saved))
     require_types(saved, estimator=str, samples=int, gap=int, best=dict[str, list[str]])
-    curves = LearningCurves.from_dict(saved | restored)
-    require_full_grid(curves.rows, {row.group for row in curves.rows}, curves.best)
-    return curves
+    best = {int(n): tuple(names) for n, names in saved["best"].items()}
+    require_full_grid(rows, {row.group for row in rows}, best)
+    changes = tuple(MeasuredCrossover(**with_numbers(change)) for change in saved["crossovers"])
+    return LearningCurves(rows, best, changes, saved["estimator"], saved["samples"], saved["gap"])

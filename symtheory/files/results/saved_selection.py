@@ -6,14 +6,8 @@ from numbers import Real
 
 import pandas as pd
 
-from symtheory.files.results.documents import (
-    Document,
-    as_number,
-    packed_estimator,
-    require_types,
-    saved_estimator,
-    saved_rows,
-)
+from symtheory.files.results.documents import Document, as_number, require_types, saved_rows
+from symtheory.files.results.saved_estimator import packed_estimator, saved_estimator
 from symtheory.learning.selection import Selection
 
 _COLUMNS = ("group", "estimator", "dimension", "risk", "stderr", "excess", "excess_stderr")
@@ -21,7 +15,6 @@ _COLUMNS = ("group", "estimator", "dimension", "risk", "stderr", "excess", "exce
 
 def findings(result: Selection) -> Document:
     found = {
-        "kind": "selection",
         "best": result.best,
         "estimator": packed_estimator(result.estimator),
         "ridge": result.ridge,

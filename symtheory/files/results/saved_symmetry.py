@@ -1,78 +1,90 @@
-"""A symmetry in a file of its own, with the names of its nodes."""
-
-from __future__ import annotations
+"""A symmetry in a file of its own, with the names of its nodes and channels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from symtheory.columns.matching import Nodes, match
-from symtheory.columns.names import Unnamed, node_names, some
+from symtheory.columns.alignment import coordinates, on_channels
+from symtheory.columns.labels import channel_names, find_nodes
+from symtheory.columns.layout import Layout
+from symtheory.columns.matching import match, with_channels
+from symtheory.columns.names import Nodes, are_named, node_names
 from symtheory.files.io import PathLike
 from symtheory.files.results.documents import read_document, reporting_damage, write_document
-from symtheory.groups.permutations.permutation_group import require_group
 from symtheory.reps import Projection, Symmetry, as_projection
-from symtheory.reps.reordering import reordered
+from symtheory.reps.naming import or_trivial, reordered, simplest, with_layouts
 
 
 def save_symmetry(
-    symmetry: Symmetry, path: PathLike, nodes: Nodes = None, columns: Sequence[str] | None = None
+    symmetry: Symmetry | None, path: PathLike, nodes: Nodes = None, columns: Sequence[str] | None = None
 ) -> Path:
-    """Write a group, representation or projection as JSON. `nodes` are by default the group's own names.
+    """Write a group, a representation or a projection as JSON, with the names that it has.
 
-    A symmetry with channels acts on all the columns, node by node. Their labels, `columns`, tell which
-    channel is which.
+    `nodes` gives it other names. A symmetry with channels acts on all the columns, and their labels, `columns`,
+    tell which channel is which.
     """
-    Q = as_projection(symmetry)
-    names = Q.nodes if nodes is None else node_names(nodes)
-    if names is not None and Q.shape[0] % len(names):
-        raise ValueError(
-            f"the symmetry acts on {Q.shape[0]} inputs, which do not split into {len(names)} nodes."
-        )
-    content: dict[str, Any] = {"kind": "symmetry", "nodes": None if isinstance(names, Unnamed) else names}
-    if columns is not None and names is not None and len(names) < len(columns) == Q.shape[0]:
-        content["columns"] = list(columns)
-    write_document(path, content | {"symmetry": Q.as_dict()})
+    Q = _named(or_trivial(symmetry, nodes), nodes, columns)
+    write_document(path, {"kind": "symmetry", "nodes": _nodes_of(Q), "symmetry": Q.as_dict()})
     return Path(path)
 
 
 def load_symmetry(path: PathLike, nodes: Nodes = None, columns: Sequence[str] | None = None) -> Symmetry:
-    """Read a saved symmetry: a permutation group, a representation, or else a `Projection`.
+    """Read a saved symmetry with its names: a permutation group, a representation, or else a `Projection`.
 
-    With `nodes`, it is matched to them by name, and acts on them in their order. With the labels of the
-    data's `columns`, node by node, it is refused if they have their channels in another order.
+    Frames are matched to those names. For arrays, give their `nodes` and, if the channels have another order
+    too, the labels of their `columns`. The symmetry then acts on them in that order.
     """
-    if columns is not None and nodes is not None:
-        _require_same_channels(path, columns, len(columns) // len(nodes))
-    Q, saved_nodes = read_symmetry(path)
-    if nodes is not None:
-        channels = 1 if saved_nodes else max(1, Q.shape[0] // len(nodes))
-        matching = match(saved_nodes or Q.shape[0], nodes, channels, str(path))
-        if matching.reorders:
-            Q = reordered(Q, matching.order)
-    if not Q.is_natural:
-        return Q.phi if Q.phi == Q.psi else Q
-    G, names = require_group(Q.group, "symmetry"), saved_nodes if nodes is None else nodes
-    return G.named(names) if names is not None and len(names) == G.degree else G
-
-
-def _require_same_channels(path: PathLike, columns: Sequence[str], channels: int) -> None:
-    saved = read_document(path, "a saved symmetry").get("columns") or []
-    channel_of = {label: place % channels for place, label in enumerate(saved)}
-    are_distinct = len(channel_of) == len(columns)
-    if are_distinct and any(
-        channel_of.get(x, place % channels) != place % channels for place, x in enumerate(columns)
-    ):
-        raise ValueError(
-            f"{path} acts on channels in the order {some(saved[:channels], channels)}, and the data have "
-            f"{some(columns[:channels], channels)}; put each node's columns in that order."
-        )
-
-
-def read_symmetry(path: PathLike) -> tuple[Projection, tuple[str, ...] | None]:
-    """The symmetry as it was saved, and its nodes if they have names."""
     saved = read_document(path, "a saved symmetry")
     with reporting_damage(path, "a saved symmetry"):
         if saved["kind"] != "symmetry":
             raise ValueError(f"it holds a {saved['kind']}; select and tradeoff --search save symmetry_*.json")
-        return Projection.from_dict(saved["symmetry"]), saved["nodes"] and node_names(saved["nodes"])
+        Q = Projection.from_dict(saved["symmetry"])
+        if "layouts" not in saved["symmetry"]:  # up to version 0.2.0 the names stood beside the symmetry
+            Q = _named(Q, saved["nodes"], saved.get("columns"))
+    if nodes is None and columns is None:
+        return simplest(Q)
+    own = _nodes_of(Q)
+    if own is None:
+        if nodes is not None:  # by position, which needs nodes whose order is certain
+            match(Q.shape[0], nodes, max(1, Q.shape[0] // len(nodes)), str(path))
+        return simplest(_named(Q, nodes, columns))
+    return _in_order(Q, _layout(Q, nodes or own, columns), match(own, nodes or own, 1, str(path)).order)
+
+
+def _in_order(Q: Projection, table: Layout, nodes: Sequence[int]) -> Symmetry:
+    """Return a named symmetry with these of its nodes in turn, and its channels in the order of a table's."""
+    inputs, outputs = Q.phi.layout, Q.psi.layout
+    assert inputs is not None
+    on_channels(table, inputs, "columns")  # it refuses names that agree only in part
+    places = []
+    for phi, layout in [(Q.phi, inputs), (Q.psi, outputs)]:
+        if layout is None:
+            places.append(tuple(range(phi.dimension)))
+            continue
+        moved = layout.take(nodes) if len(layout.nodes) == len(nodes) else layout
+        if not are_named(moved.channels) and len(moved.channels) == len(inputs.channels):
+            moved = replace(moved, channels=inputs.channels)  # outputs without names follow the inputs
+        places.append(coordinates(with_channels(moved, table.channels), layout))
+    Q = reordered(Q, *places)
+    Q = Q.with_layouts(*(phi.layout and phi.layout.sorted() for phi in (Q.phi, Q.psi)))
+    return with_layouts(Q, Layout.on(table.nodes))
+
+
+def _nodes_of(Q: Projection) -> tuple[str, ...] | None:
+    layout = Q.phi.layout
+    return layout.nodes if layout and are_named(layout.nodes) else None
+
+
+def _named(Q: Projection, nodes: Nodes, columns: Sequence[str] | None) -> Projection:
+    nodes = nodes or _nodes_of(Q)
+    return Q if nodes is None else as_projection(with_layouts(Q, _layout(Q, nodes, columns)))
+
+
+def _layout(Q: Projection, nodes: Sequence[str], columns: Sequence[str] | None) -> Layout:
+    """Return the layout that has these nodes, and the channels of the columns if the symmetry acts on them all."""
+    names = node_names(nodes)
+    labels = list(map(str, columns if columns is not None else ()))
+    grid = find_nodes(labels, names) if len(labels) == Q.shape[0] > len(names) else None
+    if grid is None:
+        return Layout.on(names)
+    return Layout(names, channel_names(labels, names, grid), tuple(range(len(labels))))

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.checks import require_degree
-from symtheory.files.results.documents import (
-    Document,
-    packed_estimator,
-    require_full_grid,
-    require_types,
-    saved_estimator,
-    saved_rows,
-)
+from symtheory.columns.layout import Layout
+from symtheory.files.results.documents import Document, require_full_grid, require_types, saved_rows
+from symtheory.files.results.migrations import with_baseline
+from symtheory.files.results.saved_estimator import packed_estimator, saved_estimator
 from symtheory.montecarlo.run import Settings
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Projection
+from symtheory.reps.rules.saving import packed, unpacked
 from symtheory.studies.risk_curves import Row
 from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import CheckedRow, Verification
@@ -27,10 +24,9 @@ from symtheory.theory.model import LinearModel
 
 
 def findings(result: Tradeoff) -> Document:
-    found: Document = {"kind": "tradeoff"}
+    found: Document = {}
     if isinstance(result, Verification):
         found = {
-            "kind": "verification",
             "verdict": result.verdict,
             "interrupted": result.interrupted,
             "stopped_by": result.stopped_by,
@@ -48,13 +44,22 @@ def findings(result: Tradeoff) -> Document:
 def inputs(result: Tradeoff) -> Document:
     return {
         "model": {name: _packed(value) for name, value in result.model.arguments.items()},
+        "nodes": result.model.nodes,
+        "layouts": [
+            layout.as_dict() | {"labels": layout.labels, "how": layout.how} for layout in result.model.layouts
+        ],
         "symmetries": {name: Q.as_dict() for name, Q in result.symmetries.items()},
         "n": result.n,
     }
 
 
-def rebuilt(saved: Document) -> Tradeoff:
-    model = LinearModel(**{name: _unpacked(value) for name, value in saved["inputs"]["model"].items()})
+def rebuilt(saved: Document) -> Any:
+    arguments = {
+        name: unpacked(x) if isinstance(x, dict) else x for name, x in saved["inputs"]["model"].items()
+    }
+    model = LinearModel(**arguments, nodes=saved["inputs"]["nodes"])
+    if saved["inputs"]["layouts"]:
+        model = model.with_layouts(*map(_layout, saved["inputs"]["layouts"]))
     symmetries = {
         name: model.projection(Projection.from_dict(symmetry))
         for name, symmetry in saved["inputs"]["symmetries"].items()
@@ -64,34 +69,24 @@ def rebuilt(saved: Document) -> Tradeoff:
         "symmetries": symmetries,
         "estimator": saved_estimator(saved["estimator"]),
         "approximate": saved["approximate"],
-        "baseline": saved["baseline"],
     }
     require_types(saved, approximate=bool, baseline=str)
     rows: Any = tuple(map((Row if saved["kind"] == "tradeoff" else CheckedRow).from_dict, saved_rows(saved)))
     require_full_grid(rows, symmetries, saved["inputs"]["n"])
     if saved["kind"] == "tradeoff":
-        return Tradeoff(rows=rows, **shared)
+        return with_baseline(Tradeoff, saved["baseline"])(rows=rows, **shared)
     settings = Settings(**{field.name: saved[field.name] for field in dataclasses.fields(Settings)})
     stopped_by = Stop(saved["stopped_by"]) if saved["stopped_by"] else None
-    return Verification(rows=rows, settings=settings, stopped_by=stopped_by, **shared)
+    return with_baseline(Verification, saved["baseline"])(
+        rows=rows, settings=settings, stopped_by=stopped_by, **shared
+    )
 
 
 def _packed(value: Any) -> Any:
-    if not sparse.issparse(value):
-        return None if value is None else np.asarray(value).tolist()
-    entries = sparse.coo_array(value)
-    return {
-        "shape": entries.shape,
-        "rows": entries.row.tolist(),
-        "columns": entries.col.tolist(),
-        "values": entries.data.tolist(),
-    }
+    return packed(value) if sparse.issparse(value) else np.asarray(value).tolist()
 
 
-def _unpacked(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    places = np.array([value["rows"], value["columns"]], dtype=np.intp)
-    return sparse.coo_array(
-        (value["values"], tuple(places)), shape=tuple(map(require_degree, value["shape"]))
+def _layout(saved: Document) -> Layout:
+    return replace(
+        Layout.from_dict(saved), labels=saved["labels"] and tuple(saved["labels"]), how=saved["how"]
     )

@@ -11,7 +11,7 @@ import numpy as np
 from symtheory._core.types import Ints, Sparse
 from symtheory.graphs.automorphisms.coloured import ColouredGraph
 from symtheory.graphs.automorphisms.connected import component_symmetries
-from symtheory.graphs.automorphisms.lineup import Layout
+from symtheory.graphs.automorphisms.lineup import Lineup
 from symtheory.graphs.automorphisms.reduction import reduced
 from symtheory.graphs.graph import as_graph
 from symtheory.groups import Group
@@ -34,32 +34,32 @@ def automorphisms(graph: Any, *, tolerance: float | None = None, colours: Cluste
     graph = as_graph(graph)
     given = None if colours is None else as_partition(colours, graph.nodes).numbers
     coloured = ColouredGraph.of(graph, tolerance, given).pruned()
-    layout, core = reduced(coloured)
+    lineup, core = reduced(coloured)
     on_parts = component_symmetries(core)
-    action = Action(graph.size, (*map(layout.lifted, on_parts.action.moves), *layout.shuffles()))
-    return with_names(Group.trusted(GraphSymmetries(action, coloured, layout, on_parts)), graph.nodes)
+    action = Action(graph.size, (*map(lineup.lifted, on_parts.action.moves), *lineup.shuffles()))
+    return with_names(Group.trusted(GraphSymmetries(action, coloured, lineup, on_parts)), graph.nodes)
 
 
 @dataclass(frozen=True, eq=False)
 class GraphSymmetries(Structure):
-    """All shuffles within the families of `layout`, while `on_parts` moves its parts as wholes."""
+    """All shuffles within the families of `lineup`, while `on_parts` moves its parts as wholes."""
 
     graph: ColouredGraph
-    layout: Layout
+    lineup: Lineup
     on_parts: Structure
 
     @cached_property
     def order(self) -> int:
-        return self.on_parts.order * self.layout.shuffle_count
+        return self.on_parts.order * self.lineup.shuffle_count
 
     def _weighted_rank(self, weights: Ints) -> int:
         """Each orbit of families adds the pairs of nodes in different members to the orbitals of the parts."""
-        layout, roots = self.layout, self.on_parts.action.orbit_roots
+        lineup, roots = self.lineup, self.on_parts.action.orbit_roots
         # Each orbit within a part, or within a first member, has one place that is in first members only.
-        totals = np.concatenate([[0], np.cumsum(weights[layout.nodes] * layout.is_first)])
-        rank = self.on_parts.weighted_rank(np.diff(totals[layout.part_starts]))
-        for level in layout.levels:
-            is_root = layout.is_first[level.starts] & np.isin(layout.part_of[level.starts], roots)
+        totals = np.concatenate([[0], np.cumsum(weights[lineup.nodes] * lineup.is_first)])
+        rank = self.on_parts.weighted_rank(np.diff(totals[lineup.part_starts]))
+        for level in lineup.levels:
+            is_root = lineup.is_first[level.starts] & np.isin(lineup.part_of[level.starts], roots)
             member_totals = (totals[level.starts + level.lengths] - totals[level.starts])[is_root]
             rank += int(member_totals @ member_totals)
         return rank
@@ -73,20 +73,20 @@ class GraphSymmetries(Structure):
         return keeps_colours and not (self._arcs[g][:, g] != self._arcs).nnz
 
     def random(self, rng: np.random.Generator) -> Ints:
-        layout = self.layout
-        places = layout.places_in(self.on_parts.random(rng))
-        for level in layout.levels:
+        lineup = self.lineup
+        places = lineup.places_in(self.on_parts.random(rng))
+        for level in lineup.levels:
             places = level.random(len(places), rng)[places]
-        return layout.nodes[places[layout.place_of]]
+        return lineup.nodes[places[lineup.place_of]]
 
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
         """Two nodes move together down to the last member that holds them both, and independently below."""
-        layout, orbit = self.layout, self.action.orbit_labels
-        first, second = layout.place_of[rows], layout.place_of[columns]
-        numbers, sizes = self.on_parts.orbitals_at(layout.part_of[first], layout.part_of[second])
-        are_together = layout.part_of[first] == layout.part_of[second]
+        lineup, orbit = self.lineup, self.action.orbit_labels
+        first, second = lineup.place_of[rows], lineup.place_of[columns]
+        numbers, sizes = self.on_parts.orbitals_at(lineup.part_of[first], lineup.part_of[second])
+        are_together = lineup.part_of[first] == lineup.part_of[second]
         shared_levels = np.zeros(len(rows), dtype=np.intp)
-        for level in layout.levels:
+        for level in lineup.levels:
             one, other = level.members_at(first), level.members_at(second)
             are_siblings = are_together & (one.family == other.family) & (one.family >= 0)
             are_together = are_siblings & (one.index == other.index)

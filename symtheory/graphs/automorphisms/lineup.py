@@ -53,7 +53,7 @@ class Tier:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Lineup:
     """`nodes[i]` stands at place i, and part j fills the places from `part_starts[j]` to the next start.
 
     A family has two members or more, which may be shuffled as wholes. The families of `levels[k + 1]` lie

@@ -14,24 +14,24 @@ from dataclasses import replace
 import numpy as np
 
 from symtheory.graphs.automorphisms.coloured import ColouredGraph, checksums
-from symtheory.graphs.automorphisms.lineup import Layout, Tier
+from symtheory.graphs.automorphisms.lineup import Lineup, Tier
 from symtheory.groups.permutations.action import joined
 
 Link = tuple[int, int]
 """The colours of the arcs to a neighbour and from it; 0 stands for none."""
 
 
-def reduced(graph: ColouredGraph) -> tuple[Layout, ColouredGraph]:
+def reduced(graph: ColouredGraph) -> tuple[Lineup, ColouredGraph]:
     """The parts with their families, and the graph on the parts."""
     if _is_reduced(graph):
-        return Layout(np.arange(graph.size), np.arange(graph.size + 1), ()), graph
+        return Lineup(np.arange(graph.size), np.arange(graph.size + 1), ()), graph
     involved, fixed = np.flatnonzero(graph.is_involved), np.flatnonzero(~graph.is_involved)
     reduction = _Reduction(graph.on(involved))
-    inner, core = reduction.layout(), reduction.core()
+    inner, core = reduction.lineup(), reduction.core()
     # Each fixed node is a part by itself, after the others.
     starts = joined([inner.part_starts, len(involved) + 1 + np.arange(len(fixed))])
     colours = joined([core.colours, core.colours.max() + 1 + np.arange(len(fixed))])
-    return Layout(joined([involved[inner.nodes], fixed]), starts, inner.levels), replace(
+    return Lineup(joined([involved[inner.nodes], fixed]), starts, inner.levels), replace(
         core, colours=colours
     )
 
@@ -135,7 +135,7 @@ class _Reduction:
         rows, columns, arc_colours = np.array(arcs, dtype=np.intp).reshape(-1, 3).T
         return ColouredGraph(colours, rows, columns, arc_colours, self._graph.directed).pruned()
 
-    def layout(self) -> Layout:
+    def lineup(self) -> Lineup:
         """The nodes in depth-first order."""
         nodes: list[int] = []
         starts = [0] * len(self.colours)
@@ -157,4 +157,4 @@ class _Reduction:
             runs = sorted((starts[f[0]], len(f), starts[f[1]] - starts[f[0]]) for f in by_depth[depth])
             levels.append(Tier(*np.array(runs, dtype=np.intp).T))
         part_starts = np.array([*(starts[part] for part in self.links), len(nodes)], dtype=np.intp)
-        return Layout(np.array(nodes, dtype=np.intp), part_starts, tuple(levels))
+        return Lineup(np.array(nodes, dtype=np.intp), part_starts, tuple(levels))

@@ -7,7 +7,7 @@ import numpy as np
 
 from symtheory._core.checks import is_instance, require_degree, whole_number
 from symtheory._core.types import Ints
-from symtheory.columns.names import Unnamed, Unordered
+from symtheory.columns.names import Unordered, are_named, are_ordered
 from symtheory.groups.permutations.action import Action, Move, cells
 from symtheory.groups.permutations.partition import Clustering, as_partition
 from symtheory.groups.permutations.permutation_group import Group, require_group
@@ -86,7 +86,7 @@ def _in_order(nodes: Iterable[object]) -> Iterable[object]:
 
 def with_names(group: Group, nodes: tuple[str, ...] | None) -> Group:
     """The group with its nodes' names, unless they have none, or are mere positions."""
-    return group if nodes is None or isinstance(nodes, Unnamed) else group.named(nodes)
+    return group if nodes is None or not are_named(nodes) else group.named(nodes)
 
 
 def direct_product(*groups: Group) -> Group:
@@ -107,7 +107,7 @@ def direct_product(*groups: Group) -> Group:
     text = " x ".join(texts) if all(texts) else None
     product = Group.trusted(Product(Action(degree, tuple(moves)), tuple(factors)), text=text)
     names = tuple(name for G in groups for name in G.nodes or ())
-    if any(isinstance(G.nodes, Unordered) for G in groups):
+    if any(not are_ordered(G.nodes or ()) for G in groups):
         names = Unordered(names)
     return product.named(names) if len(set(names)) == degree else product
 

@@ -11,7 +11,7 @@ from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
 from symtheory.learning.curves.measuring import FoldRisks, risk_and_variance, sizes_of
 from symtheory.learning.curves.pairs import Fold
-from symtheory.learning.trainer import Candidate, Trainer
+from symtheory.learning.trainer import Trainer
 
 REACH = 8
 """Forecasts go up to so many times the rows; experiments/forecasts.py measures their error that far."""
@@ -37,13 +37,13 @@ class PenaltyPath:
     is_tuned: bool
 
     @staticmethod
-    def of(candidate: Candidate, folds: list[Fold]) -> PenaltyPath:
-        m, rows, method = min(fold.half for fold in folds), candidate.rows, candidate.method
-        trainer = candidate.on(folds[0].pool[:m])
-        path = _distinct(trainer, m) if method.is_automatic else list(map(trainer.path()[0].scaled, _FACTORS))
+    def of(whole: Trainer, folds: list[Fold]) -> PenaltyPath:
+        m, rows, recipe = min(fold.half for fold in folds), whole.data, whole.recipe
+        trainer = whole.on(folds[0].pool[:m])
+        path = _distinct(trainer, m) if recipe.is_automatic else list(map(trainer.path()[0].scaled, _FACTORS))
         by_fold = []
         for fold in folds:
-            trainers, found = [candidate.on(part) for part in fold.pairs(m)[0]], []
+            trainers, found = [whole.on(part) for part in fold.pairs(m)[0]], []
             X, Y = rows.X[fold.held], rows.Y[fold.held]
             for estimator in path:
                 first, second = (trainer.fit(estimator) for trainer in trainers)
@@ -55,7 +55,7 @@ class PenaltyPath:
         implied = m * np.divide(variance, risk, out=np.zeros_like(risk), where=risk > 0)
         is_telling = np.maximum(freedom, implied) < _SATURATED * m
         freedom = np.where(is_telling, np.minimum(freedom, implied), np.nan)
-        return PenaltyPath(m, risk - variance, variance, freedom, method.is_automatic)
+        return PenaltyPath(m, risk - variance, variance, freedom, recipe.is_automatic)
 
     def at(self, n: int) -> tuple[float, float]:
         """The floor and the variance with n rows, or NaN if the path does not reach that far."""

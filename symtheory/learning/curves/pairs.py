@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from symtheory._core.types import Ints
-from symtheory.learning.dataset import distances_to
+from symtheory.learning.folds import distances_to
 
 FEWEST_ROWS = 20
 

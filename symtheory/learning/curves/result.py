@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from symtheory._core.display import Tabular
+from symtheory.studies.comparison import Comparison, Crossover
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,32 +34,30 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Change:
+class MeasuredCrossover(Crossover):
     """Near `n`, `after` takes over from `before`. From `low` to `high` the two are tied within their error.
 
     Those two are sizes of the table, or 0 and infinity where the tie lasts to its end.
     """
 
-    n: float
-    risk: float
-    before: str
-    after: str
     low: float
     high: float
     is_forecast: bool
 
 
 @dataclass(frozen=True, repr=False)
-class LearningCurves(Tabular):
+class LearningCurves(Comparison):
     """The risk of each symmetry against the number of samples, from `samples` rows of data.
 
     `best` holds for each n the group of least risk, and after it those that are tied with it. `gap` rows
     were left out between the training sets and the rows that judged them.
     """
 
+    kind = "curves"
+
     rows: tuple[Point, ...]
     best: Mapping[int, tuple[str, ...]]
-    changes: tuple[Change, ...]
+    changes: tuple[MeasuredCrossover, ...]
     estimator: str
     samples: int
     gap: int
@@ -70,7 +66,7 @@ class LearningCurves(Tabular):
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(map(asdict, self.rows))
 
-    def crossovers(self) -> list[Change]:
+    def crossovers(self) -> list[MeasuredCrossover]:
         """Where the best group changes: at how many samples to drop a symmetry."""
         return list(self.changes)
 
@@ -79,33 +75,3 @@ class LearningCurves(Tabular):
         from symtheory.plots import plot_learning_curves
 
         return plot_learning_curves(self, ax=ax)
-
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a .json file, which `symtheory.load` reads back, or the table as .csv."""
-        from symtheory.files.results import save
-
-        return save(self, path)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "estimator": self.estimator,
-            "samples": self.samples,
-            "gap": self.gap,
-            "best": {str(n): list(names) for n, names in self.best.items()},
-            "crossovers": [asdict(change) for change in self.changes],
-            "rows": [asdict(row) for row in self.rows],
-        }
-
-    @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> LearningCurves:
-        return cls(
-            tuple(Point(**row) for row in saved["rows"]),
-            {int(n): tuple(names) for n, names in saved["best"].items()},
-            tuple(Change(**change) for change in saved["crossovers"]),
-            saved["estimator"],
-            saved["samples"],
-            saved["gap"],
-        )
-
-    def __repr__(self) -> str:
-        return str(self.shown_table.to_string(index=False, max_rows=60))

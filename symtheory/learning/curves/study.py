@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from symtheory._core.checks import named_symmetries
+from symtheory._core.checks import sample_sizes
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Ints, Seed
 from symtheory.estimators import Estimator
@@ -20,19 +20,18 @@ from symtheory.learning.curves import forecast, pairs
 from symtheory.learning.curves.measuring import FoldRisks, Predictor, measured, sizes_of
 from symtheory.learning.curves.result import LearningCurves
 from symtheory.learning.curves.summary import CurveSummary
-from symtheory.learning.data import channel_counts, training_data
-from symtheory.learning.dataset import Rows
-from symtheory.learning.regressor import EquivariantRegressor
-from symtheory.learning.tables import Tables
-from symtheory.learning.trainer import Candidate, Recipe, with_gap
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.gaps import with_gap
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.trainer import Candidate, Trainer, candidates_of
 from symtheory.reps import Symmetry
-from symtheory.studies.tradeoffs import sample_sizes
+from symtheory.studies.arguments import Symmetries, named_symmetries
 
 
 def learning_curves(
     X: Any,
     Y: Any,
-    symmetries: Mapping[str, Symmetry | None],
+    symmetries: Symmetries,
     n: int | Iterable[int] | None = None,
     estimator: Estimator | str | Any = "tied",
     groups: Any = None,
@@ -63,59 +62,94 @@ def learning_curves(
     >>> curves.best[30][0], curves.best[1000][0], curves.table.is_forecast.tolist()
     ('S6', 'none', [False, False, True, True])
     """
-    symmetries, channels = named_symmetries(symmetries), channel_counts(in_channels, out_channels)
-    rows = Rows.of(*training_data(EquivariantRegressor(), X, Y), groups, None, channels)
-    is_own = isinstance(estimator, str | Estimator)
-    # Another regressor's residuals are too costly to find a gap from, so the free linear fit stands in for it.
-    tables = Tables(X, Y, rows.shape, channels, fit_intercept)
-    matched = tables.all_matched(symmetries if is_own else {"": None})
-    rows = with_gap(rows, gap, matched)
-    folds = pairs.folds(len(rows.X), rows.groups, np.random.default_rng(rng), rows.gap)
-    is_series = groups is None and (rows.gap > 0 or forecast.are_dependent(rows.X, rows.Y))
-    is_dependent = is_series or groups is not None
-    farthest = len(rows.X) * (forecast.REACH_IF_DEPENDENT if is_dependent else forecast.REACH)
+    data = Dataset.of(X, Y, in_channels, out_channels, groups=groups)
+    if isinstance(estimator, str | Estimator):
+        return curves_of(
+            data,
+            symmetries,
+            n,
+            estimator,
+            rng,
+            gap=gap,
+            ridge=ridge,
+            fit_intercept=fit_intercept,
+            progress=progress,
+        )
+    if (ridge, fit_intercept, data.channels) != ("auto", True, (1, 1)):
+        raise ValueError(
+            "ridge, fit_intercept and the channels are for our estimators; give them to your regressor."
+        )
+    regressors = {
+        name: _regressor(estimator, symmetry) for name, symmetry in named_symmetries(symmetries).items()
+    }
+    # Such a regressor's residuals are too costly to find a gap from, so the free linear fit stands in for it.
+    data = with_gap(data, gap, [Candidate.of(None, data)])
+    predictors = {name: partial(_foreign_errors, model, X, Y, data) for name, model in regressors.items()}
+    return _measure(data, predictors, {}, type(next(iter(regressors.values()))).__name__, n, rng, progress)
 
-    candidates: dict[str, Candidate] = {}
-    if is_own:
-        method = Recipe.of(estimator, ridge)
-        for name, each in matched.items():
-            candidates[name] = Candidate(rows.in_order(each.order), each.constraint, method)
-        predictors: dict[str, Predictor] = {name: partial(_own_errors, c) for name, c in candidates.items()}
-        label = str(method)
-    else:
-        if (ridge, fit_intercept, channels) != ("auto", True, (1, 1)):
-            raise ValueError(
-                "ridge, fit_intercept and the channels are for our estimators; give them to your regressor."
-            )
-        regressors = {name: _regressor(estimator, symmetry) for name, symmetry in symmetries.items()}
-        predictors = {name: partial(_foreign_errors, model, X, Y, rows) for name, model in regressors.items()}
-        label = type(next(iter(regressors.values()))).__name__
 
+def curves_of(
+    data: Dataset,
+    symmetries: Symmetries,
+    n: int | Iterable[int] | None,
+    estimator: Estimator | str,
+    rng: Seed,
+    *,
+    gap: int | str,
+    ridge: float | str,
+    fit_intercept: bool | str,
+    progress: bool | Progress = True,
+) -> LearningCurves:
+    """Return `learning_curves` for one of our estimators."""
+    candidates, recipe = (
+        candidates_of(named_symmetries(symmetries), data, fit_intercept),
+        Recipe.of(estimator, ridge, rng),
+    )
+    data = with_gap(data, gap, candidates.values())
+    trainers = {name: Trainer(data, candidate, recipe) for name, candidate in candidates.items()}
+    predictors = {name: partial(_own_errors, trainer) for name, trainer in trainers.items()}
+    return _measure(data, predictors, trainers, str(recipe), n, rng, progress)
+
+
+def _measure(
+    data: Dataset,
+    predictors: Mapping[str, Predictor],
+    trainers: Mapping[str, Trainer],
+    label: str,
+    n: int | Iterable[int] | None,
+    rng: Seed,
+    progress: bool | Progress,
+) -> LearningCurves:
+    """Measure a curve for each predictor. Those that have a trainer are forecast past the data too."""
+    folds = pairs.folds(len(data.X), data.groups, np.random.default_rng(rng), data.gap)
+    is_series = data.groups is None and (data.gap > 0 or forecast.are_dependent(data.X, data.Y))
+    is_dependent = is_series or data.groups is not None
+    farthest = len(data.X) * (forecast.REACH_IF_DEPENDENT if is_dependent else forecast.REACH)
     largest = pairs.largest_measurable(folds)
     sizes = (
-        _default_sizes(largest, farthest if candidates else largest) if n is None else sorted(sample_sizes(n))
+        _default_sizes(largest, farthest if trainers else largest) if n is None else sorted(sample_sizes(n))
     )
     estimates: dict[int, dict[str, FoldRisks]] = {size: {} for size in sizes}
     with progress_line("points", progress) as report:
         for name, predictor in predictors.items():
-            curve = _Curve(predictor, candidates.get(name), folds, is_dependent, largest, farthest)
+            curve = _Curve(predictor, trainers.get(name), folds, is_dependent, largest, farthest)
             for size in sizes:
                 estimates[size][name] = curve.at(size)
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
-    leaning = (name for name, each in candidates.items() if not each.method.is_equivariant)
-    free = next((name for name in leaning if candidates[name].constraint.is_void), None)
+    leaning = (name for name, each in trainers.items() if not each.recipe.is_equivariant)
+    free = next((name for name in leaning if trainers[name].candidate.constraint.is_void), None)
     compared = CurveSummary(estimates, sizes_of(folds), is_series, free)
     return LearningCurves(
-        tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(rows.X), rows.gap
+        tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(data.X), data.gap
     )
 
 
 @dataclass(frozen=True)
 class _Curve:
-    """One symmetry's. Only a `candidate` has a forecast."""
+    """One symmetry's curve. It has a forecast only with a `trainer`."""
 
     errors: Predictor
-    candidate: Candidate | None
+    trainer: Trainer | None
     folds: list[pairs.Fold]
     is_dependent: bool
     largest: int
@@ -130,13 +164,13 @@ class _Curve:
 
     @cached_property
     def _path(self) -> forecast.PenaltyPath:
-        assert self.candidate is not None
-        return forecast.PenaltyPath.of(self.candidate, self.folds)
+        assert self.trainer is not None
+        return forecast.PenaltyPath.of(self.trainer, self.folds)
 
     def at(self, n: int) -> FoldRisks:
         if n <= self.largest:
             return self._anchor if n == self.largest else self._measured(n)
-        if self.candidate is None:
+        if self.trainer is None:
             return FoldRisks.missing(
                 f"no forecast for this regressor; these rows measure up to n = {self.largest:,}"
             )
@@ -165,11 +199,11 @@ def _regressor(estimator: Any, symmetry: Symmetry | None) -> Any:
     )
 
 
-def _own_errors(candidate: Candidate, kept: Ints, held: Ints) -> Floats:
-    return candidate.on(kept).fit().predict(candidate.rows.X[held]) - candidate.rows.Y[held]
+def _own_errors(trainer: Trainer, kept: Ints, held: Ints) -> Floats:
+    return trainer.on(kept).fit().predict(trainer.data.X[held]) - trainer.data.Y[held]
 
 
-def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Rows, kept: Ints, held: Ints) -> Floats:
+def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, held: Ints) -> Floats:
     """The regressor gets the data as they were given, so that it can match a DataFrame's names."""
     options = {}
     if rows.groups is not None and has_fit_parameter(regressor, "groups"):

@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
 
 import numpy as np
 from scipy.special import stdtrit
 
-from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.curves.measuring import FoldRisks
-from symtheory.learning.curves.result import Change, Point
-from symtheory.learning.ranking import mean_and_stderr
+from symtheory.learning.curves.result import MeasuredCrossover, Point
+from symtheory.studies.comparison import CrossoverFinder, beats, mean_and_stderr
 
 # Of the free fit's: a fit with more has gone over three quarters of the way to it.
 _MOST_VARIANCE = (3 / 4) ** 2
@@ -32,34 +31,50 @@ class CurveSummary:
     is_series: bool
     free: str | None = None
 
-    def _mean_and_reach(self, fold_values: Floats) -> tuple[float, float]:
-        """The mean, and half the width of its 95% interval."""
-        values = np.broadcast_to(fold_values, (1, len(self.weights)))
-        (mean,), (stderr,) = mean_and_stderr(values, self.weights * 1.0)
-        overcount = 2 if self.is_series else 1  # neighbouring folds are alike, so two count as one
-        quantile = stdtrit(len(self.weights) / overcount - 1, 0.975)
-        return float(mean), float(quantile * stderr * math.sqrt(overcount))
+    @property
+    def _overcount(self) -> int:
+        """Neighbouring folds of a series train on much the same stretches, so two count as one."""
+        return 2 if self.is_series else 1
 
-    def risk(self, name: str, n: int) -> float:
-        return self._mean_and_reach(self.estimates[n][name].fold_risks)[0]
+    def _band(self, estimate: FoldRisks) -> tuple[float, float]:
+        """Return a risk's 95% band. It is symmetric on a scale of ratios, since a mean of squares is skewed."""
+        risk, stderr = mean_and_stderr(self._by_fold(estimate), self.weights)
+        half_width = (
+            stdtrit(len(self.weights) / self._overcount - 1, 0.975) * stderr * math.sqrt(self._overcount)
+        )
+        ratio = math.exp(math.hypot(half_width / risk, estimate.doubt)) if risk else 1.0
+        return float(risk / ratio), float(risk * ratio)
+
+    def _by_fold(self, estimate: FoldRisks) -> Floats:
+        return np.broadcast_to(estimate.fold_risks, len(self.weights))
+
+    def risk(self, name: str, n: float) -> float:
+        """Return a group's risk. Between two sizes of the table it is taken to be linear in 1 / n."""
+        if n in self.estimates:
+            return float(np.average(self._by_fold(self.estimates[int(n)][name]), weights=self.weights))
+        low, high = self._around(n)
+        share = (1 / low - 1 / n) / (1 / low - 1 / high)
+        return (1 - share) * self.risk(name, low) + share * self.risk(name, high)
+
+    def _around(self, n: float) -> tuple[int, int]:
+        return max(size for size in self.estimates if size <= n), min(
+            size for size in self.estimates if size >= n
+        )
 
     def points(self) -> Iterator[Point]:
         for n, by_name in self.estimates.items():
             for name, estimate in by_name.items():
-                risk, reach = self._mean_and_reach(estimate.fold_risks)
-                # On a scale of ratios, since a mean of squares is skewed.
-                width = math.exp(math.hypot(reach / risk, estimate.doubt)) if risk else 1.0
+                risk, band = self.risk(name, n), self._band(estimate)
                 variance = risk * estimate.variance_share
-                band = risk / width, risk * width
                 yield Point(
                     name, n, risk, risk - variance, variance, *band, estimate.is_forecast, estimate.note
                 )
 
     def are_tied(self, first: str, second: str, n: int) -> bool:
-        """The two are judged on the same rows, so their difference is far surer than either risk."""
         a, b = self.estimates[n][first], self.estimates[n][second]
-        lead, reach = self._mean_and_reach(a.fold_risks - b.fold_risks)
-        return abs(lead) <= math.hypot(reach, self.risk(first, n) * (abs(a.doubt - b.doubt) + ROUNDING))
+        margin = self.risk(first, n) * abs(a.doubt - b.doubt)
+        errors = np.array([self._by_fold(a), self._by_fold(b)])
+        return not beats(errors, errors[::-1], self.weights, overcount=self._overcount, margin=margin).any()
 
     def has_let_go(self, name: str, n: int) -> bool:
         """Whether a fit ties with the free fit, and has not even removed much of that fit's variance."""
@@ -68,45 +83,30 @@ class CurveSummary:
         own, free = (self.estimates[n][each].variance_share for each in (name, self.free))
         return not own < _MOST_VARIANCE * free
 
+    def _winner(self, n: float) -> list[str]:
+        """Return the group of least risk among those that still use their symmetry; none where a risk is unknown."""
+        high = self._around(n)[1]
+        risks = {name: self.risk(name, n) for name in self.estimates[high]}
+        if any(map(math.isnan, risks.values())):
+            return []
+        return [
+            next(name for name in sorted(risks, key=risks.__getitem__) if not self.has_let_go(name, high))
+        ]
+
     def best(self) -> dict[int, tuple[str, ...]]:
-        """Empty where a risk is unknown."""
-        best: dict[int, tuple[str, ...]] = {}
+        """Return for each n the winner, and after it the groups that are tied with it."""
+        best: dict[int, tuple[str, ...]] = dict.fromkeys(self.estimates, ())
         for n, by_name in self.estimates.items():
-            risks = {name: self.risk(name, n) for name in by_name}
-            rest = sorted(risks, key=risks.__getitem__)
-            first = next(name for name in rest if not self.has_let_go(name, n))
-            rest.remove(first)
-            is_known = not any(map(math.isnan, risks.values()))
-            best[n] = (first, *(name for name in rest if self.are_tied(first, name, n))) if is_known else ()
+            for first in self._winner(n):
+                tied = [name for name in by_name if name != first and self.are_tied(first, name, n)]
+                best[n] = (first, *sorted(tied, key=partial(self.risk, n=n)))
         return best
 
-    def changes(self) -> Iterator[Change]:
-        winners = {n: names[0] for n, names in self.best().items() if names}
-        for low, high in pairwise(winners):
-            yield from self._changes_between(low, high, winners[low], list(winners))
-
-    def _changes_between(self, low: int, high: int, before: str, sizes: list[int]) -> Iterator[Change]:
-        """Each risk is taken to be linear in 1 / n there, and the lowest of those lines is followed."""
-        start = {name: self.risk(name, low) for name in self.estimates[low]}
-        end = {
-            name: self.risk(name, high) for name in start if name == before or not self.has_let_go(name, high)
-        }
-        while better := [name for name in end if end[name] < end[before] * (1 - ROUNDING)]:
-            gaps = {name: start[name] - start[before] for name in better}
-            shares = {name: gap / (gap + end[before] - end[name]) for name, gap in gaps.items()}
-            after = min(shares, key=shares.__getitem__)
-            share = shares[after]
-            n, risk = 1 / ((1 - share) / low + share / high), (1 - share) * start[after] + share * end[after]
-            earlier, later = (
-                [size for size in reversed(sizes) if size <= low],
-                [size for size in sizes if size >= high],
-            )
-            tie = (
-                self._first_clear(before, after, earlier, 0),
-                self._first_clear(before, after, later, math.inf),
-            )
-            yield Change(n, risk, before, after, *tie, self.estimates[high][after].is_forecast)
-            before = after
-
-    def _first_clear(self, first: str, second: str, sizes: list[int], otherwise: float) -> float:
-        return next((n for n in sizes if not self.are_tied(first, second, n)), otherwise)
+    def changes(self) -> Iterator[MeasuredCrossover]:
+        sizes = [n for n in self.estimates if self._winner(n)]
+        for each in CrossoverFinder(self.risk, self._winner).along(sizes):
+            clear = [n for n in sizes if not self.are_tied(each.before, each.after, n)]
+            low = max((n for n in clear if n <= each.n), default=0)
+            high = min((n for n in clear if n >= each.n), default=math.inf)
+            is_forecast = self.estimates[self._around(each.n)[1]][each.after].is_forecast
+            yield MeasuredCrossover(**vars(each), low=low, high=high, is_forecast=is_forecast)

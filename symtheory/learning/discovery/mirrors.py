@@ -14,7 +14,6 @@ from scipy.spatial.distance import cdist
 
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group, symmetric
-from symtheory.groups.permutations.families import with_names
 from symtheory.learning.discovery.node_data import NodeData
 from symtheory.reps import Projection, Representation, Symmetry
 from symtheory.search.matcher import Matcher, start_count
@@ -34,13 +33,12 @@ class Mirror:
     on_inputs: Floats
     on_outputs: Floats
 
-    def symmetry(self, data: NodeData, nodes: tuple[str, ...] | None) -> Symmetry:
+    def symmetry(self, data: NodeData) -> Symmetry:
         """A group if it only moves nodes, and otherwise a projection on all the columns."""
         moves_nodes = (self.swap != np.arange(data.size)).any()
-        G = with_names(Group([self.swap]), nodes) if moves_nodes else symmetric(2)
+        G = Group([self.swap]) if moves_nodes else symmetric(2)
         if self.on_inputs.trace() + self.on_outputs.trace() == sum(data.channels):
             return data.symmetry(G)
-        # As a tensor product, it keeps the nodes' names.
         on_nodes = Representation(G) if moves_nodes else Representation.trivial(G, data.size)
         inputs, outputs = Representation(G, [self.on_inputs]), Representation(G, [self.on_outputs])
         return Projection(on_nodes.tensor(inputs), outputs if data.is_invariant else on_nodes.tensor(outputs))

@@ -9,7 +9,10 @@ from typing import Any
 from symtheory._core.tolerances import RANK
 from symtheory._core.types import Floats
 from symtheory.groups import Group, symmetric
-from symtheory.learning.regressor import EquivariantRegressor
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.gaps import with_gap
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.reps import Projection, Representation, Symmetry
 
 
@@ -48,41 +51,41 @@ class NodeData:
 
     def judge(self, symmetry: Symmetry) -> float:
         """The description length of the tied fit."""
-        fit = self._fit(symmetry, self.Y, ridge=0)
-        residuals = _columns(self.Y) - fit.predict(_columns(self.X))
-        return self.description_length(float((residuals**2).sum()), fit.dimension_)
+        trainer = self._trainer(symmetry, self.Y, ridge=0)
+        residuals = trainer.data.Y - trainer.fit().predict(trainer.data.X)
+        return self.description_length(float((residuals**2).sum()), trainer.candidate.constraint.dimension)
 
     def weights(self, G: Group | None = None) -> Floats:
         """A map (N, N or 1, input channels, output channels) that is free, but shrunk toward G's tied fit.
 
         With few rows, plain ridge would blur the rest of the map with its strongest, shared part.
         """
-        tied = self._fit(self.symmetry(G or symmetric(self.size)), self.Y)
-        free = self._fit(None, _columns(self.Y) - tied.predict(_columns(self.X)))
-        return self._by_pair(tied.theta_ + free.theta_)
+        tied, residuals = self._map_and_residuals(self.symmetry(G or symmetric(self.size)), self.Y)
+        return self._by_pair(tied + self._map_and_residuals(None, residuals)[0])
 
     def stepped(self, G: Group) -> Floats:
         """G's tied fit after one free step down the error, of the length that suits white inputs.
 
         Its noise is σ² / n even near n = d, so it shows best which nodes G has in the wrong place.
         """
-        tied, X = self._fit(G, self.Y, ridge=0), _columns(self.X)
-        residuals, X = _columns(self.Y) - tied.predict(X), X - X.mean(axis=0)
-        return self._by_pair(tied.theta_ + X.T @ residuals / ((X**2).sum(axis=0).mean() or 1.0))
+        tied, residuals = self._map_and_residuals(G, self.Y, ridge=0)
+        X = _columns(self.X - self.X.mean(axis=0))
+        return self._by_pair(tied + X.T @ residuals / ((X**2).sum(axis=0).mean() or 1.0))
 
     def _by_pair(self, theta: Floats) -> Floats:
         return theta.reshape(*self.X.shape[1:], *self.Y.shape[1:]).transpose(0, 2, 1, 3)
 
-    def _fit(self, symmetry: Symmetry | None, Y: Floats, ridge: float | str = "auto") -> EquivariantRegressor:
-        regressor = EquivariantRegressor(
-            symmetry,
-            ridge=ridge,
-            gap=self.gap,
-            fit_intercept=self.fit_intercept,
-            in_channels=self.channels[0],
-            out_channels=self.channels[1],
-        )
-        return regressor.fit(_columns(self.X), _columns(Y), groups=self.groups)
+    def _trainer(self, symmetry: Symmetry | None, Y: Floats, ridge: float | str = "auto") -> Trainer:
+        data = Dataset.of(_columns(self.X), _columns(Y), *self.channels, groups=self.groups)
+        candidate, recipe = Candidate.of(symmetry, data, self.fit_intercept), Recipe.of("tied", ridge)
+        return Trainer(with_gap(data, self.gap if recipe.uses_folds else 0, [candidate]), candidate, recipe)
+
+    def _map_and_residuals(
+        self, symmetry: Symmetry | None, Y: Floats, ridge: float | str = "auto"
+    ) -> tuple[Floats, Floats]:
+        fit, X = self._trainer(symmetry, Y, ridge).fit(), _columns(self.X)
+        theta = fit.matrix(X.shape[1])
+        return theta, _columns(Y) - X @ theta - fit.intercept
 
 
 def _columns(values: Floats) -> Floats:

@@ -80,10 +80,10 @@ class CharacterTable:
 
     def latex(self) -> str:
         """An `array` environment, for use in mathematics mode."""
-        from symtheory.reps.characters.table_text import latex_table
+        from symtheory.reps.characters.table_text import latex_characters
 
         rows = [(rf"\chi_{{{i + 1}}}", row) for i, row in enumerate(self._values)]
-        return latex_table(self.classes, rows, self.indicators)
+        return latex_characters(self.classes, rows, self.indicators)
 
     def _repr_latex_(self) -> str | None:
         return f"$${self.latex()}$$" if len(self) <= _MOST_SHOWN else None

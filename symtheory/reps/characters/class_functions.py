@@ -110,9 +110,9 @@ class ClassFunction:
         return f"<ClassFunction {', '.join(pairs)}>"
 
     def _repr_latex_(self) -> str:
-        from symtheory.reps.characters.table_text import latex_table
+        from symtheory.reps.characters.table_text import latex_characters
 
-        return f"$${latex_table(self._classes, [('f', self._values)])}$$"
+        return f"$${latex_characters(self._classes, [('f', self._values)])}$$"
 
 
 def character(phi: Representation | Group) -> ClassFunction:

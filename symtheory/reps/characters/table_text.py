@@ -49,7 +49,7 @@ def _padded(cells: list[str], align: Callable[[str, int], str], least: int = 0) 
     return [align(cell, width) for cell in cells]
 
 
-def latex_table(
+def latex_characters(
     classes: ConjugacyClasses, rows: Sequence[tuple[str, Iterable[Number]]], indicators: Sequence[int] = ()
 ) -> str:
     margin = [[str(indicator)] for indicator in indicators] or [[]] * len(rows)

@@ -24,8 +24,9 @@ from symtheory.reps.decomposition.intertwiners import split_block
 from symtheory.reps.decomposition.irreducibles import Irreducible, ProductIrreducible, algebra_scales
 from symtheory.reps.decomposition.permuted import invariant_vectors, permuted_components
 from symtheory.reps.decomposition.splitting import split_product
+from symtheory.reps.rules.combined import Outer, Sum, Tensor
 from symtheory.reps.rules.primitive import Spherical
-from symtheory.reps.rules.rule import Outer, Rule, Sum, Tensor, Trivial, cells_by_size, coordinate_blocks
+from symtheory.reps.rules.rule import Rule, Trivial, cells_by_size, coordinate_blocks
 
 MAX_BLOCK = 1024
 """The most coordinates that general matrices may mix among themselves."""

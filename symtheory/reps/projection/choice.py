@@ -7,7 +7,8 @@ from symtheory.reps.projection.kronecker import Channels, Kronecker
 from symtheory.reps.projection.method import Method
 from symtheory.reps.projection.orbital_means import Orbitals
 from symtheory.reps.projection.unconstrained import Unconstrained
-from symtheory.reps.rules.rule import Outer, Rule, Trivial, without_channels
+from symtheory.reps.rules.combined import Outer, without_channels
+from symtheory.reps.rules.rule import Rule, Trivial
 
 _LARGE_CLUSTER = 8  # from this mean size on, adding whole rows beats looking up each entry's orbital
 

@@ -12,6 +12,8 @@ from scipy import sparse
 from symtheory._core.backends import Backend, backend_of
 from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.columns.layout import Layout, has_names
+from symtheory.columns.names import are_named
 from symtheory.groups import CompactGroup, trivial
 from symtheory.reps.decomposition.components import SharedComponent
 from symtheory.reps.decomposition.permuted import signed_orbitals
@@ -90,7 +92,8 @@ class Projection:
     @property
     def nodes(self) -> tuple[str, ...] | None:
         """The nodes' names, if they are known and the inputs go node by node, each with as many columns."""
-        return self._phi.rule.nodes
+        layout = self._phi.layout
+        return layout.nodes if layout and are_named(layout.nodes) and layout.is_side_by_side else None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -212,13 +215,32 @@ class Projection:
     def as_dict(self) -> dict[str, Any]:
         """Plain JSON data, from which `from_dict` makes an equal projection."""
         sides = {"phi": saving.rule_data(self._phi.rule), "psi": saving.rule_data(self._psi.rule)}
-        return saving.group_data(self.group) | sides
+        data = saving.group_data(self.group) | sides
+        layouts = self._phi.layout, self._psi.layout
+        if any(map(has_names, layouts)) and not (self.is_natural and self.nodes == self.group.nodes):
+            data["layouts"] = [layout and layout.as_dict() for layout in layouts]
+        return data
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Projection:
         G = saving.read_group(data)
         sides = [data["phi"]] if data["psi"] == data["phi"] else [data["phi"], data["psi"]]
-        return cls(*(Representation.of(saving.read_rule(side, G)) for side in sides))
+        Q = cls(*(Representation.of(saving.read_rule(side, G)) for side in sides))
+        if "layouts" not in data:
+            return Q
+        return Q.with_layouts(*(saved and Layout.from_dict(saved) for saved in data["layouts"]))
+
+    def with_layouts(self, inputs: Layout | None, outputs: Layout | None) -> Projection:
+        """Return the same projection with other names for its coordinates."""
+        if any(
+            layout and layout.width != size
+            for layout, size in zip((inputs, outputs), self.shape, strict=True)
+        ):
+            raise ValueError("its layout does not give each column one place")
+        phi = Representation.of(self._phi.rule.with_layout(inputs))
+        if self._psi is self._phi and inputs == outputs:
+            return Projection(phi)
+        return Projection(phi, Representation.of(self._psi.rule.with_layout(outputs)))
 
     def _checked(self, W: Array) -> Array:
         if tuple(W.shape[-2:]) != self.shape:
@@ -232,6 +254,9 @@ class Projection:
 
     def _require_dense_maps(self) -> None:
         require_entries(self.shape[0] * self.shape[1], "a dense projection", "work on a smaller graph")
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name != "method"]  # of use only to those who add one
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Projection):

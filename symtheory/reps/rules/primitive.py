@@ -18,9 +18,10 @@ from symtheory.groups.compact_group import Element
 from symtheory.groups.permutations.permutation_group import permutation_matrix
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
+from symtheory.reps.rules.combined import Outer
 from symtheory.reps.rules.homomorphism import PointHomomorphism
 from symtheory.reps.rules.relations import MatrixHomomorphism
-from symtheory.reps.rules.rule import Defining, Natural, Outer, Rule, Trivial
+from symtheory.reps.rules.rule import Defining, Natural, Rule, Trivial
 
 MAX_SPHERICAL_DEGREE = 200
 MAX_FREQUENCY = 1000
@@ -64,6 +65,8 @@ class Given(Rule):
 class Sign(Rule):
     """The determinant of the defining matrix."""
 
+    is_saved_by_images = False
+
     @property
     def dimension(self) -> int:
         return 1
@@ -89,9 +92,10 @@ class Regular(Rule):
 
 
 @dataclass(frozen=True, eq=False)
-class CoordinateBlock(Rule):
+class CoordinateBlock(Rule, kind="block"):
     """A run of coordinates that the defining matrices keep."""
 
+    is_saved_by_images = False
     start: int
     stop: int
 
@@ -116,7 +120,7 @@ class CoordinateBlock(Rule):
         return matrix[self.start : self.stop, self.start : self.stop]
 
 
-class SignedCoordinateBlock(CoordinateBlock):
+class SignedCoordinateBlock(CoordinateBlock, kind="signed block"):
     """A run of nodes that stand for the basis vectors and then their negatives."""
 
     @property

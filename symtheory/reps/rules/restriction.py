@@ -14,7 +14,8 @@ from symtheory.groups.compact_group import TYPED_DEFECT, CompactGroup, Element
 from symtheory.groups.permutations.permutation_group import Group
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
-from symtheory.reps.rules.rule import Defining, Natural, Outer, Rule, Sum, Tensor, Trivial
+from symtheory.reps.rules.combined import Outer, Sum, Tensor
+from symtheory.reps.rules.rule import Defining, Natural, Rule, Trivial
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,19 +5,19 @@ A rule remembers how it was built, so that a projection can work on the pieces.
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.checks import require_degree
 from symtheory._core.types import Ints, Sparse
+from symtheory.columns.layout import Layout
+from symtheory.columns.names import unnamed
 from symtheory.groups.compact.matrix_group import MatrixGroup
-from symtheory.groups.compact.products import ProductGroup
 from symtheory.groups.compact_group import CompactGroup, Element
 from symtheory.groups.permutations.action import Action, cells, components, joined
 from symtheory.groups.permutations.permutation_group import Group
@@ -39,7 +39,20 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class Rule(ABC):
+    """One way to build a representation.
+
+    A new one is a frozen dataclass that defines `dimension` and `at`, and `algebra_matrices` if a continuous
+    group may act through it. It is saved as its `kind` and its fields, which may be numbers, arrays, rules or
+    representations.
+    """
+
     group: CompactGroup
+    kind: ClassVar[str]
+    kinds: ClassVar[dict[str, type[Rule]]] = {}
+
+    def __init_subclass__(cls, kind: str | None = None) -> None:
+        cls.kind = kind or cls.__name__.lower()
+        Rule.kinds[cls.kind] = cls
 
     @property
     @abstractmethod
@@ -102,10 +115,26 @@ class Rule(ABC):
         """Whether this is a permutation group's own action on its nodes."""
         return False
 
-    @property
-    def nodes(self) -> tuple[str, ...] | None:
-        """The names of the nodes, if the coordinates go node by node."""
+    @cached_property
+    def layout(self) -> Layout | None:
+        """Which coordinate is which node and channel, if the way that the rule was built tells."""
         return None
+
+    def with_layout(self, layout: Layout | None) -> Rule:
+        """Return the same rule with other names for its coordinates."""
+        named = copy.copy(self)
+        vars(named)["layout"] = layout
+        return named
+
+    @property
+    def factor_sizes(self) -> tuple[int, ...]:
+        """The dimensions of the factors of a tensor product, the slowest index first."""
+        return (self.dimension,)
+
+    @property
+    def is_saved_by_images(self) -> bool:
+        """Whether a file holds its matrices, and so opens without its class. That takes a permutation group."""
+        return isinstance(self.group, Group) and not self.pieces
 
     @cached_property
     def results(self) -> dict[str, Any]:
@@ -152,13 +181,14 @@ class Natural(Defining):
     def is_natural(self) -> bool:
         return True
 
-    @property
-    def nodes(self) -> tuple[str, ...] | None:
-        return self.group.nodes
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.on(self.group.nodes or unnamed(self.group.degree))
 
 
 @dataclass(frozen=True, eq=False)
 class Trivial(Rule):
+    is_saved_by_images = False
     size: int
 
     @property
@@ -169,115 +199,12 @@ class Trivial(Rule):
         return sparse.eye_array(self.size, format="csc")
 
     @cached_property
+    def layout(self) -> Layout | None:
+        return Layout.of(1) if self.size == 1 else None
+
+    @cached_property
     def generator_matrices(self) -> tuple[Matrix, ...]:
         return (self.at(self.group.identity),) * len(self.group.generating_elements)
-
-
-@dataclass(frozen=True, eq=False)
-class Sum(Rule):
-    summands: tuple[Rule, ...]
-
-    def __post_init__(self) -> None:
-        require_degree(self.dimension)
-
-    @staticmethod
-    def of(*rules: Rule) -> Sum:
-        """Flat, so that a sum of thousands nests no deeper than one of two."""
-        summands = (rule.summands if isinstance(rule, Sum) else (rule,) for rule in rules)
-        return Sum(rules[0].group, tuple(chain.from_iterable(summands)))
-
-    @property
-    def pieces(self) -> tuple[Rule, ...]:
-        return self.summands
-
-    @cached_property
-    def dimension(self) -> int:
-        return sum(rule.dimension for rule in self.summands)
-
-    def at(self, g: Element) -> Matrix:
-        return matrices.block_diagonal(*(rule.at(g) for rule in self.summands))
-
-    @cached_property
-    def generator_matrices(self) -> tuple[Matrix, ...]:
-        return tuple(map(matrices.block_diagonal, *(rule.generator_matrices for rule in self.summands)))
-
-    @cached_property
-    def algebra_matrices(self) -> tuple[Sparse, ...]:
-        return tuple(map(matrices.block_diagonal, *(rule.algebra_matrices for rule in self.summands)))
-
-
-@dataclass(frozen=True, eq=False)
-class Paired(Rule):
-    """Its coordinates are pairs, with the right one running fastest."""
-
-    left: Rule
-    right: Rule
-
-    def __post_init__(self) -> None:
-        require_degree(self.dimension)
-
-    @property
-    def pieces(self) -> tuple[Rule, ...]:
-        return self.left, self.right
-
-    @property
-    def dimension(self) -> int:
-        return self.left.dimension * self.right.dimension
-
-    @property
-    def nodes(self) -> tuple[str, ...] | None:
-        return self.left.nodes
-
-    def _on_left(self, matrix: Matrix) -> Matrix:
-        return matrices.kronecker(matrix, sparse.eye_array(self.right.dimension, format="csc"))
-
-    def _on_right(self, matrix: Matrix) -> Matrix:
-        return matrices.kronecker(sparse.eye_array(self.left.dimension, format="csc"), matrix)
-
-
-class Tensor(Paired):
-    """One group acts on both factors at once."""
-
-    def at(self, g: Element) -> Matrix:
-        return matrices.kronecker(self.left.at(g), self.right.at(g))
-
-    @cached_property
-    def generator_matrices(self) -> tuple[Matrix, ...]:
-        return tuple(map(matrices.kronecker, self.left.generator_matrices, self.right.generator_matrices))
-
-    @cached_property
-    def algebra_matrices(self) -> tuple[Sparse, ...]:
-        pairs = zip(self.left.algebra_matrices, self.right.algebra_matrices, strict=True)
-        return tuple(self._on_left(a) + self._on_right(b) for a, b in pairs)
-
-
-class Outer(Paired):
-    """Each factor has its own group, and `group` is their product."""
-
-    def at(self, g: Element) -> Matrix:
-        if not isinstance(self.group, ProductGroup):  # two permutation groups, side by side
-            size = self.left.group.degree
-            g = g[:size], g[size:] - size
-        return matrices.kronecker(self.left.at(g[0]), self.right.at(g[1]))
-
-    @cached_property
-    def generator_matrices(self) -> tuple[Matrix, ...]:
-        return self._each(self.left.generator_matrices, self.right.generator_matrices)
-
-    @cached_property
-    def algebra_matrices(self) -> tuple[Sparse, ...]:
-        return self._each(self.left.algebra_matrices, self.right.algebra_matrices)
-
-    def _each(self, left: tuple[Matrix, ...], right: tuple[Matrix, ...]) -> tuple[Matrix, ...]:
-        return (*map(self._on_left, left), *map(self._on_right, right))
-
-
-def without_channels(rule: Rule) -> tuple[Rule, int]:
-    """A rule as some channels of another."""
-    if isinstance(rule, Tensor) and isinstance(rule.right, Trivial):
-        inner, count = without_channels(rule.left)
-        return inner, count * rule.right.dimension
-    return rule, 1
 
 
 def coordinate_blocks(rule: Rule) -> Ints:

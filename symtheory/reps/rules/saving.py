@@ -19,22 +19,14 @@ from symtheory.groups.permutations.action import Action, Move
 from symtheory.reps import matrices
 from symtheory.reps.representation import Representation
 from symtheory.reps.rules import primitive
-from symtheory.reps.rules.restriction import Restricted
-from symtheory.reps.rules.rule import Defining, Outer, Rule, Sum, Tensor, Trivial
+from symtheory.reps.rules.combined import Outer
+from symtheory.reps.rules.rule import Defining, Rule
 
 Data = dict[str, Any]
 
 _CLASSICAL: dict[str, type[SO | O | SU | U]] = {"SO": SO, "O": O, "SU": SU, "U": U}
 _NODES = {"ordered": tuple, "unordered": Unordered, "unnamed": Unnamed}
 _PRODUCTS = {"side by side": SideBySide, "outer": OuterProduct}
-_FAMILIES: dict[str, Any] = {
-    "trivial": Trivial,
-    "sign": primitive.Sign,
-    "block": primitive.CoordinateBlock,
-    "signed block": primitive.SignedCoordinateBlock,
-    "circular": primitive.Circular,
-    "spherical": primitive.Spherical,
-}
 
 
 def _name_in(table: dict[str, Any], value: object) -> str | None:
@@ -55,8 +47,8 @@ def group_data(G: CompactGroup) -> Data:
     return {
         "kind": "matrices",
         "degree": G.degree,
-        "generators": [_packed(G.matrix(g)) for g in G.generating_elements],
-        "algebra": [_packed(a) for a in G.algebra],
+        "generators": [packed(G.matrix(g)) for g in G.generating_elements],
+        "algebra": [packed(a) for a in G.algebra],
         "precision": asdict(G.precision),
     }
 
@@ -71,7 +63,7 @@ def read_group(data: Data) -> CompactGroup:
         raise ValueError(f"the kind of group {kind!r} is not known")
     degree = require_degree(whole_number(data["degree"], "degree"))
     if kind == "matrices":
-        generators, algebra = (list(map(_unpacked, data[name])) for name in ("generators", "algebra"))
+        generators, algebra = (list(map(unpacked, data[name])) for name in ("generators", "algebra"))
         if any(matrix.shape != (degree, degree) for matrix in generators + algebra):
             raise ValueError("a matrix does not have the group's size")
         defects = [*map(orthogonality_defect, generators), *(abs(a + a.T).max() for a in algebra)]
@@ -90,61 +82,63 @@ def read_group(data: Data) -> CompactGroup:
 
 
 def rule_data(rule: Rule) -> Data | None:
-    """None for the group's own matrices. The group is not part of it."""
+    """Return a rule without its group: None for the group's own matrices, or else its images or its fields."""
     if isinstance(rule, Defining):
         return None
-    if isinstance(rule, Sum):
-        return {"kind": "sum", "summands": list(map(rule_data, rule.summands))}
-    if isinstance(rule, Tensor):
-        return {"kind": "tensor", "left": rule_data(rule.left), "right": rule_data(rule.right)}
-    if isinstance(rule, Outer):
-        return {"kind": "outer", "left": _with_group(rule.left), "right": _with_group(rule.right)}
-    if name := _name_in(_FAMILIES, rule):
-        return {"kind": name} | {field.name: int(getattr(rule, field.name)) for field in fields(rule)[1:]}
-    if isinstance(rule, Restricted) and not isinstance(rule.group, Group):
-        return {
-            "kind": "restricted",
-            "whole": _with_group(rule.whole),
-            "inclusion": rule_data(rule.inclusion),
-        }
-    images = [_packed(matrices.numeric(matrix)) for matrix in rule.generator_matrices]
-    return {"dimension": rule.dimension, "images": images}
+    if rule.is_saved_by_images:
+        images = [packed(matrices.numeric(matrix)) for matrix in rule.generator_matrices]
+        return {"dimension": rule.dimension, "images": images}
+    return {"kind": rule.kind} | {
+        each.name: _field_data(getattr(rule, each.name), rule) for each in fields(rule)[1:]
+    }
 
 
 def read_rule(data: Data | None, G: CompactGroup) -> Rule:
     if data is None:
         return primitive.defining(G)
-    kind = data.get("kind")
-    if kind == "sum":
-        whole_number(len(data["summands"]), "the number of summands")
-        return Sum(G, tuple(read_rule(summand, G) for summand in data["summands"]))
-    if kind == "tensor":
-        return Tensor(G, read_rule(data["left"], G), read_rule(data["right"], G))
-    if kind == "outer":
-        return Outer(G, _read_with_group(data["left"]), _read_with_group(data["right"]))
-    if kind in _FAMILIES:
-        numbers = {name: whole_number(value, name, -1) for name, value in data.items() if name != "kind"}
-        rule: Rule = _FAMILIES[kind](G, **numbers)
-        require_degree(whole_number(rule.dimension, "the dimension"))
-        return rule
-    if kind == "restricted":
-        return Restricted(G, _read_with_group(data["whole"]), read_rule(data["inclusion"], G))
-    if kind is not None:
-        raise ValueError(f"the kind of representation {kind!r} is not known")
-    if not G.generating_elements:
-        return Representation.trivial(G, data["dimension"]).rule
-    return Representation(G, map(_unpacked, data["images"])).rule
+    if "kind" not in data:
+        images = list(map(unpacked, data["images"]))
+        return (Representation(G, images) if images else Representation.trivial(G, data["dimension"])).rule
+    if data["kind"] not in Rule.kinds:
+        raise ValueError(f"the kind of representation {data['kind']!r} is not known; import its class first")
+    values = {name: _read_field(value, G) for name, value in data.items() if name != "kind"}
+    rule = Rule.kinds[data["kind"]](G, **values)
+    require_degree(whole_number(rule.dimension, "the dimension"))
+    return rule
 
 
-def _with_group(rule: Rule) -> Data:
-    return {"group": group_data(rule.group), "rule": rule_data(rule)}
+def _field_data(value: Any, owner: Rule) -> Any:
+    if isinstance(value, Rule):
+        has_own_group = isinstance(owner, Outer) or not value.group.has_generators_of(owner.group)
+        return (
+            {"group": group_data(value.group), "rule": rule_data(value)}
+            if has_own_group
+            else rule_data(value)
+        )
+    if isinstance(value, Representation):
+        return {"representation": _field_data(value.rule, owner)}
+    if isinstance(value, tuple):
+        return [_field_data(item, owner) for item in value]
+    if isinstance(value, np.ndarray):
+        return {"array": value.tolist()}
+    return value.item() if isinstance(value, np.generic) else value
 
 
-def _read_with_group(data: Data) -> Rule:
-    return read_rule(data["rule"], read_group(data["group"]))
+def _read_field(data: Any, G: CompactGroup) -> Any:
+    if isinstance(data, list):
+        return tuple(_read_field(item, G) for item in data)
+    if data is not None and not isinstance(data, dict):
+        return data
+    if data and "representation" in data:
+        return Representation.of(_read_field(data["representation"], G))
+    if data and "array" in data:
+        return np.array(data["array"])
+    return (
+        read_rule(data["rule"], read_group(data["group"])) if data and "group" in data else read_rule(data, G)
+    )
 
 
-def _packed(matrix: Sparse) -> Data:
+def packed(matrix: Sparse) -> Data:
     entries = sparse.coo_array(matrix)
     return {
         "shape": list(map(int, entries.shape)),
@@ -154,7 +148,7 @@ def _packed(matrix: Sparse) -> Data:
     }
 
 
-def _unpacked(data: Data) -> Sparse:
+def unpacked(data: Data) -> Sparse:
     places = np.array([data["rows"], data["columns"]], dtype=np.intp)
     shape = tuple(map(require_degree, data["shape"]))
     return sparse.csc_array((real_array(data["values"], "values"), tuple(places)), shape=shape)

@@ -13,11 +13,13 @@ from symtheory._core.progress import Progress, progress_line
 from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.estimators import Estimator
+from symtheory.estimators.estimator import call_fit
 from symtheory.groups import Group, SubgroupLattice, symmetric
 from symtheory.reps import Projection
 from symtheory.search.sharing import Sharing
 from symtheory.studies.best_conjugates import relabelled
 from symtheory.studies.best_symmetry.scoring import GroupScorer
+from symtheory.studies.comparison import least
 from symtheory.theory.model import LinearModel
 from symtheory.theory.target import Target
 
@@ -78,16 +80,15 @@ def optima(scorer: GroupScorer, sizes: Sequence[int], progress: bool | Progress)
         has_floor = model.is_white or (not estimator.needs_data and n > model.shape[0])
         floors = [silent.risk(noise, n, unknown=0) if has_floor else 0.0 for noise in noise_only]
         bounds = least_biases + np.repeat(floors, [len(kind.placings) for kind in classes])
-        risks, least = {}, math.inf
+        risks, lowest = {}, math.inf
         with progress_line("groups", progress) as report:
             for index in np.argsort(bounds).tolist():
-                if bounds[index] > least * (1 + RANK) or bounds[index] == math.inf:
+                if bounds[index] > lowest * (1 + RANK) or bounds[index] == math.inf:
                     break
                 risks[index] = scorer.risk(target(index), n)
-                least = min(least, risks[index])
-                report(len(risks), int(np.count_nonzero(bounds <= least)))
-        tied = [members[index] for index, risk in risks.items() if risk <= least * (1 + ROUNDING) < math.inf]
-        if tied:
+                lowest = min(lowest, risks[index])
+                report(len(risks), int(np.count_nonzero(bounds <= lowest)))
+        if tied := [members[index] for index in least(risks)]:
             kind, placing = min(tied, key=lambda member: member[0].sharing.rank)
             yield kind.sharing.placed(placing).group()
 
@@ -100,7 +101,11 @@ def _white_noise(model: LinearModel) -> LinearModel:
 
 
 def _is_equivariant(estimator: Estimator) -> bool:
-    """Whether its fits keep the symmetry exactly, unlike soft or relaxed ones."""
-    Q = Projection(symmetric(2))
-    W = estimator.fit(Q, np.array([[1.0, 0], [0, 2], [1, 1]]), np.array([[1.0, 0], [3, 0], [0, 1]]))
-    return bool(np.abs(Q.complement(W)).max() <= ROUNDING * np.abs(W).max())
+    """Test whether the fits keep the symmetry. A wrong claim would rule out the optimum, so one fit checks it."""
+    Q, X, Y = (
+        Projection(symmetric(2)),
+        np.array([[1.0, 0], [0, 2], [1, 1]]),
+        np.array([[1.0, 0], [3, 0], [0, 1]]),
+    )
+    W = call_fit(estimator, Q, X, Y, np.random.default_rng(0))
+    return estimator.is_equivariant and bool(np.abs(Q.complement(W)).max() <= ROUNDING * np.abs(W).max())

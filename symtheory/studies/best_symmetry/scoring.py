@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from symtheory._core.tolerances import ROUNDING
 from symtheory.estimators import Estimator
 from symtheory.groups import Group, symmetric
-from symtheory.reps import Projection
-from symtheory.studies.formula import formula
+from symtheory.reps import Projection, Representation
+from symtheory.studies.comparison import least
+from symtheory.studies.risk_curves import formula
 from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.target import Target
@@ -26,10 +26,14 @@ class GroupScorer:
         self.is_approximate = False
         self._formula = cache(self._predict)
 
+    def _projection(self, G: Group) -> Projection:
+        """The groups of a search are on the rows of Θ, whatever names they have."""
+        return Projection(G, Representation.trivial(G) if self.model.shape[1] < G.degree else None)
+
     def enter(self, groups: Iterable[Group]) -> None:
         for G in groups:
             if G not in self._targets:
-                self._targets[G] = Target(self.model, Projection(G))
+                self._targets[G] = Target(self.model, self._projection(G))
 
     def risk(self, target: Target, n: int, unknown: float = math.inf) -> float:
         """`unknown` where no formula applies."""
@@ -38,7 +42,7 @@ class GroupScorer:
 
     def decidable(self, sizes: Sequence[int]) -> list[int]:
         """The sizes at which S_N has a formula. Elsewhere the trivial group would win unopposed."""
-        target, refusals = Target(self.model, Projection(symmetric(self.model.shape[0]))), {}
+        target, refusals = Target(self.model, self._projection(symmetric(self.model.shape[0]))), {}
         for n in sizes:
             try:
                 formula(self.estimator, target, n, self.approximate)
@@ -53,8 +57,7 @@ class GroupScorer:
         winners = {}
         for n in sizes:
             risks = {G: self.risk(target, n) for G, target in self._targets.items()}
-            if (least := min(risks.values(), default=math.inf)) < math.inf:
-                tied = (G for G, risk in risks.items() if risk <= least * (1 + ROUNDING))
+            if tied := least(risks):
                 winners[n] = min(tied, key=lambda G: self._targets[G].Q.rank)
         if not winners:
             raise ValueError(

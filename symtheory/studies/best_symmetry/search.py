@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from symtheory._core.checks import TooLargeError, named_symmetries, whole_number
+from symtheory._core.checks import TooLargeError, for_each_n, sample_sizes, whole_number
 from symtheory._core.progress import Progress, tracked
 from symtheory._core.types import Seed
 from symtheory.estimators import Estimator, as_estimator
@@ -18,11 +18,12 @@ from symtheory.graphs.coarsening.coarsening import hierarchy
 from symtheory.graphs.graph import Graph, as_graph
 from symtheory.groups import Group
 from symtheory.groups.permutations.families import with_names
-from symtheory.reps import Symmetry
+from symtheory.reps import Projection
 from symtheory.search.proposals import Proposals
+from symtheory.studies.arguments import Symmetries, named_symmetries
 from symtheory.studies.best_symmetry.exhaustive import optima
+from symtheory.studies.best_symmetry.one_output import all_partitions, closest_partitions
 from symtheory.studies.best_symmetry.scoring import GroupScorer
-from symtheory.studies.tradeoffs import sample_sizes
 from symtheory.theory.model import LinearModel, require_model
 
 MAX_EXHAUSTIVE_NODES = 7
@@ -64,6 +65,7 @@ class SearchResult:
         return " ".join(notes)
 
 
+@for_each_n(list)
 def best_symmetry(
     model: LinearModel,
     n: int,
@@ -74,7 +76,7 @@ def best_symmetry(
     rng: Seed = 0,
     progress: bool | Progress = True,
 ) -> Group:
-    """The permutation group of least predicted risk with n samples, for a square Θ of up to 1,000 nodes.
+    """The permutation group of least predicted risk with n samples, for a square Θ or a vector, of up to 1,000 nodes.
 
     Up to 7 nodes it is the optimum over all groups. Beyond, it is **a search's result**: the best that was
     found among partitions and near-automorphisms. That is never worse than the automorphisms of Θ or of
@@ -82,6 +84,7 @@ def best_symmetry(
 
     An estimator without a formula raises `NoClosedForm`. With few samples the tied fit has none for groups
     that leave it more weights than equations; those are left out, as `search_symmetries` reports.
+    Several n give a list.
 
     >>> from symtheory import LinearModel
     >>> theta = [[5, 0, 1, 0], [0, 2, 0, 3], [1, 0, 5.1, 0], [0, 3, 0, 2]]
@@ -101,7 +104,7 @@ def search_symmetries(
     estimator: Estimator | str = "projected",
     *,
     graph: Any = None,
-    candidates: Mapping[str, Symmetry] | None = None,
+    candidates: Symmetries | None = None,
     approximate: bool = False,
     rng: Seed = 0,
     progress: bool | Progress = True,
@@ -114,17 +117,25 @@ def search_symmetries(
     >>> search_symmetries(LinearModel([[1, 0], [0, 2]], sigma_noise=2), n=[10, 15, 40]).best
     {10: 'optimum at n = 10 to 15', 15: 'optimum at n = 10 to 15', 40: 'optimum at n = 40'}
     """
-    model, sizes = _square(require_model(model)).numeric(), sorted(sample_sizes(n))
+    model, sizes = _searchable(require_model(model)).numeric(), sorted(sample_sizes(n))
     graph = None if graph is None else _in_the_models_order(as_graph(graph), model)
     named = _permutation_groups(model, candidates)
     scorer = GroupScorer(model, as_estimator(estimator), approximate)
     sizes = scorer.decidable(sizes)
     scorer.enter(named.values())
     is_exhaustive = model.shape[0] <= MAX_EXHAUSTIVE_NODES
-    if is_exhaustive:
+    if model.shape[1] < model.shape[0]:
+        theta = model.dense_theta[:, 0]
+        scorer.enter(all_partitions(len(theta)) if is_exhaustive else closest_partitions(theta))
+        scorer.enter(() if graph is None else _from_graph(graph))
+    elif is_exhaustive:
         scorer.enter(optima(scorer, sizes, progress))
     else:
-        given = [*named.values(), *_from_graphs(model, graph)]
+        given = [
+            *named.values(),
+            automorphisms(model.dense_theta),
+            *(() if graph is None else _from_graph(graph)),
+        ]
         _search(scorer, given, sizes, np.random.default_rng(rng), progress)
     winners = scorer.winners(sizes)
     incomplete = tuple(n for n in winners if n in scorer.incomplete)
@@ -143,12 +154,12 @@ def search_symmetries(
     return SearchResult(groups, dict(sorted(names.items())), is_exhaustive, scorer.is_approximate, incomplete)
 
 
-def _square(model: LinearModel) -> LinearModel:
+def _searchable(model: LinearModel) -> LinearModel:
     d, k = model.shape
-    if d != k:
+    if k not in (d, 1):
         raise ValueError(
             f"theta has shape {model.shape}, but the search permutes the same nodes on both sides and needs "
-            "a square one; for channels or one output, use discover on data."
+            "a square one, or a vector; for channels, use discover on data."
         )
     if d > MAX_NODES:
         raise TooLargeError(
@@ -163,21 +174,24 @@ def _in_the_models_order(graph: Graph, model: LinearModel) -> Graph:
         raise ValueError(
             f"the graph has {graph.size} nodes, but theta has {model.shape[0]}; pass theta's own graph."
         )
-    rows = model.order_of(graph.nodes)
-    return graph if rows is None else graph.on(graph.nodes[node] for node in np.argsort(rows))
+    rows = list(model.rows_of(graph.nodes))
+    return graph if rows == sorted(rows) else graph.on(graph.nodes[node] for node in np.argsort(rows))
 
 
-def _permutation_groups(model: LinearModel, candidates: Mapping[str, Symmetry] | None) -> dict[str, Group]:
+def _permutation_groups(model: LinearModel, candidates: Symmetries | None) -> dict[str, Group]:
     projections = model.projections(named_symmetries(candidates)) if candidates else {}
-    return {name: Q.group for name, Q in projections.items() if Q.is_natural and isinstance(Q.group, Group)}
+    return {
+        name: Q.group for name, Q in projections.items() if _is_on_nodes(Q) and isinstance(Q.group, Group)
+    }
 
 
-def _from_graphs(model: LinearModel, graph: Graph | None) -> list[Group]:
-    groups = [automorphisms(model.dense_theta)]
-    if graph is not None:
-        for level in hierarchy(graph):  # the last level's group is the graph's automorphisms
-            groups += [level.cluster_group, level.group]
-    return groups
+def _is_on_nodes(Q: Projection) -> bool:
+    return Q.is_natural or (Q.phi.is_natural and Q.shape[1] == 1 and Q.psi.acts_trivially)
+
+
+def _from_graph(graph: Graph) -> list[Group]:
+    """Return the groups of a graph's coarsenings. The last level's is the graph's automorphisms."""
+    return [G for level in hierarchy(graph) for G in (level.cluster_group, level.group)]
 
 
 def _search(

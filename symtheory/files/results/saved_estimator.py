@@ -1,0 +1,56 @@
+"""The saved form of an estimator: its name and its attributes."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from symtheory._core.checks import is_instance
+from symtheory.estimators import Estimator
+from symtheory.estimators.estimator import estimator_class
+from symtheory.files.results.documents import Document, strict
+
+_DESCRIBED = "not saved"
+
+
+@dataclass(frozen=True)
+class _AbsentEstimator(Estimator):
+    """Stands in for an estimator from outside the package, so that its result opens without its code."""
+
+    saved: Mapping[str, Any]
+
+    def solver(self, Q: Any, backend: Any) -> Any:
+        raise ValueError(
+            f"the estimator {self} was saved without its code; import its class and load again, or pass your own."
+        )
+
+    @property
+    def ridge(self) -> Any:
+        return self.saved.get("ridge")
+
+    def __str__(self) -> str:
+        return str(self.saved["name"])
+
+
+def packed_estimator(estimator: Estimator) -> Document:
+    """An attribute that is no plain data, such as a function, is only described."""
+    if isinstance(estimator, _AbsentEstimator):
+        return dict(estimator.saved)
+    text = json.dumps(strict({"name": estimator.name} | vars(estimator)), default=_plain)
+    return dict(json.loads(text))
+
+
+def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
+    if _DESCRIBED in json.dumps(saved):
+        return _AbsentEstimator(saved)
+    parameters = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}
+    try:
+        return estimator_class(str(parameters.pop("name")))(**parameters)
+    except (KeyError, TypeError, ValueError):  # no such class, or one that its attributes do not rebuild
+        return _AbsentEstimator(saved)
+
+
+def _plain(value: Any) -> Any:
+    is_number = isinstance(value, Real) or is_instance(value, "sympy", "Expr")
+    return float(value) if is_number else {_DESCRIBED: repr(value)}

@@ -1,0 +1,54 @@
+"""The last rows of a data set, which are kept from every choice and then judge the winner."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.types import Floats
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.selection import LAST_VALUE
+
+_FEWEST_SAMPLES = 2  # one to fit, and one to validate on
+
+
+def hold_out(data: Dataset, fraction: float | None) -> tuple[Dataset, Dataset]:
+    """Return the samples to learn from, and those of the last `fraction` of the rows, which may be none."""
+    count, window = len(data.X), data.window
+    # A series' held-out rows are the last samples' targets, so no training sample contains one.
+    # Nor may a training target lie after the moment at which the first of them is forecast.
+    first_held = count - _row_count(fraction, count + (window.first_target if window else 0))
+    kept = first_held - (window.horizon - 1 if window and fraction else 0)
+    if kept < _FEWEST_SAMPLES:
+        raise ValueError(
+            f"there are too few rows: they leave {max(kept, 0)} to learn from, and cross-validation needs at least "
+            f"{_FEWEST_SAMPLES} samples; give more rows, or a smaller --holdout, --horizon or --lags."
+        )
+    data = replace(data, source={**data.source, "holdout": fraction})
+    return data.take(np.arange(kept)) if fraction else data, data.take(np.arange(first_held, count))
+
+
+def _row_count(fraction: float | None, rows: int) -> int:
+    if fraction is None:
+        return 0
+    if not 0 < fraction < 1:
+        raise ValueError(f"--holdout is {fraction:g}; give a fraction between 0 and 1, such as 0.25.")
+    if not round(fraction * rows):
+        raise ValueError(f"--holdout {fraction:g} of {rows:,} rows is no row at all; give a larger fraction.")
+    return round(fraction * rows)
+
+
+def held_out_errors(predict: Callable[[Floats], Floats], held: Dataset, gap: int) -> dict[str, Any] | None:
+    """Return a fit's error on the held-out rows, and for a series that of the last value; None without rows.
+
+    A series has its gap before those rows. The gap of two tables is known only after the fit, and comes off them.
+    """
+    first = 0 if held.window else max(0, gap - 1)
+    X, Y = held.X[first:], held.Y[first:]
+    if not len(X):
+        return None
+    forecasts = {"risk": predict(X)}
+    if held.window:
+        forecasts[LAST_VALUE] = held.layouts[1].restore(held.window.last_values(X))
+    return {"rows": len(X)} | {name: float(np.mean((values - Y) ** 2)) for name, values in forecasts.items()}

@@ -1,0 +1,70 @@
+"""What the regressor, the selector and the scaler share as scikit-learn estimators: the columns of their fit."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from symtheory._core.types import Floats
+from symtheory.columns.frames import labels_of, values_of
+from symtheory.columns.matching import places_of
+from symtheory.columns.names import folded, is_counting
+from symtheory.learning.dataset import Dataset, finite_table
+
+
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """It remembers the labels of the table that it was fitted to, and matches later tables to them."""
+
+    _labels: tuple[str, ...] | None
+
+    def _remember(self, X: Any) -> None:
+        validate_data(self, X, skip_check_array=True)
+        self._labels = tuple(labels_of(X) or ()) or None
+
+    def _inputs(self, X: Any) -> tuple[Floats, list[int]]:
+        """Return a later table's entries in the order of the fit, and the columns that they came from."""
+        check_is_fitted(self)
+        values = finite_table(X, "X")
+        if (places := _places(self._labels, X, "X")) is not None:
+            return values if places == sorted(places) else values[:, places], places
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return values, list(range(values.shape[1]))
+
+
+class TableRegressor(MultiOutputMixin, RegressorMixin, TableEstimator):  # type: ignore[misc]
+    _output_labels: tuple[str, ...] | None
+    _is_flat = False
+
+    def _dataset(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Dataset:
+        data = Dataset.of(
+            X, y, self.in_channels, self.out_channels, groups=groups, sample_weight=sample_weight
+        )
+        self._remember(X)
+        self._is_flat = np.asarray(values_of(y)).ndim == 1
+        return data
+
+    def _remember_columns(self, data: Dataset) -> None:
+        self.n_features_in_ = data.shape[0]
+        self._labels, self._output_labels = (layout.labels for layout in data.layouts)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R². The columns of frames are matched by name to those that were fitted."""
+        check_is_fitted(self)
+        has_fitted_names = bool(
+            set(map(folded, labels_of(y) or ())) & set(map(folded, self._output_labels or ()))
+        )
+        places = _places(self._output_labels, y, "y") if has_fitted_names else None
+        return float(
+            super().score(
+                X, values_of(y) if places is None else np.asarray(values_of(y))[:, places], sample_weight
+            )
+        )
+
+
+def _places(fitted: tuple[str, ...] | None, table: Any, what: str) -> list[int] | None:
+    """Return where a table has each of the fitted columns, or None if it goes by position."""
+    labels = labels_of(table)
+    if not labels or not fitted or (is_counting(labels) and set(labels) != set(fitted)):
+        return None
+    return places_of(fitted, labels, what)

@@ -1,0 +1,179 @@
+"""The one place where a symmetry is fitted to the columns of data, or of a known Θ."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from symtheory.columns.alignment import Layouts, align, coordinates
+from symtheory.columns.labels import grid_of, namings
+from symtheory.columns.layout import Layout
+from symtheory.columns.matching import comparable
+from symtheory.columns.names import are_named, some, unnamed
+from symtheory.groups import trivial
+from symtheory.reps.naming import reordered
+from symtheory.reps.projection.projection import Projection, as_projection
+from symtheory.reps.representation import Representation
+
+_OPTIONS = "in_channels", "out_channels"
+
+
+class WrongWidth(ValueError):
+    """A table has another number of columns than the symmetry acts on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """A symmetry on the columns of two tables.
+
+    `Q.channels(*channels)` acts on `X[:, columns[0]]` and `Y[:, columns[1]]`. The tables' `layouts` list their
+    nodes and channels in the symmetry's order.
+    """
+
+    Q: Projection
+    channels: tuple[int, int]
+    layouts: Layouts
+    columns: tuple[tuple[int, ...], tuple[int, ...]]
+
+    @property
+    def projection(self) -> Projection:
+        """The projection of maps between the two tables as they stand."""
+        by_node = [
+            np.reshape(order, (-1, count)) // count
+            for order, count in zip(self.columns, self.channels, strict=True)
+        ]
+        if all((nodes == nodes[:, :1]).all() for nodes in by_node):  # moving whole nodes keeps Q small
+            return reordered(self.Q, *(np.argsort(nodes[:, 0]).tolist() for nodes in by_node)).channels(
+                *self.channels
+            )
+        return reordered(
+            self.Q.channels(*self.channels), *(np.argsort(order).tolist() for order in self.columns)
+        )
+
+
+def bind(
+    symmetry: object,
+    inputs: Layout,
+    outputs: Layout,
+    what: tuple[str, str] = ("X", "y"),
+    name: str = "symmetry",
+) -> Binding:
+    """Widen a symmetry to the channels or the lags of two tables, and match its nodes and channels to theirs.
+
+    It may act on the nodes, or on all the columns. None imposes nothing, and for a group or a representation
+    a single output is invariant. `what` and `name` are for messages.
+
+    >>> from symtheory import group
+    >>> swap = group("S2 x 1").named("abc")
+    >>> bound = bind(swap, Layout.of(["c_x", "c_y", "a_x", "a_y", "b_x", "b_y"], channels=2), Layout.of(1))
+    >>> bound.columns[0], bound.projection.shape, bound.projection.rank
+    ((2, 3, 4, 5, 0, 1), (6, 1), 4)
+    """
+    tables, shape = (inputs, outputs), (inputs.width, outputs.width)
+    Q = _nothing(inputs, outputs) if symmetry is None else as_projection(symmetry, name)
+    if (
+        not isinstance(symmetry, Projection)
+        and outputs.width == 1 == len(outputs.channels)
+        and Q.shape[1] > 1
+    ):
+        Q = Projection(Q.phi, Representation.trivial(Q.group))
+    if inputs.lags > 1 and Q.shape == (inputs.width // inputs.lags, outputs.width):
+        return _on_each_lag(Q, inputs, outputs)
+
+    channels = len(inputs.channels), len(outputs.channels)
+    if Q.shape == shape and not inputs.spare and not outputs.spare:
+        channels = 1, 1
+    for table, size, count, side, option in zip(tables, Q.shape, channels, what, _OPTIONS, strict=True):
+        require_width(side, table.width, size, option, count)
+    wanted = _widened(Q.phi, channels[0]), _widened(Q.psi, channels[1])
+
+    if len(inputs.channels) == 1 == len(outputs.channels) and Q.rank == math.prod(Q.shape):
+        with suppress(ValueError):  # any order gives the same fit, so names that do not match do no harm
+            tables = align(tables, what=what)
+        return Binding(Q, channels, tables, (tables[0].order, tables[1].order))
+    aligned = align(tables, wanted, what)
+    if channels == (1, 1):
+        for phi, given, found, side in zip((Q.phi, Q.psi), tables, aligned, what, strict=True):
+            _require_same_nodes(phi, given, found, side)
+        _require_one_channel_order(Q, *aligned, what)
+    columns = coordinates(aligned[0], wanted[0]), coordinates(aligned[1], wanted[1])
+    return Binding(Q, channels, aligned, columns)
+
+
+def _nothing(inputs: Layout, outputs: Layout) -> Projection:
+    G, count = trivial(max(1, len(inputs.nodes))), max(1, len(outputs.nodes))
+    return Projection(G, None if count == G.degree else Representation.trivial(G, count))
+
+
+def _widened(phi: Representation, channels: int) -> Layout | None:
+    return phi.layout if phi.layout is None or channels == 1 else phi.layout.times(unnamed(channels))
+
+
+def _on_each_lag(Q: Projection, inputs: Layout, series: Layout) -> Binding:
+    """Bind a symmetry of one row of a series. The lags then are channels, on which it does not act."""
+    lags, count = inputs.lags, len(series.channels)
+    newest = bind(
+        Q, replace(series, order=tuple(inputs.grid[:, :count].ravel().tolist()), labels=None), series
+    )
+    columns = np.array(newest.columns[0])[:, None] + count * np.arange(lags)
+    layouts = inputs.take(newest.layouts[0].grid[:, 0] // len(inputs.channels)), newest.layouts[1]
+    return Binding(Q, (lags, 1), layouts, (tuple(columns.ravel().tolist()), newest.columns[1]))
+
+
+def require_width(name: str, width: int, nodes: int, option: str, channels: int) -> None:
+    if width == nodes * channels:
+        return
+    message = (
+        f"{name} has {width} columns, but the symmetry acts on {nodes} nodes and {option} is {channels}."
+    )
+    if width % nodes == 0:
+        message += f" If each has {width // nodes} values side by side, pass {option}={width // nodes}."
+    raise WrongWidth(message)
+
+
+def _require_same_nodes(phi: Representation, given: Layout, found: Layout, what: str) -> None:
+    """Refuse a symmetry of all the columns that was built for another way to group them into nodes."""
+    if phi.layout is not None and phi.layout.shape == found.shape and are_named(found.channels):
+        return  # the labels have placed every column
+    sizes = phi.rule.factor_sizes
+    slow = [math.prod(sizes[:cut]) for cut in range(1, len(sizes))]
+    fast = [phi.dimension // size for size in slow]
+    if len(given.channels) > 1:
+        counts = [len(given.channels)]
+    else:
+        counts = [count for count in slow if given.labels and _have_channels(given.labels, count)]
+    for count in counts:
+        is_transposed = count not in fast and (
+            count in slow or any(count % size and size % count for size in fast)
+        )
+        if count < phi.dimension and (
+            is_transposed or (len(given.channels) > 1 and phi.layout and phi.layout.reorders)
+        ):
+            raise ValueError(
+                f"{what} has {phi.dimension // count} nodes with {count} channels side by side, but the symmetry "
+                "was built for another order of the columns; put the nodes first, as in nodes.outer(rotation). "
+                f"If it leaves them in place, take Representation(trivial({phi.dimension // count})) for them."
+            )
+
+
+def _have_channels(labels: Sequence[str], count: int) -> bool:
+    """Test whether labels go node by node with `count` channels each, as a_x, a_y, b_x, b_y do with two."""
+    grids = (grid_of(labels, names) for names in namings(labels, len(labels) // count))
+    return count > 1 and any((np.diff(grid.ravel()) > 0).all() for grid in grids)
+
+
+def _require_one_channel_order(Q: Projection, inputs: Layout, outputs: Layout, what: tuple[str, str]) -> None:
+    """Refuse tables that list the channels that they share, such as x and y of x, y, z, in different orders."""
+    x, y = comparable(inputs.channels, outputs.channels)
+    is_named = Q.psi.layout is not None and are_named(Q.psi.layout.channels)
+    if not is_named and [name for name in x if name and name in y] != [
+        name for name in y if name and name in x
+    ]:
+        raise ValueError(
+            f"{what[0]} has the channels {some(inputs.channels, 8)} and {what[1]} has {some(outputs.channels, 8)}, "
+            "and the symmetry acts on them by position; put those that they share in one order."
+        )

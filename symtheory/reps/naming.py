@@ -1,0 +1,138 @@
+"""Giving a symmetry the names of its nodes and channels, and listing its coordinates in another order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Sparse
+from symtheory.columns.layout import Layout, has_names
+from symtheory.columns.names import are_named, in_order
+from symtheory.groups import Group, trivial
+from symtheory.groups.permutations.families import with_names
+from symtheory.reps import matrices
+from symtheory.reps.projection.projection import Projection, Symmetry, as_projection
+from symtheory.reps.representation import Representation
+from symtheory.reps.rules.rule import Trivial
+
+
+def with_layouts(symmetry: Symmetry | None, inputs: Layout, outputs: Layout | None = None) -> Symmetry:
+    """Return the symmetry with the names of tables whose nodes and channels are in its own order.
+
+    Without `outputs`, those are named as the inputs if they belong to the nodes. The result is a group or a
+    representation if that says all, and None becomes the trivial group.
+    """
+    Q = as_projection(trivial(len(inputs.nodes)) if symmetry is None else symmetry)
+    # A symmetry that acts on each lag of a series has the channels of its outputs.
+    phi = _named(Q.phi, outputs if outputs and inputs.lags > 1 and Q.shape[0] < inputs.width else inputs)
+    psi = Q.psi
+    if outputs is not None and outputs.width > 1:
+        psi = _named(psi, outputs if psi != phi or len(outputs.nodes) > 1 else inputs)
+    elif psi == phi:
+        psi = phi
+    elif _is_on_the_nodes(Q, len(inputs.nodes)):
+        psi = _named(psi, Layout.on(inputs.nodes))
+    return simplest(Projection(phi, psi))
+
+
+def named_like(symmetry: Symmetry, inputs: Layout, outputs: Layout) -> Symmetry:
+    """Return `with_layouts`, except that a projection stays one."""
+    named = with_layouts(symmetry, inputs, outputs)
+    return as_projection(named) if isinstance(symmetry, Projection) else named
+
+
+def simplest(Q: Projection) -> Symmetry:
+    """Return a group or a representation that stands for a projection and keeps its names, if there is one."""
+    names = [
+        layout and (layout.nodes, layout.channels[1:] and layout.channels)
+        for layout in (Q.phi.layout, Q.psi.layout)
+    ]
+    if Q.phi != Q.psi or names[0] != names[1]:
+        return Q
+    return Q.group if Q.is_natural and Q.nodes == Q.group.nodes else Q.phi
+
+
+def _named(phi: Representation, table: Layout) -> Representation:
+    count, own = len(table.nodes), phi.layout
+    if phi.is_natural and isinstance(phi.group, Group) and phi.dimension == count:
+        return Representation(phi.group.named(table.nodes)) if are_named(table.nodes) else phi
+    if own is None or len(own.nodes) != count:
+        if phi.dimension % count:
+            raise ValueError(
+                f"the symmetry acts on {phi.dimension} inputs, which do not split into {count} nodes."
+            )
+        own = Layout.on(table.nodes, phi.dimension // count)
+    names_channels = are_named(table.channels) and len(table.channels) == len(own.channels) > 1
+    nodes = table.nodes if are_named(table.nodes) else own.nodes
+    layout = Layout(nodes, table.channels if names_channels else own.channels, own.order)
+    return Representation.of(phi.rule.with_layout(layout)) if has_names(layout) else phi
+
+
+def _is_on_the_nodes(Q: Projection, count: int) -> bool:
+    """Test whether the outputs belong to the inputs' nodes. That their number fits proves nothing."""
+    if Q.psi.layout is not None:
+        return len(Q.psi.layout.nodes) == count or (Q.psi.is_natural and Q.shape[1] % count == 0)
+    if Q.shape[0] % count or Q.shape[1] % count:
+        return False
+    sides = [
+        list(map(matrices.numeric, each.generator_matrices + each.algebra_matrices))
+        for each in (Q.phi, Q.psi)
+    ]
+
+    def moves(matrix: Sparse) -> set[tuple[int, int]]:
+        rows, columns = (index // (matrix.shape[0] // count) for index in matrix.nonzero())
+        return set(zip(rows[rows != columns].tolist(), columns[rows != columns].tolist(), strict=True))
+
+    def treats_nodes_alike(matrix: Sparse) -> bool:
+        size = matrix.shape[0] // count
+        return bool(abs(matrix - sparse.block_diag([matrix[:size, :size]] * count)).max() <= ROUNDING)
+
+    if list(map(moves, sides[0])) != list(map(moves, sides[1])):
+        return False
+    return not all(map(treats_nodes_alike, sides[0]))
+
+
+def reordered(Q: Projection, inputs: Sequence[int], outputs: Sequence[int]) -> Projection:
+    """Return the same symmetry, with its input `inputs[i]` and its output `outputs[i]` in place i."""
+    if list(inputs) == sorted(inputs) and list(outputs) == sorted(outputs):
+        return Q
+    is_square = Q.is_natural and list(inputs) == list(outputs)
+    if isinstance(Q.group, Group) and Q.phi.is_natural and (is_square or isinstance(Q.psi.rule, Trivial)):
+        place = np.argsort(inputs)
+        G = Group([place[np.array(g)[list(inputs)]] for g in Q.group.generators], len(inputs))
+        G = with_names(G, Q.group.nodes and in_order(Q.group.nodes, inputs))
+        moved = Projection(G, None if is_square else Representation.trivial(G, Q.shape[1]))
+    else:
+        generators = _permuted(Q.phi.generator_matrices, inputs), _permuted(Q.psi.generator_matrices, outputs)
+        algebra = _permuted(Q.phi.algebra_matrices, inputs), _permuted(Q.psi.algebra_matrices, outputs)
+        pairs = list(zip(*generators, strict=True)), list(zip(*algebra, strict=True))
+        moved = Projection.from_matrices(*pairs) if any(pairs) else Q
+    layouts = [_moved(Q.phi.layout, inputs), _moved(Q.psi.layout, outputs)]
+    if layouts[0] is not None:  # both sides list their nodes in the new order of the inputs
+        nodes = np.argsort(layouts[0].grid.min(axis=1))
+        layouts = [each.take(nodes) if each and len(each.nodes) == len(nodes) else each for each in layouts]
+    return moved.with_layouts(*layouts)
+
+
+def _permuted(images: Sequence[Any], order: Sequence[int]) -> list[Any]:
+    return [image[list(order), :][:, list(order)] for image in images]
+
+
+def _moved(layout: Layout | None, order: Sequence[int]) -> Layout | None:
+    return layout and replace(layout, order=tuple(np.argsort(order)[list(layout.order)].tolist()))
+
+
+def or_trivial(
+    symmetry: Symmetry | None, nodes: Sequence[object] | None, theta: Any = None, channels: int = 1
+) -> Projection:
+    """Return a symmetry's projection. None is the trivial group on the nodes, or on those of a map."""
+    if symmetry is not None:
+        return as_projection(symmetry)
+    if nodes is None and theta is None:
+        raise ValueError(
+            "symmetry is None, and nothing tells the number of nodes; pass nodes=, or trivial(N)."
+        )
+    return Projection(trivial(np.shape(theta)[0] // channels if nodes is None else len(nodes)))

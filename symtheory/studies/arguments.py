@@ -1,0 +1,60 @@
+"""The forms in which users give the symmetries to compare."""
+
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from symtheory.groups import Group, group_name
+from symtheory.reps import Symmetry, as_projection
+
+Symmetries: TypeAlias = Mapping[str, Symmetry | None] | Iterable[Symmetry | None] | Symmetry
+"""A dictionary of names and symmetries, or symmetries that are to be named. None is no symmetry."""
+
+NO_SYMMETRY = "trivial"
+
+
+def named_symmetries(symmetries: Symmetries | None) -> dict[str, Any]:
+    """Return a dictionary. Symmetries that come without names get those of their groups."""
+    if isinstance(symmetries, Symmetry):
+        symmetries = [symmetries]
+    is_named = isinstance(symmetries, Mapping)
+    is_text = isinstance(symmetries, str)
+    if (
+        is_text
+        or not isinstance(symmetries, Iterable)
+        or (is_named and not all(isinstance(x, str) for x in symmetries))
+    ):
+        raise TypeError(
+            f"symmetries is {reprlib.repr(symmetries)}; pass a list of groups, or a dictionary such as {{'mirror': G}}."
+        )
+    named = (
+        dict(symmetries)
+        if isinstance(symmetries, Mapping)
+        else distinct_names((_name(x), x) for x in symmetries)
+    )
+    if not named:
+        raise ValueError("symmetries is empty; name at least one group.")
+    return named
+
+
+def distinct_names(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Return a dictionary in which different symmetries of one name are numbered."""
+    symmetries: dict[str, Any] = {}
+    for name, symmetry in named:
+        unique, copy = name, 1
+        while unique in symmetries and symmetries[unique] != symmetry:
+            copy += 1
+            unique = f"{name} ({copy})"
+        symmetries[unique] = symmetry
+    return symmetries
+
+
+def _name(symmetry: Any) -> str:
+    G = None if symmetry is None else as_projection(symmetry, "an entry of symmetries").group
+    if not isinstance(G, Group):
+        return NO_SYMMETRY if G is None else str(G)
+    if G.order == 1:
+        return NO_SYMMETRY
+    return (
+        G.text or group_name(G) or (f"order {G.order:,}" if G.order < 10**12 else f"{len(G.orbits)} orbits")
+    )

@@ -1,0 +1,151 @@
+"""What every result that ranks symmetries shares: its interface, its ties, and its crossovers."""
+
+from __future__ import annotations
+
+import math
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
+
+from symtheory._core.display import html_table, latex_table, without_silent_columns
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+_Key = TypeVar("_Key")
+TIE = 2
+"""Two measured risks are tied if their difference is within so many of its standard errors."""
+_JUST_AFTER = 1e-9  # samples
+_SAME_RISK = 1e-7  # a third symmetry that is better by less has not come between two others
+
+
+class Comparison(ABC):
+    """A result that ranks symmetries.
+
+    Each has a `table`, which a notebook shows, and `best`. That is a name or, if the result has several sample
+    sizes, for each the names that share the first place.
+    """
+
+    kind: ClassVar[str]
+    """Its name in a saved file."""
+
+    @abstractmethod
+    def plot(self, *, ax: Axes | None = None) -> Axes: ...
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write a .json file, which `symtheory.load` reads back, or the table as .csv."""
+        from symtheory.files.results import save
+
+        return save(self, path)
+
+    def latex(self, digits: int = 4) -> str:
+        """Return the table as a `tabular` with so many significant digits. It needs the package booktabs."""
+        return latex_table(self.shown_table, digits)
+
+    @property
+    def shown_table(self) -> pd.DataFrame:
+        return without_silent_columns(self.table)  # type: ignore[attr-defined]
+
+    def _repr_html_(self) -> str:
+        return html_table(self.shown_table)
+
+    def __repr__(self) -> str:
+        return str(self.shown_table.to_string(index=False, max_rows=60))
+
+
+def least(risks: Mapping[_Key, float], tolerance: float = ROUNDING) -> list[_Key]:
+    """Return the keys that share the least of some exact risks; none if one is unknown, or none is finite."""
+    limit = float(np.min(list(risks.values()), initial=math.inf)) * (1 + tolerance)
+    return [key for key, risk in risks.items() if risk <= limit < math.inf]
+
+
+def mean_and_stderr(errors: Floats, weights: Floats | Ints) -> tuple[Any, Any]:
+    """Return the mean and its standard error, over a last axis of folds with these total weights."""
+    mean = np.average(errors, axis=-1, weights=weights)
+    if len(weights) == 1:
+        return mean, np.full_like(mean, np.nan)
+    spread = np.average((errors - mean[..., None]) ** 2, axis=-1, weights=weights)
+    return mean, np.sqrt(spread / (len(weights) - 1))
+
+
+def beats(
+    first: Floats, second: Floats, weights: Floats | Ints, *, overcount: float = 1, margin: float = 0
+) -> Any:
+    """Test whether the errors `first` are below `second` on the same folds by more than a statistical tie.
+
+    The folds pair the errors, so their difference is far surer than either. `overcount` folds count as one
+    independent one. `margin` is a further uncertainty of the difference, such as a forecast's.
+    """
+    excess, stderr = mean_and_stderr(second - first, weights)
+    rounding = ROUNDING * np.average(second, axis=-1, weights=weights)
+    return excess > np.hypot(TIE * np.nan_to_num(stderr) * math.sqrt(overcount), margin) + rounding
+
+
+@dataclass(frozen=True)
+class Crossover:
+    """At `n`, the best group changes from `before` to `after`, which both have this risk there."""
+
+    n: float
+    risk: float
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class CrossoverFinder:
+    """It follows the lowest of some risks, as functions of a real n.
+
+    `best(n)` gives the names that share the least `risk(name, n)`, or none where that is unknown. A crossover is
+    found to the relative `precision`.
+    """
+
+    risk: Callable[[str, float], float]
+    best: Callable[[float], Sequence[str]]
+    precision: float = ROUNDING
+
+    def along(self, sizes: Iterable[float]) -> list[Crossover]:
+        """Return the crossovers between these increasing sizes. A pair that cancels between two of them is missed."""
+        found, leaders, last_known, previous = [], list[str](), list[str](), 0.0
+        for n in sizes:
+            best = self.best(n)
+            if best and last_known and not leaders:
+                # A group that led before a peak, and still does just after it, may be overtaken within one sample.
+                previous += _JUST_AFTER
+                leaders = [name for name in last_known if name in self.best(previous)]
+            remaining = [name for name in leaders if name in best]
+            if leaders and best and not remaining:
+                found += self._between(previous, leaders[0], n, best[0])
+            leaders, previous = remaining or list(best), n
+            last_known = leaders or last_known
+        return found
+
+    def _between(self, low: float, before: str, high: float, after: str) -> list[Crossover]:
+        from scipy.optimize import brentq
+
+        def risk(name: str, n: float) -> float:
+            value = self.risk(name, n)
+            return (
+                math.inf if math.isnan(value) else value
+            )  # a formula fails between two sizes only at a peak
+
+        def excess(n: float) -> float:
+            """Return a number with the sign of the risk of `after` less that of `before`, even if one is infinite."""
+            return math.atan2(risk(after, n), risk(before, n)) - math.pi / 4
+
+        if excess(low) > 0 > excess(high):
+            n = brentq(excess, low, high, rtol=self.precision)
+        else:  # the two are tied at one end, and rounding has put the root just outside
+            n = min(low, high, key=lambda end: abs(excess(end)))
+        level = min(risk(before, n), risk(after, n))
+        for third in self.best(n)[:1]:
+            if low < n < high and risk(third, n) < level * (1 - _SAME_RISK):
+                return self._between(low, before, n, third) + self._between(n, third, high, after)
+        return [Crossover(n, level, before, after)] if level < math.inf else []
