@@ -244,7 +244,7 @@ def test_samples_with_numbered_columns_and_times():
         [2.5, 1.5],
         [4.5, 3.5],
     ]
-    assert read_samples(saved("701,702\n1.5,2.5\n3.5,4.5\n")).matching.columns == ["701", "702"]
+    assert read_samples(saved("701,702\n1.5,2.5\n3.5,4.5\n")).layout.columns == ["701", "702"]
     assert read_samples(saved("time,a,b\n2024-01-01 00:00,1,2\n2024-01-01 00:05,3,4\n")).values.tolist() == [
         [1, 2],
         [3, 4],
