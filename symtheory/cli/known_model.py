@@ -54,7 +54,7 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
             "The built-in skeleton of 16 joints, with a Θ that breaks each of its symmetries a little."
         )
         graph, theta = st.skeleton.graph(), st.skeleton.model().theta
-    model = st.LinearModel(theta, known.sigma_x, known.sigma_noise).with_layouts(*layouts)
+    model = st.LinearModel(theta, known.sigma_x, known.sigma_noise)._with_layouts(*layouts)
     domain = Domain(layouts[0], graph, reading.tolerance)
     if known.n:
         sizes = whole_numbers(known.n, "--n")
@@ -103,7 +103,7 @@ def _theta(
 ) -> tuple[Any, Layouts]:
     """Return Θ and its layouts, from the first source that applies. None stands for the built-in skeleton's."""
     if known.theta is not None and is_model(known.theta):  # unlike a bare matrix, it may have channels
-        theta, layouts, how = load_model(known.theta).theta_on(nodes, str(known.theta))
+        theta, layouts, how = load_model(known.theta)._theta_on(nodes, str(known.theta))
         report.say(
             f"Θ is the fitted map in {known.theta}, {how}; it keeps any symmetry that was imposed on it."
         )

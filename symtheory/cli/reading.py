@@ -62,6 +62,6 @@ def generators_by_name(G: st.Group, nodes: Sequence[str]) -> str:
     separator = ", " if any(" " in name for name in nodes) else " "
     generators = (
         "".join(f"({separator.join(nodes[node] for node in cycle)})" for cycle in move.cycles())
-        for move in G.action.moves
+        for move in G._action.moves
     )
     return ", ".join(generators) or "()"

@@ -15,5 +15,5 @@ def save_as_files(symmetry: Symmetry, nodes: Sequence[str], folder: Folder, labe
     save_symmetry(symmetry, folder.file(f"symmetry_{label}.json"), nodes)
     if isinstance(symmetry, Group) and symmetry.degree == len(nodes) and symmetry.is_young:
         write_clusters(
-            folder.file(f"clusters_{label}.csv"), nodes, cluster_numbers(symmetry.action.orbit_labels)
+            folder.file(f"clusters_{label}.csv"), nodes, cluster_numbers(symmetry._action.orbit_labels)
         )

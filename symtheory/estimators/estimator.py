@@ -67,11 +67,11 @@ class Estimator:
         return OneByOne(partial(call_fit, self, Q))
 
     @property
-    def needs_data(self) -> bool:
+    def _needs_data(self) -> bool:
         """False if the fit is a linear function of the plain least-squares fit, which then is all that is drawn."""
         return True
 
-    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         """Fit with an intercept and weighted rows.
 
         By default `fit` gets the rows less the part of their means that the intercept can take up, each times
@@ -109,7 +109,7 @@ class Estimator:
         """Return estimators of this class on a grid of penalties, from none to one that shrinks the fit to zero."""
         return [cls.tuned(problem)]
 
-    def scaled(self, factor: float) -> Estimator:
+    def _scaled(self, factor: float) -> Estimator:
         """Return the same estimator with every penalty multiplied by `factor`."""
         return self
 
@@ -119,19 +119,19 @@ class Estimator:
         """Return the exact risk. Where n is a symbol, `few_samples` chooses n < d − 1 over n > d + 1."""
         raise NoClosedForm(f"the {self.name} estimator has none")
 
-    def approximate_risk(self, target: Target, n: float) -> Prediction:
+    def _approximate_risk(self, target: Target, n: float) -> Prediction:
         """Return an approximate risk, for where `risk` has no formula."""
         raise NoClosedForm(f"the {self.name} estimator has none, exact or approximate")
 
-    def trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
+    def _trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
         """Return the variances of one trial's gain and of its risk."""
         raise NoClosedForm("the variance of the gain has one for the projected fit, white data and n ≥ d")
 
-    def tail(self, target: Target, n: int) -> float:
+    def _tail(self, target: Target, n: int) -> float:
         """Return the order from which the moments of a trial's risk are infinite; by default the plain fit's."""
         return plain_tail(target, n) if target.Q.rank else math.inf
 
-    def estimated_risk(self, problem: Problem) -> RiskEstimate:
+    def _estimated_risk(self, problem: Problem) -> RiskEstimate:
         """Estimate from one data set the risk that this fit would have without its penalties."""
         raise NoClosedForm(f"the {self.name} estimator has none")
 
@@ -169,7 +169,8 @@ def _shifted(predictor: Callable[[Floats], Any], origin: Floats, k: int, X: Floa
 
 # Each of these computes the fit in another way, or states a fact about it.
 _ABOUT_THE_FIT = (
-    "solver", "needs_data", "solve", "scaled", "risk", "approximate_risk", "trial_variances", "tail", "estimated_risk",
+    "solver", "_needs_data", "_solve", "_scaled",
+    "risk", "_approximate_risk", "_trial_variances", "_tail", "_estimated_risk",
 )  # fmt: skip
 
 

@@ -46,10 +46,10 @@ class Projected(Estimator):
         return ProjectedSolver(Q, self.ridge, backend)
 
     @property
-    def needs_data(self) -> bool:
+    def _needs_data(self) -> bool:
         return self.ridge > 0
 
-    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         free = problem.training.free
         linear = ProjectedPath(problem.constraint, *free.spectra).linear(self.ridge)
         return problem.fitted(linear, partial(free.degrees_of_freedom, self.ridge))
@@ -67,25 +67,25 @@ class Projected(Estimator):
     def path(cls, problem: Problem) -> list[Estimator]:
         return [cls(ridge) for ridge in problem.training.free.penalties]
 
-    def scaled(self, factor: float) -> Projected:
+    def _scaled(self, factor: float) -> Projected:
         return Projected(self.ridge * factor)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         require_no_ridge(self.ridge)
         return risks.projected(target, n, few_samples)
 
-    def approximate_risk(self, target: Target, n: float) -> Prediction:
+    def _approximate_risk(self, target: Target, n: float) -> Prediction:
         return equivalent.projected_risk(target, n, self.ridge)
 
-    def trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
+    def _trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
         require_no_ridge(self.ridge)
         return risks.trial_variances(target, n)
 
-    def tail(self, target: Target, n: int) -> float:
-        return math.inf if self.ridge else super().tail(target, n)
+    def _tail(self, target: Target, n: int) -> float:
+        return math.inf if self.ridge else super()._tail(target, n)
 
-    def estimated_risk(self, problem: Problem) -> RiskEstimate:
-        return projected_estimate(problem, Projected().solve(problem))
+    def _estimated_risk(self, problem: Problem) -> RiskEstimate:
+        return projected_estimate(problem, Projected()._solve(problem))
 
     def __str__(self) -> str:
         return with_ridge(self.name, self.ridge)

@@ -66,11 +66,11 @@ class Relaxed(Estimator):
             return FreeSolver(free_ridge)
         return RelaxedSolver(TiedSolver(Q, tied_ridge, backend), free_ridge)
 
-    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         if not self.stiffness:
             problem = problem.unconstrained
         if self.stiffness == math.inf or problem.constraint.is_void:
-            return Tied(self.ridge).solve(problem)
+            return Tied(self.ridge)._solve(problem)
         paths = TwoPaths(problem, problem.training.free.spectra[0])
         return paths.fit(*_path_ridges(self.stiffness, self.ridge), self.stiffness)
 
@@ -116,7 +116,7 @@ class Relaxed(Estimator):
             return tied_end
         return tied_end + [cls._of_paths(a, b) for b in free.coarse_penalties for a in tied.coarse_penalties]
 
-    def scaled(self, factor: float) -> Relaxed:
+    def _scaled(self, factor: float) -> Relaxed:
         return Relaxed(self.stiffness * factor, self.ridge * factor)
 
     def _end(self, target: Target) -> tuple[Estimator, Target] | None:
@@ -132,13 +132,13 @@ class Relaxed(Estimator):
             return end[0].risk(end[1], n, few_samples)
         raise NoClosedForm("the relaxed fit has none at a finite size")
 
-    def approximate_risk(self, target: Target, n: float) -> Prediction:
+    def _approximate_risk(self, target: Target, n: float) -> Prediction:
         return equivalent.penalised_risk(target, n, self.ridge, self.stiffness)
 
-    def tail(self, target: Target, n: int) -> float:
+    def _tail(self, target: Target, n: int) -> float:
         """Only the equivariant weights can be without a penalty."""
         estimator, target = self._end(target) or (Tied(self.ridge), target)
-        return estimator.tail(target, n)
+        return estimator._tail(target, n)
 
     def __str__(self) -> str:
         return with_ridge(f"{self.name}, stiffness {self.stiffness:g}", self.ridge)

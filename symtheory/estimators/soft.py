@@ -51,10 +51,10 @@ class Soft(Estimator):
         return _Blend(projected, free, float(self.t)) if self.t else projected
 
     @property
-    def needs_data(self) -> bool:
+    def _needs_data(self) -> bool:
         return self.ridge > 0
 
-    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         """The intercept is blended too, between the allowed one and the free fit's."""
         data, t = problem.training, float(self.t)
         path = ProjectedPath(problem.constraint, *data.free.spectra)
@@ -77,20 +77,20 @@ class Soft(Estimator):
     def path(cls, problem: Problem) -> list[Estimator]:
         return [cls(float(t), ridge) for t in _BLENDS for ridge in problem.training.free.coarse_penalties]
 
-    def scaled(self, factor: float) -> Soft:
+    def _scaled(self, factor: float) -> Soft:
         return Soft(self.t, self.ridge * factor)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         require_no_ridge(self.ridge)
         return risks.projected(target, n, few_samples, t=self.t)
 
-    def approximate_risk(self, target: Target, n: float) -> Prediction:
+    def _approximate_risk(self, target: Target, n: float) -> Prediction:
         return equivalent.projected_risk(target, n, self.ridge, float(self.t))
 
-    def tail(self, target: Target, n: int) -> float:
+    def _tail(self, target: Target, n: int) -> float:
         if self.ridge:
             return math.inf
-        return risks.plain_tail(target, n) if self.t else super().tail(target, n)
+        return risks.plain_tail(target, n) if self.t else super()._tail(target, n)
 
     def __str__(self) -> str:
         t = f"{self.t:g}" if isinstance(self.t, float) else self.t

@@ -40,9 +40,9 @@ class Tied(Estimator):
             return Projected(self.ridge).solver(Q, backend)
         return TiedSolver(Q, self.ridge, backend)
 
-    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         if problem.constraint.is_void:
-            return Projected(self.ridge).solve(problem)
+            return Projected(self.ridge)._solve(problem)
         linear = problem.constraint.linear([part.weights(self.ridge) for part in problem.tied.spectra])
         return problem.fitted(linear, partial(problem.tied.degrees_of_freedom, self.ridge))
 
@@ -54,7 +54,7 @@ class Tied(Estimator):
     def path(cls, problem: Problem) -> list[Estimator]:
         return [cls(ridge) for ridge in problem.tied.penalties]
 
-    def scaled(self, factor: float) -> Tied:
+    def _scaled(self, factor: float) -> Tied:
         return Tied(self.ridge * factor)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
@@ -63,16 +63,16 @@ class Tied(Estimator):
             return risks.projected(target, n, few_samples)
         return risks.tied(target, n, few_samples)
 
-    def approximate_risk(self, target: Target, n: float) -> Prediction:
+    def _approximate_risk(self, target: Target, n: float) -> Prediction:
         return equivalent.penalised_risk(target, n, self.ridge)
 
-    def tail(self, target: Target, n: int) -> float:
+    def _tail(self, target: Target, n: int) -> float:
         if self.ridge or _is_all_or_nothing(target.Q):
-            return Projected(self.ridge).tail(target, n)
+            return Projected(self.ridge)._tail(target, n)
         return risks.tied_tail(target, n)
 
-    def estimated_risk(self, problem: Problem) -> RiskEstimate:
-        return tied_estimate(problem, Tied().solve(problem))
+    def _estimated_risk(self, problem: Problem) -> RiskEstimate:
+        return tied_estimate(problem, Tied()._solve(problem))
 
     def __str__(self) -> str:
         return with_ridge(self.name, self.ridge)

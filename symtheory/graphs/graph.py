@@ -78,7 +78,7 @@ class Graph:
 
     @property
     def loop_count(self) -> int:
-        rows, columns = self.ends
+        rows, columns = self._ends
         return int(np.count_nonzero(rows == columns))
 
     @property
@@ -93,7 +93,7 @@ class Graph:
         return bool(len(weights)) and not are_close(weights.min(), weights.max())
 
     @property
-    def ends(self) -> tuple[Ints, Ints]:
+    def _ends(self) -> tuple[Ints, Ints]:
         """The row and the column of each entry of `adjacency.data`."""
         rows = np.repeat(np.arange(self.size), np.diff(self.adjacency.indptr))
         return rows, self.adjacency.indices.astype(np.intp)
@@ -106,7 +106,7 @@ class Graph:
 
     def undirected(self) -> Graph:
         """A pair that is joined in both directions keeps the larger weight."""
-        rows, columns = self.ends
+        rows, columns = self._ends
         pairs, index = np.unique(
             np.minimum(rows, columns) * self.size + np.maximum(rows, columns), return_inverse=True
         )
@@ -132,7 +132,7 @@ class Graph:
             places = np.arange(self.size)
         else:
             raise ValueError(f"the list of nodes lacks {some(lacking)}; list every node of the graph.")
-        rows, columns = self.ends
+        rows, columns = self._ends
         entries = (self.adjacency.data, (places[rows], places[columns]))
         return replace(self, adjacency=sparse.csr_array(entries, shape=(len(names),) * 2), nodes=names)
 
@@ -149,7 +149,7 @@ class Graph:
             )
         if not self.distances:
             return self
-        rows, columns = self.ends
+        rows, columns = self._ends
         between = rows != columns
         lengths = evened(self.adjacency.data[between])
         if (lengths < 0).any():

@@ -6,6 +6,7 @@ import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,14 +91,14 @@ class CompactGroup(ABC):
         """The defining matrix of an element."""
         return sparse.csc_array(g)
 
-    def element_of(self, matrix: Sparse) -> Element:
+    def _element_of(self, matrix: Sparse) -> Element:
         """The inverse of `matrix`."""
         return matrix.toarray()
 
-    def determinant(self, g: Element) -> int:
+    def _determinant(self, g: Element) -> int:
         return int(np.linalg.slogdet(self.matrix(g).toarray())[0])
 
-    def read(self, value: Any) -> Element:
+    def _read(self, value: Any) -> Element:
         """What a user gave, in the form of an element. It may not be one."""
         g = real_array(value.toarray() if sparse.issparse(value) else value, "the element")
         if g.shape != (self.degree, self.degree):
@@ -107,29 +108,29 @@ class CompactGroup(ABC):
         return g
 
     @property
-    def mixing_elements(self) -> Sequence[Element]:
+    def _mixing_elements(self) -> Sequence[Element]:
         """Generating elements, with more where that makes averaging converge sooner. The generators fix them."""
         return self.generating_elements
 
-    @property
-    def precision(self) -> Precision:
+    @cached_property
+    def _precision(self) -> Precision:
         return Precision()
 
     @property
-    def has_labels(self) -> bool:
+    def _has_labels(self) -> bool:
         """Whether `label` knows names for the irreducibles."""
         return False
 
-    def label(self, elements: Floats, algebra: Floats) -> str:
+    def _label(self, elements: Floats, algebra: Floats) -> str:
         """The name of the irreducible with these matrices for `mixing_elements` and `algebra`."""
         return ""
 
-    def has_generators_of(self, other: CompactGroup) -> bool:
+    def _has_generators_of(self, other: CompactGroup) -> bool:
         """Whether both are one group on the same generators, so that their representations combine as they are."""
         return self == other
 
     @property
-    def is_listable(self) -> bool:
+    def _is_listable(self) -> bool:
         """Whether it has at most 1,000 elements."""
         return self.order <= LARGEST_LISTED
 
@@ -141,15 +142,15 @@ class CompactGroup(ABC):
         """An element drawn from the invariant (Haar) measure."""
         return self.haar(np.random.default_rng(rng))
 
-    def member(self, value: Any) -> Element:
+    def _member(self, value: Any) -> Element:
         """What a user gave, checked to be an element."""
-        g = self.read(value)
+        g = self._read(value)
         if not self.has(g):
             raise ValueError(f"{reprlib.repr(value)} is not an element of {self!r}.")
         return g
 
     def __contains__(self, value: Any) -> bool:
-        return self.has(self.read(value))
+        return self.has(self._read(value))
 
 
 def orthogonality_defect(matrix: Floats | Sparse) -> float:

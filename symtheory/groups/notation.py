@@ -65,7 +65,7 @@ def group(text: str, degree: int | None = None) -> CompactGroup:
     if degree is None or require_degree(whole_number(degree, "degree")) == G.degree:
         return G
     if G.degree < degree and isinstance(G, Group) and not parser.fixes_degree:
-        return Group.trusted(Action(degree, G.action.moves))
+        return Group._trusted(Action(degree, G._action.moves))
     hint = f" Add ' x 1^{degree - G.degree}' to leave the last ones fixed." if G.degree < degree else ""
     raise ValueError(f"the group {reprlib.repr(text)} acts on {G.degree} nodes, not on {degree}.{hint}")
 
@@ -119,7 +119,7 @@ class _Parser:
             top = self.power(depth)
             if not (isinstance(G, Group) and isinstance(top, Group)):
                 raise ValueError(f"'wr' needs permutation groups on both sides, not {G} and {top}.")
-            self.count_factors(len(G.action.moves) * (top.action.orbit_count - 1))
+            self.count_factors(len(G._action.moves) * (top._action.orbit_count - 1))
             G = families.wreath_product(G, top)
         return G
 
@@ -131,11 +131,13 @@ class _Parser:
         if not isinstance(G, Group):
             self.count_factors(copies)
             return _side_by_side([G] * copies)
-        if not G.action.moves:
+        if not G._action.moves:
             return families.trivial(G.degree * copies)
-        self.count_factors(len(G.action.moves) * copies // 2)
-        text = G.text and (f"({G.text})^{copies}" if " " in G.text or "^" in G.text else f"{G.text}^{copies}")
-        return Group.trusted(families.direct_product(*[G] * copies).structure, text=text)
+        self.count_factors(len(G._action.moves) * copies // 2)
+        text = G._text and (
+            f"({G._text})^{copies}" if " " in G._text or "^" in G._text else f"{G._text}^{copies}"
+        )
+        return Group._trusted(families.direct_product(*[G] * copies)._structure, text=text)
 
     def atom(self, depth: int) -> CompactGroup:
         if depth > MAX_NESTING:
@@ -231,9 +233,9 @@ def _outer(left: CompactGroup, right: CompactGroup) -> CompactGroup:
     if not (isinstance(left, Group) and isinstance(right, Group)):
         return OuterProduct(left, right)
     pairs = np.arange(require_degree(left.degree * right.degree)).reshape(left.degree, -1)
-    moves = [move.lifted(pairs) for move in left.action.moves]
-    moves += [move.lifted(pairs.T) for move in right.action.moves]
-    return Group.trusted(Action(pairs.size, tuple(moves)), order=left.order * right.order)
+    moves = [move.lifted(pairs) for move in left._action.moves]
+    moves += [move.lifted(pairs.T) for move in right._action.moves]
+    return Group._trusted(Action(pairs.size, tuple(moves)), order=left.order * right.order)
 
 
 def _number(digits: str) -> int:

@@ -44,7 +44,7 @@ class Diagnosis(Comparison):
     squared error on these very rows. The plain fit follows more noise, so it overstates the tied fit's bias.
     """
 
-    kind = "diagnosis"
+    _kind = "diagnosis"
 
     table: pd.DataFrame
     choice: str | None = None
@@ -66,14 +66,14 @@ class Diagnosis(Comparison):
         return plot_diagnosis(self, ax=ax)
 
     @property
-    def shown_table(self) -> pd.DataFrame:
+    def _shown_table(self) -> pd.DataFrame:
         return self.table.reset_index()
 
     def __repr__(self) -> str:
         choice = [f"The theory chooses {self.choice} for the {self.estimator} fit."] if self.choice else []
         return "\n".join([super().__repr__(), *choice, *(f"Note: {note}." for note in self.notes)])
 
-    def noting(self, note: str) -> Diagnosis:
+    def _noting(self, note: str) -> Diagnosis:
         return replace(self, notes=(*self.notes, note))
 
 
@@ -123,7 +123,7 @@ def diagnoses(
         for name, trainer in trainers.items():
             table.loc[name, ["f_statistic", "p_value"]] = _f_test(trainer, plain, misfit[name] * unit)
     else:
-        tested = tested.noting("no F-test: the noise is correlated or unequal across the outputs")
+        tested = tested._noting("no F-test: the noise is correlated or unequal across the outputs")
     return [_with_risks(replace(tested, estimator=str(recipe)), trainers, recipe, unit) for recipe in recipes]
 
 
@@ -131,14 +131,14 @@ def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], recipe: Recip
     try:
         estimates = {name: risk for name, trainer in trainers.items() if (risk := _estimate(trainer, recipe))}
     except NoClosedForm:
-        return found.noting(
+        return found._noting(
             f"the theory does not cover the {recipe} fit; learning curves measure its variance"
         )
     table, n = found.table.copy(), len(next(iter(trainers.values())).data.X)
     for name, estimate in estimates.items():
         table.loc[name, ["bias", "variance"]] = estimate.bias / unit, float(estimate.variance(n)) / unit
     if penalised := [name for name in trainers if name not in estimates]:
-        return replace(found, table=table).noting(
+        return replace(found, table=table)._noting(
             f"the theory is for fits without a penalty, and the penalty matters for {some(penalised)}; "
             "learning curves give the crossovers with it"
         )
@@ -155,7 +155,7 @@ def _misfit(unpenalised: Trainer) -> float:
     if problem.constraint.is_void:
         return 0.0
     rows = problem.training
-    difference = rows.Y - rows.plain.residuals - Tied().solve(problem).predict(rows.X)
+    difference = rows.Y - rows.plain.residuals - Tied()._solve(problem).predict(rows.X)
     return float(np.average((difference**2).sum(axis=1), weights=rows.weights))
 
 
@@ -173,7 +173,7 @@ def _what_still_holds(misfit: Mapping[str, float]) -> str:
 def _estimate(unpenalised: Trainer, recipe: Recipe) -> RiskEstimate | None:
     """None if the fit's penalty makes it another model than the one that the theory describes."""
     trainer, X = unpenalised.using(recipe), unpenalised.data.X
-    estimate = trainer.estimator.estimated_risk(unpenalised.problem)
+    estimate = trainer.estimator._estimated_risk(unpenalised.problem)
     without_penalty = unpenalised.sides[1].restore(estimate.fit.predict(unpenalised.problem.training.X))
     change = ((trainer.fit().predict(X) - without_penalty) ** 2).sum()
     error_on_these_rows = len(X) * max(estimate.bias, 0) + sum(estimate.sizes)

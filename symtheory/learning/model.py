@@ -70,14 +70,14 @@ class FittedModel:
         values = real_array(values_of(X), "X")
         if values.ndim != 2:
             raise ValueError(f"X has shape {values.shape}; pass a row for each sample.")
-        return self.predict_table(values, match_again(self.inputs, labels_of(X) or values.shape[1]))
+        return self._predict_table(values, match_again(self.inputs, labels_of(X) or values.shape[1]))
 
-    def predict_table(self, values: Floats, layout: Layout) -> Floats:
+    def _predict_table(self, values: Floats, layout: Layout) -> Floats:
         """Return the outputs for a table that has been matched to the model's inputs."""
         X = layout.apply(values) if self.window is None else self.window.inputs(layout.apply(values))
         return self.outputs.restore(X @ self.theta + self.intercept)
 
-    def theta_on(self, nodes: Nodes, what: str) -> tuple[Floats, Layouts, Layout]:
+    def _theta_on(self, nodes: Nodes, what: str) -> tuple[Floats, Layouts, Layout]:
         """Return Θ with its nodes in this order, the layouts of its two sides, and how the nodes were matched."""
         found = match(self.nodes if are_named(self.nodes) else len(self.nodes), nodes, 1, what)
         sides, places = [], []

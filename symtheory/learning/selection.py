@@ -31,7 +31,7 @@ class Selection(Comparison):
     `baselines`, `unbeaten` and `notes` are the selector's.
     """
 
-    kind = "selection"
+    _kind = "selection"
 
     table: pd.DataFrame
     estimator: Estimator
@@ -53,7 +53,7 @@ class Selection(Comparison):
         return getattr(self.estimator, "ridge", None)
 
     @property
-    def baseline_rows(self) -> list[dict[str, Any]]:
+    def _baseline_rows(self) -> list[dict[str, Any]]:
         """A row like those of the table for each baseline. It counts as a tie unless the best clearly beats it."""
         best = self.table["risk"].iloc[0]
         return [
@@ -63,10 +63,10 @@ class Selection(Comparison):
         ]
 
     @property
-    def shown_table(self) -> pd.DataFrame:
+    def _shown_table(self) -> pd.DataFrame:
         import pandas as pd  # the figures import this module, and most of them need no pandas
 
-        return without_silent_columns(pd.DataFrame([*self.table.to_dict("records"), *self.baseline_rows]))
+        return without_silent_columns(pd.DataFrame([*self.table.to_dict("records"), *self._baseline_rows]))
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         from symtheory.plots import plot_selection
@@ -74,5 +74,5 @@ class Selection(Comparison):
         return plot_selection(self.table, self.baselines, self.unbeaten, ax=ax)
 
     def __repr__(self) -> str:
-        table = self.shown_table.dropna(axis="columns", how="all").to_string(index=False, max_rows=40)
+        table = self._shown_table.dropna(axis="columns", how="all").to_string(index=False, max_rows=40)
         return "\n".join([table, *(f"Note: {note}." for note in (*self.notes, *self.theory["notes"]))])

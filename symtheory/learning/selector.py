@@ -230,7 +230,7 @@ class SymmetrySelector(TableRegressor):
     def _findings(self) -> dict[str, Finding]:
         """Describe the permutations and mirrors that the searches found on all the rows, the best first."""
         found = [name for name in dict.fromkeys(self.table_["group"]) if name in self.found_in_folds_]
-        permuting = [name for name in found if as_projection(self._named(name)).permutes]
+        permuting = [name for name in found if as_projection(self._named(name))._permutes]
         return {name: self._finding(name, self._weights(name)) for name in permuting}
 
     def _recipes(self) -> list[Recipe]:
@@ -321,7 +321,7 @@ class SymmetrySelector(TableRegressor):
         views = diagnoses(data, given, recipes, per_output=True)
         self.theory_ = max(views, key=lambda view: bool(view.table.bias.notna().any()))
         if self.found_in_folds_:
-            self.theory_ = self.theory_.noting("the theory leaves out what was found in these same data")
+            self.theory_ = self.theory_._noting("the theory leaves out what was found in these same data")
         return pd.concat({view.estimator: view.table for view in views})
 
     def _regressor(self, recipe: Recipe) -> EquivariantRegressor:

@@ -147,9 +147,9 @@ class Trainer:
 
     def fit(self, estimator: Estimator | None = None) -> Fit:
         """Fit with the chosen penalties, or with a given estimator. The result is for the data's own columns."""
-        fit = (estimator or self.estimator).solve(self.problem, self.recipe.rng)
+        fit = (estimator or self.estimator)._solve(self.problem, self.recipe.rng)
         for outputs, own in [] if estimator else self._choices[1:]:
-            fit = fit.replacing(outputs, own.solve(self.problem, self.recipe.rng))
+            fit = fit.replacing(outputs, own._solve(self.problem, self.recipe.rng))
         function = partial(_between, *self.sides, fit.function)
         return replace(fit, function=function, intercept=self.sides[1].restore(fit.intercept))
 

@@ -35,7 +35,7 @@ class Constraint:
     def is_void(self) -> bool:
         """Whether it asks nothing. A group that acts by −1 on both sides still forbids an intercept."""
         keeps_all_maps = self.Q.rank == self.Q.shape[0] * self.Q.shape[1]
-        return keeps_all_maps and (self.intercept != "invariant" or self.Q.psi.acts_trivially)
+        return keeps_all_maps and (self.intercept != "invariant" or self.Q.psi._acts_trivially)
 
     @cached_property
     def whole(self) -> Projection:
@@ -49,7 +49,7 @@ class Constraint:
     @cached_property
     def output_blocks(self) -> Ints:
         """A label for each output column. Those with one label are tied together, and the others are not."""
-        by_node = self.Q.psi.coordinate_blocks
+        by_node = self.Q.psi._coordinate_blocks
         return (by_node[:, None] * self.out_channels + np.arange(self.out_channels)).ravel()
 
     def equations(self, X: Floats, Y: Floats, *, with_intercept: bool = False) -> list[Equations]:

@@ -23,21 +23,21 @@ _CLEARLY_OFF = 8  # standard errors, which chance does not reach even among mill
 
 
 class InputLaw(ABC):
-    has_independent_entries: ClassVar[bool] = True
-    is_continuous: ClassVar[bool] = True
+    _has_independent_entries: ClassVar[bool] = True
+    _is_continuous: ClassVar[bool] = True
     """Whether X has full rank for sure. Otherwise the fit needs a pseudo-inverse, which is slower."""
 
     @abstractmethod
-    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array: ...
+    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array: ...
 
-    def second_moment(self, d: int) -> Floats | None:
+    def _second_moment(self, d: int) -> Floats | None:
         """E[x xᵀ], or None for the identity."""
         return None
 
 
 @dataclass(frozen=True)
 class Gaussian(InputLaw):
-    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         return rng.standard_normal(shape)
 
     def __str__(self) -> str:
@@ -56,7 +56,7 @@ class StudentT(InputLaw):
                 f"degrees_of_freedom is {self.degrees_of_freedom}; a finite variance needs more than 2."
             )
 
-    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         nu = float(self.degrees_of_freedom)
         return rng.standard_normal(shape) * backend.xp.sqrt((nu - 2) / rng.chisquare(nu, shape))
 
@@ -66,9 +66,9 @@ class StudentT(InputLaw):
 
 @dataclass(frozen=True)
 class Rademacher(InputLaw):
-    is_continuous = False
+    _is_continuous = False
 
-    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         return 2.0 * (rng.random(shape) < 0.5) - 1.0
 
     def __str__(self) -> str:
@@ -79,14 +79,14 @@ class Rademacher(InputLaw):
 class Resampled(InputLaw):
     """Rows of a data set, drawn with replacement. The risk is the mean over that data set."""
 
-    has_independent_entries = False
-    is_continuous = False
+    _has_independent_entries = False
+    _is_continuous = False
     rows: Floats
 
-    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         return backend.array(self.rows)[rng.integers(0, len(self.rows), shape[:-1])]
 
-    def second_moment(self, d: int) -> Floats:
+    def _second_moment(self, d: int) -> Floats:
         if self.rows.ndim != 2 or self.rows.shape[1] != d or not len(self.rows):
             raise ValueError(f"inputs has shape {self.rows.shape}; pass rows of {d} numbers.")
         return self.rows.T @ self.rows / len(self.rows)
@@ -99,16 +99,16 @@ class Resampled(InputLaw):
 class Drawn(InputLaw):
     """`function(rng, (rows, d))` with a NumPy generator. It runs on the host, whatever the backend."""
 
-    has_independent_entries = False
-    is_continuous = False
+    _has_independent_entries = False
+    _is_continuous = False
     function: Callable[[np.random.Generator, tuple[int, int]], Any]
 
-    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         seed = backend.host(rng.integers(0, 2**31 - 1, (4,))).tolist()
         rows = self._rows(np.random.default_rng(seed), math.prod(shape[:-1]), shape[-1])
         return backend.array(rows.reshape(shape))
 
-    def second_moment(self, d: int) -> None:
+    def _second_moment(self, d: int) -> None:
         """The risk is computed for white inputs, so a law that is clearly not white is refused."""
         x = self._rows(np.random.default_rng(0), _ROWS_TO_CHECK, d)
         moment = x.T @ x / len(x)

@@ -42,7 +42,7 @@ def risk_gap(f: Function, target: Function, symmetry: Symmetry, X: Any, *, rng: 
     generator = np.random.default_rng(rng)
     X = as_rows(X, "X", Q.shape[0])
     whole_number(len(X), "the number of rows of X", 2)
-    exact = symmetrise(f, Q) if Q.group.is_listable else None
+    exact = symmetrise(f, Q) if Q.group._is_listable else None
 
     def moments(rows: Floats) -> Moments:
         values, truth = evaluate(f, rows, Q), evaluate(target, rows, Q, "target")

@@ -93,10 +93,10 @@ class Run:
         """For each size, the outcome of each target, all of one model; and what stopped the run, if anything."""
         model, backend, trials = targets[0].model, self._backend, self.settings.trials
         sampler = SAMPLERS[self.settings.sampler]
-        samplers = {n: sampler(model, n, self.law, backend, needs_data=estimator.needs_data) for n in sizes}
+        samplers = {n: sampler(model, n, self.law, backend, needs_data=estimator._needs_data) for n in sizes}
         scorer = Scorer(Loss(model, self.law, backend), [target.Q for target in targets], estimator)
         entries = {n: samplers[n].entries for n in sizes}
-        plan = Plan(backend, entries, len(targets), is_serial=not self.law.is_continuous)
+        plan = Plan(backend, entries, len(targets), is_serial=not self.law._is_continuous)
         workers = self._workers
         if self._executor is None:
             needed = plan.bytes_per_worker(trials)
@@ -126,9 +126,9 @@ class Run:
 
 def _tails(estimator: Estimator, target: Target, baseline: Target, n: int) -> Scores[float]:
     """The orders from which the moments of each score are infinite."""
-    risk = estimator.tail(target, n)
+    risk = estimator._tail(target, n)
     is_baseline = target.Q.rank == baseline.Q.rank
-    gain = math.inf if is_baseline else min(risk, estimator.tail(baseline, n))
+    gain = math.inf if is_baseline else min(risk, estimator._tail(baseline, n))
     # A product of two independent errors has twice as many moments as a squared error.
     return Scores(gain, risk, bias=2 * risk, variance=risk)
 

@@ -55,8 +55,8 @@ class Direct(Sampler):
         d, k = model.shape
         self.entries = max(direct_entries(model, n), d * k)
         self._n, self._law, self._backend, self._needs_data = n, law, backend, needs_data
-        self._is_tiny = max(d, k) <= _TINY_DATA and n <= _TINY_SAMPLE and law.has_independent_entries
-        self._theta = backend.array(model.dense_theta)
+        self._is_tiny = max(d, k) <= _TINY_DATA and n <= _TINY_SAMPLE and law._has_independent_entries
+        self._theta = backend.array(model._dense_theta)
         self._input_scale = _scale(model.sigma_x, model.input_covariance, backend)
         self._noise_scale = _scale(model.sigma_noise, model.noise_covariance, backend)
 
@@ -65,14 +65,14 @@ class Direct(Sampler):
         d, k = self._theta.shape
         stack = partial(backend.stack, trials=trials, tiny=self._is_tiny)
         X = _scaled(
-            backend, stack(partial(self._law.draw, backend, rng), shape=(self._n, d)), self._input_scale
+            backend, stack(partial(self._law._draw, backend, rng), shape=(self._n, d)), self._input_scale
         )
         white_noise = stack(rng.standard_normal, shape=(self._n, k))
-        if not self._needs_data and self._n > d and self._law.is_continuous:
+        if not self._needs_data and self._n > d and self._law._is_continuous:
             return self._as_errors(self._from_normal_equations(X, white_noise))
         Y = _scaled(backend, white_noise, self._noise_scale)
         Y += backend.product(X, self._theta)
-        samples = Samples(backend, X, Y, has_full_rank=self._law.is_continuous)
+        samples = Samples(backend, X, Y, has_full_rank=self._law._is_continuous)
         return samples if self._needs_data else self._as_errors(samples.free_fit(0.0))
 
     def _from_normal_equations(self, X: Array, white_noise: Array) -> Array:

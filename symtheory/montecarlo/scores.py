@@ -31,9 +31,9 @@ class Loss:
 
     def __init__(self, model: LinearModel, law: InputLaw, backend: Backend) -> None:
         self.backend = backend
-        self.theta = model.dense_theta
+        self.theta = model._dense_theta
         self.weight = float(model.sigma_x) ** 2
-        moment = law.second_moment(model.shape[0])
+        moment = law._second_moment(model.shape[0])
         if model.input_covariance is not None:
             mixing = square_root(model.input_covariance)
             moment = model.input_covariance if moment is None else mixing.T @ moment @ mixing
@@ -59,7 +59,7 @@ class Errors:
         truth = solver.weights_of(theta)
         # A fit that needs no data is linear in the plain one, and is given that one's error. Its own
         # error then lacks only the fit of Θ, and Θ's size need not drown it in rounding.
-        shift = -truth if estimator.needs_data else solver(Samples.with_plain_fit(backend, theta)) - truth
+        shift = -truth if estimator._needs_data else solver(Samples.with_plain_fit(backend, theta)) - truth
         self._shift = shift if backend.host(shift).any() else None
         outside = theta - solver.columns_of(truth)
         if loss.root is None:

@@ -73,5 +73,5 @@ def simulate(
     model = require_model(model).numeric()
     n = whole_number(n, "n")
     run = Run(trials, sampler, inputs, rng, backend, workers, executor, progress)
-    outcomes, stop = run([Target(model, model.projection(symmetry))], [n], as_estimator(estimator))
+    outcomes, stop = run([Target(model, model._projection(symmetry))], [n], as_estimator(estimator))
     return Simulation(*outcomes[n][0].estimates, run.settings.seed, stop)

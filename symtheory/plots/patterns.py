@@ -33,7 +33,7 @@ def plot_pattern(
     The nodes are sorted by cluster, or round a ring, and labelled with `nodes`, or else the group's own names.
     """
     Q, ax = or_trivial(symmetry, nodes), axes(ax, (5.0, 4.8))
-    if Q.is_natural and isinstance(Q.group, Group):
+    if Q._is_natural and isinstance(Q.group, Group):
         rows = columns = np.concatenate(arranged_orbits(Q.group, None))
     else:
         rows, columns = _by_orbit(Q.pattern), _by_orbit(Q.pattern.T)

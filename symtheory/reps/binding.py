@@ -110,7 +110,7 @@ def _nothing(inputs: Layout, outputs: Layout) -> Projection:
 
 
 def _widened(phi: Representation, channels: int) -> Layout | None:
-    return phi.layout if phi.layout is None or channels == 1 else phi.layout.times(unnamed(channels))
+    return phi._layout if phi._layout is None or channels == 1 else phi._layout.times(unnamed(channels))
 
 
 def _on_each_lag(Q: Projection, inputs: Layout, series: Layout) -> Binding:
@@ -137,9 +137,9 @@ def require_width(name: str, width: int, nodes: int, option: str, channels: int)
 
 def _require_same_nodes(phi: Representation, given: Layout, found: Layout, what: str) -> None:
     """Refuse a symmetry of all the columns that was built for another way to group them into nodes."""
-    if phi.layout is not None and phi.layout.shape == found.shape and are_named(found.channels):
+    if phi._layout is not None and phi._layout.shape == found.shape and are_named(found.channels):
         return  # the labels have placed every column
-    sizes = phi.rule.factor_sizes
+    sizes = phi._rule.factor_sizes
     slow = [math.prod(sizes[:cut]) for cut in range(1, len(sizes))]
     fast = [phi.dimension // size for size in slow]
     if len(given.channels) > 1:
@@ -151,7 +151,7 @@ def _require_same_nodes(phi: Representation, given: Layout, found: Layout, what:
             count in slow or any(count % size and size % count for size in fast)
         )
         if count < phi.dimension and (
-            is_transposed or (len(given.channels) > 1 and phi.layout and phi.layout.reorders)
+            is_transposed or (len(given.channels) > 1 and phi._layout and phi._layout.reorders)
         ):
             raise ValueError(
                 f"{what} has {phi.dimension // count} nodes with {count} channels side by side, but the symmetry "
@@ -169,7 +169,7 @@ def _have_channels(labels: Sequence[str], count: int) -> bool:
 def _require_one_channel_order(Q: Projection, inputs: Layout, outputs: Layout, what: tuple[str, str]) -> None:
     """Refuse tables that list the channels that they share, such as x and y of x, y, z, in different orders."""
     x, y = comparable(inputs.channels, outputs.channels)
-    is_named = Q.psi.layout is not None and are_named(Q.psi.layout.channels)
+    is_named = Q.psi._layout is not None and are_named(Q.psi._layout.channels)
     if not is_named and [name for name in x if name and name in y] != [
         name for name in y if name and name in x
     ]:

@@ -37,7 +37,7 @@ def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, 
     if elements is not None:
         generator = np.random.default_rng(rng)
         chosen = [Q.group.haar(generator) for _ in range(whole_number(elements, "elements"))]
-    elif Q.group.is_listable:
+    elif Q.group._is_listable:
         chosen = list(Q.group.elements())
     else:
         raise ValueError(
@@ -74,7 +74,7 @@ def equivariance_error(
     EquivarianceError(lower=3.0, upper=3.0)
     """
     Q, generator = as_projection(symmetry), np.random.default_rng(rng)
-    is_listed = Q.group.is_listable
+    is_listed = Q.group._is_listable
     if is_listed:
         chosen = list(Q.group.elements())
     else:
@@ -117,7 +117,7 @@ def evaluate(f: Function, X: Floats, Q: Projection, name: str = "f") -> Floats:
 def moved_at_random(f: Function, X: Floats, Q: Projection, rng: np.random.Generator) -> Floats:
     """ψ(g)⁻¹ f(φ(g) x), with a fresh g for each row."""
     elements = [Q.group.haar(rng) for _ in X]
-    if Q.is_natural:
+    if Q._is_natural:
         moved = np.take_along_axis(X, np.argsort(elements, axis=1), axis=1)
         return np.take_along_axis(evaluate(f, moved, Q), np.array(elements), axis=1)
     pairs = list(_matrices(Q, elements))
@@ -132,7 +132,7 @@ def _matrices(Q: Projection, elements: Iterable[Element]) -> Iterable[tuple[Any,
 
 
 def _factor(phi: Representation, g: Element) -> Any:
-    matrix = matrices.numeric(phi.matrix_at(g))
+    matrix = matrices.numeric(phi._matrix_at(g))
     return matrix.toarray() if phi.dimension <= _SMALL else matrix
 
 

@@ -48,16 +48,16 @@ def simplest(Q: Projection) -> Symmetry:
     """Return a group or a representation that stands for a projection and keeps its names, if there is one."""
     names = [
         layout and (layout.nodes, layout.channels[1:] and layout.channels)
-        for layout in (Q.phi.layout, Q.psi.layout)
+        for layout in (Q.phi._layout, Q.psi._layout)
     ]
     if Q.phi != Q.psi or names[0] != names[1]:
         return Q
-    return Q.group if Q.is_natural and Q.nodes == Q.group.nodes else Q.phi
+    return Q.group if Q._is_natural and Q.nodes == Q.group.nodes else Q.phi
 
 
 def _named(phi: Representation, table: Layout) -> Representation:
-    count, own = len(table.nodes), phi.layout
-    if phi.is_natural and isinstance(phi.group, Group) and phi.dimension == count:
+    count, own = len(table.nodes), phi._layout
+    if phi._is_natural and isinstance(phi.group, Group) and phi.dimension == count:
         return Representation(phi.group.named(table.nodes)) if are_named(table.nodes) else phi
     if own is None or len(own.nodes) != count:
         if phi.dimension % count:
@@ -68,17 +68,17 @@ def _named(phi: Representation, table: Layout) -> Representation:
     names_channels = are_named(table.channels) and len(table.channels) == len(own.channels) > 1
     nodes = table.nodes if are_named(table.nodes) else own.nodes
     layout = Layout(nodes, table.channels if names_channels else own.channels, own.order)
-    return Representation.of(phi.rule.with_layout(layout)) if has_names(layout) else phi
+    return Representation._of(phi._rule.with_layout(layout)) if has_names(layout) else phi
 
 
 def _is_on_the_nodes(Q: Projection, count: int) -> bool:
     """Test whether the outputs belong to the inputs' nodes. That their number fits proves nothing."""
-    if Q.psi.layout is not None:
-        return len(Q.psi.layout.nodes) == count or (Q.psi.is_natural and Q.shape[1] % count == 0)
+    if Q.psi._layout is not None:
+        return len(Q.psi._layout.nodes) == count or (Q.psi._is_natural and Q.shape[1] % count == 0)
     if Q.shape[0] % count or Q.shape[1] % count:
         return False
     sides = [
-        list(map(matrices.numeric, each.generator_matrices + each.algebra_matrices))
+        list(map(matrices.numeric, each._generator_matrices + each._algebra_matrices))
         for each in (Q.phi, Q.psi)
     ]
 
@@ -99,22 +99,25 @@ def reordered(Q: Projection, inputs: Sequence[int], outputs: Sequence[int]) -> P
     """Return the same symmetry, with its input `inputs[i]` and its output `outputs[i]` in place i."""
     if list(inputs) == sorted(inputs) and list(outputs) == sorted(outputs):
         return Q
-    is_square = Q.is_natural and list(inputs) == list(outputs)
-    if isinstance(Q.group, Group) and Q.phi.is_natural and (is_square or isinstance(Q.psi.rule, Trivial)):
+    is_square = Q._is_natural and list(inputs) == list(outputs)
+    if isinstance(Q.group, Group) and Q.phi._is_natural and (is_square or isinstance(Q.psi._rule, Trivial)):
         place = np.argsort(inputs)
         G = Group([place[np.array(g)[list(inputs)]] for g in Q.group.generators], len(inputs))
         G = with_names(G, Q.group.nodes and in_order(Q.group.nodes, inputs))
         moved = Projection(G, None if is_square else Representation.trivial(G, Q.shape[1]))
     else:
-        generators = _permuted(Q.phi.generator_matrices, inputs), _permuted(Q.psi.generator_matrices, outputs)
-        algebra = _permuted(Q.phi.algebra_matrices, inputs), _permuted(Q.psi.algebra_matrices, outputs)
+        generators = (
+            _permuted(Q.phi._generator_matrices, inputs),
+            _permuted(Q.psi._generator_matrices, outputs),
+        )
+        algebra = _permuted(Q.phi._algebra_matrices, inputs), _permuted(Q.psi._algebra_matrices, outputs)
         pairs = list(zip(*generators, strict=True)), list(zip(*algebra, strict=True))
         moved = Projection.from_matrices(*pairs) if any(pairs) else Q
-    layouts = [_moved(Q.phi.layout, inputs), _moved(Q.psi.layout, outputs)]
+    layouts = [_moved(Q.phi._layout, inputs), _moved(Q.psi._layout, outputs)]
     if layouts[0] is not None:  # both sides list their nodes in the new order of the inputs
         nodes = np.argsort(layouts[0].grid.min(axis=1))
         layouts = [each.take(nodes) if each and len(each.nodes) == len(nodes) else each for each in layouts]
-    return moved.with_layouts(*layouts)
+    return moved._with_layouts(*layouts)
 
 
 def _permuted(images: Sequence[Any], order: Sequence[int]) -> list[Any]:

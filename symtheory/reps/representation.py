@@ -44,18 +44,18 @@ class Representation:
     9
     """
 
-    rule: Rule
+    _rule: Rule
     """How the matrices arise. Only this package's projections look inside."""
 
     def __init__(self, group: CompactGroup, images: Iterable[Any] | Rule | None = None) -> None:
         require_compact_group(group, "group")
         if images is None:
-            self.rule = primitive.defining(group)
+            self._rule = primitive.defining(group)
         else:
-            self.rule = images if isinstance(images, Rule) else _given(group, images)
+            self._rule = images if isinstance(images, Rule) else _given(group, images)
 
     @classmethod
-    def of(cls, rule: Rule) -> Representation:
+    def _of(cls, rule: Rule) -> Representation:
         return cls(rule.group, rule)
 
     @classmethod
@@ -89,81 +89,81 @@ class Representation:
 
     @property
     def group(self) -> CompactGroup:
-        return self.rule.group
+        return self._rule.group
 
     @property
     def dimension(self) -> int:
         """The size of the matrices."""
-        return self.rule.dimension
+        return self._rule.dimension
 
-    def matrix_at(self, g: Element) -> Matrix:
+    def _matrix_at(self, g: Element) -> Matrix:
         """The sparse or SymPy matrix of an element in the group's own form, which is not checked."""
-        return self.rule.at(g)
+        return self._rule.at(g)
 
     @property
-    def generator_matrices(self) -> tuple[Matrix, ...]:
+    def _generator_matrices(self) -> tuple[Matrix, ...]:
         """The sparse or SymPy matrices of the group's `generating_elements`."""
-        return self.rule.generator_matrices
+        return self._rule.generator_matrices
 
     @property
-    def algebra_matrices(self) -> tuple[Sparse, ...]:
+    def _algebra_matrices(self) -> tuple[Sparse, ...]:
         """The sparse antisymmetric matrices of the group's `algebra`."""
-        return self.rule.algebra_matrices
+        return self._rule.algebra_matrices
 
     @property
-    def points(self) -> Points | None:
+    def _points(self) -> Points | None:
         """How the generators move the basis vectors, if all matrices are signed permutations."""
-        return self.rule.points
+        return self._rule.points
 
     @property
-    def layout(self) -> Layout | None:
+    def _layout(self) -> Layout | None:
         """Which coordinate is which node and channel, if that is known."""
-        return self.rule.layout
+        return self._rule.layout
 
     @property
-    def factors(self) -> tuple[Representation, Representation] | None:
+    def _factors(self) -> tuple[Representation, Representation] | None:
         """(a, b) if this is `a.outer(b)`, with any channels as part of b."""
-        rule, count = without_channels(self.rule)
+        rule, count = without_channels(self._rule)
         if not isinstance(rule, Outer):
             return None
-        return Representation.of(rule.left), Representation.of(rule.right).channels(count)
+        return Representation._of(rule.left), Representation._of(rule.right).channels(count)
 
     @property
-    def is_natural(self) -> bool:
+    def _is_natural(self) -> bool:
         """Whether this is a permutation group's own action on its nodes."""
-        return self.rule.is_natural
+        return self._rule.is_natural
 
     @property
-    def is_exact(self) -> bool:
+    def _is_exact(self) -> bool:
         """Whether every entry is known exactly, with no float that stands for an irrational."""
-        return self.rule.is_exact
+        return self._rule.is_exact
 
     @property
-    def coordinate_blocks(self) -> Ints:
+    def _coordinate_blocks(self) -> Ints:
         """For each coordinate, a label of the smallest set of them that the group keeps among themselves."""
-        return coordinate_blocks(self.rule)
+        return coordinate_blocks(self._rule)
 
     @property
-    def acts_trivially(self) -> bool:
+    def _acts_trivially(self) -> bool:
         return bool(self._invariants.shape[1] == self.dimension)
 
     @property
     def images(self) -> list[Floats]:
         """The matrix of each generator."""
-        return [matrices.dense(image) for image in self.generator_matrices]
+        return [matrices.dense(image) for image in self._generator_matrices]
 
     def __call__(self, element: Any) -> Floats:
         """The matrix φ(g) of any element of the group."""
-        return matrices.dense(self.matrix_at(self.group.member(element)))
+        return matrices.dense(self._matrix_at(self.group._member(element)))
 
     def character(self, element: Any) -> Scalar:
         """χ(g) = trace φ(g): an integer for signed permutations, and exact wherever the entries are."""
-        trace = self.matrix_at(self.group.member(element)).trace()
-        return round(trace) if self.rule.permutes else trace
+        trace = self._matrix_at(self.group._member(element)).trace()
+        return round(trace) if self._rule.permutes else trace
 
     @cached_property
     def _invariants(self) -> Sparse:
-        return invariants(self.rule)
+        return invariants(self._rule)
 
     def invariant_part(self, vectors: Any) -> Floats:
         """The mean of φ(g) v over the group, for a vector or a stack of them (..., dimension)."""
@@ -176,14 +176,14 @@ class Representation:
 
     def __add__(self, other: Representation | CompactGroup) -> Representation:
         """The direct sum: this space's coordinates, then the other's."""
-        return Representation.of(Sum.of(self.rule, on_same_generators(self, other).rule))
+        return Representation._of(Sum.of(self._rule, on_same_generators(self, other)._rule))
 
     def __radd__(self, other: CompactGroup) -> Representation:
         return as_representation(other, "the left term") + self
 
     def tensor(self, other: Representation | CompactGroup) -> Representation:
         """The tensor product: coordinate i of this and j of the other is number i * other.dimension + j."""
-        return Representation.of(Tensor(self.group, self.rule, on_same_generators(self, other).rule))
+        return Representation._of(Tensor(self.group, self._rule, on_same_generators(self, other)._rule))
 
     def outer(self, other: Representation | CompactGroup) -> Representation:
         """The tensor product as a representation of the product of the two groups, which act independently.
@@ -196,7 +196,7 @@ class Representation:
         right = as_representation(other, "other")
         G, H = self.group, right.group
         both = direct_product(G, H) if isinstance(G, Group) and isinstance(H, Group) else OuterProduct(G, H)
-        return Representation.of(Outer(both, self.rule, right.rule))
+        return Representation._of(Outer(both, self._rule, right._rule))
 
     def channels(self, count: int) -> Representation:
         """`count` numbers at each coordinate, side by side, as in `X.reshape(samples, nodes * count)`."""
@@ -210,24 +210,24 @@ class Representation:
         A representation places its group inside this one by its matrices. Smaller matrices act on the
         first coordinates, so SO(2) in SO(3) turns about the z axis.
         """
-        rule = restricted(self.rule, as_representation(subgroup, "subgroup").rule)
-        keeps_names = has_names(self.layout) and not has_names(rule.layout)
-        return Representation.of(rule.with_layout(self.layout) if keeps_names else rule)
+        rule = restricted(self._rule, as_representation(subgroup, "subgroup")._rule)
+        keeps_names = has_names(self._layout) and not has_names(rule.layout)
+        return Representation._of(rule.with_layout(self._layout) if keeps_names else rule)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Representation):
             return NotImplemented
-        if self.rule is other.rule:
+        if self._rule is other._rule:
             return True
         if self.dimension != other.dimension or self.group != other.group:
             return False
-        return _are_equal(self.rule, on_same_generators(self, other).rule)
+        return _are_equal(self._rule, on_same_generators(self, other)._rule)
 
     def __hash__(self) -> int:
         return hash((self.group, self.dimension))
 
     def __repr__(self) -> str:
-        if isinstance(self.rule, Defining):
+        if isinstance(self._rule, Defining):
             return f"Representation({self.group!r})"
         return f"<Representation of {self.group!r} in {self.dimension} dimensions>"
 
@@ -258,7 +258,7 @@ def as_representation(value: object, name: str) -> Representation:
 def on_same_generators(phi: Representation, other: object) -> Representation:
     """`other`, with images for the very generators that phi has; None stands for phi itself."""
     psi = phi if other is None else as_representation(other, "psi")
-    if psi.group.has_generators_of(phi.group):
+    if psi.group._has_generators_of(phi.group):
         return psi
     if psi.group != phi.group:
         raise ValueError(
@@ -275,9 +275,9 @@ def _given(group: CompactGroup, images: Iterable[Any]) -> Rule:
             "representation with +, tensor and irreducible, or give its matrices to Projection.from_matrices."
         )
     read = tuple(matrices.read_image(image, f"images[{i}]") for i, image in enumerate(images))
-    if len(read) != len(group.action.moves):
+    if len(read) != len(group._action.moves):
         raise ValueError(
-            f"there are {len(read)} images, but the group has {len(group.action.moves)} "
+            f"there are {len(read)} images, but the group has {len(group._action.moves)} "
             "generators; give one image for each entry of group.generators."
         )
     sizes = [image.shape[0] for image in read]
@@ -295,7 +295,7 @@ def _are_equal(a: Rule, b: Rule) -> bool:
     if a is b or (a.is_natural and b.is_natural):
         return True
     are_alike = type(a) is type(b) and 0 < len(a.pieces) == len(b.pieces)
-    are_alike = are_alike and a.pieces[0].group.has_generators_of(b.pieces[0].group)
+    are_alike = are_alike and a.pieces[0].group._has_generators_of(b.pieces[0].group)
     if are_alike and all(map(_are_equal, a.pieces, b.pieces)):
         return True
     pairs = zip(

@@ -18,10 +18,10 @@ from symtheory.reps import Projection
 
 def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) -> tuple[Group, list[str]]:
     """How a symmetry of the nodes, or one of all their channels, moves the nodes; and their names."""
-    group, points, d = Q.group, Q.phi.points, Q.shape[0]
+    group, points, d = Q.group, Q.phi._points, Q.shape[0]
     if not isinstance(group, Group) or points is None:
         raise ValueError(f"{Q!r} does not permute nodes; use decompose to see what it consists of.")
-    if Q.phi.is_natural and len(Q.nodes or nodes or range(d)) == d:
+    if Q.phi._is_natural and len(Q.nodes or nodes or range(d)) == d:
         count = d
     elif nodes is not None:
         count = len(nodes)
@@ -30,13 +30,13 @@ def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) ->
     names = [str(node) for node in (Q.nodes or range(count) if nodes is None else nodes)]
     if len(names) != count or d % count:
         raise ValueError(f"there are {len(names)} node names, but the symmetry acts on {d} inputs.")
-    if Q.phi.is_natural and count == d:
+    if Q.phi._is_natural and count == d:
         return group, names
     # Where a column goes, whatever its sign, and then where its node goes.
     images = (points.action.dense()[:, :d] % d).reshape(-1, count, d // count) // (d // count)
     if (images != images[:, :, :1]).any():
         raise ValueError("the symmetry splits up the channels of a node; give a name for each column.")
-    return Group.trusted(Action.of(count, images[:, :, 0])), names
+    return Group._trusted(Action.of(count, images[:, :, 0])), names
 
 
 def by_pair(theta: Any, size: int) -> Floats:
@@ -54,7 +54,7 @@ def arranged_orbits(G: Group, weights: Floats | None = None) -> list[Ints]:
 
     Several ways round may be alike to the group. Then those with the largest `weights`, by pair, are neighbours.
     """
-    orbits = sorted(cells(G.action.orbit_labels), key=len, reverse=True)
+    orbits = sorted(cells(G._action.orbit_labels), key=len, reverse=True)
     if G.is_young:
         return orbits
     closeness = np.zeros(()) if weights is None else (weights**2).sum(axis=(2, 3))
@@ -64,7 +64,7 @@ def arranged_orbits(G: Group, weights: Floats | None = None) -> list[Ints]:
 
 def _walk(G: Group, orbit: Ints, closeness: Floats) -> Ints:
     """Always step along the rarest orbital that leads to a new node: that finishes a block before the next."""
-    action = G.action.restricted(orbit)
+    action = G._action.restricted(orbit)
     labels = orbitals(action, action)
     sizes = np.bincount(labels.ravel())
     strengths = np.bincount(labels.ravel(), closeness[np.ix_(orbit, orbit)].ravel()) / sizes

@@ -114,7 +114,7 @@ class Proposals:
                     if H.action.orbit_count == 1 and (lost := H.lost(weights)) < beyond_chance:
                         options.append(_Scored(H, lost))
             moves += [move.relabelled(nodes) for move in _cheapest(options, price)[0].sharing.action.moves]
-        return self._scored(Sharing.of(Group.trusted(Action(len(self._theta), tuple(moves)))))
+        return self._scored(Sharing.of(Group._trusted(Action(len(self._theta), tuple(moves)))))
 
     def _grown(self, start: Sharing, price: float) -> list[_Scored]:
         return [self._scored(step) for step in grow(self._weights, start, _OVERSHOOT * price, self._rng)]

@@ -26,7 +26,7 @@ class Sharing:
 
     @staticmethod
     def of(G: Group) -> Sharing:
-        return Sharing(G.action, orbitals(G.action, G.action).astype(np.intp))
+        return Sharing(G._action, orbitals(G._action, G._action).astype(np.intp))
 
     @cached_property
     def sizes(self) -> Ints:

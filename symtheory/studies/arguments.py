@@ -56,5 +56,5 @@ def _name(symmetry: Any) -> str:
     if G.order == 1:
         return NO_SYMMETRY
     return (
-        G.text or group_name(G) or (f"order {G.order:,}" if G.order < 10**12 else f"{len(G.orbits)} orbits")
+        G._text or group_name(G) or (f"order {G.order:,}" if G.order < 10**12 else f"{len(G.orbits)} orbits")
     )

@@ -41,9 +41,9 @@ def best_conjugates(
             f"theta has shape {model.shape}, but the subgroups act on {group.degree} nodes; pass a theta with one row "
             "for each node, without channels or lags, or name the subgroups to compare."
         )
-    model = relabelled(model, np.array(model.rows_of(group.nodes)))
+    model = relabelled(model, np.array(model._rows_of(group.nodes)))
     for index, (name, H) in enumerate(zip(lattice.names, lattice.representatives, strict=True)):
-        Q = model.projection(H)
+        Q = model._projection(H)
         # Relabelling the model instead of the group lets all conjugates share one projection.
         targets = [Target(relabelled(model, g), Q) for g in lattice.conjugators(index)]
         conjugates = lattice.conjugates(index)
@@ -74,7 +74,7 @@ def relabelled(model: LinearModel, g: Ints) -> LinearModel:
         "input_covariance": np.ix_(g, g),
         "noise_covariance": np.ix_(outputs, outputs),
     }
-    arguments = model.arguments
+    arguments = model._arguments
     return LinearModel(
         **arguments | {name: arguments[name][places[name]] for name in places if name in arguments}
     )

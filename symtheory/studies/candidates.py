@@ -90,7 +90,7 @@ class Domain:
 
 def _depends_on_order(G: CompactGroup) -> bool:
     """Test whether a group becomes another when the nodes are renumbered."""
-    factors = Representation(G).factors
+    factors = Representation(G)._factors
     on_nodes = factors[0].group if factors else G
     return all(on_nodes != family(on_nodes.degree) for family in (symmetric, trivial, alternating))
 

@@ -29,7 +29,7 @@ def comparisons(
     gain, bias = _without_offsets(row, outcome, target, estimator)
     try:
         gain_variance, risk_variance = (
-            estimator.trial_variances(target, row.n) if is_gaussian else (None, None)
+            estimator._trial_variances(target, row.n) if is_gaussian else (None, None)
         )
     except NoClosedForm:
         gain_variance = risk_variance = None

@@ -17,7 +17,7 @@ from symtheory.theory.risks import holds
 from symtheory.theory.target import Target
 
 
-@for_each_n(Prediction.stacked)
+@for_each_n(Prediction._stacked)
 def predict(
     model: LinearModel,
     symmetry: Symmetry | None,
@@ -67,7 +67,7 @@ def best_soft(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> Soft:
 def gain_variance(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> Scalar:
     """The variance of the projected estimator's gain from one trial to the next. Infinite for n ≤ d + 3."""
     target, n = _prepared(model, symmetry, n)
-    return Projected().trial_variances(target, n)[0]
+    return Projected()._trial_variances(target, n)[0]
 
 
 @for_each_n(np.array)
@@ -89,7 +89,7 @@ def sample_size(n: Scalar) -> Scalar:
 
 
 def _prepared(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> tuple[Target, Scalar]:
-    Q, n = require_model(model).projection(symmetry), sample_size(n)
+    Q, n = require_model(model)._projection(symmetry), sample_size(n)
     if model.is_exact or is_exact(n):
         return Target(model.exact(), Q), to_exact(n)
     return Target(model, Q), n

@@ -34,7 +34,7 @@ class Comparison(ABC):
     sizes, for each the names that share the first place.
     """
 
-    kind: ClassVar[str]
+    _kind: ClassVar[str]
     """Its name in a saved file."""
 
     @abstractmethod
@@ -48,17 +48,17 @@ class Comparison(ABC):
 
     def latex(self, digits: int = 4) -> str:
         """Return the table as a `tabular` with so many significant digits. It needs the package booktabs."""
-        return latex_table(self.shown_table, digits)
+        return latex_table(self._shown_table, digits)
 
     @property
-    def shown_table(self) -> pd.DataFrame:
+    def _shown_table(self) -> pd.DataFrame:
         return without_silent_columns(self.table)  # type: ignore[attr-defined]
 
     def _repr_html_(self) -> str:
-        return html_table(self.shown_table)
+        return html_table(self._shown_table)
 
     def __repr__(self) -> str:
-        return str(self.shown_table.to_string(index=False, max_rows=60))
+        return str(self._shown_table.to_string(index=False, max_rows=60))
 
 
 def least(risks: Mapping[_Key, float], tolerance: float = ROUNDING) -> list[_Key]:

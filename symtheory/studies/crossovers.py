@@ -55,11 +55,11 @@ def crossover(
             "give a model and two symmetries or, for families, no model: crossover(family, other, bias=b)."
         )
     model, estimator = require_model(model), as_estimator(estimator)
-    projections = model.projections({"first": first, "second": second})
+    projections = model._projections({"first": first, "second": second})
     if estimator != Projected():
         return _numerically(model, projections, estimator, approximate)
     d, n = model.shape[0], _of_the_theorem(*(Target(model, Q) for Q in projections.values()))
-    if model.has_symbols or d + 2 <= n < math.inf:
+    if model._has_symbols or d + 2 <= n < math.inf:
         return n
     # The theorem's ranking holds at every size past the peak, but another may hold before it.
     found = _numerically(model, projections, estimator, approximate)

@@ -70,7 +70,7 @@ class Family:
         """(χ|χ), the dimension of the equivariant maps."""
         return sympy.expand(sum(block.rank for block in self.blocks))
 
-    @for_each_n(Prediction.stacked)
+    @for_each_n(Prediction._stacked)
     def predict(
         self,
         n: Scalar,
@@ -122,12 +122,12 @@ class Family:
         saved = sympy.expand(other.rank - self.rank)
         if bias == 0 or sigma == 0 or saved == 0:
             return sympy.oo
-        if not other.is_trivial:
-            saved = sympy.expand(-saved) if self.is_trivial else sympy.Abs(saved)
+        if not other._is_trivial:
+            saved = sympy.expand(-saved) if self._is_trivial else sympy.Abs(saved)
         return self.degree + 1 + sigma**2 * saved / bias
 
     @property
-    def is_trivial(self) -> bool:
+    def _is_trivial(self) -> bool:
         return self == Family.trivial(self.degree)
 
 

@@ -35,11 +35,11 @@ class Row:
     note: str
     is_approximate: bool = field(default=False, kw_only=True)
 
-    def as_dict(self) -> dict[str, Any]:
+    def _as_dict(self) -> dict[str, Any]:
         return dict(vars(self))
 
     @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Row:
+    def _from_dict(cls, values: Mapping[str, Any]) -> Row:
         return cls(**values)
 
 
@@ -126,4 +126,4 @@ def formula(
         raise NoClosedForm("the approximation needs a number for n")
     if target.model.is_exact:
         target = Target(target.model.numeric(), target.Q)
-    return estimator.approximate_risk(target, float(n))
+    return estimator._approximate_risk(target, float(n))

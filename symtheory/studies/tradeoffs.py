@@ -50,7 +50,7 @@ class Tradeoff(Comparison):
     that has no exact formula holds an approximate one, and says so.
     """
 
-    kind = "tradeoff"
+    _kind = "tradeoff"
     baseline = "same fit"
 
     model: LinearModel
@@ -58,7 +58,7 @@ class Tradeoff(Comparison):
     estimator: Estimator
     rows: tuple[Row, ...]
     approximate: bool = field(default=False, kw_only=True)
-    known_curves: RiskCurves | None = field(default=None, kw_only=True)
+    _known_curves: RiskCurves | None = field(default=None, kw_only=True)
     """The formulas that gave the rows, if they are still at hand."""
 
     @property
@@ -69,7 +69,7 @@ class Tradeoff(Comparison):
     def table(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame([row.as_dict() for row in self.rows])
+        return pd.DataFrame([row._as_dict() for row in self.rows])
 
     @cached_property
     def best(self) -> dict[int, tuple[str, ...]]:
@@ -81,12 +81,12 @@ class Tradeoff(Comparison):
 
     @cached_property
     def _curves(self) -> RiskCurves:
-        if self.known_curves:
-            return self.known_curves
+        if self._known_curves:
+            return self._known_curves
         targets = {name: Target(self.model, Q) for name, Q in self.symmetries.items()}
         return RiskCurves(targets, self.estimator, self.approximate)
 
-    def target(self, name: str) -> Target:
+    def _target(self, name: str) -> Target:
         """How Θ lies relative to one of the symmetries."""
         return self._curves.targets[name]
 
@@ -112,14 +112,14 @@ class Tradeoff(Comparison):
                 "the map of the best groups needs exact formulas, and some here are approximate."
             )
         reference = min(self.symmetries, key=lambda name: self.symmetries[name].rank)
-        distance = math.sqrt(self.target(reference).lost)
+        distance = math.sqrt(self._target(reference).lost)
         if not distance:
             raise ValueError(f"theta is equivariant under {reference!r}, so it has no asymmetry to scale.")
-        symmetric = self.symmetries[reference](self.model.dense_theta)
+        symmetric = self.symmetries[reference](self.model._dense_theta)
         factors = np.geomspace(0.03, 10, 100) if scales is None else np.array(list(scales), dtype=float)
 
         def risks_at(factor: float) -> Floats:
-            model = self.model.with_theta(symmetric + factor * (self.model.dense_theta - symmetric))
+            model = self.model.with_theta(symmetric + factor * (self.model._dense_theta - symmetric))
             rows = tradeoff(model, self.symmetries, self.n, self.estimator).rows
             return np.reshape([row.risk for row in rows], (len(self.n), -1))
 
@@ -151,7 +151,9 @@ class Tradeoff(Comparison):
         return plot_chain(self, n, ax=ax)
 
     def __repr__(self) -> str:
-        return str(self.shown_table.drop(columns="note", errors="ignore").to_string(index=False, max_rows=40))
+        return str(
+            self._shown_table.drop(columns="note", errors="ignore").to_string(index=False, max_rows=40)
+        )
 
 
 def tradeoff(
@@ -170,7 +172,7 @@ def tradeoff(
     {10: ('swap',), 40: ('none',)}
     """
     model = require_model(model).numeric()
-    targets = {name: Target(model, Q) for name, Q in model.projections(named_symmetries(symmetries)).items()}
+    targets = {name: Target(model, Q) for name, Q in model._projections(named_symmetries(symmetries)).items()}
     return _tabulate(model, RiskCurves(targets, as_estimator(estimator), approximate), sample_sizes(n))
 
 
@@ -191,5 +193,5 @@ def _tabulate(model: LinearModel, curves: RiskCurves, sizes: tuple[int, ...]) ->
     rows = tuple(curves.row(name, n) for n in sizes for name in curves.targets)
     symmetries = {name: target.Q for name, target in curves.targets.items()}
     return Tradeoff(
-        model, symmetries, curves.estimator, rows, approximate=curves.approximate, known_curves=curves
+        model, symmetries, curves.estimator, rows, approximate=curves.approximate, _known_curves=curves
     )

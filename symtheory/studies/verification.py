@@ -51,14 +51,14 @@ class CheckedRow(Row):
         """The predicted risk over the simulated one, less 1."""
         return self.risk / self.simulated_risk - 1 if self.simulated_risk else math.nan
 
-    def as_dict(self) -> dict[str, Any]:
+    def _as_dict(self) -> dict[str, Any]:
         values = {"predicted" if name == "gain" else name: value for name, value in vars(self).items()}
         values["deviation"] = self.deviation
         values["note"] = values.pop("note")  # free text reads best in the last column
         return values
 
     @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Row:
+    def _from_dict(cls, values: Mapping[str, Any]) -> Row:
         fields = {name: value for name, value in values.items() if name not in ("predicted", "deviation")}
         return cls(gain=values["predicted"], **fields)
 
@@ -67,7 +67,7 @@ class CheckedRow(Row):
 class Verification(Tradeoff):
     """A `Tradeoff` whose rows were also simulated."""
 
-    kind = "verification"
+    _kind = "verification"
 
     rows: tuple[CheckedRow, ...]
     settings: Settings
@@ -83,9 +83,9 @@ class Verification(Tradeoff):
         return combined(row.verdict for row in self.rows)
 
     @property
-    def shown_table(self) -> pd.DataFrame:
+    def _shown_table(self) -> pd.DataFrame:
         """The gain, predicted and simulated. `table` has the risk, the bias and the variance too."""
-        table = super().shown_table
+        table = super()._shown_table
         hidden = ["bias", "variance", "risk", "low", "high", "trials"]
         hidden += [name for name in table if name.startswith("simulated_") or name.endswith("_stderr")]
         if not any(row.is_approximate for row in self.rows):
@@ -129,7 +129,7 @@ def verify(
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
     theory = tradeoff(model, symmetries, sizes, estimator, approximate=approximate)
-    targets = {name: theory.target(name) for name in theory.symmetries}
+    targets = {name: theory._target(name) for name in theory.symmetries}
     outcomes, stop = run(list(targets.values()), theory.n, theory.estimator)
     places = {name: index for index, name in enumerate(targets)}
 

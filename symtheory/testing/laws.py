@@ -20,7 +20,7 @@ _LARGEST_SOLVED = 400  # up to this many entries, the equations of equivariance 
 
 def error_of(Q: Projection) -> float:
     """How exact the matrices of random elements are, for numbers of size 1."""
-    return _EXACT if Q.is_exact else max(_EXACT, _WORD_LENGTH * Q.group.precision.noise)
+    return _EXACT if Q._is_exact else max(_EXACT, _WORD_LENGTH * Q.group._precision.noise)
 
 
 def _require(law: str, left: Floats | float, right: Floats | float, error: float = _EXACT) -> None:
@@ -33,16 +33,16 @@ def check_representation(phi: Representation | CompactGroup, *, rng: Seed = 0) -
     """Check that φ is orthogonal, that its algebra is antisymmetric, and that random elements are members."""
     phi, generator = as_representation(phi, "phi"), np.random.default_rng(rng)
     G, identity, error = phi.group, np.eye(phi.dimension), error_of(Projection(phi))
-    _require("the identity acts as the identity", matrices.dense(phi.matrix_at(G.identity)), identity)
+    _require("the identity acts as the identity", matrices.dense(phi._matrix_at(G.identity)), identity)
     for g, image in zip(G.generating_elements, phi.images, strict=True):
-        _require("a generator acts by its image", matrices.dense(phi.matrix_at(g)), image, error)
-    for a in phi.algebra_matrices:
+        _require("a generator acts by its image", matrices.dense(phi._matrix_at(g)), image, error)
+    for a in phi._algebra_matrices:
         _require("the algebra is antisymmetric", a.toarray(), -a.toarray().T)
     for _ in range(_ELEMENTS):
         g, h = G.haar(generator), G.haar(generator)
         if not G.has(g):
             raise AssertionError("the law 'a random element is an element' fails.")
-        at_g, at_h, at_product = (matrices.dense(phi.matrix_at(x)) for x in (g, h, G.product(g, h)))
+        at_g, at_h, at_product = (matrices.dense(phi._matrix_at(x)) for x in (g, h, G.product(g, h)))
         _require("φ(g) is orthogonal", at_g.T @ at_g, identity, error)
         _require("φ(gh) = φ(g) φ(h)", at_product, at_g @ at_h, error)
 
@@ -58,7 +58,7 @@ def check_projection(symmetry: Symmetry, *, rng: Seed = 0) -> None:
     for left, right in _equations(Q):
         _require("Q(W) commutes with the generators and the algebra", left @ kept, kept @ right, error)
     for g in (Q.group.haar(generator) for _ in range(_ELEMENTS)):
-        left, right = matrices.dense(Q.phi.matrix_at(g)), matrices.dense(Q.psi.matrix_at(g))
+        left, right = matrices.dense(Q.phi._matrix_at(g)), matrices.dense(Q.psi._matrix_at(g))
         _require("Q(W) is equivariant", left @ kept, kept @ right, error)
         _require("Q is constant on orbits", Q(left @ W @ right.T), kept, error)
 
@@ -72,7 +72,7 @@ def check_projection(symmetry: Symmetry, *, rng: Seed = 0) -> None:
     if W.size <= _LARGEST_SOLVED:
         _require("Q keeps every equivariant map", _solution_count(Q), Q.rank)
 
-    saved = Projection.from_dict(json.loads(json.dumps(Q.as_dict())))
+    saved = Projection._from_dict(json.loads(json.dumps(Q._as_dict())))
     _require("a saved projection is the same", saved(W), kept, error)
     is_known_kind = type(saved.group) is type(Q.group) or not isinstance(saved.group, MatrixGroup)
     if is_known_kind and (saved != Q or hash(saved) != hash(Q)):
@@ -81,7 +81,7 @@ def check_projection(symmetry: Symmetry, *, rng: Seed = 0) -> None:
 
 def _equations(Q: Projection) -> list[tuple[Floats, Floats]]:
     equations = list(zip(Q.phi.images, Q.psi.images, strict=True))
-    for a, left, right in zip(Q.group.algebra, Q.phi.algebra_matrices, Q.psi.algebra_matrices, strict=True):
+    for a, left, right in zip(Q.group.algebra, Q.phi._algebra_matrices, Q.psi._algebra_matrices, strict=True):
         equations.append((left.toarray() / abs(a).max(), right.toarray() / abs(a).max()))
     return equations
 
@@ -89,7 +89,7 @@ def _equations(Q: Projection) -> list[tuple[Floats, Floats]]:
 def _solution_count(Q: Projection) -> int:
     d, k = Q.shape
     rows = [np.kron(left, np.eye(k)) - np.kron(np.eye(d), right.T) for left, right in _equations(Q)]
-    return d * k - int(np.linalg.matrix_rank(np.vstack([np.zeros(d * k), *rows]), Q.group.precision.signal))
+    return d * k - int(np.linalg.matrix_rank(np.vstack([np.zeros(d * k), *rows]), Q.group._precision.signal))
 
 
 def _by_components(Q: Projection, W: Floats) -> Floats:

@@ -40,7 +40,7 @@ def require_floats(theta: Array, Q: Projection, condition: str) -> None:
     import sympy
 
     if not (
-        Q.phi.rule.was_given_floats or Q.psi.rule.was_given_floats or sympy.Matrix(theta).has(sympy.Float)
+        Q.phi._rule.was_given_floats or Q.psi._rule.was_given_floats or sympy.Matrix(theta).has(sympy.Float)
     ):
         raise ValueError(
             f"the tied fit's formula for a theta that is not equivariant is exact only {condition}; "

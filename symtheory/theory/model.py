@@ -45,7 +45,7 @@ class LinearModel:
     input_covariance: Array | None
     noise_covariance: Array | None
     nodes: tuple[str, ...] | None
-    layouts: Layouts
+    _layouts: Layouts
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class LinearModel:
         inputs = nodes if nodes is not None and are_named(nodes) else None
         if outputs is None and inputs is not None and k % d == 0:
             outputs = tuple(node for node in inputs for _ in range(k // d))
-        vars(self).update(nodes=nodes, layouts=(Layout.of(inputs or d), Layout.of(outputs or k)))
+        vars(self).update(nodes=nodes, _layouts=(Layout.of(inputs or d), Layout.of(outputs or k)))
         if sigma_x is not None and input_covariance is not None:
             raise ValueError("both sigma_x and input_covariance are given; the covariance holds the scale.")
         if sigma_noise is not None and noise_covariance is not None:
@@ -94,7 +94,7 @@ class LinearModel:
             object.__setattr__(self, name, value)
 
     @property
-    def arguments(self) -> dict[str, Any]:
+    def _arguments(self) -> dict[str, Any]:
         """`LinearModel(**model.arguments)` is the same model, without its nodes' names."""
         inputs = "sigma_x" if self.input_covariance is None else "input_covariance"
         noise = "sigma_noise" if self.noise_covariance is None else "noise_covariance"
@@ -102,7 +102,7 @@ class LinearModel:
 
     def with_theta(self, theta: Any) -> LinearModel:
         """The same inputs and noise, and another true map."""
-        return self._like(self.arguments | {"theta": sorted_by(theta, self.nodes, "theta")})
+        return self._like(self._arguments | {"theta": sorted_by(theta, self.nodes, "theta")})
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -114,8 +114,8 @@ class LinearModel:
         return bool(self.theta.dtype == object)
 
     @property
-    def has_symbols(self) -> bool:
-        entries = (entry for value in self.arguments.values() for entry in np.ravel(value))
+    def _has_symbols(self) -> bool:
+        entries = (entry for value in self._arguments.values() for entry in np.ravel(value))
         return self.is_exact and any(entry.free_symbols for entry in entries)
 
     @property
@@ -123,19 +123,19 @@ class LinearModel:
         return self.input_covariance is None and self.noise_covariance is None
 
     @property
-    def dense_theta(self) -> Array:
+    def _dense_theta(self) -> Array:
         return _dense(self.theta)
 
     def exact(self) -> LinearModel:
         """The same model in SymPy numbers."""
-        return self if self.is_exact else self._like(_all_exact(self.arguments))
+        return self if self.is_exact else self._like(_all_exact(self._arguments))
 
     def numeric(self) -> LinearModel:
         """The same model in floats."""
         if not self.is_exact:
             return self
         try:
-            floats = {name: np.array(value, dtype=float)[()] for name, value in self.arguments.items()}
+            floats = {name: np.array(value, dtype=float)[()] for name, value in self._arguments.items()}
         except TypeError:
             raise ValueError(
                 "the model holds symbols, and this needs numbers; substitute values first."
@@ -144,32 +144,32 @@ class LinearModel:
 
     def _like(self, arguments: dict[str, Any]) -> LinearModel:
         model = LinearModel(**arguments, nodes=self.nodes)
-        return model.with_layouts(*self.layouts) if model.shape == self.shape else model
+        return model._with_layouts(*self._layouts) if model.shape == self.shape else model
 
-    def with_layouts(self, inputs: Layout, outputs: Layout) -> LinearModel:
+    def _with_layouts(self, inputs: Layout, outputs: Layout) -> LinearModel:
         """Return the same model, whose rows and columns are those of two tables."""
         if (inputs.width, outputs.width) != self.shape:
             raise ValueError(f"its layout does not fit a theta of shape {self.shape}")
         model = copy.copy(self)
-        vars(model).update(layouts=(inputs, outputs))
+        vars(model).update(_layouts=(inputs, outputs))
         return model
 
-    def rows_of(self, nodes: Nodes) -> Sequence[int]:
+    def _rows_of(self, nodes: Nodes) -> Sequence[int]:
         """Return the row of Θ that belongs to each of these nodes. Without names on both sides, it is by position."""
         if nodes is None or len(nodes) != self.shape[0]:
             return range(self.shape[0])
-        return align(self.layouts, (Layout.on(as_names(nodes)), None), _SIDES)[0].order
+        return align(self._layouts, (Layout.on(as_names(nodes)), None), _SIDES)[0].order
 
-    def projections(self, symmetries: Mapping[str, object]) -> dict[str, Projection]:
-        found = {name: self.projection(each, f"the symmetry {name!r}") for name, each in symmetries.items()}
+    def _projections(self, symmetries: Mapping[str, object]) -> dict[str, Projection]:
+        found = {name: self._projection(each, f"the symmetry {name!r}") for name, each in symmetries.items()}
         if self.nodes is None:
             require_one_order({name: Q.nodes for name, Q in found.items()}, "theta")
         return found
 
-    def projection(self, symmetry: object, name: str = "symmetry") -> Projection:
+    def _projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         """Return a symmetry's projection on the rows and columns of Θ."""
         try:
-            return bind(symmetry, *self.layouts, _SIDES, name).projection
+            return bind(symmetry, *self._layouts, _SIDES, name).projection
         except WrongWidth:
             d, k = as_projection(symmetry).shape
             raise ValueError(

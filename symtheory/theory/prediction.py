@@ -41,7 +41,7 @@ class Prediction:
     is_approximate: bool = False
 
     @staticmethod
-    def stacked(predictions: Sequence[Prediction]) -> Prediction:
+    def _stacked(predictions: Sequence[Prediction]) -> Prediction:
         """Join the predictions for several sample sizes into one of arrays. It is approximate if any of them is."""
         bias, variance, gain = np.array([(p.bias, p.variance, p.gain) for p in predictions]).T
         if any(p.condition is not True for p in predictions):

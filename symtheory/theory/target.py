@@ -35,7 +35,7 @@ class Target:
         return to_exact(value).expand().factor() if self.model.is_exact else float(value)
 
     def _project(self, Q: Projection, W: Array) -> Array:
-        return Q.project_exactly(W) if self.model.is_exact else Q(W)
+        return Q._project_exactly(W) if self.model.is_exact else Q(W)
 
     def size(self, W: Array) -> Scalar:
         """The mean square of x @ W over the inputs x."""
@@ -44,19 +44,19 @@ class Target:
 
     @cached_property
     def _kept_and_lost(self) -> tuple[Scalar, Scalar]:
-        if sparse.issparse(self.model.theta) and self.model.input_covariance is None and self.Q.is_natural:
+        if sparse.issparse(self.model.theta) and self.model.input_covariance is None and self.Q._is_natural:
             assert isinstance(self.Q.group, Group)
             kept, lost = np.multiply(
                 self.model.sigma_x**2, _sparse_norms(self.model.theta, self.Q.group)
             ).tolist()
         else:
-            theta = self.model.dense_theta
+            theta = self.model._dense_theta
             projected = self._project(self.Q, theta)
             if not self.model.is_exact:  # the mean of a large orbital rounds; a second pass takes that back
                 projected = projected + self.Q(theta - projected)
             kept, lost = self.size(projected), self.size(theta - projected)
         # An equivariant Θ leaves only the rounding of the means, which would pass for a tiny bias.
-        rounding = _ROUNDING_OF_A_MEAN if self.Q.permutes else ROUNDING
+        rounding = _ROUNDING_OF_A_MEAN if self.Q._permutes else ROUNDING
         if not self.model.is_exact and lost <= rounding**2 * kept:
             return kept, 0.0
         return kept, lost
@@ -107,9 +107,9 @@ class Target:
     @cached_property
     def mixing(self) -> Scalar:
         """σ_x² Σ_o (‖M_o‖² + tr M_o²), with M_o = Θ B_oᵀ."""
-        theta = self.model.dense_theta
+        theta = self.model._dense_theta
         gram, total = theta.T @ theta, 0
-        for maps in self.Q.basis_maps(self.model.is_exact):
+        for maps in self.Q._basis_maps(self.model.is_exact):
             M = maps.entries_of(theta) @ maps.values.mT
             norms = (maps.values @ _square(gram, maps.columns) * maps.values).sum(axis=(1, 2))
             total += ((norms + (M * M.mT).sum(axis=(1, 2))) / maps.squares).sum()
@@ -125,7 +125,7 @@ class Target:
         """σ_x² ‖·‖² of each part of Θ⊥ that disturbs the tied fit."""
         if self.lost == 0:
             return {}
-        theta = self.model.dense_theta
+        theta = self.model._dense_theta
         if not self.model.is_exact:
             sizes = leak_sizes(theta, self.Q)
         elif theta.size <= _EXACT_LEAK_ENTRIES:
@@ -140,7 +140,7 @@ class Target:
 def trace_on_range(Q: Projection, left: Array, right: Array, exact: bool = False) -> Scalar:
     """Σ_o tr(B_oᵀ left B_o right), over an orthonormal basis of Q's range."""
     total = 0
-    for maps in Q.basis_maps(exact):
+    for maps in Q._basis_maps(exact):
         mixed = _square(left, maps.rows) @ maps.values @ _square(right, maps.columns)
         total += ((maps.values * mixed).sum(axis=(1, 2)) / maps.squares).sum()
     return total
@@ -149,7 +149,7 @@ def trace_on_range(Q: Projection, left: Array, right: Array, exact: bool = False
 def swapped_trace_on_range(Q: Projection, left: Floats, right: Floats) -> float:
     """Σ_o tr(B_oᵀ left B_oᵀ right), for two d x k matrices."""
     total = 0.0
-    for maps in Q.basis_maps():
+    for maps in Q._basis_maps():
         first, second = maps.values.mT @ maps.entries_of(left), maps.values.mT @ maps.entries_of(right)
         total += ((first * second.mT).sum(axis=(1, 2)) / maps.squares).sum()
     return float(total)
@@ -160,7 +160,7 @@ def _sparse_norms(theta: Sparse, group: Group) -> tuple[float, float]:
     entries = theta.tocoo()
     if not entries.nnz:
         return 0.0, 0.0
-    numbers, sizes = group.structure.orbitals_at(entries.row.astype(np.intp), entries.col.astype(np.intp))
+    numbers, sizes = group._structure.orbitals_at(entries.row.astype(np.intp), entries.col.astype(np.intp))
     _, first, orbital, stored = np.unique(numbers, return_index=True, return_inverse=True, return_counts=True)
     sizes, reference = sizes[first], entries.data[first] * (stored == sizes[first])
     means = reference + np.bincount(orbital, entries.data - reference[orbital]) / sizes

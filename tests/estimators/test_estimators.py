@@ -111,14 +111,14 @@ def test_the_relaxed_fit_has_the_closed_forms_and_the_tails_of_its_ends():
         st.predict(model, G, 20, st.Relaxed(1))
     target = Target(model, st.Projection(G))
     # The block of the two clusters' means has 4 equations in 2 unknowns, and the plain fit 4 in 8.
-    tails = [e.tail(target, 4) for e in (st.Tied(), st.Relaxed(1), st.Relaxed(0), st.Relaxed(1, 1))]
+    tails = [e._tail(target, 4) for e in (st.Tied(), st.Relaxed(1), st.Relaxed(0), st.Relaxed(1, 1))]
     assert tails == [1.5, 1.5, 2.5, math.inf]
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS[:4], ids=str)
 def test_the_approximate_risk_is_the_estimators_own(estimator):
     model, G = st.LinearModel(0.3 * brute.random_matrix((16, 16))), st.group("S2^8")
-    estimator = estimator.scaled(20)
+    estimator = estimator._scaled(20)
     simulated = st.simulate(model, G, 24, estimator, trials=200, rng=0).risk.mean
     assert st.predict(model, G, 24, estimator, approximate=True).risk == pytest.approx(simulated, rel=0.03)
 

@@ -225,7 +225,7 @@ def test_nothing_can_be_overwritten_from_outside():
     c = st.coarsen(np.ones((4, 4)), labels)
     labels[0] = 1
     assert c.labels.tolist() == [0, 0, 1, 1]
-    for array in (c.labels, c.coarse, c.graphon.values, c.graphon.widths, c.group.action.orbit_labels):
+    for array in (c.labels, c.coarse, c.graphon.values, c.graphon.widths, c.group._action.orbit_labels):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 5
     with pytest.raises(AttributeError):

@@ -97,7 +97,7 @@ def test_automorphisms_agree_with_a_search_of_the_whole_graph(name):
     whole = igraph.Graph.Adjacency(A.astype(int).tolist())
     G = pickle.loads(pickle.dumps(st.automorphisms(A)))
     assert G.order == whole.count_automorphisms() == st.Group(G.generators).order
-    check_orbitals(G.structure, whole.automorphism_group())
+    check_orbitals(G._structure, whole.automorphism_group())
     for g in [*G.generators, G.random_element(rng=0)]:
         assert np.array_equal(A[np.ix_(g, g)], A)
 
@@ -108,12 +108,12 @@ def test_automorphisms_agree_with_a_search_of_the_whole_graph(name):
 )
 def test_orbitals_of_families_and_of_their_bare_generators(text):
     G = st.group(text)
-    check_orbitals(G.structure, G.generators)
+    check_orbitals(G._structure, G.generators)
     names = np.random.default_rng(0).permutation(G.degree)
     generators = [names[np.array(g)[np.argsort(names)]] for g in G.generators]
     H = st.Group(generators)
     assert H.order == G.order
-    check_orbitals(H.structure, generators)
+    check_orbitals(H._structure, generators)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -123,7 +123,7 @@ def test_schreier_trees_on_random_groups(seed):
     G = st.Group([st.group("S3 wr S2").random_element(rng=rng) for _ in range(1 + seed % 3)])
     phi = brute.on_pairs(G) + st.Representation(G)
     generators = [image.argmax(axis=0) for image in phi.images]
-    structure = ShortBase(st.Group(generators).action)
+    structure = ShortBase(st.Group(generators)._action)
     check_orbitals(structure, generators)
     elements = set(brute.closure(generators, phi.dimension))
     assert all(np.array(g) in structure for g in elements)
@@ -151,7 +151,7 @@ def test_only_a_ring_is_taken_for_one():
     points = np.arange(13)
     affine = st.Group([(points + 1) % 13, -points % 13, 2 * points % 13])
     assert (affine.order, st.character_inner_product(affine)) == (13 * 12, 2)
-    assert recognition.ring_order(st.cyclic(13).action) is None
+    assert recognition.ring_order(st.cyclic(13)._action) is None
 
 
 def test_predict_on_a_ring_too_large_for_its_pairs():

@@ -18,7 +18,7 @@ def test_the_estimates_have_the_mean_of_the_fitted_models_risk(estimator, n):
     X = rng.multivariate_normal(mean, Sigma, draws * n)
     candidate = trainer_of(X, X @ theta + rng.multivariate_normal(shift, Omega, len(X)), G, estimator)
     estimates = [
-        estimator.estimated_risk(candidate.on(rows).problem) for rows in np.arange(len(X)).reshape(draws, n)
+        estimator._estimated_risk(candidate.on(rows).problem) for rows in np.arange(len(X)).reshape(draws, n)
     ]
     fits = [estimate.fit for estimate in estimates]
     root = np.linalg.cholesky(Sigma).T
@@ -67,13 +67,12 @@ def test_the_theory_says_when_the_choice_would_change(estimator):
 
 @pytest.mark.parametrize("estimator", ["projected", "tied"])
 def test_the_selectors_theory_is_per_output_and_for_its_own_estimator(estimator):
-    """Near n = d the tied fit's variance is a small share of the projected fit's."""
+    """Near n = d the tied fit's variance is a small share of the projected fit's. One estimate of it is noisy."""
     model, G = st.LinearModel(np.eye(30)), st.symmetric(30)
     selector = st.SymmetrySelector({"G": G}, estimator=estimator, ridge=0, fit_intercept=False, cv=2)
-    selector.fit(*sample(model.theta, 45))
-    assert selector.table_.variance[0] == pytest.approx(
-        st.predict(model, G, 45, estimator).variance / 30, rel=0.3
-    )
+    found = [selector.fit(*sample(model.theta, 45, seed)).table_.variance[0] for seed in range(40)]
+    expected = st.predict(model, G, 45, estimator).variance / 30
+    assert abs(np.mean(found) - expected) < 4 * stats.sem(found) < 0.3 * expected
     assert selector.theory_.estimator == estimator
 
 

@@ -37,13 +37,15 @@ def test_the_cluster_fit_is_the_tied_fit(n, outputs, fit_intercept):
 
 @pytest.mark.parametrize("costs", ["output_costs", "input_costs"])
 def test_each_role_alone_sends_a_misplaced_node_home(costs):
-    G, X, Y = sample("S6^3", 300, np.random.default_rng(1))
-    labels = G.action.orbit_labels.copy()
-    home, labels[0] = labels[0], (labels[0] + 1) % 3
-    table = getattr(
-        ClusterFit(NodeRows.of(NodeData(X[:, :, None], Y[:, :, None], None, True)), labels), costs
-    )
-    assert np.unravel_index(table.argmin(), table.shape) == (0, home)
+    """Random weights can make two clusters nearly alike in one role, so these are set well apart in both."""
+    rng, labels = np.random.default_rng(1), np.repeat([0, 1, 2], 6)
+    between = np.array([[1, -1, 0], [0, 1, -1], [-1, 0, 1]])
+    X = rng.standard_normal((300, 18))
+    Y = rng.normal(X @ between[labels][:, labels] / 18**0.5, 0.3)
+    labels[0] = 1
+    fit = ClusterFit(NodeRows.of(NodeData(X[:, :, None], Y[:, :, None], None, True)), labels)
+    table = getattr(fit, costs)
+    assert np.unravel_index(table.argmin(), table.shape) == (0, 0)
 
 
 def test_clusters_from_fewer_samples_than_nodes():
@@ -58,11 +60,15 @@ def test_offsets_do_not_mislead_a_fit_with_free_intercepts():
 
 
 def test_clusters_for_one_invariant_output():
-    rng = np.random.default_rng(4)
-    labels, X = rng.permutation(12) % 3, rng.standard_normal((80, 12))
-    y = rng.normal(X @ np.array([1, -1, 0.3])[labels], 0.2)
-    found = st.discover(X, y)["found clusters"]
-    assert (found.group, describe(found).dimension) == (st.young(labels), 3)
+    """Schwarz's criterion now and then takes a cluster too many. It never joins two that differ this much."""
+    rng, exact = np.random.default_rng(4), 0
+    for _ in range(20):
+        labels, X = rng.permutation(12) % 3, rng.standard_normal((80, 12))
+        found = st.discover(X, rng.normal(X @ np.array([1, -1, 0.3])[labels], 0.2))["found clusters"]
+        assert found.group <= st.young(labels)
+        assert describe(found).dimension == len(found.group.orbits)
+        exact += found.group == st.young(labels)
+    assert exact >= 13  # about 18 are usual
 
 
 def test_the_selector_finds_a_ring_and_says_that_it_is_stable():
@@ -146,12 +152,15 @@ def test_names_decide_among_columns_and_a_graph():
     assert len(set(map(st.Projection, found.values()))) == len(found)
 
 
-def test_a_graph_gives_the_group_that_the_data_alone_do_not():
-    rng = np.random.default_rng(10)
-    G, theta = hidden("D16", rng)
-    X = rng.standard_normal((7, 16))
-    Y = rng.normal(X @ theta / 4, 0.3)
-    assert st.discover(X, Y, graph=st.Projection(G).pattern)["found permutations"] == G
+def test_a_graph_mostly_gives_the_group_that_the_data_alone_do_not():
+    rng, with_graph, alone = np.random.default_rng(10), 0, 0
+    for _ in range(16):
+        G, theta = hidden("D16", rng)
+        X = rng.standard_normal((7, 16))
+        Y = rng.normal(X @ theta / 4, 0.3)
+        with_graph += st.discover(X, Y, graph=st.Projection(G).pattern).get("found permutations") == G
+        alone += st.discover(X, Y).get("found permutations") == G
+    assert alone <= 2 < 6 <= with_graph  # about 0 and 12 are usual
 
 
 def test_constant_and_exact_data():

@@ -120,7 +120,7 @@ def test_tensors_keep_their_type_and_gradient(name):
 def test_it_is_the_mean_over_haar_samples(text):
     G, rng = st.group(text), np.random.default_rng(0)
     V, W = Representation(G), brute.random_matrix((G.degree**2, G.degree**2))
-    matrices = np.array([V.matrix_at(G.haar(rng)).toarray() for _ in range(400)])
+    matrices = np.array([V._matrix_at(G.haar(rng)).toarray() for _ in range(400)])
     squares = np.einsum("tij,tkl->tikjl", matrices, matrices).reshape(-1, *W.shape)
     for moved, expected in [(squares @ W @ squares.mT, Projection(V.tensor(V))(W)), (matrices, 0)]:
         error = moved.std(axis=0) / len(moved) ** 0.5
@@ -162,7 +162,7 @@ def test_the_irreducibles_move_the_spherical_harmonics(degree):
     g = st.SO(3).random_element(rng=0)
     for element in (g, -g):
         assert_allclose(harmonics(element @ point), phi(element) @ harmonics(point), atol=1e-12)
-    for a, derivative in zip(st.O(3).algebra, phi.algebra_matrices, strict=True):
+    for a, derivative in zip(st.O(3).algebra, phi._algebra_matrices, strict=True):
         assert_allclose(phi(expm(a.toarray())), expm(derivative.toarray()), atol=1e-12)
 
 
@@ -272,7 +272,7 @@ def test_rotations_typed_to_six_digits(n):
 @pytest.mark.parametrize("rounded", [lambda M: M.round(6), lambda M: M.astype(np.float32)])
 def test_a_rounded_algebra_in_any_basis(rounded):
     phi, U = power(st.SO(3), 3), np.linalg.qr(brute.random_matrix((27, 27)))[0]
-    Q = Projection.from_matrices(algebra=[rounded(U @ a @ U.T) for a in phi.algebra_matrices])
+    Q = Projection.from_matrices(algebra=[rounded(U @ a @ U.T) for a in phi._algebra_matrices])
     W = brute.random_matrix((27, 27))
     assert Q.rank == 15
     assert_allclose(U.T @ Q(U @ W @ U.T) @ U, Projection(phi)(W), atol=1e-5)
@@ -386,7 +386,7 @@ def test_equality_is_by_content():
 def test_node_names_are_kept():
     G = st.symmetric(3).named("abc")
     for Q in (Projection(G), Projection(G).channels(2, 2), Projection(Representation(G).outer(st.O(3)))):
-        assert Projection.from_dict(json.loads(json.dumps(Q.as_dict()))).nodes == ("a", "b", "c")
+        assert Projection._from_dict(json.loads(json.dumps(Q._as_dict()))).nodes == ("a", "b", "c")
     assert Projection(Representation(st.O(3)).outer(G)).nodes is None
 
 
@@ -398,7 +398,7 @@ def test_the_invariant_part_is_the_projection_of_a_vector(phi):
         Projection(Representation.trivial(phi.group), phi),
     )
     assert_allclose(phi.invariant_part(v), onto_fixed(v[:, None])[:, 0], atol=1e-12)
-    assert phi.acts_trivially == (onto_fixed.rank == phi.dimension)
+    assert phi._acts_trivially == (onto_fixed.rank == phi.dimension)
 
 
 class Torus(CompactGroup):

@@ -79,7 +79,7 @@ def test_large_stacks_in_any_memory_order(text):
         Q(stack)
 
 
-@given(brute.projections().filter(lambda Q: Q.is_exact))
+@given(brute.projections().filter(lambda Q: Q._is_exact))
 def test_sympy_matrices_stay_exact(Q):
     W = np.random.default_rng(0).integers(-9, 9, Q.shape)
     projected = Q(sympy.Matrix(W))

@@ -128,7 +128,7 @@ def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator, m
     """The approximation is made 5% worse than it is, which an exact formula would not survive."""
     true = st.predict(MODEL, GROUP, 12, estimator, approximate=True)
     worse = Prediction(1.05 * true.bias, 1.05 * true.variance, true.gain, is_approximate=True)
-    monkeypatch.setattr(type(estimator), "approximate_risk", lambda *arguments: worse)
+    monkeypatch.setattr(type(estimator), "_approximate_risk", lambda *arguments: worse)
     result = st.verify(MODEL, {"C5": GROUP}, 12, estimator, approximate=True, trials=20_000, rng=0)
     (row,) = result.rows
     assert row.risk - row.simulated_risk > 5 * row.risk_stderr
@@ -140,7 +140,7 @@ def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator, m
     stderr = row.risk * row.risk_stderr / row.simulated_risk**2  # of a ratio, by the delta method
     assert f"off by {row.deviation:+.2%} ± {stderr:.2%}" in row.note
     assert all("deviation" in text for text in (repr(result), result.latex()))
-    assert type(row).from_dict(row.as_dict()) == row
+    assert type(row)._from_dict(row._as_dict()) == row
     assert st.verify(MODEL, {"C5": GROUP}, 12, estimator, trials=50).rows[0].note.startswith("no closed form")
 
 

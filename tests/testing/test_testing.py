@@ -80,7 +80,7 @@ def test_the_laws_catch_a_map_that_is_no_homomorphism():
             return super().at(g).T
 
     with pytest.raises(AssertionError, match="gh"):
-        check_representation(st.Representation.of(Transposed(st.SO(3))))
+        check_representation(st.Representation._of(Transposed(st.SO(3))))
 
 
 def test_only_the_strategies_need_hypothesis():

@@ -62,13 +62,13 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
         characters = st.character_table(_permutations(Q, "a character table"))
     if details.subgroups:
         lattice = st.SubgroupLattice(_permutations(Q, "--subgroups"))
-    if details.pattern and not Q.permutes:
+    if details.pattern and not Q._permutes:
         raise ValueError(
             "--pattern needs a finite group of permutations; --decompose shows the irreducibles."
         )
 
     found: dict[str, Any] = {} if graph is None else {"graph": _graph_facts(graph)}
-    if subject.symmetry is not None and Q.permutes:
+    if subject.symmetry is not None and Q._permutes:
         report.text(f"{st.describe(Q, nodes)}\n")
     found |= _show_sizes(Q, nodes, report)
     if characters:
@@ -109,7 +109,7 @@ def _show_sizes(Q: st.Projection, nodes: Sequence[str] | None, report: Report) -
         found["order"] = digits(int(order))
     report.text(f"degree     {degree:,}")
     report.text(f"order      {'infinite' if order == math.inf else rounded(int(order))}")
-    if isinstance(Q.group, st.Group) and Q.is_natural:
+    if isinstance(Q.group, st.Group) and Q._is_natural:
         names = nodes if nodes is not None and len(nodes) == degree else range(degree)
         found |= _show_orbits(Q.group.orbits, names, report)
     report.text(f"dimension  {Q.rank:,} of {math.prod(Q.shape):,}")

@@ -29,7 +29,7 @@ def predict(
     report.say(str(rows))
     if model.window:
         check_times(rows, report.say)
-    predictions = model.predict_table(rows.values, rows.layout)
+    predictions = model._predict_table(rows.values, rows.layout)
     write_csv(folder.file("predictions.csv"), model.output_names, predictions.tolist())
     found = {"rows": len(predictions), "columns": model.output_names}
     if window := model.window:

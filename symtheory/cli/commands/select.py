@@ -90,7 +90,7 @@ def select(
         report.say("All the held-out rows lie within that gap, so they give no error; hold out more.")
     draw_selection(result, folder, "select")
     winner = as_projection(selector._named(best))
-    if how.discover and winner.permutes:  # rotations give no order to sort by
+    if how.discover and winner._permutes:  # rotations give no order to sort by
         ax = blank_figure(7, 6).add_subplot()
         theta = selector._weights(best)
         folder.figure(

@@ -66,22 +66,22 @@ def with_baseline(kind: type[Tradeoff], baseline: str) -> Any:
         return kind
 
     def shown_table(self: Tradeoff) -> Any:
-        table = kind.shown_table.fget(self)  # type: ignore[attr-defined]
+        table = kind._shown_table.fget(self)  # type: ignore[attr-defined]
         return table.rename(columns={name: f"{name} over {baseline}" for name in ("gain", "predicted")})
 
-    return type(kind.__name__, (kind,), {"baseline": baseline, "shown_table": property(shown_table)})
+    return type(kind.__name__, (kind,), {"baseline": baseline, "_shown_table": property(shown_table)})
 
 
 class _ModelOfFormat1(FittedModel):
     """Format 1 took the columns of a table with channels by position, whatever its header said."""
 
-    def predict_table(self, values: Floats, layout: Layout) -> Floats:
+    def _predict_table(self, values: Floats, layout: Layout) -> Floats:
         if len(layout.channels) > 1 and layout.reorders:
             raise ValueError(
                 "this model has channels and does not record its columns, and these are not in the order of "
                 "its nodes; give them in the order that it was fitted with and without a header, or fit again."
             )
-        return super().predict_table(values, layout)
+        return super()._predict_table(values, layout)
 
 
 def migrated_model(saved_format: int, arrays: Document) -> tuple[type[FittedModel], Document]:

@@ -24,7 +24,7 @@ def save_symmetry(
     tell which channel is which.
     """
     Q = _named(or_trivial(symmetry, nodes), nodes, columns)
-    write_document(path, {"kind": "symmetry", "nodes": _nodes_of(Q), "symmetry": Q.as_dict()})
+    write_document(path, {"kind": "symmetry", "nodes": _nodes_of(Q), "symmetry": Q._as_dict()})
     return Path(path)
 
 
@@ -38,7 +38,7 @@ def load_symmetry(path: PathLike, nodes: Nodes = None, columns: Sequence[str] | 
     with reporting_damage(path, "a saved symmetry"):
         if saved["kind"] != "symmetry":
             raise ValueError(f"it holds a {saved['kind']}; select and tradeoff --search save symmetry_*.json")
-        Q = Projection.from_dict(saved["symmetry"])
+        Q = Projection._from_dict(saved["symmetry"])
         if "layouts" not in saved["symmetry"]:  # up to version 0.2.0 the names stood beside the symmetry
             Q = _named(Q, saved["nodes"], saved.get("columns"))
     if nodes is None and columns is None:
@@ -53,7 +53,7 @@ def load_symmetry(path: PathLike, nodes: Nodes = None, columns: Sequence[str] | 
 
 def _in_order(Q: Projection, table: Layout, nodes: Sequence[int]) -> Symmetry:
     """Return a named symmetry with these of its nodes in turn, and its channels in the order of a table's."""
-    inputs, outputs = Q.phi.layout, Q.psi.layout
+    inputs, outputs = Q.phi._layout, Q.psi._layout
     assert inputs is not None
     on_channels(table, inputs, "columns")  # it refuses names that agree only in part
     places = []
@@ -66,12 +66,12 @@ def _in_order(Q: Projection, table: Layout, nodes: Sequence[int]) -> Symmetry:
             moved = replace(moved, channels=inputs.channels)  # outputs without names follow the inputs
         places.append(coordinates(with_channels(moved, table.channels), layout))
     Q = reordered(Q, *places)
-    Q = Q.with_layouts(*(phi.layout and phi.layout.sorted() for phi in (Q.phi, Q.psi)))
+    Q = Q._with_layouts(*(phi._layout and phi._layout.sorted() for phi in (Q.phi, Q.psi)))
     return with_layouts(Q, Layout.on(table.nodes))
 
 
 def _nodes_of(Q: Projection) -> tuple[str, ...] | None:
-    layout = Q.phi.layout
+    layout = Q.phi._layout
     return layout.nodes if layout and are_named(layout.nodes) else None
 
 

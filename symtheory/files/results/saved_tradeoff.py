@@ -37,18 +37,19 @@ def findings(result: Tradeoff) -> Document:
         "baseline": result.baseline,
         "approximate": result.approximate,
         "best": {str(n): names for n, names in result.best.items()},
-        "rows": [row.as_dict() for row in result.rows],
+        "rows": [row._as_dict() for row in result.rows],
     }
 
 
 def inputs(result: Tradeoff) -> Document:
     return {
-        "model": {name: _packed(value) for name, value in result.model.arguments.items()},
+        "model": {name: _packed(value) for name, value in result.model._arguments.items()},
         "nodes": result.model.nodes,
         "layouts": [
-            layout.as_dict() | {"labels": layout.labels, "how": layout.how} for layout in result.model.layouts
+            layout.as_dict() | {"labels": layout.labels, "how": layout.how}
+            for layout in result.model._layouts
         ],
-        "symmetries": {name: Q.as_dict() for name, Q in result.symmetries.items()},
+        "symmetries": {name: Q._as_dict() for name, Q in result.symmetries.items()},
         "n": result.n,
     }
 
@@ -59,9 +60,9 @@ def rebuilt(saved: Document) -> Any:
     }
     model = LinearModel(**arguments, nodes=saved["inputs"]["nodes"])
     if saved["inputs"]["layouts"]:
-        model = model.with_layouts(*map(_layout, saved["inputs"]["layouts"]))
+        model = model._with_layouts(*map(_layout, saved["inputs"]["layouts"]))
     symmetries = {
-        name: model.projection(Projection.from_dict(symmetry))
+        name: model._projection(Projection._from_dict(symmetry))
         for name, symmetry in saved["inputs"]["symmetries"].items()
     }
     shared = {
@@ -71,7 +72,7 @@ def rebuilt(saved: Document) -> Any:
         "approximate": saved["approximate"],
     }
     require_types(saved, approximate=bool, baseline=str)
-    rows: Any = tuple(map((Row if saved["kind"] == "tradeoff" else CheckedRow).from_dict, saved_rows(saved)))
+    rows: Any = tuple(map((Row if saved["kind"] == "tradeoff" else CheckedRow)._from_dict, saved_rows(saved)))
     require_full_grid(rows, symmetries, saved["inputs"]["n"])
     if saved["kind"] == "tradeoff":
         return with_baseline(Tradeoff, saved["baseline"])(rows=rows, **shared)

@@ -37,7 +37,7 @@ def automorphisms(graph: Any, *, tolerance: float | None = None, colours: Cluste
     lineup, core = reduced(coloured)
     on_parts = component_symmetries(core)
     action = Action(graph.size, (*map(lineup.lifted, on_parts.action.moves), *lineup.shuffles()))
-    return with_names(Group.trusted(GraphSymmetries(action, coloured, lineup, on_parts)), graph.nodes)
+    return with_names(Group._trusted(GraphSymmetries(action, coloured, lineup, on_parts)), graph.nodes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ def component_symmetries(graph: ColouredGraph) -> Product:
     for component, copies in _isomorphic_components(graph):
         structure = searched_symmetries(component)
         if len(copies) > 1:
-            structure = wreath_product(Group.trusted(structure), symmetric(len(copies))).structure
+            structure = wreath_product(Group._trusted(structure), symmetric(len(copies)))._structure
         if structure.action.moves:
             factors.append((joined(copies), structure))
     moves = (move.relabelled(nodes) for nodes, factor in factors for move in factor.action.moves)

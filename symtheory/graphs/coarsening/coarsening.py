@@ -93,9 +93,9 @@ class Coarsening:
         """The induced group: `cluster_group`, extended by the coarse graph's automorphisms that keep sizes."""
         top = automorphisms(self.coarse, tolerance=self.tolerance, colours=self.sizes)
         members = cells(self.labels)
-        swaps = (move.lifted(members) for move in top.action.moves)
-        action = Action(self.graph.size, (*self.cluster_group.action.moves, *swaps))
-        return with_names(Group.trusted(Clusters(action, self.labels, top.structure)), self.graph.nodes)
+        swaps = (move.lifted(members) for move in top._action.moves)
+        action = Action(self.graph.size, (*self.cluster_group._action.moves, *swaps))
+        return with_names(Group._trusted(Clusters(action, self.labels, top._structure)), self.graph.nodes)
 
     @property
     def spectral_bound(self) -> float:

@@ -58,7 +58,7 @@ class Classical(CompactGroup):
         return super().elements() if self.algebra else [self.identity, *self.generating_elements]
 
     @property
-    def has_labels(self) -> bool:
+    def _has_labels(self) -> bool:
         return True
 
     def _highest_weight(self, algebra: Floats) -> tuple[list[int], Array]:
@@ -110,13 +110,13 @@ class SO(_Orthogonal):
 
     def haar(self, rng: np.random.Generator) -> Floats:
         g = super().haar(rng)
-        g[:, 0] *= self.determinant(g)
+        g[:, 0] *= self._determinant(g)
         return g
 
     def has(self, g: Floats) -> bool:
-        return super().has(g) and self.determinant(g) == 1
+        return super().has(g) and self._determinant(g) == 1
 
-    def label(self, elements: Floats, algebra: Floats) -> str:
+    def _label(self, elements: Floats, algebra: Floats) -> str:
         return self._name(self._highest_weight(algebra)[0])
 
 
@@ -130,7 +130,7 @@ class O(_Orthogonal):  # noqa: E742
     def generating_elements(self) -> list[Floats]:
         return [np.diag([1.0] * (self.n - 1) + [-1.0])]
 
-    def label(self, elements: Floats, algebra: Floats) -> str:
+    def _label(self, elements: Floats, algebra: Floats) -> str:
         weight, vector = self._highest_weight(algebra)
         parity = round((vector.conj() @ elements[0] @ vector).real)
         if self.n % 2:  # −I is the reflection times a half turn in each plane of the torus
@@ -155,8 +155,8 @@ class _Unitary(Classical):
     def haar(self, rng: np.random.Generator) -> Floats:
         return _as_real(_orthonormalised(rng.standard_normal((self.n, 2 * self.n)).view(complex)))
 
-    def read(self, value: Any) -> Any:
-        return super().read(_as_real(np.asarray(value)) if np.shape(value) == (self.n, self.n) else value)
+    def _read(self, value: Any) -> Any:
+        return super()._read(_as_real(np.asarray(value)) if np.shape(value) == (self.n, self.n) else value)
 
     def has(self, g: Floats) -> bool:
         is_complex_linear = np.abs(g - _as_real(_as_complex(g))).max() <= TYPED_DEFECT
@@ -173,7 +173,7 @@ class U(_Unitary):
     def _torus(self) -> list[Floats]:
         return [_as_real(1j * np.diag(unit)) for unit in np.eye(self.n)]
 
-    def label(self, elements: Floats, algebra: Floats) -> str:
+    def _label(self, elements: Floats, algebra: Floats) -> str:
         weight, _ = self._highest_weight(algebra)
         return f"q={weight[0]}" if self.n == 1 else _listed(weight)
 
@@ -197,7 +197,7 @@ class SU(_Unitary):
     def has(self, g: Floats) -> bool:
         return super().has(g) and bool(abs(np.linalg.det(_as_complex(g)) - 1) <= self.n * TYPED_DEFECT)
 
-    def label(self, elements: Floats, algebra: Floats) -> str:
+    def _label(self, elements: Floats, algebra: Floats) -> str:
         weight, _ = self._highest_weight(algebra)
         return f"j={Fraction(weight[0], 2)}" if self.n == 2 else _listed(weight)
 

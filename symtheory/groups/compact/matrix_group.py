@@ -41,7 +41,7 @@ class MatrixGroup(CompactGroup):
         precision: Precision,
         exact: Sequence[Any] | None = None,
     ) -> None:
-        self._degree, self._precision, self.exact = degree, precision, exact
+        self._degree, self._precision, self._exact = degree, precision, exact
         self._generators, self._algebra = tuple(generators), tuple(algebra)
 
     @property
@@ -55,10 +55,6 @@ class MatrixGroup(CompactGroup):
     @property
     def algebra(self) -> tuple[Sparse, ...]:
         return self._algebra
-
-    @property
-    def precision(self) -> Precision:
-        return self._precision
 
     @cached_property
     def _words(self) -> list[tuple[int, int]] | None:
@@ -87,7 +83,7 @@ class MatrixGroup(CompactGroup):
         return words
 
     @property
-    def is_listable(self) -> bool:
+    def _is_listable(self) -> bool:
         return self._words is not None
 
     @property
@@ -110,7 +106,7 @@ class MatrixGroup(CompactGroup):
         return found
 
     def elements(self) -> Any:
-        return [g.copy() for g in self._elements] if self.is_listable else super().elements()
+        return [g.copy() for g in self._elements] if self._is_listable else super().elements()
 
     @cached_property
     def _pool(self) -> list[Floats]:
@@ -131,14 +127,14 @@ class MatrixGroup(CompactGroup):
 
     def haar(self, rng: np.random.Generator) -> Floats:
         """Exactly uniform for up to 1,000 elements. Otherwise a random walk, which is nearly so."""
-        if self.is_listable:
+        if self._is_listable:
             return self._elements[rng.integers(len(self._elements))].copy()
         steps = (self._pool[i] for i in rng.permutation(_POOL) if rng.random() < 0.5)
         return np.asarray(reduce(np.matmul, steps, self.identity))
 
     def has(self, g: Floats) -> bool:
         """For a group too large to list, all that can be checked is that g is orthogonal and keeps its blocks."""
-        if self.is_listable:
+        if self._is_listable:
             error = max(TYPED_DEFECT, self._precision.noise * len(self._elements) / _LETTERS)
             return any(np.abs(g - element).max() <= error for element in self._elements)
         links = sum(abs(matrix) for matrix in self._generators + self._algebra)
@@ -147,10 +143,10 @@ class MatrixGroup(CompactGroup):
         return bool(max(leak, orthogonality_defect(g)) <= TYPED_DEFECT)
 
     @property
-    def has_labels(self) -> bool:
+    def _has_labels(self) -> bool:
         return len(self._algebra) == 1
 
-    def label(self, elements: Floats, algebra: Floats) -> str:
+    def _label(self, elements: Floats, algebra: Floats) -> str:
         """For turns about one axis, the frequency."""
         frequency = np.linalg.norm(algebra[0], 2)
         is_still = frequency <= self._precision.signal * abs(self._algebra[0]).max()

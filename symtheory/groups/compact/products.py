@@ -38,8 +38,8 @@ class ProductGroup(CompactGroup):
         return np.inf if np.inf in orders else orders[0] * orders[1]
 
     @property
-    def is_listable(self) -> bool:
-        return self.left.is_listable and self.right.is_listable and super().is_listable
+    def _is_listable(self) -> bool:
+        return self.left._is_listable and self.right._is_listable and super()._is_listable
 
     def elements(self) -> Any:
         return list(product(self.left.elements(), self.right.elements()))
@@ -53,8 +53,8 @@ class ProductGroup(CompactGroup):
         return self._pairs(self.left.generating_elements, self.right.generating_elements)
 
     @property
-    def mixing_elements(self) -> list[Element]:
-        return self._pairs(self.left.mixing_elements, self.right.mixing_elements)
+    def _mixing_elements(self) -> list[Element]:
+        return self._pairs(self.left._mixing_elements, self.right._mixing_elements)
 
     def _pairs(self, left: Sequence[Element], right: Sequence[Element]) -> list[Element]:
         left_identity, right_identity = self.identity
@@ -69,32 +69,32 @@ class ProductGroup(CompactGroup):
     def has(self, g: Element) -> bool:
         return self.left.has(g[0]) and self.right.has(g[1])
 
-    def read(self, value: Any) -> Element:
+    def _read(self, value: Any) -> Element:
         if not isinstance(value, tuple | list) or len(value) != 2:
             raise ValueError(f"the element is {reprlib.repr(value)}; those of {self!r} are pairs (g, h).")
-        return self.left.read(value[0]), self.right.read(value[1])
+        return self.left._read(value[0]), self.right._read(value[1])
 
     def matrix(self, g: Element) -> Sparse:
         return self._joined(self.left.matrix(g[0]), self.right.matrix(g[1]))
 
-    @property
-    def precision(self) -> Precision:
-        return max(self.left.precision, self.right.precision, key=lambda precision: precision.noise)
+    @cached_property
+    def _precision(self) -> Precision:
+        return max(self.left._precision, self.right._precision, key=lambda precision: precision.noise)
 
     @property
-    def has_labels(self) -> bool:
-        return self.left.has_labels or self.right.has_labels
+    def _has_labels(self) -> bool:
+        return self.left._has_labels or self.right._has_labels
 
-    def label(self, elements: Floats, algebra: Floats) -> str:
-        count, generators = len(self.left.mixing_elements), len(self.left.algebra)
+    def _label(self, elements: Floats, algebra: Floats) -> str:
+        count, generators = len(self.left._mixing_elements), len(self.left.algebra)
         left = _factor_label(self.left, elements[:count], algebra[:generators])
         right = _factor_label(self.right, elements[count:], algebra[generators:])
         return f"{left} x {right}"
 
-    def has_generators_of(self, other: CompactGroup) -> bool:
+    def _has_generators_of(self, other: CompactGroup) -> bool:
         if not isinstance(other, type(self)):
             return False
-        return self.left.has_generators_of(other.left) and self.right.has_generators_of(other.right)
+        return self.left._has_generators_of(other.left) and self.right._has_generators_of(other.right)
 
     def __repr__(self) -> str:
         return f"group({str(self)!r})"
@@ -118,9 +118,9 @@ class SideBySide(ProductGroup):
             *(self._joined(left_zero, a) for a in self.right.algebra),
         )
 
-    def element_of(self, matrix: Sparse) -> Element:
+    def _element_of(self, matrix: Sparse) -> Element:
         size = self.left.degree
-        return self.left.element_of(matrix[:size, :size]), self.right.element_of(matrix[size:, size:])
+        return self.left._element_of(matrix[:size, :size]), self.right._element_of(matrix[size:, size:])
 
     def __str__(self) -> str:
         return f"{_factor_text(self.left)} x {_factor_text(self.right)}"
@@ -144,13 +144,13 @@ class OuterProduct(ProductGroup):
             *(self._joined(left_one, a) for a in self.right.algebra),
         )
 
-    def element_of(self, matrix: Sparse) -> Element:
+    def _element_of(self, matrix: Sparse) -> Element:
         raise ValueError(
             f"a matrix does not tell a pair in {self!r}; restrict the two factors, then use outer."
         )
 
-    def determinant(self, g: Element) -> int:
-        left, right = self.left.determinant(g[0]), self.right.determinant(g[1])
+    def _determinant(self, g: Element) -> int:
+        left, right = self.left._determinant(g[0]), self.right._determinant(g[1])
         return int(left**self.right.degree * right**self.left.degree)
 
     def __str__(self) -> str:
@@ -159,13 +159,13 @@ class OuterProduct(ProductGroup):
 
 def _factor_text(G: CompactGroup) -> str:
     """Cycles do not show the fixed nodes at the end, so those are written out."""
-    text = G.full_text if isinstance(G, Group) else str(G)
+    text = G._full_text if isinstance(G, Group) else str(G)
     return f"({text})" if " " in text else text
 
 
 def _factor_label(G: CompactGroup, elements: Floats, algebra: Floats) -> str:
-    if G.has_labels:
-        return G.label(elements, algebra)
+    if G._has_labels:
+        return G._label(elements, algebra)
     change = np.concatenate([elements - np.eye(elements.shape[1]), algebra])
     is_trivial = np.abs(change).max(initial=0) <= TYPED_DEFECT
     return "trivial" if is_trivial else "nontrivial"

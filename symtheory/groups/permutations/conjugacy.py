@@ -89,7 +89,7 @@ class ListedClasses(Classes):
 
 def _irredundant(group: Group) -> list[Ints]:
     """Each generator costs a pass over the group, so those that the earlier ones span are left out."""
-    generators = group.action.dense()
+    generators = group._action.dense()
     if len(generators) <= 4:
         return list(generators)
     chain = Chain(generators[:0])
@@ -108,22 +108,22 @@ class ConjugacyClasses:
     """The classes of a group, by the order of their elements and then by size. The identity is first."""
 
     group: Group
-    factors: tuple[tuple[Ints, Classes], ...]
+    _factors: tuple[tuple[Ints, Classes], ...]
 
     @cached_property
     def _unsorted(self) -> list[_Class]:
         """One for each choice of a class from every factor."""
         found = []
-        for choice in product(*(range(len(classes.sizes)) for _, classes in self.factors)):
+        for choice in product(*(range(len(classes.sizes)) for _, classes in self._factors)):
             g, size = np.arange(self.group.degree), 1
-            for (points, classes), index in zip(self.factors, choice, strict=True):
+            for (points, classes), index in zip(self._factors, choice, strict=True):
                 g[points] = points[classes.representatives[index]]
                 size *= classes.sizes[index]
             found.append(_Class(element_order(g), size, g))
         return found
 
     @cached_property
-    def sorting(self) -> tuple[int, ...]:
+    def _sorting(self) -> tuple[int, ...]:
         """Where each class stands in the Kronecker product of the factors' classes."""
         keys = [(c.order, c.size, len(Move.of(c.representative).support)) for c in self._unsorted]
         return tuple(sorted(range(len(keys)), key=keys.__getitem__))
@@ -131,15 +131,15 @@ class ConjugacyClasses:
     @property
     def orders(self) -> list[int]:
         """The order of the elements in each class."""
-        return [self._unsorted[i].order for i in self.sorting]
+        return [self._unsorted[i].order for i in self._sorting]
 
     @property
     def sizes(self) -> list[int]:
-        return [self._unsorted[i].size for i in self.sorting]
+        return [self._unsorted[i].size for i in self._sorting]
 
     @property
     def representatives(self) -> list[list[int]]:
-        return [self._unsorted[i].representative.tolist() for i in self.sorting]
+        return [self._unsorted[i].representative.tolist() for i in self._sorting]
 
     @property
     def names(self) -> list[str]:
@@ -152,17 +152,17 @@ class ConjugacyClasses:
             raise ValueError(
                 f"{Move.of(image_list(element, 'element'))} is not an element of {self.group!r}."
             )
-        return self.index_of_member(image_list(element, "element"))
+        return self._index_of_member(image_list(element, "element"))
 
-    def index_of_member(self, g: Ints) -> int:
+    def _index_of_member(self, g: Ints) -> int:
         """`index` without the checks, for an array that is known to be in the group."""
         number = 0
-        for points, classes in self.factors:
+        for points, classes in self._factors:
             number = number * len(classes.sizes) + classes.index(np.searchsorted(points, g[points]))
-        return self.sorting.index(number)
+        return self._sorting.index(number)
 
     def __len__(self) -> int:
-        return len(self.sorting)
+        return len(self._sorting)
 
     def __repr__(self) -> str:
         return f"<{len(self)} conjugacy classes of {self.group!r}>"
@@ -177,7 +177,7 @@ def conjugacy_classes(group: Group) -> ConjugacyClasses:
     >>> conjugacy_classes(group("S4")).sizes
     [1, 3, 6, 8, 6]
     """
-    return _remembered_classes(require_group(group, "group"), group.action)
+    return _remembered_classes(require_group(group, "group"), group._action)
 
 
 @lru_cache(maxsize=8)

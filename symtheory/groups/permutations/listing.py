@@ -13,7 +13,7 @@ class Listing:
     """The elements in the order of `Group.elements`. Each is known by its images of the chain's base."""
 
     def __init__(self, group: Group) -> None:
-        levels = group.chain.levels
+        levels = group._chain.levels
         self.order, self.degree = group.order, group.degree
         self.base: Ints = np.array([level.point for level in levels], dtype=np.intp)
         small = np.min_scalar_type(self.degree)

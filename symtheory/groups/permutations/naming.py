@@ -58,7 +58,7 @@ def _factors(group: Group) -> list[_Factor]:
     """The named groups whose direct product it is."""
     if group.order == 1:
         return []
-    if group.action.orbit_count > 1:
+    if group._action.orbit_count > 1:
         return [named for _, factor in direct_factors(group) for named in _of_one_factor(factor)]
     if _is_torus(group) and max(sides := _cyclic_factors(group)) > 2:
         return [_torus(sides)]
@@ -76,11 +76,11 @@ def _torus(sides: list[int]) -> _Factor:
 
 def _of_one_factor(group: Group) -> list[_Factor]:
     """It has the name of its action on any orbit that shows all of it."""
-    if group.action.orbit_count == 1:
+    if group._action.orbit_count == 1:
         return _factors(group)
     names = []
-    for orbit in sorted(cells(group.action.orbit_labels), key=len)[-_ORBITS_TRIED:]:
-        on_orbit = Group.trusted(group.action.restricted(orbit))
+    for orbit in sorted(cells(group._action.orbit_labels), key=len)[-_ORBITS_TRIED:]:
+        on_orbit = Group._trusted(group._action.restricted(orbit))
         if on_orbit.order == group.order:
             with suppress(_Nameless):
                 names.append((len(orbit), _of_transitive(on_orbit)))
@@ -91,7 +91,7 @@ def _of_one_factor(group: Group) -> list[_Factor]:
 
 def _of_transitive(group: Group) -> list[_Factor]:
     n, order = group.degree, group.order
-    if n > 3 and order == 2 * n and ring_order(group.action) is not None:
+    if n > 3 and order == 2 * n and ring_order(group._action) is not None:
         return [_Factor(order, f"D{n}", n)]
     if order > n and order.bit_length() >= n - 1:  # otherwise n! is not worth computing
         if order == math.factorial(n):
@@ -140,16 +140,16 @@ _BY_ELEMENT_ORDERS = {
 
 def _cyclic_factors(abelian: Group) -> list[int]:
     """The orders of the fewest cyclic groups whose product it is, as near to each other as is easy."""
-    if any(element_order(g) == abelian.order for g in abelian.action.dense()):
+    if any(element_order(g) == abelian.order for g in abelian._action.dense()):
         return [abelian.order]
-    generators, powers = abelian.action.dense(), []
+    generators, powers = abelian._action.dense(), []
     primes = {prime for g in generators for prime in prime_factors(element_order(g))}
     for prime in primes:
         # Each time that all elements are raised to the power p, each cyclic p-factor left shrinks by p.
         raised, order, sizes = generators, abelian.order, Counter[int]()
         while order % prime == 0:
             raised = np.array([power(g, prime) for g in raised])
-            smaller = Group.trusted(Action.of(abelian.degree, raised)).order
+            smaller = Group._trusted(Action.of(abelian.degree, raised)).order
             sizes.update(range(round(math.log(order // smaller, prime))))
             order = smaller
         powers.append([prime**exponent for exponent in sizes.values()])
@@ -163,9 +163,9 @@ def _cyclic_factors(abelian: Group) -> list[int]:
 
 def _as_wreath_product(group: Group) -> list[_Factor] | None:
     """A group with blocks lies in the wreath product of its actions within and on them; the order decides."""
-    for labels in reversed(block_chain(group.action)):
-        base = Group.trusted(action_within_block(group.action, labels))
-        top = Group.trusted(group.action.on_blocks(labels))
+    for labels in reversed(block_chain(group._action)):
+        base = Group._trusted(action_within_block(group._action, labels))
+        top = Group._trusted(group._action.on_blocks(labels))
         if base.order**top.degree * top.order == group.order:
             within = _factors(base)
             between = [_torus(_cyclic_factors(top))] if _is_torus(top) else _factors(top)
@@ -181,9 +181,9 @@ def _as_wreath_product(group: Group) -> list[_Factor] | None:
 def _as_rows_and_columns(group: Group) -> list[_Factor] | None:
     """One factor moves the rows of a grid, and another its columns."""
     names = []
-    for rows, columns in combinations(block_systems(group.structure), 2):
+    for rows, columns in combinations(block_systems(group._structure), 2):
         if (rows.max() + 1) * (columns.max() + 1) == group.degree == numbered(rows, columns).max() + 1:
-            one, other = (Group.trusted(group.action.on_blocks(labels)) for labels in (rows, columns))
+            one, other = (Group._trusted(group._action.on_blocks(labels)) for labels in (rows, columns))
             if one.order * other.order == group.order:
                 with suppress(_Nameless):
                     names.append(sorted(_factors(one) + _factors(other)))

@@ -60,13 +60,13 @@ class Group(CompactGroup):
     (True, True)
     """
 
-    action: Action
+    _action: Action
     _known_order: int | None = None
-    text: str | None = None
+    _text: str | None = None
 
     def __init__(self, generators: Iterable[Any] | Action = (), degree: int | None = None) -> None:
         if isinstance(generators, Action):
-            self.action = generators
+            self._action = generators
             return
         if is_instance(generators, "sympy.combinatorics", "PermutationGroup"):
             generators = generators.generators  # type: ignore[attr-defined]
@@ -85,19 +85,19 @@ class Group(CompactGroup):
                     f"generators[{i}] has {len(g)} entries, but the group acts on {degree} nodes; "
                     "list an image for every node, the fixed ones too."
                 )
-        self.action = Action.of(degree, images)
+        self._action = Action.of(degree, images)
 
     @classmethod
-    def trusted(
+    def _trusted(
         cls, known: Action | Structure, *, order: int | None = None, text: str | None = None
     ) -> Group:
         """A group that this package built, and whose order or structure it can vouch for."""
         group = cls(known.action if isinstance(known, Structure) else known)
-        group._known_order, group.text = order, text
+        group._known_order, group._text = order, text
         if isinstance(known, Structure):
-            group.structure = known
+            group._structure = known
         if _is_fixed_clusters(known):
-            group.is_plainly_young = True
+            group._is_plainly_young = True
         return group
 
     def named(self, nodes: Iterable[object]) -> Group:
@@ -109,64 +109,64 @@ class Group(CompactGroup):
         return group
 
     @cached_property
-    def structure(self) -> Structure:
-        return recognise(self.action, self._known_order)
+    def _structure(self) -> Structure:
+        return recognise(self._action, self._known_order)
 
     @cached_property
-    def chain(self) -> Chain:
-        if isinstance(self.structure, Generic):
-            return self.structure.chain
-        return Chain(self.action.dense(), self.order)
+    def _chain(self) -> Chain:
+        if isinstance(self._structure, Generic):
+            return self._structure.chain
+        return Chain(self._action.dense(), self.order)
 
     @property
     def degree(self) -> int:
         """The number of nodes."""
-        return self.action.degree
+        return self._action.degree
 
     @property
     def order(self) -> int:
         """The number of elements, exactly."""
-        return self._known_order or self.structure.order
+        return self._known_order or self._structure.order
 
     @property
     def generators(self) -> list[list[int]]:
         """The generators as image lists, in the order given."""
-        generators: list[list[int]] = self.action.dense().tolist()
+        generators: list[list[int]] = self._action.dense().tolist()
         return generators
 
     @property
     def orbits(self) -> list[list[int]]:
         """The sets of nodes that the group carries into each other."""
-        return self.action.orbits()
+        return self._action.orbits()
 
     @cached_property
     def is_abelian(self) -> bool:
-        return self.action.is_abelian
+        return self._action.is_abelian
 
     @cached_property
-    def is_plainly_young(self) -> bool:
+    def _is_plainly_young(self) -> bool:
         """A quick form of `is_young`, which searches for no structure and so may miss a Young group."""
-        return shuffles_its_orbits(self.action)
+        return shuffles_its_orbits(self._action)
 
     @cached_property
     def is_young(self) -> bool:
         """Whether it holds all permutations within its orbits, as a group made by `young` does."""
-        if self.is_plainly_young or _is_fixed_clusters(self.structure):
+        if self._is_plainly_young or _is_fixed_clusters(self._structure):
             return True
-        sizes = np.bincount(self.action.orbit_labels)
+        sizes = np.bincount(self._action.orbit_labels)
         # The rank is a quick test that nearly all other groups fail.
-        is_doubly_transitive = self.structure.rank == len(sizes) ** 2 + np.count_nonzero(sizes > 1)
-        return bool(is_doubly_transitive and self.order == shuffle_count(self.action.orbit_labels))
+        is_doubly_transitive = self._structure.rank == len(sizes) ** 2 + np.count_nonzero(sizes > 1)
+        return bool(is_doubly_transitive and self.order == shuffle_count(self._action.orbit_labels))
 
     @property
     def generating_elements(self) -> Sequence[Ints]:
-        return _ImageLists(self.action)
+        return _ImageLists(self._action)
 
     @cached_property
-    def mixing_elements(self) -> Sequence[Ints]:
+    def _mixing_elements(self) -> Sequence[Ints]:
         """The generators, and some long random words in them, without repeats or the identity."""
         rng = np.random.default_rng(0)  # results do not depend on it
-        generators = list(self.action.dense())
+        generators = list(self._action.dense())
         pool = [*generators, *[self.identity] * _MIXERS]
         for _ in range(_MIXING_ROUNDS * len(pool)):
             i, j = rng.choice(len(pool), 2, replace=False)
@@ -174,8 +174,8 @@ class Group(CompactGroup):
         different = {g.tobytes(): g for g in [self.identity, *generators, *pool[-_MIXERS:]]}
         return list(different.values())[1:]
 
-    @property
-    def precision(self) -> Precision:
+    @cached_property
+    def _precision(self) -> Precision:
         """Its representations may have been typed."""
         return Precision(noise=TYPED_NOISE)
 
@@ -189,34 +189,34 @@ class Group(CompactGroup):
     def matrix(self, g: Ints) -> Sparse:
         return permutation_matrix(g)
 
-    def element_of(self, matrix: Sparse) -> Ints:
+    def _element_of(self, matrix: Sparse) -> Ints:
         return np.ravel(matrix.argmax(axis=0)).astype(np.intp)
 
-    def determinant(self, g: Ints) -> int:
+    def _determinant(self, g: Ints) -> int:
         return -1 if is_odd(g) else 1
 
-    def read(self, value: Any) -> Ints:
+    def _read(self, value: Any) -> Ints:
         g = image_list(value, "the element")
         self._require_degree(len(g))
         return g
 
     def has(self, g: Ints) -> bool:
-        return g in self.structure
+        return g in self._structure
 
-    def has_generators_of(self, other: CompactGroup) -> bool:
+    def _has_generators_of(self, other: CompactGroup) -> bool:
         if self is other:
             return True
         if not isinstance(other, Group) or self.degree != other.degree:
             return False
-        return list(map(_arrows, self.action.moves)) == list(map(_arrows, other.action.moves))
+        return list(map(_arrows, self._action.moves)) == list(map(_arrows, other._action.moves))
 
     @property
-    def is_listable(self) -> bool:
+    def _is_listable(self) -> bool:
         # A large orbit settles it without the order.
-        return bool(np.bincount(self.action.orbit_labels).max() <= LARGEST_LISTED and super().is_listable)
+        return bool(np.bincount(self._action.orbit_labels).max() <= LARGEST_LISTED and super()._is_listable)
 
     def haar(self, rng: np.random.Generator) -> Ints:
-        return self.structure.random(rng)
+        return self._structure.random(rng)
 
     def random_element(self, *, rng: Seed = None) -> list[int]:
         """An exactly uniform element."""
@@ -226,13 +226,15 @@ class Group(CompactGroup):
     def elements(self) -> Ints:
         """Every element of a small group: one image list a row, the identity first."""
         require_entries(self.order * self.degree, "listing this group", "use random_element")
-        return self.chain.elements()
+        return self._chain.elements()
 
     def __le__(self, other: Group) -> bool:
         if not isinstance(other, Group):
             return NotImplemented
         other._require_degree(self.degree)
-        return self is other or all(move.dense(self.degree) in other.structure for move in self.action.moves)
+        return self is other or all(
+            move.dense(self.degree) in other._structure for move in self._action.moves
+        )
 
     def __lt__(self, other: Group) -> bool:
         return self <= other and self.order < other.order
@@ -240,27 +242,27 @@ class Group(CompactGroup):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Group):
             return NotImplemented
-        same_orbits = np.array_equal(self.action.orbit_labels, other.action.orbit_labels)
+        same_orbits = np.array_equal(self._action.orbit_labels, other._action.orbit_labels)
         return self is other or (same_orbits and self.order == other.order and self <= other)
 
     def __hash__(self) -> int:
-        return hash(self.action.orbit_labels.astype(np.intp).tobytes())
+        return hash(self._action.orbit_labels.astype(np.intp).tobytes())
 
     def __str__(self) -> str:
         """The group in the text notation."""
-        return self.text or ", ".join(map(str, self.action.moves)) or "1"
+        return self._text or ", ".join(map(str, self._action.moves)) or "1"
 
     @property
-    def full_text(self) -> str:
+    def _full_text(self) -> str:
         """The text notation with the fixed nodes at the end, so that it needs no `degree`."""
-        shown = 1 + max((int(move.support.max(initial=0)) for move in self.action.moves), default=0)
-        return str(self) if self.text or shown == self.degree else f"{self} x 1^{self.degree - shown}"
+        shown = 1 + max((int(move.support.max(initial=0)) for move in self._action.moves), default=0)
+        return str(self) if self._text or shown == self.degree else f"{self} x 1^{self.degree - shown}"
 
     def __repr__(self) -> str:
-        if self.text:
-            return f"group({self.text!r})"
-        if sum(len(move.support) for move in self.action.moves) > 200:
-            return f"<Group on {self.degree} nodes with {len(self.action.moves)} generators>"
+        if self._text:
+            return f"group({self._text!r})"
+        if sum(len(move.support) for move in self._action.moves) > 200:
+            return f"<Group on {self.degree} nodes with {len(self._action.moves)} generators>"
         return f"group({str(self)!r}, degree={self.degree})"
 
     def _require_degree(self, degree: int) -> None:

@@ -40,7 +40,9 @@ class PenaltyPath:
     def of(whole: Trainer, folds: list[Fold]) -> PenaltyPath:
         m, rows, recipe = min(fold.half for fold in folds), whole.data, whole.recipe
         trainer = whole.on(folds[0].pool[:m])
-        path = _distinct(trainer, m) if recipe.is_automatic else list(map(trainer.path()[0].scaled, _FACTORS))
+        path = (
+            _distinct(trainer, m) if recipe.is_automatic else list(map(trainer.path()[0]._scaled, _FACTORS))
+        )
         by_fold = []
         for fold in folds:
             trainers, found = [whole.on(part) for part in fold.pairs(m)[0]], []

@@ -53,7 +53,7 @@ class LearningCurves(Comparison):
     were left out between the training sets and the rows that judged them.
     """
 
-    kind = "curves"
+    _kind = "curves"
 
     rows: tuple[Point, ...]
     best: Mapping[int, tuple[str, ...]]

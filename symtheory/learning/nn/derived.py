@@ -23,7 +23,7 @@ class Derived(Rule):
     source: Representation
 
     def at(self, g: Element) -> Sparse:
-        return self.image(sparse.csc_array(numeric(self.source.matrix_at(g))))
+        return self.image(sparse.csc_array(numeric(self.source._matrix_at(g))))
 
     @cached_property
     def generator_matrices(self) -> tuple[Sparse, ...]:
@@ -103,7 +103,7 @@ class OnProducts(Derived):
                     for i, turn in enumerate(self._by_factor(a))
                 )
             )
-            for a in self.source.algebra_matrices
+            for a in self.source._algebra_matrices
         )
 
     def _by_factor(self, matrix: Sparse) -> list[Sparse]:
@@ -111,9 +111,9 @@ class OnProducts(Derived):
 
 
 def generators_of(phi: Representation) -> list[Sparse]:
-    return [sparse.csc_array(numeric(matrix)) for matrix in phi.generator_matrices]
+    return [sparse.csc_array(numeric(matrix)) for matrix in phi._generator_matrices]
 
 
 def matrices_of(phi: Representation) -> list[Sparse]:
     """A linear map is equivariant if it commutes with these."""
-    return [*generators_of(phi), *map(numeric, phi.algebra_matrices)]
+    return [*generators_of(phi), *map(numeric, phi._algebra_matrices)]

@@ -149,27 +149,27 @@ def follow(module: nn.Module, weight: Tensor) -> None:
 def _mixing(Q: Projection, channel_pairs: int) -> Mixing:
     if not Q.rank:
         return NoMixing(Q.shape[1])
-    if Q.is_natural and (clusters := _clusters(Q.phi)):
+    if Q._is_natural and (clusters := _clusters(Q.phi)):
         return clusters
-    inputs, outputs = Q.phi.factors, Q.psi.factors
+    inputs, outputs = Q.phi._factors, Q.psi._factors
     if inputs and outputs and inputs[0] == outputs[0] and (clusters := _clusters(inputs[0])):
         local = Projection(inputs[1], outputs[1])
         if math.prod(local.shape) <= _LARGEST_POINT:
             return PointMixing(clusters, _mixing(local, local.rank), local)
-    return OrbitalMixing(Q, channel_pairs) if Q.permutes else IsotypicMixing(Q)
+    return OrbitalMixing(Q, channel_pairs) if Q._permutes else IsotypicMixing(Q)
 
 
 def _clusters(phi: Representation) -> ClusterMixing | LoneMixing | None:
-    if not (phi.is_natural and isinstance(phi.group, Group) and phi.group.is_young):
+    if not (phi._is_natural and isinstance(phi.group, Group) and phi.group.is_young):
         return None
-    labels = phi.group.action.orbit_labels
+    labels = phi.group._action.orbit_labels
     return LoneMixing(len(labels)) if labels.max() + 1 == len(labels) else ClusterMixing(labels)
 
 
 def _invariant_vectors(psi: Representation) -> FixedMatrix | None:
     """A basis that every machine agrees on: the orbits, or the orthogonal factor of fixed vectors' averages."""
-    if psi.points is not None and only_permutes(psi):
-        return FixedMatrix(membership(psi.points.action.orbit_labels))
+    if psi._points is not None and only_permutes(psi):
+        return FixedMatrix(membership(psi._points.action.orbit_labels))
     count = Projection(Representation.trivial(psi.group), psi).rank
     if not count:
         return None

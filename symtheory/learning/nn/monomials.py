@@ -122,7 +122,7 @@ def _within(phi: Representation, sets: Ints, degree: int) -> Monomials:
     members = (np.flatnonzero(sets == label) for label in range(sets.max() + 1))
     factors = np.array([row for own in members for row in product(own, repeat=degree)])
     if sets.any():
-        return Monomials(factors, Representation.of(OnProducts(phi.group, phi, factors)))
+        return Monomials(factors, Representation._of(OnProducts(phi.group, phi, factors)))
     return Monomials(factors, reduce(Representation.tensor, [phi] * degree))
 
 

@@ -23,7 +23,7 @@ INEXACT = 1e-4
 
 def only_permutes(phi: Representation) -> bool:
     """Whether pointwise nonlinearities keep the symmetry."""
-    return phi.points is not None and not phi.points.signed
+    return phi._points is not None and not phi._points.signed
 
 
 def node_by_node(Q: Projection) -> tuple[Representation | None, Projection]:
@@ -31,12 +31,12 @@ def node_by_node(Q: Projection) -> tuple[Representation | None, Projection]:
 
     Hidden layers that are designed for one node then serve any number of them.
     """
-    if Q.phi.factors is None or only_permutes(Q.phi) or not only_permutes(Q.phi.factors[0]):
+    if Q.phi._factors is None or only_permutes(Q.phi) or not only_permutes(Q.phi._factors[0]):
         return None, Q
-    nodes, inputs = Q.phi.factors
-    if Q.psi.factors is not None and _holds(nodes, Q.psi.factors[0]):
-        return nodes, Projection(inputs, Q.psi.factors[1])
-    if Q.psi.acts_trivially:
+    nodes, inputs = Q.phi._factors
+    if Q.psi._factors is not None and _holds(nodes, Q.psi._factors[0]):
+        return nodes, Projection(inputs, Q.psi._factors[1])
+    if Q.psi._acts_trivially:
         return nodes, Projection(inputs, Representation.trivial(inputs.group, Q.shape[1]))
     return None, Q
 
@@ -50,8 +50,8 @@ def hidden_space(Q: Projection, *, keeps_places: bool) -> Representation:
     if only_permutes(phi) and only_permutes(Q.psi):
         return phi
     lift = None if keeps_places else _regular(phi)
-    if lift is None and phi.points is not None:
-        return Representation.of(OnSignedPoints(phi.group, phi)) if phi.points.signed else phi
+    if lift is None and phi._points is not None:
+        return Representation._of(OnSignedPoints(phi.group, phi)) if phi._points.signed else phi
     if lift is None and not keeps_places:
         lift = _natural(phi)
     # With enough copies to hold the whole input, a channel is about as wide for every group.
@@ -60,7 +60,7 @@ def hidden_space(Q: Projection, *, keeps_places: bool) -> Representation:
 
 def _regular(phi: Representation) -> Representation | None:
     """The action on the orbit of a generic frame, if it is small. It contains all that φ can be mapped to."""
-    if not (isinstance(phi.group, Group) or phi.group.is_listable):
+    if not (isinstance(phi.group, Group) or phi.group._is_listable):
         return None
     generators = generators_of(phi)
     orbit = np.random.default_rng(0).standard_normal((1, phi.dimension, 3))
@@ -70,7 +70,7 @@ def _regular(phi: Representation) -> Representation | None:
             if np.abs(orbit - image).max(axis=(1, 2)).min() > INEXACT:
                 orbit = np.concatenate([orbit, image[None]])
         if len(orbit) == index + 1:
-            return Representation.of(OnOrbit(phi.group, phi, orbit))
+            return Representation._of(OnOrbit(phi.group, phi, orbit))
         if len(orbit) > MOST_POINTS:
             break
     return None
@@ -95,7 +95,7 @@ def vectors_of(phi: Representation) -> Ints:
     For points in space these are the points. Their lengths are then permuted, which is what a gate needs.
     """
     generators = [abs(matrix) > ROUNDING for matrix in generators_of(phi)]
-    together = sum(map(abs, phi.algebra_matrices), sparse.eye_array(phi.dimension))
+    together = sum(map(abs, phi._algebra_matrices), sparse.eye_array(phi.dimension))
     count = phi.dimension + 1
     while True:
         found, labels = connected_components(together, directed=False)

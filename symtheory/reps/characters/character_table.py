@@ -44,7 +44,7 @@ class CharacterTable:
 
     @cached_property
     def _indicators(self) -> list[int]:
-        squares = [self.classes.index_of_member(np.array(g)[g]) for g in self.classes.representatives]
+        squares = [self.classes._index_of_member(np.array(g)[g]) for g in self.classes.representatives]
         return _whole(self._approximate[:, squares] @ self._weights)
 
     @property
@@ -61,7 +61,7 @@ class CharacterTable:
     def multiplicities(self, phi: Representation | Group | ClassFunction) -> list[int]:
         """How often each irreducible occurs in a representation, or in a sum of characters."""
         chi = phi if isinstance(phi, ClassFunction) else character(phi)
-        approximate = np.array(chi.values_on(self.classes), dtype=complex)
+        approximate = np.array(chi._values_on(self.classes), dtype=complex)
         if chi is not phi and np.abs(approximate).max() < _LARGEST_IN_FLOATS:
             return _whole(self._approximate.conj() @ (self._weights * approximate))
         products = [chi.inner(irreducible) for irreducible in self]
@@ -119,9 +119,9 @@ def character_table(group: Group) -> CharacterTable:
     χ3       1   2   0  -1
     """
     classes = conjugacy_classes(group)
-    factors = [irreducibles(factor) for _, factor in classes.factors] or [np.ones((1, 1), dtype=object)]
-    values = reduce(np.kron, factors)[:, list(classes.sorting)]
-    approximate = reduce(np.kron, (table.astype(complex) for table in factors))[:, list(classes.sorting)]
+    factors = [irreducibles(factor) for _, factor in classes._factors] or [np.ones((1, 1), dtype=object)]
+    values = reduce(np.kron, factors)[:, list(classes._sorting)]
+    approximate = reduce(np.kron, (table.astype(complex) for table in factors))[:, list(classes._sorting)]
     rounded = approximate.round(6)
     rows = np.lexsort([*-rounded.imag.T[::-1], *-rounded.real.T[:0:-1], rounded.real[:, 0]])
     return CharacterTable(classes, values[rows], approximate[rows])

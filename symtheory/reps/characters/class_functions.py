@@ -49,18 +49,18 @@ class ClassFunction:
     def __call__(self, element: Any) -> Any:
         return to_sympy(self._values[self._classes.index(element)])
 
-    def values_on(self, classes: ConjugacyClasses) -> list[Number]:
+    def _values_on(self, classes: ConjugacyClasses) -> list[Number]:
         """The exact values, in the order that another listing of the group's classes has."""
         if classes is self._classes:
             return list(self._values)
         if classes.group != self._classes.group:
             raise ValueError("the class functions belong to different groups; restrict one first.")
-        return [self._values[self._classes.index_of_member(np.array(g))] for g in classes.representatives]
+        return [self._values[self._classes._index_of_member(np.array(g))] for g in classes.representatives]
 
     def _aligned(self, other: Any) -> list[Number]:
         """The values of another class function, or of a constant, on these classes."""
         if isinstance(other, ClassFunction):
-            return other.values_on(self._classes)
+            return other._values_on(self._classes)
         return [_exact(other)] * len(self._values)
 
     def _with(self, values: Iterable[Number]) -> ClassFunction:
@@ -125,9 +125,9 @@ def character(phi: Representation | Group) -> ClassFunction:
 
 
 def _trace(phi: Representation, g: Ints, order: int) -> Number:
-    if phi.points is not None:
-        return round(matrices.numeric(phi.matrix_at(g)).trace())  # type: ignore[no-any-return]
-    turns = np.angle(np.linalg.eigvals(matrices.dense(phi.matrix_at(g)))) / (2 * np.pi)
+    if phi._points is not None:
+        return round(matrices.numeric(phi._matrix_at(g)).trace())  # type: ignore[no-any-return]
+    turns = np.angle(np.linalg.eigvals(matrices.dense(phi._matrix_at(g)))) / (2 * np.pi)
     return number((Fraction(round(turn * order), order), 1) for turn in turns.tolist())
 
 

@@ -63,7 +63,7 @@ def _abelian(classes: ListedClasses) -> Array:
     order = classes.group.order
     known: Ints = np.zeros(1, dtype=np.intp)
     logs = np.zeros((1, 1), dtype=np.int32)  # χ(g) = e(logs / order)
-    for s in classes.group.action.dense():
+    for s in classes.group._action.dense():
         step, cosets = classes.listing.left_multiplication(s), [known]
         place = {element: index for index, element in enumerate(known.tolist())}
         while (power := int(step[cosets[-1][0]])) not in place:

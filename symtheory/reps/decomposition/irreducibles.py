@@ -59,15 +59,15 @@ class Irreducible:
 
     @property
     def label(self) -> str:
-        if not self.group.has_labels:
+        if not self.group._has_labels:
             return ""
-        return self.group.label(self.elements, self.algebra * algebra_scales(self.group))
+        return self.group._label(self.elements, self.algebra * algebra_scales(self.group))
 
     def intertwiner(self, other: Irreducible) -> Sparse | None:
         """The change of basis that gives this one the other's matrices, if they are equivalent."""
         if (self.dimension, len(self.imaginary_units)) != (other.dimension, len(other.imaginary_units)):
             return None
-        precision = self.group.precision
+        precision = self.group._precision
         if self is other or np.abs(self.matrices - other.matrices).max(initial=0) <= ROUNDING:
             return sparse.eye_array(self.dimension, format="csc")
         if not np.allclose(self.traces, other.traces, 10 * precision.signal, 10 * precision.signal):

@@ -19,7 +19,7 @@ class Decomposition:
     """A representation as a sum of real irreducibles, ordered by dimension, type and multiplicity."""
 
     components: tuple[Component, ...]
-    shows_labels: bool = False
+    _shows_labels: bool = False
 
     @property
     def change_of_basis(self) -> Floats:
@@ -41,7 +41,7 @@ class Decomposition:
     def __str__(self) -> str:
         lines = ["dimension  type          multiplicity"]
         lines += [f"{part.dimension:9}  {part.type:12}  {part.multiplicity:12}" for part in self.components]
-        if self.shows_labels:
+        if self._shows_labels:
             labels = ["label", *self.multiplicities]
             lines = [f"{line}  {label}" for line, label in zip(lines, labels, strict=True)]
         return "\n".join(lines)
@@ -63,4 +63,4 @@ def decompose(phi: Representation | CompactGroup) -> Decomposition:
     {'l=0 even': 1, 'l=1 even': 1, 'l=2 even': 1}
     """
     Q = Projection(as_representation(phi, "phi"))
-    return Decomposition(tuple(part.on_inputs for part in Q.components), Q.group.has_labels)
+    return Decomposition(tuple(part.on_inputs for part in Q.components), Q.group._has_labels)

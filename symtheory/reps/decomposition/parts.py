@@ -174,7 +174,9 @@ def _of_blocks(rule: Rule) -> Iterator[Part]:
 
 
 def _of_dense(group: CompactGroup, stack: Floats) -> list[Part]:
-    return [_part(group, copies.as_component(), stack.copy) for copies in split_block(stack, group.precision)]
+    return [
+        _part(group, copies.as_component(), stack.copy) for copies in split_block(stack, group._precision)
+    ]
 
 
 def _part(group: CompactGroup, component: Component, write: Callable[[], Iterable[Sparse]]) -> Part:
@@ -193,7 +195,7 @@ def _on_first_copy(component: Component, write: Callable[[], Iterable[Sparse]]) 
 
 def _stacked(rule: Rule) -> list[Sparse]:
     if "stacked" not in rule.results:
-        elements = map(rule.at, rule.group.mixing_elements)
+        elements = map(rule.at, rule.group._mixing_elements)
         algebra = [
             a / scale for a, scale in zip(rule.algebra_matrices, algebra_scales(rule.group).flat, strict=True)
         ]

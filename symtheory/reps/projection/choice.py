@@ -15,7 +15,7 @@ _LARGE_CLUSTER = 8  # from this mean size on, adding whole rows beats looking up
 
 def method_for(phi: Rule, psi: Rule) -> Method:
     G = phi.group
-    if isinstance(G, Group) and not any(len(move.support) for move in G.action.moves):
+    if isinstance(G, Group) and not any(len(move.support) for move in G._action.moves):
         return Unconstrained((phi.dimension, psi.dimension))
 
     (inputs, in_channels), (outputs, out_channels) = without_channels(phi), without_channels(psi)
@@ -23,16 +23,16 @@ def method_for(phi: Rule, psi: Rule) -> Method:
         return Channels(method_for(inputs, outputs), in_channels, out_channels)
 
     left, right = _as_outer(phi, like=psi), _as_outer(psi, like=phi)
-    if left and right and left.left.group.has_generators_of(right.left.group):
+    if left and right and left.left.group._has_generators_of(right.left.group):
         return Kronecker(method_for(left.left, right.left), method_for(left.right, right.right))
 
     if not (isinstance(G, Group) and phi.permutes and psi.permutes):
         return IsotypicBlocks(phi, psi)
 
     # The quick proof will do. A Young group that it misses gets the same result from its orbitals.
-    has_large_orbits = G.degree >= _LARGE_CLUSTER * G.action.orbit_count
-    if phi.is_natural and psi.is_natural and has_large_orbits and G.is_plainly_young:
-        return ClusterMeans(phi, G.action.orbit_labels)
+    has_large_orbits = G.degree >= _LARGE_CLUSTER * G._action.orbit_count
+    if phi.is_natural and psi.is_natural and has_large_orbits and G._is_plainly_young:
+        return ClusterMeans(phi, G._action.orbit_labels)
     return Orbitals(phi, psi)
 
 

@@ -52,7 +52,7 @@ class Orbitals(Method):
     @cached_property
     def rank(self) -> int:
         if isinstance(self._phi, Natural) and self._psi.is_natural:
-            return self._phi.group.structure.rank
+            return self._phi.group._structure.rank
         return int(self._orbitals[0].max()) + 1
 
     @property

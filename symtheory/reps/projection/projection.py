@@ -67,15 +67,15 @@ class Projection:
         >>> Projection.from_matrices([(np.diag([-1, 1, 1]), [[-1]])]).pattern.T
         array([[1, 0, 0]]...)
         """
-        Q = cls(*map(Representation.of, generated(generators, algebra, tolerance)))
-        if not Q.permutes:
+        Q = cls(*map(Representation._of, generated(generators, algebra, tolerance)))
+        if not Q._permutes:
             Q.rank  # noqa: B018  (a doubtful rank is refused here, and not at some later use)
         return Q
 
     @cached_property
     def method(self) -> Method:
         """The way that Q is computed, picked on first use."""
-        return method_for(self._phi.rule, self._psi.rule)
+        return method_for(self._phi._rule, self._psi._rule)
 
     @property
     def phi(self) -> Representation:
@@ -92,7 +92,7 @@ class Projection:
     @property
     def nodes(self) -> tuple[str, ...] | None:
         """The nodes' names, if they are known and the inputs go node by node, each with as many columns."""
-        layout = self._phi.layout
+        layout = self._phi._layout
         return layout.nodes if layout and are_named(layout.nodes) and layout.is_side_by_side else None
 
     @property
@@ -101,18 +101,18 @@ class Projection:
         return self._phi.dimension, self._psi.dimension
 
     @property
-    def is_natural(self) -> bool:
+    def _is_natural(self) -> bool:
         """Whether both sides are a permutation group's own action on its nodes."""
-        return self._phi.is_natural and self._psi.is_natural
+        return self._phi._is_natural and self._psi._is_natural
 
     @property
-    def permutes(self) -> bool:
+    def _permutes(self) -> bool:
         """Whether both sides are signed permutations."""
-        return self._phi.rule.permutes and self._psi.rule.permutes
+        return self._phi._rule.permutes and self._psi._rule.permutes
 
     @property
-    def is_exact(self) -> bool:
-        return self._phi.is_exact and self._psi.is_exact
+    def _is_exact(self) -> bool:
+        return self._phi._is_exact and self._psi._is_exact
 
     @property
     def rank(self) -> int:
@@ -130,7 +130,7 @@ class Projection:
         self._require_dense_maps()
         return self.method.basis
 
-    def basis_maps(self, exact: bool = False) -> Iterator[BasisMaps]:
+    def _basis_maps(self, exact: bool = False) -> Iterator[BasisMaps]:
         """An orthogonal basis in batches of small dense blocks: of floats, or of SymPy numbers if `exact`."""
         self._require_dense_maps()
         return self.method.basis_maps(exact)
@@ -138,11 +138,11 @@ class Projection:
     @property
     def pattern(self) -> Ints:
         """The weight sharing: entries with one number are equal, those with its negative opposite, and 0 is 0."""
-        if self._phi.points is None or self._psi.points is None:
+        if self._phi._points is None or self._psi._points is None:
             raise ValueError(
                 "only (signed) permutations share weights entry by entry; look at basis instead."
             )
-        labels, signs = signed_orbitals(self._phi.points, self._psi.points)
+        labels, signs = signed_orbitals(self._phi._points, self._psi._points)
         return labels + 1 if signs is None else (labels + 1) * signs
 
     def channels(self, in_channels: int, out_channels: int) -> Projection:
@@ -159,7 +159,7 @@ class Projection:
     def __call__(self, W: Any) -> Array:
         """Project a map or a stack of maps (..., d, k): a NumPy, CuPy or PyTorch array, or a SymPy matrix."""
         if is_instance(W, "sympy", "MatrixBase"):
-            return type(W)(self.project_exactly(self._checked(np.array(W.tolist(), dtype=object))).tolist())
+            return type(W)(self._project_exactly(self._checked(np.array(W.tolist(), dtype=object))).tolist())
         if is_instance(W, "torch", "Tensor"):
             from symtheory.reps.projection.tensors import project_tensor
 
@@ -187,16 +187,16 @@ class Projection:
                 raise ValueError(_OVERFLOW)
             return projected.reshape(W.shape)
 
-    def project_exactly(self, W: Array) -> Array:
+    def _project_exactly(self, W: Array) -> Array:
         """Q of one map whose entries are SymPy expressions."""
         import sympy
 
         projected = sympified(np.zeros(self.shape))
-        for maps in self.basis_maps(exact=True):
+        for maps in self._basis_maps(exact=True):
             means = (maps.values * maps.entries_of(W)).sum(axis=(1, 2)) / maps.squares
             places = maps.rows[:, :, None], maps.columns[:, None, :]
             np.add.at(projected, places, maps.values * means[:, None, None])
-        return projected if self.permutes else np.frompyfunc(sympy.expand, 1, 1)(projected)
+        return projected if self._permutes else np.frompyfunc(sympy.expand, 1, 1)(projected)
 
     def complement(self, W: Any) -> Array:
         """W⊥ = W − Q(W), the part that the symmetry forbids."""
@@ -212,35 +212,35 @@ class Projection:
         size = self.shape[0] * self.shape[1]
         return LinearOperator((size, size), project, project, project, np.float64, project)
 
-    def as_dict(self) -> dict[str, Any]:
+    def _as_dict(self) -> dict[str, Any]:
         """Plain JSON data, from which `from_dict` makes an equal projection."""
-        sides = {"phi": saving.rule_data(self._phi.rule), "psi": saving.rule_data(self._psi.rule)}
+        sides = {"phi": saving.rule_data(self._phi._rule), "psi": saving.rule_data(self._psi._rule)}
         data = saving.group_data(self.group) | sides
-        layouts = self._phi.layout, self._psi.layout
-        if any(map(has_names, layouts)) and not (self.is_natural and self.nodes == self.group.nodes):
+        layouts = self._phi._layout, self._psi._layout
+        if any(map(has_names, layouts)) and not (self._is_natural and self.nodes == self.group.nodes):
             data["layouts"] = [layout and layout.as_dict() for layout in layouts]
         return data
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Projection:
+    def _from_dict(cls, data: dict[str, Any]) -> Projection:
         G = saving.read_group(data)
         sides = [data["phi"]] if data["psi"] == data["phi"] else [data["phi"], data["psi"]]
-        Q = cls(*(Representation.of(saving.read_rule(side, G)) for side in sides))
+        Q = cls(*(Representation._of(saving.read_rule(side, G)) for side in sides))
         if "layouts" not in data:
             return Q
-        return Q.with_layouts(*(saved and Layout.from_dict(saved) for saved in data["layouts"]))
+        return Q._with_layouts(*(saved and Layout.from_dict(saved) for saved in data["layouts"]))
 
-    def with_layouts(self, inputs: Layout | None, outputs: Layout | None) -> Projection:
+    def _with_layouts(self, inputs: Layout | None, outputs: Layout | None) -> Projection:
         """Return the same projection with other names for its coordinates."""
         if any(
             layout and layout.width != size
             for layout, size in zip((inputs, outputs), self.shape, strict=True)
         ):
             raise ValueError("its layout does not give each column one place")
-        phi = Representation.of(self._phi.rule.with_layout(inputs))
+        phi = Representation._of(self._phi._rule.with_layout(inputs))
         if self._psi is self._phi and inputs == outputs:
             return Projection(phi)
-        return Projection(phi, Representation.of(self._psi.rule.with_layout(outputs)))
+        return Projection(phi, Representation._of(self._psi._rule.with_layout(outputs)))
 
     def _checked(self, W: Array) -> Array:
         if tuple(W.shape[-2:]) != self.shape:

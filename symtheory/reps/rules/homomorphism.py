@@ -27,7 +27,7 @@ class PointHomomorphism:
     """Images that permute points. They are consistent when acting on them too does not enlarge the group."""
 
     def __init__(self, group: Group, points: Action, signed: bool) -> None:
-        self._group, self._signed, self._both = group, signed, group.action.beside(points)
+        self._group, self._signed, self._both = group, signed, group._action.beside(points)
         if (order := recognise(self._both).order) != group.order:
             kernel = order // group.order
             count = f"{kernel:,}" if kernel < 10**12 else "many"

@@ -72,7 +72,7 @@ class Sign(Rule):
         return 1
 
     def at(self, g: Element) -> Matrix:
-        return sparse.csc_array([[float(self.group.determinant(g))]])
+        return sparse.csc_array([[float(self.group._determinant(g))]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +169,7 @@ class Spherical(Rule):
         return harmonics.spherical_generators(self.degree)
 
     def at(self, g: Floats) -> Matrix:
-        determinant = self.group.determinant(g)
+        determinant = self.group._determinant(g)
         turn = harmonics.spherical(self._about_axes, determinant * g)
         return matrices.cleaned(turn if determinant == 1 else self.parity * turn)
 

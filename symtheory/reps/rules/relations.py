@@ -112,7 +112,9 @@ class MatrixHomomorphism:
     def __init__(self, group: Group, images: tuple[Matrix, ...]) -> None:
         self._is_exact = all(map(matrices.is_known_exactly, images))
         self._one = _Word(np.arange(group.degree), np.eye(images[0].shape[0]), 0, ())
-        given = [_Word(g, matrices.dense(m), 1, m) for g, m in zip(group.action.dense(), images, strict=True)]
+        given = [
+            _Word(g, matrices.dense(m), 1, m) for g, m in zip(group._action.dense(), images, strict=True)
+        ]
         self._levels: list[_Words] = []
         generators, pool, stored = [given], given, 0
         while moved := self._moved_points(generators[-1]):

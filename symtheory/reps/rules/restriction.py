@@ -36,7 +36,7 @@ class Restricted(Rule):
     def at(self, g: Element) -> Matrix:
         if self.inclusion.is_natural and isinstance(self.whole.group, Group):
             return self.whole.at(g)
-        return self.whole.at(self.whole.group.element_of(matrices.numeric(self.inclusion.at(g))))
+        return self.whole.at(self.whole.group._element_of(matrices.numeric(self.inclusion.at(g))))
 
     @cached_property
     def algebra_matrices(self) -> tuple[Sparse, ...]:
@@ -91,7 +91,7 @@ def _lies_in(inclusion: Rule, G: CompactGroup) -> bool:
     if inclusion.dimension != G.degree:
         return False
     for matrix in map(matrices.numeric, inclusion.generator_matrices):
-        g = G.element_of(matrix)
+        g = G._element_of(matrix)
         if abs(G.matrix(g) - matrix).max() > TYPED_DEFECT or not G.has(g):
             return False
     return all(_is_in_algebra(a, G) for a in inclusion.algebra_matrices)

@@ -107,7 +107,7 @@ class Rule(ABC):
         if self.pieces:
             return any(piece.was_given_floats for piece in self.pieces)
         return not self.is_exact and not (
-            isinstance(self.group, MatrixGroup) and self.group.exact is not None
+            isinstance(self.group, MatrixGroup) and self.group._exact is not None
         )
 
     @property
@@ -154,8 +154,8 @@ class Defining(Rule):
 
     @cached_property
     def generator_matrices(self) -> tuple[Matrix, ...]:
-        if isinstance(self.group, MatrixGroup) and self.group.exact is not None:
-            return tuple(self.group.exact)
+        if isinstance(self.group, MatrixGroup) and self.group._exact is not None:
+            return tuple(self.group._exact)
         return tuple(map(self.at, self.group.generating_elements))
 
     @cached_property
@@ -175,7 +175,7 @@ class Natural(Defining):
 
     @cached_property
     def points(self) -> Points:
-        return Points(self.group.action, signed=False)
+        return Points(self.group._action, signed=False)
 
     @property
     def is_natural(self) -> bool:

@@ -36,7 +36,7 @@ def _name_in(table: dict[str, Any], value: object) -> str | None:
 def group_data(G: CompactGroup) -> Data:
     """A kind of group that is not known here is saved by its matrices."""
     if isinstance(G, Group):
-        data: Data = {"degree": G.degree, "generators": [move.cycles() for move in G.action.moves]}
+        data: Data = {"degree": G.degree, "generators": [move.cycles() for move in G._action.moves]}
         if G.nodes is not None:
             data |= {"nodes": list(G.nodes), "kind_of_nodes": _name_in(_NODES, G.nodes)}
         return data
@@ -49,7 +49,7 @@ def group_data(G: CompactGroup) -> Data:
         "degree": G.degree,
         "generators": [packed(G.matrix(g)) for g in G.generating_elements],
         "algebra": [packed(a) for a in G.algebra],
-        "precision": asdict(G.precision),
+        "precision": asdict(G._precision),
     }
 
 
@@ -98,7 +98,7 @@ def read_rule(data: Data | None, G: CompactGroup) -> Rule:
         return primitive.defining(G)
     if "kind" not in data:
         images = list(map(unpacked, data["images"]))
-        return (Representation(G, images) if images else Representation.trivial(G, data["dimension"])).rule
+        return (Representation(G, images) if images else Representation.trivial(G, data["dimension"]))._rule
     if data["kind"] not in Rule.kinds:
         raise ValueError(f"the kind of representation {data['kind']!r} is not known; import its class first")
     values = {name: _read_field(value, G) for name, value in data.items() if name != "kind"}
@@ -109,14 +109,14 @@ def read_rule(data: Data | None, G: CompactGroup) -> Rule:
 
 def _field_data(value: Any, owner: Rule) -> Any:
     if isinstance(value, Rule):
-        has_own_group = isinstance(owner, Outer) or not value.group.has_generators_of(owner.group)
+        has_own_group = isinstance(owner, Outer) or not value.group._has_generators_of(owner.group)
         return (
             {"group": group_data(value.group), "rule": rule_data(value)}
             if has_own_group
             else rule_data(value)
         )
     if isinstance(value, Representation):
-        return {"representation": _field_data(value.rule, owner)}
+        return {"representation": _field_data(value._rule, owner)}
     if isinstance(value, tuple):
         return [_field_data(item, owner) for item in value]
     if isinstance(value, np.ndarray):
@@ -130,7 +130,7 @@ def _read_field(data: Any, G: CompactGroup) -> Any:
     if data is not None and not isinstance(data, dict):
         return data
     if data and "representation" in data:
-        return Representation.of(_read_field(data["representation"], G))
+        return Representation._of(_read_field(data["representation"], G))
     if data and "array" in data:
         return np.array(data["array"])
     return (

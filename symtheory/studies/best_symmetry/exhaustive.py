@@ -35,7 +35,7 @@ class _Conjugates:
     def least_biases(self, model: LinearModel) -> Floats:
         """For every conjugate, the risk of the best equivariant map."""
         size, pairs = model.shape[0], (self.placings[:, :, None], self.placings[:, None, :])
-        theta = model.dense_theta[pairs]
+        theta = model._dense_theta[pairs]
         if model.input_covariance is None:
             return np.asarray(model.sigma_x**2 * (self.Q.complement(theta) ** 2).sum(axis=(1, 2)))
         roots = np.linalg.cholesky(model.input_covariance[pairs]).mT
@@ -77,7 +77,7 @@ def optima(scorer: GroupScorer, sizes: Sequence[int], progress: bool | Progress)
 
     for n in sizes:
         # By Gauss and Markov, correlated data only add to the variance of a projected plain fit.
-        has_floor = model.is_white or (not estimator.needs_data and n > model.shape[0])
+        has_floor = model.is_white or (not estimator._needs_data and n > model.shape[0])
         floors = [silent.risk(noise, n, unknown=0) if has_floor else 0.0 for noise in noise_only]
         bounds = least_biases + np.repeat(floors, [len(kind.placings) for kind in classes])
         risks, lowest = {}, math.inf

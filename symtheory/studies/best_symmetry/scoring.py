@@ -80,7 +80,7 @@ class GroupScorer:
         if len(rungs) == 1:
             return float(at_coarse.variance / coarse.Q.rank)
         fine, at_fine = min(rungs[1:], key=lambda rung: rung[1].risk)
-        theta = self.model.dense_theta
+        theta = self.model._dense_theta
         regained = float(((fine.Q(theta) - coarse.Q(theta)) ** 2).sum())
         if not (regained and at_coarse.bias > at_fine.bias):
             return math.inf

@@ -65,8 +65,8 @@ def projected_risk(target: Target, n: float, ridge: float, t: float = 0) -> Pred
         return Prediction(bias, variance, 0.0, is_approximate=True)
     plain_risk, to_inputs = bias + variance, axes / np.sqrt(spectrum)
     error, corrected_error = (mean[0, :, :, 0].T for mean in (fit.mean, fit.corrected_mean))
-    mean = model.dense_theta + to_inputs @ corrected_error
-    bias = target.size(t * mean + (1 - t) * Q(mean) - model.dense_theta)
+    mean = model._dense_theta + to_inputs @ corrected_error
+    bias = target.size(t * mean + (1 - t) * Q(mean) - model._dense_theta)
 
     # W's covariance is P ⊗ N, plus V[a, j] V[b, i] / n between its entries (a, i) and (b, j).
     kappa = fit.kappa.free[0]

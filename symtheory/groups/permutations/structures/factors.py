@@ -21,8 +21,8 @@ def direct_factors(group: Group, *, least_order: int = 1) -> Iterator[tuple[Ints
     Where the generators mix factors, telling them apart costs several orders. That is spent only on
     groups of `least_order` or more.
     """
-    is_transitive = group.action.orbit_count == 1
-    structure = group.structure if is_transitive else recognise(group.action, group.order)
+    is_transitive = group._action.orbit_count == 1
+    structure = group._structure if is_transitive else recognise(group._action, group.order)
     parts: Iterable[tuple[Ints, Structure]] = [(np.arange(group.degree), structure)]
     if isinstance(structure, Product) and not is_transitive:
         parts = structure.factors
@@ -31,11 +31,11 @@ def direct_factors(group: Group, *, least_order: int = 1) -> Iterator[tuple[Ints
             for inside in _independent_sets(part.action):
                 yield points[inside], _on(part.action, inside)
         elif part.order > 1:
-            yield points, Group.trusted(part)
+            yield points, Group._trusted(part)
 
 
 def _on(action: Action, points: Ints) -> Group:
-    return Group.trusted(action.restricted(points))
+    return Group._trusted(action.restricted(points))
 
 
 def _independent_sets(action: Action) -> list[Ints]:

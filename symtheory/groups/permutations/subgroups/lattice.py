@@ -127,7 +127,7 @@ class SubgroupLattice:
 
     def _subgroup(self, found: SubgroupClass, generators: Sequence[int] | Ints) -> Group:
         elements = (self._table.listing.element(int(number)) for number in generators)
-        subgroup = Group.trusted(Action.of(self.group.degree, elements), order=len(found.elements))
+        subgroup = Group._trusted(Action.of(self.group.degree, elements), order=len(found.elements))
         return with_names(subgroup, self.group.nodes)
 
 

@@ -26,9 +26,9 @@ class MultiplicationTable:
 
     def __init__(self, group: Group) -> None:
         self.listing, self.order = Listing(group), group.order
-        self._action = group.action
+        self._action = group._action
         self.all: Ints = np.arange(self.order, dtype=np.int16)
-        steps = [self.listing.left_multiplication(s).astype(np.int16) for s in group.action.dense()]
+        steps = [self.listing.left_multiplication(s).astype(np.int16) for s in group._action.dense()]
         self.generators = [int(step[0]) for step in steps]
         self.times = np.empty((self.order, self.order), dtype=np.int16)
         self.times[0], queue, reached = self.all, [0], {0}

@@ -30,18 +30,18 @@ def stabiliser_chain(group: Group, nodes: Iterable[int] | None = None) -> list[G
     )
     if base and max(base) >= degree:
         raise ValueError(f"there is no node {max(base)}; the group acts on the nodes 0 to {degree - 1}.")
-    found, labels = [group], group.action.orbit_labels.copy()
+    found, labels = [group], group._action.orbit_labels.copy()
     if group.is_young:
         for node in base:
             if np.count_nonzero(labels == labels[node]) > 1:
                 labels[node] = labels.max() + 1
                 found.append(young(labels, group.nodes))
         return found
-    levels = Chain(group.action.dense(), group.order, () if nodes is None else tuple(base)).levels
+    levels = Chain(group._action.dense(), group.order, () if nodes is None else tuple(base)).levels
     for depth, level in enumerate(levels[: len(base)]):
         if len(level.orbit) > 1:
             generators = levels[depth + 1].generators if depth + 1 < len(levels) else []
-            fixing = Group.trusted(Action.of(degree, generators), order=found[-1].order // len(level.orbit))
+            fixing = Group._trusted(Action.of(degree, generators), order=found[-1].order // len(level.orbit))
             found.append(with_names(fixing, group.nodes))
     return found
 
