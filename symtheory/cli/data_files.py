@@ -1,7 +1,5 @@
 """The options that select and curves share, as arguments of the library."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

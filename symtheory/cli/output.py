@@ -1,7 +1,5 @@
 """What a command prints."""
 
-from __future__ import annotations
-
 import json
 import math
 import sys

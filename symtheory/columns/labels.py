@@ -1,7 +1,5 @@
 """Find nodes' names in column labels: a, a_lag0, speed_a, or a repeated once for each channel."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -4,8 +4,6 @@ Names decide where there are names, and names that do not match are an error. Po
 the nodes' order is certain. Anything else is refused.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 

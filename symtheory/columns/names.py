@@ -1,7 +1,5 @@
 """The names of nodes: how they are compared, and when they only count."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

@@ -1,7 +1,5 @@
 """Matrices in files: Θ and adjacency tables, with or without labels."""
 
-from __future__ import annotations
-
 import io
 import zipfile
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Data files: a row for each sample, and columns that belong to nodes."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -10,8 +10,6 @@ list    := cycles ("," cycles)*
 cycles  := ("(" numbers ")")+
 """
 
-from __future__ import annotations
-
 import re
 import reprlib
 from functools import reduce

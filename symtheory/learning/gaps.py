@@ -1,7 +1,5 @@
 """The gap: how many rows are left out on each side of a fold, since they share their noise with its rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Whether data meet the theory's hypotheses. Each check gives the reason why not, or nothing."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

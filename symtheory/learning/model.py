@@ -1,7 +1,5 @@
 """A fitted linear map, with all that it takes to apply it to new rows."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path

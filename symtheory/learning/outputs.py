@@ -1,7 +1,5 @@
 """Which outputs share their penalties. One whose errors are far smaller than the others' would have no say."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 

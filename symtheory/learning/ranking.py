@@ -1,7 +1,5 @@
 """From the errors of each fold to a ranked table, whose winner claims no more than the data show."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass

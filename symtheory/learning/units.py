@@ -1,7 +1,5 @@
 """The order and the units in which columns are fitted. One penalty cannot serve channels of unlike sizes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Held-out errors on the selector's folds: of the candidates, and of the baselines that they have to beat."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

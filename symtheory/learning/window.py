@@ -1,7 +1,5 @@
 """How a series in time is cut into samples."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from numpy.lib.stride_tricks import sliding_window_view

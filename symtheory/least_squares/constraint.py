@@ -1,7 +1,5 @@
 """What a symmetry asks of an affine map."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -3,8 +3,6 @@
 All need independent rows of equal weight, inputs of full rank, and more samples than the plain fit has weights.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

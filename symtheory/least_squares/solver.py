@@ -1,7 +1,5 @@
 """An estimator made ready for one symmetry on one backend."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Send chunks to an executor, and take their summaries back in the same order."""
 
-from __future__ import annotations
-
 import threading
 import uuid
 from collections.abc import Iterator

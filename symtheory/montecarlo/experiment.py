@@ -1,7 +1,5 @@
 """What a worker does with a chunk: draw its trials, score them and summarise the scores."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Laws for the inputs. The model's σ_x, or its covariance, is applied on top of each."""
 
-from __future__ import annotations
-
 import math
 import reprlib
 from abc import ABC, abstractmethod

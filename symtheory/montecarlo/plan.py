@@ -1,7 +1,5 @@
 """Trials are cut into chunks, each with its own seed, so that it does not matter who runs which."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The risk-gap lemma, term by term."""
 
-from __future__ import annotations
-
 import operator
 from dataclasses import dataclass
 from functools import reduce

@@ -1,7 +1,5 @@
 """One run of trials, for several symmetries and sample sizes."""
 
-from __future__ import annotations
-
 import math
 import secrets
 import warnings

@@ -1,7 +1,5 @@
 """Batches of trials. Neither sampler knows a closed form: they are its independent check."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Run an experiment's chunks here, on threads or on any executor, and add up their summaries in order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """From a batch of trials to each one's gain and risk, and each pair's bias and variance."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 

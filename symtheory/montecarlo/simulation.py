@@ -1,7 +1,5 @@
 """Monte Carlo estimates of the gain, risk, bias and variance."""
 
-from __future__ import annotations
-
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any

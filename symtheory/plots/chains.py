@@ -1,7 +1,5 @@
 """Risk across the groups, and how the simulation deviates from it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Many groups at one sample size."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Risk, and the best group, against the number of samples."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Any

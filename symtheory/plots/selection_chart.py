@@ -1,7 +1,5 @@
 """The candidates of a selection, by their cross-validated error."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Which of a result's groups a figure draws, and what it calls them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What all figures share: colours, safe labels, and saving."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """A map's weights, sorted so that a symmetry shows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

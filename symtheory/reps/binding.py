@@ -1,7 +1,5 @@
 """The one place where a symmetry is fitted to the columns of data, or of a known Θ."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from contextlib import suppress

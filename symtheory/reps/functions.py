@@ -1,7 +1,5 @@
 """Q_G for any function, and the error of approximate equivariance."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """An order of the nodes in which a group's structure shows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Grow a group, one near-automorphism at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Permutations that nearly carry one array of weights onto another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
+from symtheory.groups.permutations.partition import membership
 
 _MERGES_AT_ONCE = 24  # a step merges up to one cluster in this many
 _MOST_SWEEPS = 12
@@ -25,7 +25,7 @@ class _ClusterSums:
 
     @staticmethod
     def of(theta: Floats, labels: Ints) -> _ClusterSums:
-        members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+        members = membership(labels).T
         own = members @ theta.diagonal()
         return _ClusterSums(members.sum(axis=1), own, members @ (members @ theta.T).T - np.diag(own))
 

@@ -1,7 +1,5 @@
 """The best conjugate of a group: which node should play which part?"""
 
-from __future__ import annotations
-
 import numpy as np
 
 from symtheory._core.tolerances import ROUNDING

@@ -1,7 +1,5 @@
 """Groups that make ‖Θ − QΘ‖² + price · (the rank of Q) small, for some prices."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass

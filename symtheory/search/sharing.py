@@ -12,6 +12,7 @@ from symtheory.graphs.automorphisms.automorphism_group import automorphisms
 from symtheory.groups import Group, young
 from symtheory.groups.permutations.action import Action, Move, components, inverse
 from symtheory.groups.permutations.orbitals import orbitals
+from symtheory.groups.permutations.partition import young_rank
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,7 @@ class Sharing:
     @property
     def is_young(self) -> bool:
         """Whether it shares no more than the permutations within its orbits do, and no less."""
-        sizes = np.bincount(self.action.orbit_labels)
-        return bool(self.rank == len(sizes) ** 2 + np.count_nonzero(sizes > 1))
+        return self.rank == young_rank(np.bincount(self.action.orbit_labels))
 
     def averaged(self, weights: Floats) -> Floats:
         """Q(W), layer by layer."""

@@ -1,7 +1,5 @@
 """The best subgroup of each conjugacy class. Conjugates have equal dimensions, but not equal biases."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

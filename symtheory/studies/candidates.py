@@ -1,7 +1,5 @@
 """The symmetries that are compared on some nodes: those asked for, and the usual ones beside them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias

@@ -1,7 +1,5 @@
 """What a row of closed forms claims about its simulation, in a form that does not depend on Θ's scale."""
 
-from __future__ import annotations
-
 import math
 import sys
 

@@ -1,7 +1,5 @@
 """Whether a function or a layer is equivariant, with a counterexample if it is not."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The laws of representations and projections. Each check raises an `AssertionError` that names the broken law."""
 
-from __future__ import annotations
-
 import json
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The parts of Θ⊥ that disturb the tied fit: see section 4 of docs/theory.md."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Risk as a function of n: which formula holds where."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

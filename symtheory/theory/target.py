@@ -1,7 +1,5 @@
 """How a model's Θ lies relative to a symmetry: the norms that the closed forms are made of."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from functools import cached_property

@@ -4,8 +4,6 @@ Drawing normals is most of a trial's cost. NumPy uses the same exact method one 
 takes longer, since the branch for the sign cannot be predicted.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """The command curves."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Annotated, Any

@@ -1,7 +1,5 @@
 """Adjacency matrices in files, and how to tell a table of one from an edge list."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from symtheory.files.delimited import Table, are_words, is_number, is_word

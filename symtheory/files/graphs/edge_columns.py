@@ -1,7 +1,5 @@
 """Which column of an edge list is what."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

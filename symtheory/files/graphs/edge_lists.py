@@ -1,7 +1,5 @@
 """Edge lists in delimited text: plain, CSV, SNAP and KONECT."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

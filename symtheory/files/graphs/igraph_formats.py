@@ -1,7 +1,5 @@
 """GML and Pajek, which igraph reads once one graph is cut out of the file."""
 
-from __future__ import annotations
-
 import html
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """graph6, DIMACS, and NetworkX's edge lists with dictionaries."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Read a graph from any of the supported files."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Edges as a file lists them, and the rules, the same for every format, by which they become a graph."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """GraphML and GEXF, of any version. NetworkX's readers drop nested nodes and refuse mixed directions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, fromstring
 

@@ -1,7 +1,5 @@
 """What all saved JSON files share: a format number, a kind, the versions, and strict JSON."""
 
-from __future__ import annotations
-
 import json
 import math
 import platform

@@ -4,8 +4,6 @@ A kind has a module here with `findings(result)`, `inputs(result)` and `rebuilt(
 on use, so that saving a verification does not load pandas or scikit-learn.
 """
 
-from __future__ import annotations
-
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType

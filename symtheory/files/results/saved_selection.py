@@ -1,7 +1,5 @@
 """The saved form of a `Selection`."""
 
-from __future__ import annotations
-
 from numbers import Real
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """The saved form of a `Tradeoff` and of a `Verification`."""
 
-from __future__ import annotations
-
 import dataclasses
 from dataclasses import replace
 from typing import Any

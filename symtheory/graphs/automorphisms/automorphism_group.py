@@ -1,7 +1,5 @@
 """The automorphism group of a graph."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

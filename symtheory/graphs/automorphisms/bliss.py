@@ -1,7 +1,5 @@
 """igraph's Bliss algorithm, for the automorphisms and a canonical order of a coloured graph."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import dataclass, field
 from functools import cached_property

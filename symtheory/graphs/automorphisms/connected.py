@@ -1,7 +1,5 @@
 """Work on a graph one connected component at a time, and only once for all its copies."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Which weights count as equal."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Nodes lined up so that each part of a reduced graph, and each family within it, is one run of places."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -5,8 +5,6 @@ for a list of the graph's nodes, and two parts of one colour have lists that mat
 the graph's group is the remaining graph's, extended by all shuffles within each *family* of merged parts.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Find clusters: spectral clustering, and a refinement that lowers the coarsening error."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,9 +8,9 @@ from scipy import sparse
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Ints, Sparse
-from symtheory.graphs.coarsening.k_means import k_means, membership
+from symtheory.graphs.coarsening.k_means import k_means
 from symtheory.graphs.graphons.cuts import good_cut
-from symtheory.groups.permutations.partition import cluster_numbers
+from symtheory.groups.permutations.partition import cluster_numbers, membership
 
 _SWEEPS = 30
 _SPARSE_SHARE = 0.05  # of the entries; with more, dense products are quicker

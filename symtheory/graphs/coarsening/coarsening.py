@@ -1,7 +1,5 @@
 """Coarsening: make a graph symmetric by averaging it over clusters."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,20 +1,13 @@
 """k-means within the clusters of a coarser partition, which no library's version can be held to."""
 
-from __future__ import annotations
-
 import numpy as np
-from scipy import sparse
 
-from symtheory._core.types import Floats, Ints, Sparse
+from symtheory._core.types import Floats, Ints
+from symtheory.groups.permutations.partition import membership
 
 _STARTS = 4
 _TRIALS = 4  # points drawn for each new centre, of which the best is kept
 _SWEEPS = 50
-
-
-def membership(labels: Ints) -> Sparse:
-    """The indicator of each cluster, as a column."""
-    return sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
 
 
 def k_means(points: Floats, count: int, parents: Ints, rng: np.random.Generator) -> Ints:

@@ -1,7 +1,5 @@
 """The cut norm: exact for small matrices, and a certified interval for the rest."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field

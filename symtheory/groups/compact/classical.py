@@ -1,7 +1,5 @@
 """SO(n), O(n), SU(n) and U(n), as real matrices."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The group that given matrices generate."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import cached_property, reduce

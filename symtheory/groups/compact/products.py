@@ -1,7 +1,5 @@
 """The product of two groups of any kind. Its elements are pairs."""
 
-from __future__ import annotations
-
 import reprlib
 from abc import abstractmethod
 from collections.abc import Sequence

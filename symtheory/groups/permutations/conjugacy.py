@@ -1,7 +1,5 @@
 """Conjugacy classes: by cycle type for S_n, factor by factor for direct products, else from a listing."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections import Counter

@@ -1,7 +1,5 @@
 """Number the elements of a group, so that whole sets of them can be handled as arrays."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from symtheory._core.types import Ints

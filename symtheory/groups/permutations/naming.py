@@ -1,7 +1,5 @@
 """The name of a permutation group, where one can be proved."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A partition of the nodes, from any of the forms that users hold one in."""
 
-from __future__ import annotations
-
 import reprlib
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -10,9 +8,10 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from symtheory._core.checks import is_instance, require_degree, whole_number
-from symtheory._core.types import Ints
+from symtheory._core.types import Ints, Sparse
 from symtheory.columns.names import Unnamed, Unordered, as_names
 
 Clustering: TypeAlias = Iterable[Hashable] | Iterable[Iterable[Hashable]] | Mapping[Any, Hashable]
@@ -122,3 +121,13 @@ def _own_order(nodes: list[Any]) -> tuple[str, ...]:
 
 def _are_numbers(nodes: list[Any]) -> bool:
     return bool(nodes) and all(isinstance(node, Integral) for node in nodes)
+
+
+def membership(labels: Ints) -> Sparse:
+    """Return the matrix with a 1 at (i, labels[i]): the indicator of each cluster, as a column."""
+    return sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
+
+
+def young_rank(sizes: Ints) -> int:
+    """Return the rank of Q for clusters of these sizes: a weight for each block, and for each large diagonal."""
+    return len(sizes) ** 2 + int(np.count_nonzero(sizes > 1))

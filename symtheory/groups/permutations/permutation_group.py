@@ -17,6 +17,7 @@ from symtheory._core.types import Floats, Ints, Seed, Sparse
 from symtheory.columns.names import as_names
 from symtheory.groups.compact_group import LARGEST_LISTED, TYPED_NOISE, CompactGroup, Precision
 from symtheory.groups.permutations.action import Action, Move, image_list, is_odd
+from symtheory.groups.permutations.partition import young_rank
 from symtheory.groups.permutations.structures.recognition import recognise, shuffles_its_orbits
 from symtheory.groups.permutations.structures.schreier_sims import Chain
 from symtheory.groups.permutations.structures.shuffles import Clusters, shuffle_count
@@ -155,7 +156,7 @@ class Group(CompactGroup):
             return True
         sizes = np.bincount(self._action.orbit_labels)
         # The rank is a quick test that nearly all other groups fail.
-        is_doubly_transitive = self._structure.rank == len(sizes) ** 2 + np.count_nonzero(sizes > 1)
+        is_doubly_transitive = self._structure.rank == young_rank(sizes)
         return bool(is_doubly_transitive and self.order == shuffle_count(self._action.orbit_labels))
 
     @property

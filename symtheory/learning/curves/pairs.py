@@ -1,7 +1,5 @@
 """Pairs of training sets, and the rows that judge them. All are contiguous, or made of whole groups."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From the risks of each fold to bands, ties and crossovers."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

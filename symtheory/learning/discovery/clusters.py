@@ -1,7 +1,5 @@
 """Clusters from data: split them, merge them and move single nodes, while the tied fit's error falls."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
@@ -12,6 +10,7 @@ from scipy.linalg import eigh
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.groups.permutations.action import cells
+from symtheory.groups.permutations.partition import young_rank
 from symtheory.learning.discovery.cluster_fit import ClusterFit, NodeRows
 from symtheory.learning.discovery.node_data import NodeData
 
@@ -54,7 +53,7 @@ class Clusterings:
             if data.is_invariant:
                 error, rank = fit.error / data.size, fit.count
             else:
-                error, rank = fit.error, fit.count**2 + int(np.count_nonzero(fit.sizes > 1))
+                error, rank = fit.error, young_rank(fit.sizes)
             labelling = -2 * float(fit.sizes @ np.log(fit.sizes / data.size))
             return data.description_length(error, rank * math.prod(data.channels)) + labelling
 

@@ -1,7 +1,5 @@
 """The searches on data, run together."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

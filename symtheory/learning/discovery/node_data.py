@@ -1,7 +1,5 @@
 """Data by node, and the yardstick by which a search compares its own fits."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Permutation groups from data: near-automorphisms of a free fit, judged by their own tied fits."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """How a layer applies its weights for any representation: irreducible by irreducible."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -5,8 +5,6 @@ Each module takes x (inputs, samples, in_channels) and a weight (rank, in_channe
 and the scale of the weights are part of the checkpoint format.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Modules with tensors that come from the symmetry, and are not learnt."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """The graph convolution of G-Net (gc)."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import Tensor, nn

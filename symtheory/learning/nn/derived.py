@@ -1,7 +1,5 @@
 """Representations that follow from another one's matrices."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from dataclasses import dataclass

@@ -1,15 +1,14 @@
 """The nonlinearity for representations that pointwise functions would break."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
+from symtheory.groups.permutations.partition import membership
 from symtheory.learning.nn.constants import FixedMatrix, WithConstants, wide
 from symtheory.learning.nn.derived import OnLengths
-from symtheory.learning.nn.spaces import membership, vectors_of
+from symtheory.learning.nn.spaces import vectors_of
 from symtheory.reps.representation import Representation, as_representation
 
 

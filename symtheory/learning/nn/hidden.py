@@ -1,7 +1,5 @@
 """The design of a network's hidden layers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from torch import Tensor

@@ -1,7 +1,5 @@
 """The equivariant linear layer."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from typing import Any
@@ -13,10 +11,11 @@ from torch import Tensor, nn
 from symtheory._core.checks import require_entries, whole_number
 from symtheory._core.types import Seed
 from symtheory.groups import Group
+from symtheory.groups.permutations.partition import membership
 from symtheory.learning.nn.by_irreducible import IsotypicMixing
 from symtheory.learning.nn.by_orbital import ClusterMixing, LoneMixing, NoMixing, OrbitalMixing, PointMixing
 from symtheory.learning.nn.constants import FixedMatrix, WithConstants, wide
-from symtheory.learning.nn.spaces import INEXACT, membership, only_permutes
+from symtheory.learning.nn.spaces import INEXACT, only_permutes
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
 
 Mixing = ClusterMixing | LoneMixing | OrbitalMixing | NoMixing | PointMixing | IsotypicMixing

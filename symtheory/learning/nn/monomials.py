@@ -1,7 +1,5 @@
 """Products of hidden features, which reach outputs whose irreducibles the inputs lack."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Iterator

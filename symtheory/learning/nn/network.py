@@ -1,7 +1,5 @@
 """G-Net: equivariant linear layers, with nonlinearities that keep the symmetry."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any

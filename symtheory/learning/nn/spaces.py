@@ -1,7 +1,5 @@
 """The representations that hidden layers carry."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -9,8 +7,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from symtheory._core.tolerances import ROUNDING
-from symtheory._core.types import Floats, Ints, Sparse
+from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
+from symtheory.groups.permutations.partition import membership
 from symtheory.learning.nn.derived import OnOrbit, OnSignedPoints, generators_of
 from symtheory.reps import Projection, Representation
 
@@ -109,11 +108,6 @@ def vectors_of(phi: Representation) -> Ints:
         sets = sparse.csc_array(sets)
         firsts = np.repeat(sets.indices[sets.indptr[:-1]], np.diff(sets.indptr))
         together = sparse.coo_array((np.ones(sets.nnz), (firsts, sets.indices)), shape=together.shape)
-
-
-def membership(labels: Ints) -> Sparse:
-    """The matrix with a 1 at (i, labels[i])."""
-    return sparse.csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
 
 
 def reach(Q: Projection, known: Floats | None = None) -> Floats:

@@ -1,7 +1,5 @@
 """The character table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce

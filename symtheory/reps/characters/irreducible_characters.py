@@ -1,7 +1,5 @@
 """The irreducible characters of one direct factor: a row for each, a column for each class."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from functools import cache
 

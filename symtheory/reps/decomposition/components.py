@@ -1,7 +1,5 @@
 """Isotypic components: all the copies of one real irreducible."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

@@ -3,8 +3,6 @@
 For a generating element they are φ(g) W = W ψ(g), and for the algebra a W = W a′: one form for both.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from symtheory._core.checks import TooLargeError, require_entries

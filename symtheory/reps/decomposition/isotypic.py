@@ -1,7 +1,5 @@
 """The real isotypic decomposition."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

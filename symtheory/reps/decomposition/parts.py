@@ -4,8 +4,6 @@ A tensor product is split one pair of irreducibles at a time, so the matrices st
 multiplicities are exact integers. Bases are written out only when someone asks for them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

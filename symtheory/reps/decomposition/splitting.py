@@ -5,8 +5,6 @@ equivariant map links two of them only if they are copies of each other, and the
 isometry, which aligns their bases. The third map checks the result. No character table is needed.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """All permutations within large clusters: the orbitals are blocks, so whole rows are added and copied."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Any matrices: in a basis of irreducibles, Schur's lemma leaves one number for each pair of copies and unit."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

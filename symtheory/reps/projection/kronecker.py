@@ -3,8 +3,6 @@
 Channels are the case in which the right factor has no symmetry.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """(Signed) permutations: Q replaces each entry by the mean of its orbital."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """No symmetry: every map is equivariant."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

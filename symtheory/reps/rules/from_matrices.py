@@ -4,8 +4,6 @@ Orthogonal matrices and antisymmetric ones, paired for inputs and outputs, alway
 group. So there are no relations to check.
 """
 
-from __future__ import annotations
-
 import reprlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace

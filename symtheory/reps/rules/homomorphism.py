@@ -1,7 +1,5 @@
 """Extend (signed) permutations of the generators to the whole group, or prove that they cannot be."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

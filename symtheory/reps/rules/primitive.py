@@ -1,7 +1,5 @@
 """Rules that are not built from others: given images, signs, harmonics, and blocks of the defining matrices."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """A representation on a subgroup. The subgroup comes as a rule whose matrices lie in the group."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Groups and representations as plain JSON data."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, fields
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The true optimum over all permutation groups on a few nodes, by branch and bound."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The formulas have the last word on a search's proposals."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from functools import cache

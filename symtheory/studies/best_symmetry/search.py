@@ -1,7 +1,5 @@
 """The best permutation group for a known Θ."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass

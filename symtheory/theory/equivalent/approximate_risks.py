@@ -1,7 +1,5 @@
 """Bias and variance from the fixed point."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import lru_cache

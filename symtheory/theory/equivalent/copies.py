@@ -1,7 +1,5 @@
 """A penalised fit splits exactly into one problem for each copy of an irreducible in the outputs."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ For one output it follows from the term ½ log(1 − tr κ² / n) in the mean lo
 matrix. An irreducible of higher dimension is treated as one output with more equations.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -4,8 +4,6 @@ With C = n Σ ⊗ A and the penalty Λ, the fit's mean is Θ shrunk by κ = C^½
 A + τ(κ) / n = I, where τ is the trace over the inputs. All arrays here lie along A's eigenvectors.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from symtheory._core.types import Floats

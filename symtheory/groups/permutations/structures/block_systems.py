@@ -1,7 +1,5 @@
 """Block systems: the partitions of the points that a group preserves, each given by labels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A group as a direct product of factors on disjoint sets of nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import numpy as np

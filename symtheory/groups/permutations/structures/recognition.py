@@ -1,7 +1,5 @@
 """Recover a group's structure from bare generators. Every step is a proof; only the search is random."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain, islice
 

@@ -1,7 +1,5 @@
 """Stabiliser chains, by the Schreier-Sims algorithm on whole batches of permutations."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice

@@ -1,7 +1,5 @@
 """Structures of groups that shift a ring or a torus."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -4,8 +4,6 @@ Each kind of structure answers the same questions exactly: order, rank, membersh
 and the orbital of a pair. Only `Generic` and its subclasses need arrays that are quadratic in the number of points.
 """
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections import Counter

@@ -4,8 +4,6 @@ The orbitals that start at a point are the orbits of its stabiliser, its *suborb
 carried along a Schreier tree until its first point is the root of its orbit, and then looked up.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The search for a small group's classes of subgroups."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

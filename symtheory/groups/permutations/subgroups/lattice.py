@@ -1,7 +1,5 @@
 """The subgroups of a small group, up to conjugacy and with their inclusions."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress

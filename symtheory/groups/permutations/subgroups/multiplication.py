@@ -1,7 +1,5 @@
 """A small group as its multiplication table. A subgroup is a sorted array of element numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 
