@@ -27,7 +27,7 @@ def graph() -> Graph:
 
 
 def mirror() -> Group:
-    """Swap left and right."""
+    """Return the group that swaps left and right."""
     other_side = str.maketrans("LR", "RL")
     return Group([[JOINTS.index(name.translate(other_side)) for name in JOINTS]])
 

@@ -78,7 +78,7 @@ def real_array(value: Any, name: str) -> Floats:
 
 
 def is_instance(value: object, module: str, class_name: str) -> bool:
-    """`isinstance` that imports nothing: no value comes from a library that was never loaded."""
+    """Test `isinstance` without importing the module: no value comes from a library that was never loaded."""
     return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import rich.progress
 
 Progress = Callable[[int, int], None]
-"""It is told the steps done, and the steps wanted."""
+"""A function that is called with the number of steps done and the number wanted."""
 
 _Item = TypeVar("_Item")
 
@@ -25,7 +25,7 @@ _ONE_LINE = threading.Lock()
 
 @contextmanager
 def progress_line(steps: str, progress: bool | Progress = True) -> Iterator[Progress]:
-    """The function to report to. `steps` is a plural, such as "trials".
+    """Provide the function to which a loop reports its progress. `steps` is a plural, such as "trials".
 
     `progress` is the user's choice: a line, none, or a function of their own. Of nested loops only the
     outermost shows a line.
@@ -44,7 +44,7 @@ def progress_line(steps: str, progress: bool | Progress = True) -> Iterator[Prog
 
 
 def tracked(items: Collection[_Item], steps: str, progress: bool | Progress = True) -> Iterator[_Item]:
-    """The items, with a report after each."""
+    """Yield the items, and report progress after each."""
     with progress_line(steps, progress) as report:
         for done, item in enumerate(items, start=1):
             yield item
@@ -52,7 +52,7 @@ def tracked(items: Collection[_Item], steps: str, progress: bool | Progress = Tr
 
 
 class _Line:
-    """A terminal shows it in place and erases it at the end. A log or a notebook gets a line now and then."""
+    """A progress line. A terminal redraws and finally erases it, and a log gets a new line now and then."""
 
     def __init__(self, steps: str) -> None:
         self._steps, self._start = steps, monotonic()

@@ -25,7 +25,7 @@ _ADD_TO_A_RUN = ("plot", "predict")
 
 
 class Folder:
-    """Files are written to a hidden folder inside, and take the place of the command's earlier run together.
+    """A run's files. They are written to a hidden folder, and then replace the command's earlier run together.
 
     A file is ours only if the record lists it with its present content. No other is replaced or removed, and
     no input. Without `--out`, each run gets a new folder.
@@ -53,7 +53,7 @@ class Folder:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """A result that is complete is kept, even if a figure fails or the reader of the output leaves."""
+        """Keep a result that is complete, even if a figure fails or the reader of the output leaves."""
         try:
             if self._has_result:
                 self.save()
@@ -66,7 +66,7 @@ class Folder:
 
     @cached_property
     def _path(self) -> Path:
-        """A new folder is made for its first file, so that a refusal leaves no empty one behind."""
+        """The folder. A new one is made only for its first file, so that a refusal leaves no empty one behind."""
         return self._output.out or _new_folder(self._command)
 
     @cached_property
@@ -115,7 +115,7 @@ class Folder:
         return [self._path / name for name in names]
 
     def _replace_run(self, digests: dict[str, str]) -> None:
-        """The old result goes first and the new one comes last, so a kill between them leaves none at all."""
+        """Replace the earlier run. Its result goes first and the new one comes last, so a kill leaves no mixture."""
         path, ours = self._path, self._ours()
         read = [name for name in ours if self._is_input(name)]
         # Predictions and figures from a run that lies here belong to that run, and go when it goes.

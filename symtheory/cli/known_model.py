@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class KnownProblem:
-    """`generators` tells, for each row of --subgroups, which conjugate it is."""
+    """A known model with what to compare on it. `generators` tells which conjugate each row of --subgroups is."""
 
     model: st.LinearModel
     nodes: Sequence[str]

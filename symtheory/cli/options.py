@@ -167,5 +167,5 @@ def whole_numbers(texts: list[str], option: str) -> list[int]:
 
 
 def _is_whole_number(word: str) -> bool:
-    """A leading zero gives away a thousands separator, as in 1,000."""
+    """Test for a whole number without a leading zero, which would be the rest of one such as 1,000."""
     return word.isdecimal() and len(word) <= _MOST_DIGITS and word == str(int(word))

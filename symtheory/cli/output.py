@@ -12,7 +12,7 @@ _UNLIMITED_WIDTH = 10_000
 
 
 class Report:
-    """With --json, remarks go to standard error and tables nowhere, so that standard output is pure JSON."""
+    """A command's output. With --json, remarks go to standard error and tables nowhere, to leave pure JSON."""
 
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
@@ -21,12 +21,12 @@ class Report:
         print(text, file=sys.stderr if self.as_json else sys.stdout, flush=True)
 
     def text(self, text: str) -> None:
-        """Part of the result itself, which the JSON output holds in its own way."""
+        """Print part of the result itself, unless the JSON output holds it."""
         if not self.as_json:
             print(text, flush=True)
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], text: Sequence[str]) -> None:
-        """Cells are never cut short or read as markup. The columns that `text` names are set to the left."""
+        """Print a table whose cells are never cut short or read as markup. The `text` columns are set to the left."""
         from rich import box
         from rich.console import Console
         from rich.table import Column, Table
@@ -50,7 +50,7 @@ class Report:
 
 
 def blank_figure(width: float, height: float) -> Any:
-    """One that needs no screen."""
+    """Return a figure that needs no screen."""
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), layout="constrained")
@@ -61,7 +61,7 @@ def number(value: float) -> str:
 
 
 def digits(order: int) -> str:
-    """`str` refuses integers of over 4,300 digits."""
+    """Return all the digits of an integer. `str` refuses one of over 4,300."""
     return str(Decimal(order))
 
 

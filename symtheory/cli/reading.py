@@ -31,7 +31,7 @@ def read_graph(path: Path, reading: GraphReading, report: Report) -> st.Graph:
 def graph_and_nodes(
     path: Path | None, reading: GraphReading, report: Report
 ) -> tuple[st.Graph | None, Sequence[str] | None]:
-    """Either may be missing: a list of nodes needs no graph."""
+    """Return the graph and the nodes. Either may be None, and a list of nodes needs no graph."""
     if path is not None:
         graph = read_graph(path, reading, report)
         return graph, graph.nodes
@@ -58,7 +58,7 @@ def asked_for(domain: Domain, wanted: Candidates, report: Report) -> Iterator[Na
 
 
 def generators_by_name(G: st.Group, nodes: Sequence[str]) -> str:
-    """In cycles, such as (north south), (east west)."""
+    """Write the generators as cycles of names, such as (north south), (east west)."""
     separator = ", " if any(" " in name for name in nodes) else " "
     generators = (
         "".join(f"({separator.join(nodes[node] for node in cycle)})" for cycle in move.cycles())

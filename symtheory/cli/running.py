@@ -32,7 +32,7 @@ class Status(IntEnum):
 
 
 def as_command(function: Callable[..., Status | None]) -> Callable[..., None]:
-    """The function as Typer calls it. A parameter whose type is a dataclass stands for an option a field.
+    """Wrap a function for Typer. A parameter whose type is a dataclass stands for one option for each field.
 
     A parameter `folder` gets the `Folder` of this run, which takes every other path among the options for an input.
     """
@@ -72,7 +72,7 @@ def _folder(command: str, options: dict[str, Any]) -> Folder:
 
 @contextmanager
 def _exit_status() -> Iterator[None]:
-    """Left to Python or Typer, a failure exits with 1, which a script would take for "disagrees"."""
+    """Map failures to exit statuses. Python and Typer would exit with 1, which a script takes for "disagrees"."""
     from symtheory.montecarlo.stops import ExecutorLost, Terminated, stop_on_sigterm
 
     gets_signals = threading.current_thread() is threading.main_thread()

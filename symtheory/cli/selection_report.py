@@ -17,7 +17,7 @@ _MOST_NAMED_TIES = 5
 
 
 def show_selection(result: st.Selection, generators: Mapping[str, str], report: Report) -> None:
-    """`generators` tells, for each row of --subgroups, which conjugate it is."""
+    """Print the ranking. `generators` tells, for each row of --subgroups, which conjugate it is."""
     rows = [*result.table.to_dict("records"), *result._baseline_rows]
     numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if result.table[name].notna().any())]
     columns = {"group": [row["group"] for row in rows]}
@@ -59,7 +59,7 @@ def _show_ties(ties: list[str], report: Report) -> None:
 
 
 def _show_best_finding(result: st.Selection, report: Report) -> None:
-    """The saved result describes the others too."""
+    """Print the best symmetry that a search found. The saved result describes the others too."""
     for name, saved in list(result.found.items())[:1]:
         report.say(
             f"{name if name == result.best else f'The best that was found, {name}'}: {Finding._from_dict(saved)}"

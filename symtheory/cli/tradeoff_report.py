@@ -16,7 +16,7 @@ APPROXIMATELY = "≈"
 
 
 def formula_cell(row: Any, value: float) -> str:
-    """A number that a row's formula gave."""
+    """Format a number from a row's formula, and mark it if that is approximate."""
     return f"{APPROXIMATELY} {number(value)}" if row.is_approximate else number(value)
 
 

@@ -18,7 +18,7 @@ from symtheory.columns.matching import (
 from symtheory.columns.names import Nodes, are_named, some, unnamed
 
 Layouts: TypeAlias = tuple[Layout, Layout]
-"""Those of the inputs and of the outputs."""
+"""The layouts of the inputs and of the outputs."""
 
 Wanted: TypeAlias = tuple[Layout | None, Layout | None]
 """A symmetry's layouts. A side has none if nothing tells which of its coordinates belong to a node."""

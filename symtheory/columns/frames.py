@@ -24,7 +24,7 @@ def _frame(table: Any) -> Any:
 
 
 def _is_pandas(table: Any) -> bool:
-    """Narwhals refuses repeated labels, which we allow, and has no index. So pandas keeps its own frames."""
+    """Test for a pandas frame. It bypasses Narwhals, which has no index and refuses repeated labels."""
     return is_instance(table, "pandas", "DataFrame")
 
 

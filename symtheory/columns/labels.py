@@ -48,7 +48,7 @@ def _find(labels: Sequence[str], nodes: Sequence[str], spare: int) -> Ints | Non
 
 
 def _surroundings(name: str, labels: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """What stands before and after the name in the labels. Node 7 does not occur in 17."""
+    """Yield the prefix and the suffix around each occurrence of a name in the labels. 7 does not occur in 17."""
     before = r"(?<!\d)" if name[:1].isdecimal() else ""
     after = r"(?!\d)" if name[-1:].isdecimal() else ""
     occurrence = re.compile(before + re.escape(name) + after)
@@ -58,7 +58,7 @@ def _surroundings(name: str, labels: Sequence[str]) -> Iterator[tuple[str, str]]
 
 
 def namings(labels: Sequence[str], count: int) -> Iterator[tuple[str, ...]]:
-    """The ways to read `count` nodes' names out of the labels alone, the plainest first."""
+    """Yield the ways to read `count` nodes' names out of the labels alone, the plainest first."""
     choices = [labels]
     if len(labels) == count or not is_counting(labels):
         for parting in _PARTINGS:
@@ -109,7 +109,7 @@ def own_names(labels: Sequence[str], count: int, what: str) -> Nodes:
 
 
 def _one_reading(labels: Sequence[str], readings: Sequence[Sequence[str]], what: str) -> Nodes:
-    """x_left_hip may be the channel x of left_hip, or the channel hip of x_left."""
+    """Choose among readings, or refuse: x_left_hip may be the channel x of left_hip, or hip of x_left."""
     by_grouping = {frozenset(map(frozenset, grid_of(labels, x).tolist())): x for x in reversed(readings)}
     if len(by_grouping) <= 1:
         return readings[0] if readings else None

@@ -144,7 +144,7 @@ def places_of(fitted: Sequence[str], labels: Sequence[str], what: str) -> list[i
 
 
 def require_one_order(nodes_by_name: Mapping[str, Nodes], what: str) -> None:
-    """Unlabelled numbers cannot follow two symmetries that have the same nodes in different orders."""
+    """Refuse unlabelled numbers if two symmetries list the same nodes in different orders."""
     seen: dict[frozenset[str], tuple[str, tuple[str, ...]]] = {}
     for name, nodes in nodes_by_name.items():
         if nodes is not None:
@@ -157,7 +157,7 @@ def require_one_order(nodes_by_name: Mapping[str, Nodes], what: str) -> None:
 
 
 def positions(labels: Sequence[str], nodes: Sequence[str], what: str) -> tuple[Ints, str]:
-    """The node that each label means, and how: by name, or else as a position from 0. Labels may repeat."""
+    """Return the node that each label means, and how: by name, or else as a position from 0. Labels may repeat."""
     readings = [
         ("by name", labels, nodes),
         ("by name", list(map(folded, labels)), list(map(folded, nodes))),
@@ -221,7 +221,7 @@ def _width(columns: Columns) -> int:
 
 
 def _count(columns: Columns, nodes: Nodes, channels: int, what: str) -> int:
-    """The number of nodes, if the columns suit it."""
+    """Return the number of nodes, or refuse columns that do not divide among them."""
     width = _width(columns)
     if nodes is None:
         if width % channels:
@@ -250,7 +250,7 @@ def _require_order(nodes: Nodes, problem: str, remedy: str) -> None:
 
 
 def _require_one_reading(labels: Sequence[str], nodes: Sequence[str], grid: Ints, what: str) -> None:
-    """A number within a label, as in s2 or a_2, need not be a node's: it may count columns or channels."""
+    """Refuse labels whose numbers, as in s2 or a_2, may count columns or channels instead of naming nodes."""
     if not all(map(str.isdecimal, nodes)) or all(label[:1].isdecimal() for label in labels):
         return
     is_shuffled = (np.diff(grid[:, 0]) < 0).any()

@@ -18,7 +18,7 @@ LIST_THE_NODES = "list the nodes in the columns' order (--nodes FILE, or nodes= 
 
 
 class Unordered(tuple[str, ...]):
-    """Names in an order that is an accident, as in an edge list or a set: position means nothing."""
+    """Node names whose order is an accident, as in an edge list or a set. Nothing may be matched to it by position."""
 
 
 class Unnamed(tuple[str, ...]):
@@ -26,7 +26,7 @@ class Unnamed(tuple[str, ...]):
 
 
 def as_names(nodes: Iterable[object]) -> tuple[str, ...]:
-    """The nodes as text, in a tuple of the same kind."""
+    """Return the nodes as a tuple of text that stays `Unordered` or `Unnamed` if they were."""
     return nodes if isinstance(nodes, Unordered | Unnamed) else tuple(map(str, nodes))
 
 
@@ -49,7 +49,7 @@ def in_order(names: tuple[str, ...], order: Iterable[int]) -> tuple[str, ...]:
 
 
 def node_names(nodes: Iterable[object]) -> tuple[str, ...]:
-    """Distinct names as text."""
+    """Return the nodes as text, and refuse a name that is repeated."""
     names = as_names(nodes)
     if not require_degree(len(names)):
         raise ValueError("the graph has no nodes.")
@@ -60,12 +60,12 @@ def node_names(nodes: Iterable[object]) -> tuple[str, ...]:
 
 
 def is_numbered(names: Sequence[str]) -> bool:
-    """Whether they are 0, 1, 2, ... or 1, 2, 3, ..., in order and without gaps."""
+    """Test whether the names are 0, 1, 2, ... or 1, 2, 3, ..., in order and without gaps."""
     return names[0] in ("0", "1") and all(name == str(i) for i, name in enumerate(names, int(names[0])))
 
 
 def serial_numbers(names: Sequence[str]) -> list[int] | None:
-    """The numbers in V1, V2, ... or x0, x1, ..., as programs head columns; None for other names."""
+    """Return the numbers in labels such as V1, V2, ... or x0, x1, ..., and None for other names."""
     stem = names[0].rstrip(digits)
     endings = [name.removeprefix(stem) for name in names]
     if not all(name.startswith(stem) for name in names) or not all(map(str.isdecimal, endings)):
@@ -76,7 +76,7 @@ def serial_numbers(names: Sequence[str]) -> list[int] | None:
 
 
 def without_common_ends(names: Sequence[str]) -> list[str]:
-    """north and east, of x_north_in and x_east_in. A number is never cut."""
+    """Strip the prefix and suffix that all names share, as x_ and _in of x_north_in. A number is never cut."""
     prefix = _common_start(names)
     rests = [name.removeprefix(prefix) for name in names]
     suffix = _common_start([rest[::-1] for rest in rests])[::-1]
@@ -88,23 +88,23 @@ def _common_start(names: Sequence[str]) -> str:
 
 
 def is_counting(names: Sequence[str]) -> bool:
-    """Whether the names only count their own positions."""
+    """Test whether the names only count their own positions, as V1, V2, V3 do."""
     numbers = serial_numbers(names)
     return numbers is not None and numbers == sorted(numbers)
 
 
 def without_zero_fraction(name: str) -> str:
-    """7 for 7.0 and 7,0: a column with one gap turns a table's whole numbers into floats."""
+    """Turn 7.0 and 7,0 into 7: one gap in a column makes floats of a table's whole numbers."""
     return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", name)
 
 
 def folded(name: str) -> str:
-    """A name without what a reader would overlook: case, spacing and a spreadsheet's leading apostrophe."""
+    """Normalise a name's case and spacing, and drop a spreadsheet's leading apostrophe."""
     plain = unicodedata.normalize("NFKC", name).casefold().lstrip("'")
     return without_zero_fraction(" ".join(plain.split()))
 
 
 def some(names: Sequence[str], limit: int = 3) -> str:
-    """The first few, for a message."""
+    """Quote the first few names, for a message."""
     shown = ", ".join(repr(name[:40]) for name in names[:limit])
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

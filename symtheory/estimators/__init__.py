@@ -11,7 +11,7 @@ __all__ = ["Estimator", "Projected", "Relaxed", "Soft", "Tied", "as_estimator"]
 
 
 def as_estimator(value: Estimator | str) -> Estimator:
-    """Where there are no data to choose penalties from, a name stands for the estimator without any."""
+    """Return an estimator. A name stands for the one without penalties, since there are no data to choose any."""
     if isinstance(value, Estimator):
         return value
     if value in ("soft", "relaxed", "ridge"):

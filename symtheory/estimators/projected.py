@@ -92,7 +92,7 @@ class Projected(Estimator):
 
 
 class ProjectedSolver(Solver):
-    """Its weights are the coordinates in `Q.basis`."""
+    """Projects the free fit. The weights are the coordinates in `Q.basis`."""
 
     def __init__(self, Q: Projection, ridge: float, backend: Backend) -> None:
         basis = Q.basis
@@ -160,7 +160,7 @@ class ProjectedFold:
 
 
 def weakened(problem: Problem, error: Callable[[float], float]) -> float:
-    """A fit that is projected afterwards needs less of a penalty: go down from the free fit's while that helps."""
+    """Lower the free fit's penalty for as long as that helps. A fit that is projected afterwards needs less."""
     free, error = problem.training.free, cache(error)
     # Past the largest eigenvalue the error is too flat to show the way.
     lowered = free.downhill(error, min(free.best, free.eigenvalue_range[1]), 1 / _STEP, free.margin)

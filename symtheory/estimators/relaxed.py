@@ -52,7 +52,7 @@ class Relaxed(Estimator):
 
     @classmethod
     def _of_paths(cls, tied_ridge: float, free_ridge: float) -> Relaxed:
-        """W is an equivariant map plus a free one, each with a ridge of its own."""
+        """Return the estimator that fits an equivariant map plus a free one, with these two ridges."""
         share = free_ridge / (tied_ridge + free_ridge)
         return cls(free_ridge * share, tied_ridge * share)
 
@@ -136,7 +136,7 @@ class Relaxed(Estimator):
         return equivalent.penalised_risk(target, n, self.ridge, self.stiffness)
 
     def _tail(self, target: Target, n: int) -> float:
-        """Only the equivariant weights can be without a penalty."""
+        """Return the tied fit's order, since only the equivariant weights can be without a penalty."""
         estimator, target = self._end(target) or (Tied(self.ridge), target)
         return estimator._tail(target, n)
 
@@ -145,7 +145,7 @@ class Relaxed(Estimator):
 
 
 def _path_ridges(stiffness: float, ridge: float) -> tuple[float, float]:
-    """Those of the equivariant path and of the free one."""
+    """Return the ridges of the equivariant path and of the free path."""
     free_ridge = ridge + stiffness
     return ridge * (free_ridge / stiffness), free_ridge
 

@@ -55,7 +55,7 @@ class Soft(Estimator):
         return self.ridge > 0
 
     def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
-        """The intercept is blended too, between the allowed one and the free fit's."""
+        """Blend the projected and the free fit, and likewise the allowed intercept and the free one."""
         data, t = problem.training, float(self.t)
         path = ProjectedPath(problem.constraint, *data.free.spectra)
         projected, free = path.linear(self.ridge), path.free_linear(self.ridge)

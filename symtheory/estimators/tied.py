@@ -79,12 +79,12 @@ class Tied(Estimator):
 
 
 def _is_all_or_nothing(Q: Projection) -> bool:
-    """If Q keeps every map or only zero, the tied fit is the projected one."""
+    """Test whether Q keeps every map or only zero, in which case the tied fit is the projected one."""
     return Q.rank in (0, math.prod(Q.shape))
 
 
 class TiedSolver(Solver):
-    """The blocks' regressions, for a stack of data sets at once."""
+    """Solves the regressions of the irreducible blocks, for a stack of data sets at once."""
 
     def __init__(self, Q: Projection, ridge: float, backend: Backend) -> None:
         self._ridge, self._backend, self._shape = ridge, backend, Q.shape
@@ -124,6 +124,6 @@ class TiedSolver(Solver):
         return as_columns(self._backend, self._backend.xp.asarray(rows).reshape(count, *self._shape))
 
     def _joined(self, weights: list[Array]) -> Array:
-        """From a (c, data sets, weights) array for each kind to a column for each data set."""
+        """Join a (c, data sets, weights) array for each kind of block into a column for each data set."""
         columns = [part.transpose(0, 2, 1).reshape(-1, part.shape[1]) for part in weights]
         return self._backend.xp.concatenate(columns)

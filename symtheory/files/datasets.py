@@ -47,7 +47,7 @@ def read_dataset(
 
 
 def _remark_on_constants(x: DataFile, rows: int, remark: Callable[[str], None]) -> None:
-    """A stuck sensor does not stop the fit, but it is unlike every other node, which counts against symmetry."""
+    """Remark on constant columns. A stuck sensor is unlike every other node, which counts against symmetry."""
     names = x.layout.labels or [f"column {place + 1}" for place in range(x.layout.width)]
     constant = [names[column] for column in np.flatnonzero(np.ptp(x.values[:rows], axis=0) == 0)]
     if len(constant) == len(names):

@@ -41,7 +41,7 @@ def keyword(cell: str) -> str:
 
 
 def is_word(cell: str) -> bool:
-    """Whether it is text: neither a number nor a mark for a missing one."""
+    """Test whether a cell is text: neither a number nor a mark for a missing one."""
     return not is_number(cell) and keyword(cell) not in _MISSING
 
 
@@ -68,7 +68,7 @@ class Table:
         return [row[index] for row in self.rows]
 
     def body(self) -> Table:
-        """All but the header row."""
+        """Return the table without its header row."""
         if len(self.rows) < 2:
             self.fail(0, "there is a header, but no data below it")
         return replace(self, rows=self.rows[1:], lines=self.lines[1:])

@@ -81,7 +81,7 @@ def _has_matching_labels(table: Table) -> bool:
 
 
 def square_table(table: Table) -> Labelled:
-    """A square matrix. Its shape tells which labels it has, even where they are numbers."""
+    """Read a square matrix. Its shape tells which labels it has, even where they are numbers."""
     height, width = len(table.rows), table.width
     if height == width:
         both = width > 1 and _has_both_labels(table)

@@ -108,7 +108,7 @@ def matched_clusters(path: PathLike, nodes: Sequence[str]) -> tuple[list[str], s
 
 
 def _one_a_line(text: str, nodes: Sequence[str], path: str) -> list[list[str]] | None:
-    """The clusters, if the lines list every node once. No other form has so few cells, all distinct."""
+    """Return the clusters if each line is one, and else None. No other form has so few cells, all distinct."""
     lines = text_lines(text)[0]
     for delimiter in ",;\t ":
         clusters = [

@@ -84,7 +84,7 @@ def read_pair(
 
 
 def _are_misaligned(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether most labels are shared, and not all at one distance: Y may well be X some rows later."""
+    """Test whether two files share most row labels at varying offsets. Y may well be X some rows later."""
     place = {label: row for row, label in enumerate(first)}
     if len(place) < len(first):
         return first != second and sorted(first) == sorted(second)
@@ -93,7 +93,7 @@ def _are_misaligned(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def read_rows(path: PathLike, fitted: Layout) -> DataFile:
-    """New inputs for a model whose own were matched as `fitted`. Columns that it does not use are skipped."""
+    """Read new inputs for a model whose own had the layout `fitted`. Columns that it does not use are skipped."""
     if fitted.labels is None:
         found = _read(path, fitted.nodes, len(fitted.channels))
     else:
@@ -158,7 +158,7 @@ def _header_and_body(table: Table, known: set[str], channels: int) -> tuple[list
 
 
 def _has_header(table: Table, known: set[str], channels: int) -> bool:
-    """Words above numbers make a header, and so do sensors' numbers, once for each channel."""
+    """Test whether the first row is a header: words above numbers, or sensors' numbers once for each channel."""
     first = table.rows[0]
     below = replace(table, rows=table.rows[1 : 1 + _ROWS_COMPARED] or table.rows)
     numeric = [index for index in range(table.width) if not are_words(below.column(index))]
@@ -219,7 +219,7 @@ def _row_labels(body: Table, header: list[str] | None, known: set[str], needed: 
 
 
 def _is_a_counter(body: Table, column: int, title: str | None) -> bool:
-    """Whole numbers that rise in equal steps, or at all under a title such as timestamp_ms."""
+    """Test for whole numbers that rise in equal steps, or that rise at all under a title such as timestamp_ms."""
     cells = body.column(column)
     if len(cells) < _FEWEST_STEPS or not all(map(str.isdecimal, cells)):
         return False

@@ -11,7 +11,7 @@ _GAP = 1.5  # times the usual step: months differ by less, and a missing row by 
 
 
 def check_times(series: DataFile, remark: Callable[[str], None]) -> None:
-    """Only numbers and ISO dates are checked, since 01/02/03 has several readings."""
+    """Refuse times that go back, and remark on gaps. Only numbers and ISO dates count: 01/02/03 is ambiguous."""
     for labels in series.row_labels:
         if len(labels) > 1:
             _check(series.path, pd.Series(labels), remark)

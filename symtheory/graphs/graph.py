@@ -29,7 +29,7 @@ from symtheory.graphs.rounding import SINGLE_ROUNDING, are_close, evened
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """`adjacency[i, j]` is the total weight of the edges from node i to node j.
+    """A weighted graph. `adjacency[i, j]` is the total weight of the edges from node i to node j.
 
     Parallel edges add up, and a stored 0 is an edge of weight 0. Get one from `read_graph` or `as_graph`.
     """
@@ -38,7 +38,7 @@ class Graph:
     nodes: tuple[str, ...]
     directed: bool
     source: str = ""
-    """What it was read from, and how."""
+    """The format that the graph was read from, with remarks on how it was read."""
     distances: bool | None = False
     """Whether the weights are distances or costs, not strengths; None if they look so, but nobody said."""
 
@@ -46,7 +46,7 @@ class Graph:
     def from_edges(
         nodes: Sequence[object], sources: Any, targets: Any, weights: Any = None, *, directed: bool
     ) -> Graph:
-        """Edge i joins the nodes at the positions `sources[i]` and `targets[i]`."""
+        """Build a graph whose edge i joins the nodes at the positions `sources[i]` and `targets[i]`."""
         rows, columns = np.asarray(sources, dtype=np.intp), np.asarray(targets, dtype=np.intp)
         values = np.ones(len(rows)) if weights is None else real_array(weights, "the edge weights")
         if not directed:
@@ -83,7 +83,7 @@ class Graph:
 
     @property
     def edge_count(self) -> int:
-        """Pairs of nodes that are joined, loops included."""
+        """The number of pairs of nodes that are joined, loops included."""
         return int(self.adjacency.nnz if self.directed else (self.adjacency.nnz + self.loop_count) // 2)
 
     @property
@@ -99,13 +99,13 @@ class Graph:
         return rows, self.adjacency.indices.astype(np.intp)
 
     def unweighted(self) -> Graph:
-        """Every joined pair gets the weight 1."""
+        """Return the graph with the weight 1 for every joined pair."""
         ones = self.adjacency.copy()
         ones.data[:] = 1
         return replace(self, adjacency=ones, distances=False)
 
     def undirected(self) -> Graph:
-        """A pair that is joined in both directions keeps the larger weight."""
+        """Return the undirected graph. A pair that is joined in both directions keeps the larger weight."""
         rows, columns = self._ends
         pairs, index = np.unique(
             np.minimum(rows, columns) * self.size + np.maximum(rows, columns), return_inverse=True
@@ -190,7 +190,7 @@ class Graph:
 
 
 def as_graph(graph: Any, *, distances: bool | None = None) -> Graph:
-    """From a NetworkX or igraph graph, or an adjacency matrix: dense, sparse or a DataFrame.
+    """Convert a NetworkX or igraph graph, or an adjacency matrix that is dense, sparse or a frame.
 
     Weights come from the edge attribute "weight", and are strengths unless `distances` is true. NetworkX
     nodes keep the order of `list(graph)`, unless they are the numbers 0..N-1, which are then their positions.
@@ -236,7 +236,7 @@ def best_names(*candidates: Sequence[object]) -> list[str] | None:
 
 
 def from_table(matrix: Any, rows: Sequence[str] | None, columns: Sequence[str] | None) -> Graph:
-    """From a matrix with labels on its rows, its columns, both or neither."""
+    """Build a graph from a matrix with labels on its rows, its columns, both or neither."""
     nodes = columns or rows
     if rows and columns and len(rows) == len(columns):
         if set(rows) != set(columns) and not is_counting(rows):

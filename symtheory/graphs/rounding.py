@@ -6,11 +6,11 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Mask
 
 SINGLE_ROUNDING = 4 * float(np.finfo(np.float32).eps)
-"""The same for float32. Only a few last bits: with seven digits, more would merge weights that do differ."""
+"""The rounding of float32. It is only a few last bits, since more would merge weights that do differ."""
 
 
 def are_close(a: Floats, b: Floats, tolerance: float = ROUNDING) -> Mask:
-    """Each pair is compared at its own size, so small weights stay apart. Whole numbers are exact."""
+    """Compare each pair at its own size, so that small weights stay apart. Whole numbers are compared exactly."""
     are_whole = (a == np.rint(a)) & (b == np.rint(b)) & (np.abs(a) < 2**53)
     return np.asarray((a == b) | (~are_whole & (np.abs(a - b) <= tolerance * np.abs(a))))
 

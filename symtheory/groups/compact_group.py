@@ -25,12 +25,12 @@ TYPED_DEFECT = 1e-5
 """How far MᵀM may be from the identity: enough for a matrix typed to six digits."""
 
 TYPED_NOISE = 2e-5
-"""What six digits can add up to in φ(g) W − W ψ(g)."""
+"""The largest ‖φ(g) W − W ψ(g)‖ that rounding the matrices to six digits can cause."""
 
 
 @dataclass(frozen=True)
 class Precision:
-    """How to read ‖φ(g) W − W ψ(g)‖ for a map W of length 1.
+    """The thresholds on ‖φ(g) W − W ψ(g)‖ that decide whether a map W of length 1 is equivariant.
 
     Up to `noise` it is the error of the matrices, and W is equivariant. From `signal` on, W is not.
     A value in between would make the rank a matter of opinion, and is refused.
@@ -68,11 +68,11 @@ class CompactGroup(ABC):
 
     @abstractmethod
     def haar(self, rng: np.random.Generator) -> Element:
-        """An element drawn from the invariant measure."""
+        """Draw an element from the Haar measure."""
 
     @abstractmethod
     def has(self, g: Element) -> bool:
-        """Whether something of the form of an element is one."""
+        """Test whether g, which has the form of an element, belongs to the group."""
 
     @property
     def algebra(self) -> tuple[Sparse, ...]:
@@ -84,7 +84,7 @@ class CompactGroup(ABC):
         return np.eye(self.degree)
 
     def product(self, g: Element, h: Element) -> Element:
-        """gh, which applies h first."""
+        """Return the product gh, which applies h first."""
         return g @ h
 
     def matrix(self, g: Element) -> Sparse:
@@ -92,14 +92,14 @@ class CompactGroup(ABC):
         return sparse.csc_array(g)
 
     def _element_of(self, matrix: Sparse) -> Element:
-        """The inverse of `matrix`."""
+        """Return the element that has this defining matrix."""
         return matrix.toarray()
 
     def _determinant(self, g: Element) -> int:
         return int(np.linalg.slogdet(self.matrix(g).toarray())[0])
 
     def _read(self, value: Any) -> Element:
-        """What a user gave, in the form of an element. It may not be one."""
+        """Convert a user's value to the form of an element, without checking that it belongs to the group."""
         g = real_array(value.toarray() if sparse.issparse(value) else value, "the element")
         if g.shape != (self.degree, self.degree):
             raise ValueError(
@@ -109,7 +109,7 @@ class CompactGroup(ABC):
 
     @property
     def _mixing_elements(self) -> Sequence[Element]:
-        """Generating elements, with more where that makes averaging converge sooner. The generators fix them."""
+        """The generating elements, and further ones that speed up averaging. They depend on the generators alone."""
         return self.generating_elements
 
     @cached_property
@@ -118,20 +118,20 @@ class CompactGroup(ABC):
 
     @property
     def _has_labels(self) -> bool:
-        """Whether `label` knows names for the irreducibles."""
+        """Whether `_label` knows names for the irreducibles."""
         return False
 
     def _label(self, elements: Floats, algebra: Floats) -> str:
-        """The name of the irreducible with these matrices for `mixing_elements` and `algebra`."""
+        """Name the irreducible that has these matrices for `_mixing_elements` and `algebra`."""
         return ""
 
     def _has_generators_of(self, other: CompactGroup) -> bool:
-        """Whether both are one group on the same generators, so that their representations combine as they are."""
+        """Test whether both groups have the same generators, so that their representations combine as they are."""
         return self == other
 
     @property
     def _is_listable(self) -> bool:
-        """Whether it has at most 1,000 elements."""
+        """Whether the group has at most 1,000 elements."""
         return self.order <= LARGEST_LISTED
 
     def elements(self) -> Any:
@@ -143,7 +143,7 @@ class CompactGroup(ABC):
         return self.haar(np.random.default_rng(rng))
 
     def _member(self, value: Any) -> Element:
-        """What a user gave, checked to be an element."""
+        """Convert a user's value to an element, and refuse one that is not in the group."""
         g = self._read(value)
         if not self.has(g):
             raise ValueError(f"{reprlib.repr(value)} is not an element of {self!r}.")

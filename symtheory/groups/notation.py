@@ -164,7 +164,7 @@ class _Parser:
         return self.fail("a group")
 
     def printed_list(self) -> Group:
-        """The rest of a list as GAP and Sage print it, after its "["."""
+        """Read the rest of a list of generators as GAP and Sage print it, after its "["."""
         generators = self.generators()
         return _generated(_from_one(generators)) if self.take(r"\]") else self.fail("']'")
 
@@ -204,7 +204,7 @@ def _points(generators: list[Cycles]) -> list[int]:
 
 
 def _from_one(generators: list[Cycles]) -> list[Cycles]:
-    """The same cycles, counted from 0. Those with a node 0 already are: Sage allows any domain."""
+    """Renumber cycles from 0. Cycles that have a node 0 stay as they are, since Sage allows any domain."""
     if 0 in _points(generators):
         return generators
     for cycles in generators:
@@ -227,7 +227,7 @@ def _side_by_side(factors: list[CompactGroup]) -> CompactGroup:
 
 
 def _outer(left: CompactGroup, right: CompactGroup) -> CompactGroup:
-    """Two permutation groups give a permutation group, on the pairs of their nodes."""
+    """Return the outer product. For two permutation groups it is a permutation group on the pairs of their nodes."""
     if not (isinstance(left, Group) and isinstance(right, Group)):
         return OuterProduct(left, right)
     pairs = np.arange(require_degree(left.degree * right.degree)).reshape(left.degree, -1)

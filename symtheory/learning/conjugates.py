@@ -85,7 +85,7 @@ class BestConjugates:
 
 
 class _Summary:
-    """Few rows with the sums of products of all the centred ones, and then a row for the means."""
+    """Sufficient statistics: the R factor of the centred [X Y], with √n times the column means as a last row."""
 
     def __init__(self, data: Training) -> None:
         (mean_x, mean_y), d = data.centre(), data.X.shape[1]
@@ -95,7 +95,7 @@ class _Summary:
         self._ridge, self._rounding = _RIDGE * float((triangle[:, :d] ** 2).sum()), data.rounding
 
     def errors(self, constraint: Constraint, conjugators: Ints) -> Floats:
-        """Relabelling the data instead of the group lets all conjugates share one set of blocks."""
+        """Return each conjugate's error. Permuting the data instead of the group lets all share one set of blocks."""
         X, Y = _relabelled(self._X, conjugators), _relabelled(self._Y, conjugators)
         X[:, -1] -= constraint.absorbed_input(X[:, -1])
         Y[:, -1] -= constraint.absorbed_output(Y[:, -1])
@@ -109,7 +109,7 @@ class _Summary:
 
 
 def _relabelled(rows: Floats, conjugators: Ints) -> Floats:
-    """For each g, the rows that H sees as g H g⁻¹ sees these. One invariant output stays as it is."""
+    """Permute the nodes by each g, so that the fit of H is that of g H g⁻¹. One invariant output stays as it is."""
     count, nodes = conjugators.shape
     if rows.shape[1] == 1:
         return np.tile(rows, (count, 1, 1))

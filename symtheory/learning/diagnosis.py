@@ -171,7 +171,7 @@ def _what_still_holds(misfit: Mapping[str, float]) -> str:
 
 
 def _estimate(unpenalised: Trainer, recipe: Recipe) -> RiskEstimate | None:
-    """None if the fit's penalty makes it another model than the one that the theory describes."""
+    """Estimate the risk, or return None if the penalty moves the fit too far from the one that the theory describes."""
     trainer, X = unpenalised.using(recipe), unpenalised.data.X
     estimate = trainer.estimator._estimated_risk(unpenalised.problem)
     without_penalty = unpenalised.sides[1].restore(estimate.fit.predict(unpenalised.problem.training.X))
@@ -203,7 +203,7 @@ def _crossover(row: RiskEstimate, choice: RiskEstimate, n: int) -> float:
 
 
 def _f_test(trainer: Trainer, plain: PlainFit, misfit: float) -> tuple[float, float]:
-    """The tied fit against the plain one. Given X the law is exactly F, whatever X's own law is."""
+    """Test the tied fit against the plain one. Given X of any law, the statistic follows the F law exactly."""
     constraint, (d, k) = trainer.candidate.constraint, trainer.data.shape
     intercepts = round(constraint.absorbed_output(np.eye(k)).trace())
     removed = d * k - constraint.dimension + k - intercepts

@@ -40,7 +40,7 @@ def broken_hypothesis(plain: PlainFit, groups: Ints | None, labels: Sequence[str
 
 
 def _dependence(plain: PlainFit, basis: Floats, groups: Ints | None) -> str:
-    """`basis` is an orthonormal one of the inputs' columns."""
+    """Check for correlated residuals in neighbouring rows. `basis` is an orthonormal basis of the inputs' columns."""
     order = np.arange(len(basis)) if groups is None else np.argsort(groups, kind="stable")
     basis, residuals = basis[order], plain.residuals[order]
     # Under independence the fit itself links neighbouring residuals, by a known amount.
@@ -57,7 +57,7 @@ def _dependence(plain: PlainFit, basis: Floats, groups: Ints | None) -> str:
 
 
 def _heavy_tails(plain: PlainFit, basis: Floats) -> str:
-    """The variance that leaving out single rows shows, beside that for Gaussian inputs and even noise."""
+    """Check the leave-one-out variance against that for Gaussian inputs and homoscedastic noise."""
     (n, d), spare = basis.shape, plain.spare_samples
     leverages = (basis**2).sum(axis=1) + (n - plain.samples) / n
     if leverages.max() > 1 - _COLLINEAR:

@@ -25,7 +25,7 @@ _SAME_FIT = 1e-3  # of the risk: two fits whose predictions differ by a smaller 
 
 @dataclass(frozen=True)
 class Ranking:
-    """`errors` has a row for each candidate under each recipe, and a column for each split.
+    """The candidates' ranking. `errors` has a row for each candidate and recipe, and a column for each split.
 
     `in_folds` holds what a search found in each split, for those candidates that come from one.
     """
@@ -105,14 +105,17 @@ class Ranking:
         return bool(beats(self.errors[row], others, self.validation.weights))
 
     def _beats_the_mean(self, row: int) -> bool:
-        """An invariant intercept is a less noisy mean, and beating the mean by that alone says nothing of the map."""
+        """Test a row against the mean and against its own intercept, which if invariant is a less noisy mean."""
         name, validation = self.entries[row][0], self.validation
         in_folds = self.in_folds.get(name, [self.candidates[name]] * len(validation.splits))
         constants = validation.of_the_mean, validation.of_the_intercept(in_folds)
         return all(self._beats(row, errors) for errors in constants)
 
     def _is_like_the_mean(self, row: int) -> bool:
-        """With few rows even a large lead is within its error, and giving it up would cost too much."""
+        """Test whether a row is near the mean's error and ties with it.
+
+        With few rows, a tie alone would be too strict.
+        """
         is_near = self.errors[row].mean() > _NEAR_THE_MEAN * self.validation.of_the_mean.mean()
         return bool(is_near) and not self._beats_the_mean(row)
 

@@ -17,7 +17,7 @@ from symtheory.least_squares.problem import Problem
 
 @dataclass(frozen=True)
 class Recipe:
-    """`ridge` is None if the data are to choose it. A random estimator draws from `rng`."""
+    """An estimator with its ridge, which is None if the data are to choose it. A random one draws from `rng`."""
 
     estimator: Estimator | str
     ridge: float | None = None

@@ -14,7 +14,7 @@ from symtheory.learning.dataset import Dataset, finite_table
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
-    """It remembers the labels of the table that it was fitted to, and matches later tables to them."""
+    """Remembers the labels of the table that it was fitted to, and matches later tables to them."""
 
     _labels: tuple[str, ...] | None
 

@@ -24,7 +24,7 @@ def baseline_label(name: str) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Comparison):
-    """`table` is the selector's, with the best row first, and `estimator` that row's, with its penalties.
+    """A saved ranking. `table` has the best row first, and `estimator` is that row's, with its penalties.
 
     `theory` holds the diagnosis, `found` describes each symmetry that a search found, `holdout` has the
     errors on the rows that were kept from every choice, and `inputs` the files and settings. `gap`,

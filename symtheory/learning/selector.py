@@ -142,7 +142,7 @@ class SymmetrySelector(TableRegressor):
         return self._fit(self._dataset(X, y, groups, sample_weight))
 
     def _fit(self, data: Dataset, held: Dataset | None = None) -> SymmetrySelector:
-        """The winner is also judged on the rows that were `held` out, if there are any."""
+        """Rank and refit on a data set. The winner is also judged on the rows that were `held` out, if any."""
         self._remember_columns(data)
         recipes = self._recipes()
         given = self._given(data, recipes)

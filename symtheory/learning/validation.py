@@ -19,7 +19,7 @@ Baseline = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Validation:
-    """Every error is a mean squared error per output. An array of them has an entry for each split."""
+    """Held-out mean squared errors per output on some splits. An array of errors has an entry for each split."""
 
     data: Dataset
     splits: Sequence[Split]

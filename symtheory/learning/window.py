@@ -39,7 +39,7 @@ class Window:
         return self.first_target
 
     def inputs(self, series: Floats) -> Floats:
-        """One for each row that has all its lags."""
+        """Return a row of inputs for each row of the series that has all its lags."""
         if len(series) < self.lags:
             raise ValueError(f"one prediction takes {self.lags} rows, and the series has {len(series)}.")
         require_entries(series.size * self.lags, f"a series with {self.lags} lags", "use fewer lags")

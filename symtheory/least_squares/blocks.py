@@ -22,16 +22,16 @@ class Side:
     """The coordinates of inputs or of outputs in c irreducibles of dimension D, with some copies of each."""
 
     analysis: Array | Sparse
-    """From the values at the nodes to the coordinates, for one channel."""
+    """The matrix from the values at the nodes to the coordinates, for one channel."""
     synthesis: Array | Sparse
-    """Its transpose."""
+    """The transpose of `analysis`."""
     shape: tuple[int, int, int]
     """(c, D, copies), where each channel counts as further copies."""
     channels: int
 
     @staticmethod
     def of(matrix: Sparse, count: int, size: int, channels: int) -> Side:
-        """From a matrix whose columns go irreducible by irreducible, and in each copy by copy."""
+        """Build a side from a basis whose columns go irreducible by irreducible, and in each copy by copy."""
         order = np.arange(matrix.shape[1]).reshape(count, -1, size).transpose(0, 2, 1)
         synthesis = sparse.csc_array(matrix)[:, order.ravel()]
         shape = (count, size, order.shape[2] * channels)
@@ -45,12 +45,12 @@ class Side:
         return replace(self, analysis=upload(self.analysis), synthesis=upload(self.synthesis))
 
     def coordinates(self, rows: Array) -> Array:
-        """From (n, columns) to (c, n, D, copies)."""
+        """Map rows (n, columns) to coordinates (c, n, D, copies)."""
         by_node = rows.T.reshape(-1, self.channels * len(rows))
         return (self.analysis @ by_node).reshape(*self.shape, len(rows)).transpose(0, 3, 1, 2)
 
     def equations(self, data: Array) -> Array:
-        """From (data sets, n, columns) to an nD x copies matrix for each irreducible and data set."""
+        """Map (data sets, n, columns) to an nD x copies matrix for each irreducible and data set."""
         count, n, width = data.shape
         irreducibles, size, copies = self.shape
         coordinates = self.coordinates(data.reshape(-1, width)).reshape(irreducibles, count, n, size, copies)
@@ -83,7 +83,7 @@ class Blocks:
 
     @property
     def weight_shape(self) -> tuple[int, int, int]:
-        """(c, e m, m′)."""
+        """The shape of the weights: (c, e m, m′)."""
         return self.inputs.shape[0], self.inputs.shape[2], self.outputs.shape[2]
 
     def predict(self, X: Array, weights: Array) -> Array:
@@ -107,12 +107,12 @@ def blocks_of(Q: Projection, in_channels: int = 1, out_channels: int = 1) -> lis
 
 
 def stacked(coordinates: Array) -> Array:
-    """From (c, n, D, copies) to c matrices with a row for each equation."""
+    """Reshape (c, n, D, copies) to c matrices with a row for each equation."""
     return coordinates.reshape(len(coordinates), -1, coordinates.shape[3])
 
 
 def _features(component: Component) -> Sparse:
-    """Each copy, and its images under the imaginary units: a weight may turn a copy as well as scale it."""
+    """Return each copy's basis and its images under the imaginary units, since a weight may rotate a copy too."""
     units: Sequence[Sparse] = component.imaginary_units
     if not units:
         return component.embedding

@@ -18,7 +18,7 @@ Intercept = Literal["none", "invariant", "free"]
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """`Q` is for one channel. Its blocks are built once, for all the data sets that are fitted under it."""
+    """What a symmetry asks of an affine map. `Q` is for one channel, and its blocks serve every data set."""
 
     Q: Projection
     in_channels: int = 1
@@ -31,7 +31,7 @@ class Constraint:
 
     @cached_property
     def is_void(self) -> bool:
-        """Whether it asks nothing. A group that acts by −1 on both sides still forbids an intercept."""
+        """Whether every affine map is allowed. A group that acts by −1 on both sides still forbids an intercept."""
         keeps_all_maps = self.Q.rank == self.Q.shape[0] * self.Q.shape[1]
         return keeps_all_maps and (self.intercept != "invariant" or self.Q.psi._acts_trivially)
 
@@ -51,7 +51,7 @@ class Constraint:
         return (by_node[:, None] * self.out_channels + np.arange(self.out_channels)).ravel()
 
     def equations(self, X: Floats, Y: Floats, *, with_intercept: bool = False) -> list[Equations]:
-        """An invariant intercept lives in the trivial irreducible alone."""
+        """Return the regressions of each block. An invariant intercept belongs to the trivial irreducible alone."""
         return [
             Equations(
                 np.ascontiguousarray(blocks.inputs.coordinates(X)),

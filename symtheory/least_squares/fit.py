@@ -22,7 +22,7 @@ class Fit:
     function: Callable[[Floats], Floats]
     intercept: Floats
     freedom: Callable[[], float] | None = None
-    """It counts the effective degrees of freedom of all the outputs together, if they are known."""
+    """A function that counts the effective degrees of freedom of all the outputs, if they are known."""
     is_linear: bool = True
 
     def predict(self, X: Floats) -> Floats:

@@ -53,7 +53,7 @@ class Equations:
 
 @dataclass(frozen=True)
 class Regressions:
-    """Each decomposition is made once, when it is first asked for."""
+    """Ridge regressions with one shared penalty. Each decomposition is made once, when it is first needed."""
 
     equations: Sequence[Equations]
     weights: Floats
@@ -94,7 +94,7 @@ class Regressions:
 
     @cached_property
     def penalties(self) -> Floats:
-        """All that make a difference, however unequal the inputs' sizes are; the weakest first."""
+        """A grid of all the penalties that make a difference, however unequal the inputs are; the weakest first."""
         least, largest = self.eigenvalue_range
         decades = math.log10(_STRONGEST * largest / (_WEAKEST * least))
         return np.asarray(
@@ -103,7 +103,7 @@ class Regressions:
 
     @property
     def coarse_penalties(self) -> Floats:
-        """Few enough to be paired with the values of a second parameter."""
+        """A grid of penalties that is coarse enough to be crossed with the values of a second parameter."""
         least, largest = self.eigenvalue_range
         return np.geomspace(least / _COARSE_REACH, largest * _COARSE_REACH, _COARSE_COUNT)
 

@@ -20,7 +20,7 @@ from symtheory.theory.target import trace_on_range
 
 @dataclass(frozen=True)
 class RiskEstimate:
-    """Of `fit`, summed over the outputs. At n samples the variance is Σ sizes / (n − poles)."""
+    """The estimated risk of `fit`, summed over the outputs. At n samples the variance is Σ sizes / (n − poles)."""
 
     fit: Fit
     bias: float
@@ -28,12 +28,12 @@ class RiskEstimate:
     poles: Sequence[float]
 
     def variance(self, n: float | Floats) -> Floats:
-        """For n past all the poles."""
+        """Return the variance at sample sizes past all the poles."""
         return np.asarray((self.sizes / np.subtract.outer(n, self.poles)).sum(axis=-1))
 
 
 def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
-    """The training error is too low by the noise that the fit follows, and the risk too high by as much.
+    """Estimate the tied fit's risk. The noise that it fits lowers its training error, and raises its risk as much.
 
     What the symmetry cannot fit is noise to it, so that noise is measured by the fit's own residuals.
     """
@@ -64,7 +64,7 @@ def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
 
 
 def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
-    """Given X, the plain fit W has the covariance G⁻¹ ⊗ Ω, whatever X's own law is."""
+    """Estimate the projected fit's risk. Given X of any law, the plain fit W has the covariance G⁻¹ ⊗ Ω."""
     data, constraint, Q = problem.training, problem.constraint, problem.constraint.whole
     if constraint.is_void:
         return tied_estimate(problem, fit)
@@ -72,7 +72,7 @@ def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
     on_inputs = Q if Q.psi == Q.phi else Projection(Q.phi)
 
     def variance_at(moment: Floats) -> float:
-        """Of Q(W) given X, on inputs with this second moment."""
+        """Return the variance of Q(W) given X, on inputs with this second moment."""
         return float(trace_on_range(Q, on_inputs(moment) @ plain.inverse_gram, plain.noise))
 
     kept = variance_at(plain.X.T @ plain.X)
@@ -107,6 +107,6 @@ def _intercept_noise(problem: Problem, residuals: Floats) -> float:
 
 
 def _summed_over_copies(coordinates: Floats) -> Floats:
-    """From (c, n, D, copies) to the (c, D, D) sums of products over the samples and the copies."""
+    """Sum the products of coordinates (c, n, D, copies) over the samples and the copies, to give (c, D, D)."""
     vectors = stacked(coordinates.transpose(0, 1, 3, 2))
     return np.asarray(vectors.mT @ vectors)

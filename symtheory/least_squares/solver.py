@@ -13,7 +13,7 @@ from symtheory.least_squares.stacks import Samples, as_columns
 
 
 class Solver(ABC):
-    """It gives each data set a column of weights: orthonormal coordinates in a space that holds all its fits.
+    """Fits a stack of data sets, each as a column of orthonormal coordinates in a space that holds all its fits.
 
     By default that space is all maps, and the weights are a map's entries. In a smaller one, such as the
     equivariant maps, a simulation can measure errors without writing out any d x k map.
@@ -21,7 +21,7 @@ class Solver(ABC):
 
     @abstractmethod
     def __call__(self, samples: Samples) -> Array:
-        """The weights, (their number, the number of data sets)."""
+        """Return the weights, with a column for each data set."""
 
     def weights_of(self, columns: Array) -> Array:
         """The weights of the nearest maps in the space."""

@@ -25,7 +25,7 @@ class Spectrum:
 
     @staticmethod
     def of(A: Floats, B: Floats, rounding: float) -> Spectrum:
-        """A singular value up to `rounding` is what centring or a change of basis leaves of nothing.
+        """Decompose A. A singular value up to `rounding` counts as 0, since centring or a change of basis left it.
 
         The smaller of the two Gram matrices is decomposed, unless that would lose a real direction.
         """
@@ -46,11 +46,11 @@ class Spectrum:
         return Spectrum(singular, vectors, normalised.mT @ (A.mT @ B))
 
     def weights(self, ridge: float) -> Floats:
-        """(c, weights, outputs); without a ridge, those of least norm."""
+        """Return the ridge weights, (c, weights, outputs). Without a ridge they are those of least norm."""
         return self.directions @ (gains(self.singular, ridge)[:, :, None] * self.targets)
 
     def predict(self, A: Floats, ridge: float) -> Floats:
-        """A @ weights, which are never written out: with few samples they would be the largest array."""
+        """Return A @ weights without forming the weights, which with few samples would be the largest array."""
         return (A @ self.directions * gains(self.singular, ridge)[:, None]) @ self.targets
 
     def errors(self, A: Floats, B: Floats, ridges: Floats) -> Floats:

@@ -24,12 +24,12 @@ def least_squares(backend: Backend, X: Array, Y: Array, ridge: float = 0, *, has
 
 
 def as_columns(backend: Backend, maps: Array) -> Array:
-    """From a stack (count, d, k) to (dk, count): one flattened map in each column."""
+    """Reshape a stack (count, d, k) to (dk, count), with one flattened map in each column."""
     return backend.xp.ascontiguousarray(maps.transpose(1, 2, 0)).reshape(-1, len(maps))
 
 
 class Samples:
-    """X is (count, n, d) and Y is (count, n, k). With `has_full_rank`, no pseudo-inverse is needed."""
+    """A stack of data sets: X is (count, n, d) and Y (count, n, k). `has_full_rank` spares a pseudo-inverse."""
 
     def __init__(self, backend: Backend, X: Array, Y: Array, *, has_full_rank: bool = False) -> None:
         self.backend, self.X, self.Y, self.has_full_rank = backend, X, Y, has_full_rank
@@ -38,7 +38,7 @@ class Samples:
 
     @classmethod
     def with_plain_fit(cls, backend: Backend, columns: Array) -> Samples:
-        """For an estimator that needs no data: all that is known of them is their plain fit."""
+        """Return data sets of which only the plain fit is known, for an estimator that needs no more."""
         samples = cls(backend, None, None)
         samples._free_fits[0.0] = columns
         return samples

@@ -28,7 +28,7 @@ class Training:
     splits: Sequence[Split]
     has_intercept: bool
     whole: tuple[Training, Mask] | None = None
-    """If these are some outputs of another data set: that one, whose decompositions serve here too, and which."""
+    """If this is `parent.of_outputs(mask)`, then (parent, mask). The parent's decompositions serve here too."""
 
     def of_outputs(self, outputs: Mask) -> Training:
         """The same rows with all other outputs set to 0, so that those add nothing to any error."""
@@ -83,7 +83,7 @@ class PlainFit:
 
     @property
     def samples(self) -> int:
-        """An intercept costs one."""
+        """The number of samples, less one if there is an intercept."""
         return len(self.X) - int(self.training.has_intercept)
 
     @property

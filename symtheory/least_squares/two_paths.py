@@ -91,11 +91,11 @@ class TwoPathsFold:
 
     @property
     def unreached_error(self) -> float:
-        """What the tied fit's error has beyond that in its blocks."""
+        """The tied fit's error on the outputs that no equivariant map reaches, which its blocks leave out."""
         return float((self._constraint.unreached(self._Y) ** 2).sum())
 
     def errors(self, free_ridge: float, tied_ridges: Floats) -> Floats:
-        """The free path is linear in A, so these are a tied fit's errors on what it leaves of the rows."""
+        """Return the error for each tied ridge: that of a tied fit on the rows less the free path's prediction."""
         paths = self._paths
         hat = self._features * gains(paths.singular, free_ridge)
         X, Y = self._X - hat @ paths.X, self._Y - hat @ paths.Y

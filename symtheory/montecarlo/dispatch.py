@@ -15,7 +15,7 @@ _REMEMBERED = 4  # experiments, by each worker
 _PATIENCE = 5.0  # seconds of waiting for a chunk, before the executor is asked for a sign of life
 
 _Reply = Summary | Exception | None
-"""A trial's own error comes back as a value, so whatever a future raises is the executor's failure."""
+"""What a worker returns. A trial's own error is a value, so whatever a future raises is the executor's."""
 
 
 class _Sent(NamedTuple):
@@ -24,7 +24,7 @@ class _Sent(NamedTuple):
 
 
 class Dispatcher:
-    """Only the first chunk for each worker carries a copy of the experiment; the rest name it.
+    """Sends chunks to an executor. Only the first for each worker carries the experiment; the rest name it.
 
     A worker that does not know the name, such as one that has just been restarted, answers None, and
     the chunk is sent again with a copy.
@@ -71,7 +71,9 @@ class Dispatcher:
             self._send(chunk, with_copy=sent.copies_so_far == self._copies)
 
     def _awaited(self, future: Future[_Reply]) -> _Reply:
-        """Dask never settles a future whose result it was fetching when the scheduler went."""
+        """Wait for a reply, and watch for failure: Dask never settles a future it was fetching as its scheduler
+        went.
+        """
         while not wait([future], _PATIENCE).done and not future.cancelled():
             for other in self._pending.values():
                 if other.future.done():

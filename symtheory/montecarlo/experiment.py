@@ -13,7 +13,7 @@ from symtheory.montecarlo.scores import Scorer, Scores
 from symtheory.montecarlo.statistics import Moments
 
 Summary = Scores[Moments]
-"""Each has one series for each symmetry."""
+"""The moments of the four scores, each with one series for each symmetry."""
 
 
 @dataclass(frozen=True)

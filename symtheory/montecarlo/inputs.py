@@ -95,7 +95,7 @@ class Resampled(InputLaw):
 
 @dataclass(frozen=True, eq=False)
 class Drawn(InputLaw):
-    """`function(rng, (rows, d))` with a NumPy generator. It runs on the host, whatever the backend."""
+    """Rows that `function(rng, (rows, d))` draws with a NumPy generator, on the host whatever the backend."""
 
     _has_independent_entries = False
     _is_continuous = False
@@ -107,7 +107,7 @@ class Drawn(InputLaw):
         return backend.array(rows.reshape(shape))
 
     def _second_moment(self, d: int) -> None:
-        """The risk is computed for white inputs, so a law that is clearly not white is refused."""
+        """Refuse a law that is clearly not white, since the risk is computed for white inputs."""
         x = self._rows(np.random.default_rng(0), _ROWS_TO_CHECK, d)
         moment = x.T @ x / len(x)
         variance = np.maximum((x**2).T @ x**2 / len(x) - moment**2, 0)

@@ -17,7 +17,7 @@ _BYTES_PER_SCORE = 8 * 8  # and eight numbers for each trial and symmetry, while
 
 @dataclass(frozen=True)
 class Chunk:
-    """It is drawn `batch` trials at a time."""
+    """Some trials at one n with a seed of their own. They are drawn `batch` at a time."""
 
     n: int
     index: int
@@ -34,7 +34,7 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Plan:
-    """It depends on the problem's size and the backend, and never on the workers.
+    """The sizes of chunks and batches. They depend on the problem and the backend, and never on the workers.
 
     `entries` gives the numbers that one trial holds, for each sample size. With `is_serial` a trial may
     need a routine that the backend runs for one matrix at a time.
@@ -52,7 +52,7 @@ class Plan:
         return min(backend.chunk_entries // self.entries[n], scores_that_fit, limit)
 
     def batch_size(self, n: int) -> int:
-        """It is even, since bias and variance come from pairs of trials."""
+        """Return the trials in a batch. The number is even, since bias and variance come from pairs of trials."""
         entries = min(self.backend.batch_entries, self.backend.memory // 2 // _BYTES_PER_ENTRY)
         pairs = min(entries // self.entries[n], self._most_trials(n)) // 2
         return 2 * max(1, pairs)
@@ -67,7 +67,7 @@ class Plan:
         return _BYTES_PER_ENTRY * batch + _BYTES_PER_SCORE * scores
 
     def chunks(self, trials: int) -> Iterator[Chunk]:
-        """The sizes take turns, so that a run that is cut short has the same share of trials for each."""
+        """Yield the chunks. The sizes take turns, so a run that is cut short has the same share of trials for each."""
         done = dict.fromkeys(self.entries, 0)
         while True:
             n = min(done, key=lambda n: done[n])

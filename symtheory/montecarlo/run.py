@@ -59,7 +59,7 @@ _NO_TRIALS = Outcome(Scores(_UNKNOWN, _UNKNOWN, _UNKNOWN, _UNKNOWN), Scores(0.0,
 
 
 class Run:
-    """How to simulate, checked before any work starts."""
+    """A simulation's options, which are checked before any work starts."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class Run:
     def __call__(
         self, targets: Sequence[Target], sizes: Sequence[int], estimator: Estimator
     ) -> tuple[dict[int, list[Outcome]], Stop | None]:
-        """For each size, the outcome of each target, all of one model; and what stopped the run, if anything."""
+        """Simulate targets of one model. Return their outcomes at each size, and what stopped the run, if anything."""
         model, backend, trials = targets[0].model, self._backend, self.settings.trials
         sampler = SAMPLERS[self.settings.sampler]
         samplers = {n: sampler(model, n, self.law, backend, needs_data=estimator._needs_data) for n in sizes}

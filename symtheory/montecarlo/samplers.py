@@ -26,7 +26,7 @@ def square_root(covariance: Floats) -> Floats:
 
 
 def direct_entries(model: LinearModel, n: int) -> int:
-    """The random numbers of one direct trial, if they fit in memory."""
+    """Count the random numbers of one direct trial, and refuse a trial that does not fit in memory."""
     entries = n * sum(model.shape)
     require_entries(
         4 * entries, f"a batch of trials with n = {n:,}", "use sampler='wishart', or tradeoff alone"
@@ -35,7 +35,7 @@ def direct_entries(model: LinearModel, n: int) -> int:
 
 
 class Sampler(ABC):
-    """With `needs_data` it gives X and Y. Without, it gives W − Θ in the place of the plain fit W."""
+    """Draws trials: X and Y with `needs_data`, and otherwise only W − Θ in the place of the plain fit W."""
 
     entries: int
     """The numbers that one trial holds."""
@@ -74,7 +74,7 @@ class Direct(Sampler):
         return samples if self._needs_data else self._as_errors(samples.free_fit(0.0))
 
     def _from_normal_equations(self, X: Array, white_noise: Array) -> Array:
-        """The plain fits. XᵀY is summed as XᵀX Θ + Xᵀ noise, which spares a product of length n."""
+        """Return the plain fits. XᵀY is summed as XᵀX Θ + Xᵀ noise, which spares a product of length n."""
         backend, transposed = self._backend, X.transpose(0, 2, 1)
         gram = backend.product(transposed, X)
         right = _scaled(backend, backend.product(transposed, white_noise), self._noise_scale)

@@ -37,7 +37,7 @@ def run_chunks(
     executor: Executor | None,
     report: Callable[[int], None],
 ) -> Totals:
-    """If the run is stopped, the totals hold the chunks that had finished. If none had, the stop is raised."""
+    """Run the chunks and add them up. A stopped run keeps those that finished, and raises if none did."""
     totals = Totals()
 
     def record(chunk: Chunk, summary: Summary) -> None:

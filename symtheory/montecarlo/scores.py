@@ -16,7 +16,7 @@ _Value = TypeVar("_Value")
 
 
 class Scores(NamedTuple, Generic[_Value]):
-    """The gain is over the same estimator without the symmetry."""
+    """The four scores of a fit. The gain is over the same estimator without the symmetry."""
 
     gain: _Value
     risk: _Value
@@ -38,12 +38,12 @@ class Loss:
         self.root = None if moment is None else backend.array(square_root(moment))
 
     def whitened(self, errors: Array) -> Array:
-        """Flattened errors, one a column, in coordinates in which the inputs are white."""
+        """Return flattened errors, one in each column, in coordinates in which the inputs are white."""
         return (self.root @ errors.reshape(len(self.theta), -1)).reshape(errors.shape)
 
 
 class Errors:
-    """A column for each trial. Its excess risk is `offset` plus the squared length times the loss's weight.
+    """Computes an error column for each trial. Its excess risk is `offset` plus its weighted squared length.
 
     With white inputs the columns are errors in the solver's own weights, and the offset is the squared
     distance of Θ from the space of those weights.
@@ -77,7 +77,7 @@ class Errors:
 
 
 class Scorer:
-    """It leaves out the `offsets`, which are the same in every trial: added in, they could drown the rest."""
+    """Scores trials without the `offsets`, which are the same in every trial and could drown the rest in rounding."""
 
     def __init__(self, loss: Loss, projections: Sequence[Projection], estimator: Estimator) -> None:
         self._loss = loss
@@ -92,7 +92,7 @@ class Scorer:
         ]
 
     def __call__(self, samples: Samples) -> Scores[Array]:
-        """A row for each symmetry.
+        """Return the scores, with a row for each symmetry.
 
         The product of two independent errors has the squared bias as its mean; a squared mean has more.
         """

@@ -82,7 +82,7 @@ class Estimate:
         a = self.skewness / (3 * math.sqrt(self.trials))
 
         def untransformed(y: float) -> float:
-            """The x for which x + a x² + a² x³ / 3 + a / 2 = y, in a form that is stable as a → 0."""
+            """Solve x + a x² + a² x³ / 3 + a / 2 = y for x, in a form that is stable as a → 0."""
             root = float(np.cbrt(1 + 3 * a * (y - a / 2)))
             return 3 * (y - a / 2) / (root**2 + root + 1)
 

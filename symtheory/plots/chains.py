@@ -113,7 +113,7 @@ def _style(quantity: str, is_chain: bool, colour: Any) -> dict[str, Any]:
 
 
 def ceiling(risks: Sequence[Floats]) -> float | None:
-    """Where to end an axis so that the least risks stand out, and half of each set stay in view; None for all."""
+    """Return an axis limit that lets the least risks stand out and keeps half of each set in view; None for all."""
     known = [values[~np.isnan(values)] for values in risks if not np.isnan(values).all()]
     if not known:
         return None

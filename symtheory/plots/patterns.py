@@ -75,7 +75,7 @@ def plot_pattern(
 
 
 def _by_orbit(pattern: Ints) -> Ints:
-    """Rows of one orbit hold the same weights, and rows of different orbits share none."""
+    """Order rows by orbit. Rows of one orbit hold the same weights, and rows of different orbits share none."""
     return np.argsort(np.abs(pattern).max(axis=1), kind="stable")
 
 

@@ -25,7 +25,7 @@ def _evenly(heights: Ints, wishes: Floats) -> Floats:
 
 
 def horizontal_places(heights: Ints, links: list[tuple[int, int]], width: float) -> Floats:
-    """Positions from 0 to 1: short links, and none through a box, where it would read as an inclusion.
+    """Place the boxes from 0 to 1, with short links and none through a box, where it would read as an inclusion.
 
     Boxes at one height keep `width` apart.
     """
@@ -45,7 +45,7 @@ def horizontal_places(heights: Ints, links: list[tuple[int, int]], width: float)
     passes, are_level = (share > 0) & (share < 1), np.triu(heights[:, None] == heights, 1)
 
     def cost(x: Floats) -> Floats:
-        """For each row of positions."""
+        """Return the cost of each row of positions."""
         run = x[:, high] - x[:, low]
         misses = np.abs(x[:, None, low] + share * run[:, None] - x[:, :, None])[:, passes]
         gaps = np.abs(x[:, :, None] - x[:, None])[:, are_level]
@@ -68,13 +68,13 @@ def horizontal_places(heights: Ints, links: list[tuple[int, int]], width: float)
 
 
 def extent(text: str) -> tuple[float, float]:
-    """Its width and height, in font sizes."""
+    """Return a text's width and height, in font sizes."""
     lines = text.split("\n")
     return LETTER_WIDTH * max(map(len, lines)), LINE_HEIGHT * len(lines)
 
 
 def label_points(ax: Axes, points: Sequence[tuple[float, float]], labels: Sequence[str]) -> None:
-    """Each label goes beside its point where no line or label is, the first ones first. Set the limits before."""
+    """Put each label beside its point where no line or earlier label is. The limits must be set already."""
     font, size = 8.0, size_in_points(ax)
     ax.autoscale_view()
     to_shares = ax.transData + ax.transAxes.inverted()

@@ -77,7 +77,7 @@ def plot_lattice(result: Tradeoff, n: int | None = None, *, ax: Axes | None = No
 
 
 def _excess(risks: Floats) -> Floats:
-    """In units of the least risk or, if that is 0, of the next."""
+    """Return each risk's excess over the least, in units of the least or, if that is 0, of the next."""
     least = np.fmin.reduce(risks)
     return np.asarray((risks - least) / np.fmin.reduce(risks[risks > 0], initial=np.inf))
 
@@ -85,7 +85,7 @@ def _excess(risks: Floats) -> Floats:
 def _levels(
     ax: Axes, symmetries: Sequence[Projection], are_permutations: bool
 ) -> tuple[list[tuple[int, int]], Ints]:
-    """The links and the heights of the boxes, which this writes on the axis."""
+    """Return the links and the heights of the boxes, and label the axis with those heights."""
     if are_permutations:
         links = hasse_diagram([Q.group for Q in symmetries if isinstance(Q.group, Group)])
         values = [order(Q) for Q in symmetries]

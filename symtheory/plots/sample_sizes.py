@@ -112,14 +112,14 @@ def _leaders(sweep: Tradeoff, crossovers: Sequence[PredictedCrossover]) -> list[
 
 
 def _palette(groups: Sequence[Shown], winners: set[str]) -> dict[Shown, Any]:
-    """All groups if their colours can be told apart, and else the winners, with the two extremes for scale."""
+    """Colour all groups if they can be told apart, and else the winners and the two extremes."""
     if len(groups) > len(MORE_COLOURS):
         groups = [group for group in groups if group in (groups[0], groups[-1]) or winners & set(group.names)]
     return dict(zip(groups, colours(len(groups)), strict=True))
 
 
 def _scale(ax: Axes, result: Tradeoff, sweeps: Sequence[Tradeoff]) -> None:
-    """The peak is infinite, so the axis ends a few times above the least risks."""
+    """Set the axes. The peak is infinite, so the risks end a few times above the least ones."""
     ax.set(xscale="log", xlim=(sweeps[0].n[0], sweeps[0].n[-1]), xlabel="samples n", ylabel="excess risk")
     plain_ticks(ax.xaxis)
     risks = np.array([column(sweep.rows, "risk").reshape(len(sweep.n), -1) for sweep in sweeps])
@@ -139,7 +139,7 @@ def _scale(ax: Axes, result: Tradeoff, sweeps: Sequence[Tradeoff]) -> None:
 
 
 def _mark_crossovers(ax: Axes, crossovers: Sequence[PredictedCrossover]) -> None:
-    """From the last one back, each gets its number if there is room."""
+    """Mark the crossovers from the last one back, each with its number if there is room."""
     low, high = np.log(ax.get_xlim())
     points_per_log = 0.85 * size_in_points(ax)[0] / (high - low)
     free_until = np.inf

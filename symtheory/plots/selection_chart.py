@@ -26,7 +26,7 @@ def plot_selection(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """A selector's `table_`, best first: each error with its own uncertainty, and that of its lead or lag.
+    """Draw a selector's `table_`: each error with its own uncertainty, and with that of its excess over the best.
 
     The folds are shared, so a difference is much surer than either error, and it decides what is a tie.
     The selector's `baselines_` are drawn above the rest, and those that are `unbeaten` are marked.
@@ -96,7 +96,7 @@ def _mark_if_beyond(ax: Axes, risk: float, end: float | None, place: int, colour
 
 
 def _merged(table: Any) -> Any:
-    """Rows with the very same numbers, as of equal groups, become one, under a label that names them."""
+    """Merge rows with the very same numbers, as equal groups have, under a label that names them."""
     has_several_fits = len(set(table.get("estimator", ()))) > 1
     firsts: dict[tuple[int, str], int] = {}
     alike: dict[int, list[Any]] = {}

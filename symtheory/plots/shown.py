@@ -26,7 +26,7 @@ class Shown:
 
     names: tuple[str, ...]
     equals: int
-    """How many of them are the very same group as the first, which is counted too."""
+    """How many of the names, the first included, stand for the very same group as the first."""
     is_approximate: bool = False
 
     @property
@@ -54,7 +54,7 @@ def is_stronger(Q: Projection, other: Projection) -> bool:
 
 
 def shown_groups(result: Tradeoff, rows: Iterable[Row], *, merges_ties: bool = True) -> list[Shown]:
-    """Equal groups are drawn once and, with `merges_ties`, so are those with the same equivariant maps.
+    """Return the groups to draw. Equal ones are merged and, with `merges_ties`, those with the same maps too.
 
     Where only some of the `rows` are approximate, their groups are marked.
     """
@@ -81,7 +81,7 @@ def shown_groups(result: Tradeoff, rows: Iterable[Row], *, merges_ties: bool = T
 
 
 def order(Q: Projection) -> int | float:
-    """Infinity also for a group of matrices that is too large to count."""
+    """Return the group's order, or infinity for a group of matrices that is too large to count."""
     try:
         return Q.group.order
     except ValueError:
@@ -103,7 +103,7 @@ def explain(ax: Axes, groups: Iterable[Shown], rows: Iterable[Row], *remarks: st
 
 
 def column(rows: Sequence[Row], name: str) -> Floats:
-    """Infinities become gaps."""
+    """Return one quantity of the rows, with NaN for infinity so that it is drawn as a gap."""
     values = np.array([getattr(row, name) for row in rows], dtype=float)
     return np.where(np.isfinite(values), values, np.nan)
 

@@ -64,7 +64,7 @@ def maths(is_on: bool = True) -> Iterator[None]:
 
 
 def wrapped(name: str, length: int = _LINE_LENGTH) -> str:
-    """Broken into lines between words. Only past five lines is the middle left out."""
+    """Break a name into lines between words. Only past five lines is the middle left out."""
     lines = []
     for paragraph in name.split("\n"):
         lines.append("")
@@ -117,7 +117,7 @@ def size_in_points(ax: Axes) -> tuple[float, float]:
 
 
 def legend(ax: Axes, entries: Iterable[tuple[Artist, str]], length: int = 32, **options: Any) -> None:
-    """The labels are set afterwards, since Matplotlib drops those that start with an underscore."""
+    """Draw a legend. Its labels are set afterwards, since Matplotlib drops those that start with an underscore."""
     handles, labels = zip(*entries, strict=True)
     box = ax.legend(handles, ["label"] * len(labels), **{"frameon": False, "fontsize": "small", **options})
     for text, label in zip(box.get_texts(), labels, strict=True):

@@ -61,7 +61,7 @@ class EquivarianceError:
 def equivariance_error(
     f: Function | Any, symmetry: Symmetry, X: Any = None, *, elements: int = 100, rng: Seed = None
 ) -> EquivarianceError:
-    """How far a matrix W, which stands for x ↦ x @ W, or a function of rows is from being equivariant.
+    """Bound how far a matrix W, which stands for x ↦ x @ W, or a function of rows is from being equivariant.
 
     A group of order up to 1,000 is listed, and then a matrix's error is exact. Of a larger one, the
     generators and some random `elements` are tried, and ‖W⊥‖₂ ≤ error ≤ 2 ‖W⊥‖₂ bounds the rest. A

@@ -31,7 +31,7 @@ def is_exact(value: object) -> bool:
 
 
 def signed_points(matrix: Matrix) -> Ints | None:
-    """How a signed permutation moves the points e_0, ..., e_d-1, −e_0, ..., −e_d-1. None for other matrices."""
+    """Return how a signed permutation moves e_0, ..., e_d-1, −e_0, ..., −e_d-1; None for any other matrix."""
     columns = sparse.csc_array(numeric(matrix))
     columns.eliminate_zeros()
     size = columns.shape[0]
@@ -73,7 +73,7 @@ def fastest_form(matrix: Sparse) -> Floats | Sparse:
 
 
 def cleaned(matrix: Floats | Sparse) -> Sparse:
-    """Sparse, and with whole numbers where only rounding hid them: cos(π/2) comes out as 6e-17."""
+    """Return the matrix in sparse form, with whole numbers where only rounding hid them, as in cos(π/2)."""
     result = sparse.csc_array(matrix, copy=True)
     whole = result.data.round()
     result.data = np.where(np.abs(result.data - whole) < ROUNDING / 100, whole, result.data)
@@ -82,7 +82,7 @@ def cleaned(matrix: Floats | Sparse) -> Sparse:
 
 
 def nearest_orthogonal(matrix: Floats | Sparse) -> Floats | Sparse:
-    """Newton's steps, for a nearly orthogonal matrix. Zeros between blocks stay zeros."""
+    """Orthogonalise a nearly orthogonal matrix by Newton's steps. Zeros between blocks stay zeros."""
     for _ in range(4):  # each squares the defect
         matrix = 1.5 * matrix - 0.5 * matrix @ (matrix.T @ matrix)
     return matrix
@@ -126,7 +126,7 @@ def _stays_exact(*operands: Matrix) -> bool:
 
 
 def read_image(value: Any, name: str) -> Matrix:
-    """An image list or an orthogonal matrix, as a user gives it."""
+    """Check a user's image list or orthogonal matrix, and return it as a sparse or a SymPy matrix."""
     if sparse.issparse(value):
         if is_signed_permutation(value):
             return cleaned(value.astype(np.float64))

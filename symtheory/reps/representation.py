@@ -45,7 +45,7 @@ class Representation:
     """
 
     _rule: Rule
-    """How the matrices arise. Only this package's projections look inside."""
+    """How the matrices arise. Projections and decompositions work on its pieces."""
 
     def __init__(self, group: CompactGroup, images: Iterable[Any] | Rule | None = None) -> None:
         require_compact_group(group, "group")
@@ -60,7 +60,7 @@ class Representation:
 
     @classmethod
     def trivial(cls, group: CompactGroup, dimension: int = 1) -> Representation:
-        """Every element acts as the identity. As the output ψ, it asks for an invariant map."""
+        """Return the representation in which every element acts as the identity. As ψ it asks for invariance."""
         return cls(group, Trivial(group, require_degree(whole_number(dimension, "dimension"))))
 
     @classmethod
@@ -140,7 +140,9 @@ class Representation:
 
     @property
     def _coordinate_blocks(self) -> Ints:
-        """For each coordinate, a label of the smallest set of them that the group keeps among themselves."""
+        """For each coordinate, the label of the smallest set of coordinates that holds it and that the group
+        preserves.
+        """
         return coordinate_blocks(self._rule)
 
     @property
@@ -199,13 +201,15 @@ class Representation:
         return Representation._of(Outer(both, self._rule, right._rule))
 
     def channels(self, count: int) -> Representation:
-        """`count` numbers at each coordinate, side by side, as in `X.reshape(samples, nodes * count)`."""
+        """Return the representation on `count` numbers at each coordinate, as in `X.reshape(samples, nodes *
+        count)`.
+        """
         if whole_number(count, "count") == 1:
             return self
         return self.tensor(Representation.trivial(self.group, count))
 
     def restrict(self, subgroup: CompactGroup | Representation) -> Representation:
-        """The same matrices for the elements of a subgroup.
+        """Return the restriction to a subgroup: the same matrices, for its elements alone.
 
         A representation places its group inside this one by its matrices. Smaller matrices act on the
         first coordinates, so SO(2) in SO(3) turns about the z axis.
@@ -233,7 +237,7 @@ class Representation:
 
 
 def as_representation(value: object, name: str) -> Representation:
-    """A group stands for its own action."""
+    """Return a representation as it is, and for a group its own action."""
     if isinstance(value, CompactGroup):
         return Representation(value)
     if hasattr(value, "phi"):
@@ -256,7 +260,7 @@ def as_representation(value: object, name: str) -> Representation:
 
 
 def on_same_generators(phi: Representation, other: object) -> Representation:
-    """`other`, with images for the very generators that phi has; None stands for phi itself."""
+    """Return `other` with images for the very generators that phi has. None stands for phi itself."""
     psi = phi if other is None else as_representation(other, "psi")
     if psi.group._has_generators_of(phi.group):
         return psi
@@ -289,7 +293,7 @@ def _given(group: CompactGroup, images: Iterable[Any]) -> Rule:
 
 
 def _are_equal(a: Rule, b: Rule) -> bool:
-    """For rules on the same generators. Equal pieces spare the matrices, but unequal ones prove nothing."""
+    """Compare two rules on the same generators. Equal pieces settle it, and otherwise the matrices do."""
     if a.dimension != b.dimension:
         return False
     if a is b or (a.is_natural and b.is_natural):

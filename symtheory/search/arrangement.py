@@ -15,7 +15,7 @@ from symtheory.reps import Projection
 
 
 def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) -> tuple[Group, list[str]]:
-    """How a symmetry of the nodes, or one of all their channels, moves the nodes; and their names."""
+    """Return the permutation group that a symmetry of the nodes, or of their channels too, induces; and their names."""
     group, points, d = Q.group, Q.phi._points, Q.shape[0]
     if not isinstance(group, Group) or points is None:
         raise ValueError(f"{Q!r} does not permute nodes; use decompose to see what it consists of.")
@@ -38,7 +38,7 @@ def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) ->
 
 
 def by_pair(theta: Any, size: int) -> Floats:
-    """A d x k map as (N, N, input channels, output channels); as (N, 1, ...) if its outputs are not nodes."""
+    """Reshape a d x k map to (N, N, in channels, out channels), or to (N, 1, ...) if its outputs are not nodes."""
     theta = real_array(theta.toarray() if sparse.issparse(theta) else theta, "theta")
     theta = theta.reshape(len(theta), -1)
     if len(theta) % size:
@@ -48,7 +48,7 @@ def by_pair(theta: Any, size: int) -> Floats:
 
 
 def arranged_orbits(G: Group, weights: Floats | None = None) -> list[Ints]:
-    """The largest orbit first. Within one, a ring goes round, and blocks stay together.
+    """Return the orbits, the largest first. Within one, a ring is listed in order and blocks stay together.
 
     Several ways round may be alike to the group. Then those with the largest `weights`, by pair, are neighbours.
     """
@@ -61,7 +61,7 @@ def arranged_orbits(G: Group, weights: Floats | None = None) -> list[Ints]:
 
 
 def _walk(G: Group, orbit: Ints, closeness: Floats) -> Ints:
-    """Always step along the rarest orbital that leads to a new node: that finishes a block before the next."""
+    """Order an orbit by stepping along the rarest orbital that leads to a new node, which keeps blocks together."""
     action = G._action.restricted(orbit)
     labels = orbitals(action, action)
     sizes = np.bincount(labels.ravel())

@@ -20,7 +20,7 @@ from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
 
 @dataclass(frozen=True)
 class Stability:
-    """Of `folds` searches on parts of the rows, `same` found this very symmetry.
+    """How often a symmetry was found again: `same` of `folds` searches on parts of the rows gave this very one.
 
     `agreement` is the mean adjusted Rand index between their weight sharing and this one: 1 if the same
     weights are equal, and about 0 for an unrelated symmetry or for none.
@@ -37,7 +37,7 @@ class Stability:
 
 @dataclass(frozen=True)
 class Finding:
-    """What a symmetry does to the nodes. Print it.
+    """A description of what a symmetry does to the nodes, which is meant to be printed.
 
     `orbits` are the sets of nodes that it moves among each other, a ring's in their order round it, and
     `kind` says what they are: "cluster", "pair" or "orbit". `channels` says what else a mirror does.
@@ -131,7 +131,7 @@ def _name(G: Group) -> str:
 
 
 def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:
-    """What a mirror does to each node's channels. Channels count from 0."""
+    """Describe what a mirror does to each node's channels, which count from 0."""
     if phi._is_natural or phi._acts_trivially:
         return []
     on_nodes = [np.eye(G.degree)[:, g] for g in G.generators]
@@ -155,7 +155,7 @@ def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:
 
 
 def _turn(image: Floats, on_nodes: Floats) -> Floats:
-    """The matrix T with image = on_nodes ⊗ T. Without one, the columns are channels that belong to no node."""
+    """Return T with image = on_nodes ⊗ T. If there is none, the columns belong to no node, and T is the image."""
     count = len(image) // len(on_nodes)
     if count * len(on_nodes) == len(image):
         turn = image[:, :count].reshape(-1, count, count).sum(axis=0)

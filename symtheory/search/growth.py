@@ -24,7 +24,7 @@ _Start = tuple[list[int], list[int]]
 
 @dataclass(frozen=True)
 class _Step:
-    """Adding g saves some orbitals, at the `cost` of so much of ‖W − QW‖² for each."""
+    """A generator g to add. It saves some orbitals, and raises ‖W − QW‖² by `cost` for each."""
 
     g: Ints
     larger: Sharing
@@ -33,7 +33,7 @@ class _Step:
 
 
 def grow(weights: Floats, start: Sharing, price: float, rng: np.random.Generator) -> Iterator[Sharing]:
-    """Ever larger groups. Each step adds the permutation that loses the least per orbital that it saves.
+    """Yield ever larger groups. Each step adds the generator with the least bias for each orbital that it saves.
 
     For a true symmetry that cost is the noise's variance, however many nodes it moves. So the true ones
     come first, and the hidden group is on the path at any `price`, the cost at which the path ends.
@@ -69,7 +69,7 @@ def grow(weights: Floats, start: Sharing, price: float, rng: np.random.Generator
 
 
 def near_automorphisms(weights: Floats, known: Sharing, rng: np.random.Generator) -> list[Ints]:
-    """Permutations that nearly keep the weights, which `known` keeps, and that start outside that group.
+    """Return permutations that nearly preserve weights which `known` preserves, and that start outside that group.
 
     Twins are nodes that it already swaps. One of them stands for all, so a few large clusters cost little.
     """
@@ -96,7 +96,7 @@ def near_automorphisms(weights: Floats, known: Sharing, rng: np.random.Generator
 
 
 def _swaps(weights: Floats, nodes: Ints, known: Sharing) -> list[Ints]:
-    """The most harmless swaps of just two of these nodes, one for each pair of orbits."""
+    """Return the transpositions of these nodes that change the weights least, one for each pair of orbits."""
     gains = exchange_gains(weights, weights)[nodes][:, nodes]
     np.fill_diagonal(gains, -np.inf)
     partners, swaps = nodes[gains.argmax(axis=1)], {}
@@ -107,7 +107,7 @@ def _swaps(weights: Floats, nodes: Ints, known: Sharing) -> list[Ints]:
 
 
 def _across_orbits(matcher: Matcher, orbit: Ints, rng: np.random.Generator) -> list[_Start]:
-    """From each orbit, a node and a similar one of another orbit; the most alike first."""
+    """Return starts that send a node of each orbit to a similar one of another orbit; the most alike first."""
     nodes = np.array([rng.choice(members) for members in cells(orbit)])
     # A random factor lets each round try other pairs among those that are about as alike.
     distances = matcher.unlikeness[nodes] * rng.lognormal(sigma=0.7, size=(len(nodes), len(orbit)))
@@ -117,7 +117,7 @@ def _across_orbits(matcher: Matcher, orbit: Ints, rng: np.random.Generator) -> l
 
 
 def _within_orbits(matcher: Matcher, orbit: Ints, labels: Ints, rng: np.random.Generator) -> list[_Start]:
-    """A node stays, and two that look alike from it, but not to the group, change places: a ring's mirror."""
+    """Return starts that fix a node and swap two that look alike from it, as a ring's reflection does."""
     found = []
     largest = sorted(cells(orbit), key=len, reverse=True)[:_ORBITS_MIRRORED]
     for node in (rng.choice(members) for members in largest if len(members) > 1):

@@ -23,12 +23,12 @@ _ROUND_WORK = 150_000  # weights matched in a round of starts
 
 
 def start_count(weights: Floats) -> int:
-    """How many starts a search can afford at a time."""
+    """Return the number of starts that a search can afford in one round."""
     return min(MOST_STARTS, max(_FEWEST_STARTS, _ROUND_WORK // weights.size))
 
 
 class Matcher:
-    """It looks for g with `source[i, j]` ≈ `target[g[i], g[j]]`. Both are (N, N, L), by default the same.
+    """Looks for g with `source[i, j]` ≈ `target[g[i], g[j]]`. Both are (N, N, L), and by default the same.
 
     Nodes of different `colours` are matched only as a last resort.
     """
@@ -53,7 +53,7 @@ class Matcher:
         return np.asarray(distances + _FORBIDDEN * self.is_forbidden, dtype=np.float32)
 
     def unlikeness_from(self, node: int) -> Floats:
-        """The same, if `node` stays where it is."""
+        """Return `unlikeness` under the condition that `node` is fixed."""
         views = self._source.links[:, node], self._target.links[:, node]
         return np.asarray(self.unlikeness + cdist(*views, "sqeuclidean"))
 
@@ -62,7 +62,7 @@ class Matcher:
         return self._settled(self._extended(sources, images, float(rng.choice(_TEMPERATURES))))
 
     def _extended(self, sources: Sequence[int], images: Sequence[int], temperature: float) -> Ints:
-        """Match the nodes by their weights to those matched so far, the least doubtful first.
+        """Match the nodes by their weights to those matched so far, the least ambiguous first.
 
         Where a symmetry leaves a choice, such as the way round a ring, one node makes it for the others.
         """

@@ -30,7 +30,7 @@ class _ClusterSums:
         return _ClusterSums(members.sum(axis=1), own, members @ (members @ theta.T).T - np.diag(own))
 
     def merge_costs(self, clusters: Ints) -> tuple[Floats, Floats]:
-        """What ‖Θ − QΘ‖² gains and the rank loses, if one of these clusters (rows) merges with any other."""
+        """Return the rise in ‖Θ − QΘ‖² and the fall in rank, if one of these clusters (rows) merges with any other."""
         sizes, sums = self.sizes, self.sums
         size, inside = sizes[clusters, None], sums.diagonal()
         means = sums / np.outer(sizes, sizes)
@@ -60,7 +60,7 @@ def young_cost(theta: Floats, labels: Ints, price: float) -> float:
 
 
 def merging_path(theta: Floats, labels: Ints) -> Iterator[Ints]:
-    """Ever coarser partitions down to one cluster. Each merge loses the least per weight that it saves."""
+    """Yield ever coarser partitions. Each merge adds the least bias for each weight that it saves."""
     while count := int(labels.max()):
         clusters = np.arange(count + 1)
         lost, saved = _ClusterSums.of(theta, labels).merge_costs(clusters)
@@ -100,7 +100,7 @@ def improved(theta: Floats, labels: Ints, price: float) -> Ints:
 
 
 def _split_off(blocks: _ClusterSums, labels: Ints, node: int, between: Floats, own: float) -> _ClusterSums:
-    """The blocks if the node were a last cluster by itself."""
+    """Return the sums as they would be if the node were a last cluster by itself."""
     home, count = labels[node], len(blocks.sizes)
     outgoing, incoming = np.bincount(labels, between[node]), np.bincount(labels, between[:, node])
     sums = np.zeros((count + 1, count + 1))

@@ -13,7 +13,7 @@ _BLOCK_SIZES = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32)
 
 
 def realigned(weights: Floats, sharing: Sharing) -> Sharing:
-    """Let pairs of nodes exchange their parts, for as long as the group then loses less of the weights."""
+    """Conjugate the group by swaps of two nodes, for as long as that lowers ‖W − QW‖²."""
     lost, rounding = sharing.lost(weights), ROUNDING * float((weights**2).sum())
     for _ in range(_MOST_SWEEPS):
         gains = exchange_gains(weights, sharing.averaged(weights))
@@ -33,7 +33,7 @@ def realigned(weights: Floats, sharing: Sharing) -> Sharing:
 
 
 def exchange_gains(weights: Floats, fitted: Floats) -> Floats:
-    """How much ⟨weights, fitted⟩ grows if nodes i and j change places in one of the two."""
+    """Return how much ⟨weights, fitted⟩ grows if nodes i and j change places in one of the two."""
     both = np.tensordot(weights, fitted, ([1, 2], [1, 2])) + np.tensordot(weights, fitted, ([0, 2], [0, 2]))
     return np.asarray((_contrast(weights) * _contrast(fitted)).sum(axis=2) - _contrast(both))
 
@@ -46,7 +46,7 @@ def _contrast(matrix: Floats) -> Floats:
 
 
 def _disjoint_pairs(gains: Floats, least: float) -> Ints:
-    """The nodes that are each other's best partner, by falling gain."""
+    """Return the pairs of nodes that are each other's best partner, by falling gain."""
     nodes, partners = np.arange(len(gains)), gains.argmax(axis=1)
     best = gains[nodes, partners]
     chosen = np.flatnonzero((partners[partners] == nodes) & (nodes < partners) & (best > least))
@@ -55,7 +55,7 @@ def _disjoint_pairs(gains: Floats, least: float) -> Ints:
 
 
 def along_a_path(weights: Floats) -> list[Sharing]:
-    """Rings, and equal blocks that may be exchanged, laid along a path through the strongest weights.
+    """Return rings, and equal blocks that may be exchanged, laid along a path through the strongest weights.
 
     Where most weights are about 0, these share them all at once. Single permutations rarely lead there.
     """
@@ -76,7 +76,7 @@ def _equal_blocks(size: int, block: int) -> Group:
 
 
 def _strong_path(weights: Floats) -> Ints:
-    """A short round trip, where nodes are near if the weights between them stand out."""
+    """Return a short tour of the nodes, where two are near if the weights between them stand out."""
     size = len(weights)
     outstanding = ((weights - np.median(weights, axis=(0, 1))) ** 2).sum(axis=2)
     nearness = np.sqrt(outstanding + outstanding.T)

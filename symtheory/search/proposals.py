@@ -34,7 +34,7 @@ class _Scored:
 
 
 class Proposals:
-    """All prices share the work that does not depend on the price."""
+    """Proposes groups for a penalty per weight. The work that does not depend on the penalty is shared."""
 
     def __init__(self, theta: Floats, given: Iterable[Group], rng: np.random.Generator) -> None:
         self._theta, self._weights, self._rng = theta, theta[:, :, None], rng
@@ -47,7 +47,7 @@ class Proposals:
         return [singles, *merging_path(self._theta, singles)]
 
     def ladder(self) -> list[Group]:
-        """Young groups from S_N down to the trivial one."""
+        """Return a chain of Young groups from S_N down to the trivial one."""
         rungs = [self._path[-1]]
         for labels in reversed(self._path[:-1]):
             if labels.max() + 1 >= _RUNG * (rungs[-1].max() + 1) or labels is self._path[0]:
@@ -55,7 +55,7 @@ class Proposals:
         return [young(labels) for labels in rungs]
 
     def at(self, price: float) -> list[Group]:
-        """The few best groups at this price."""
+        """Return the few best groups at this penalty per weight."""
         size = len(self._theta)
         if size <= MAX_MATCHED_NODES and price > self._reach:
             self._pool += self._grown(Sharing.of(trivial(size)), price)
@@ -92,7 +92,7 @@ class Proposals:
         return min(map(descended, [best, *orbits] if finer is best else [best, finer, *orbits]), key=cost)
 
     def _within(self, found: _Scored, price: float) -> _Scored:
-        """Give each orbit the best group that moves all of it. By itself, its structure stands out more.
+        """Give each orbit its best transitive group. Searched alone, an orbit's structure stands out more.
 
         Of the m! ways to place a group on m nodes, one fits up to 2 log m! variances of mere noise. Structure
         that explains no more would gain a trifle, and hide the plain cluster.
@@ -125,6 +125,6 @@ class Proposals:
 
 
 def _cheapest(pool: list[_Scored], price: float) -> list[_Scored]:
-    """By rising cost, without repeats."""
+    """Sort groups by their penalised bias, and drop repeats."""
     by_cost = {found.cost(price): found for found in reversed(pool)}
     return [by_cost[cost] for cost in sorted(by_cost)]

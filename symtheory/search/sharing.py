@@ -17,7 +17,7 @@ from symtheory.groups.permutations.partition import young_rank
 
 @dataclass(frozen=True, eq=False)
 class Sharing:
-    """`labels[i, j]` numbers the orbital of the pair (i, j) under `action`, from 0 without gaps.
+    """A group's weight sharing. `labels[i, j]` numbers the orbital of (i, j) under `action`, from 0 without gaps.
 
     Weights are (N, N, L) arrays: L numbers for each pair of nodes, one for each pair of channels.
     """
@@ -39,11 +39,11 @@ class Sharing:
 
     @property
     def is_young(self) -> bool:
-        """Whether it shares no more than the permutations within its orbits do, and no less."""
+        """Whether the orbitals are exactly those of all permutations within the orbits."""
         return self.rank == young_rank(np.bincount(self.action.orbit_labels))
 
     def averaged(self, weights: Floats) -> Floats:
-        """Q(W), layer by layer."""
+        """Return Q(W), for each of the L layers of the weights."""
         flat = self.labels.ravel()
         sums = [np.bincount(flat, layer) for layer in weights.reshape(len(flat), -1).T]
         return np.asarray((np.array(sums) / self.sizes).T.take(self.labels, axis=0))
@@ -68,7 +68,7 @@ class Sharing:
         return components(len(values), *(is_twin & (values == values.T)).nonzero())
 
     def joined(self, g: Ints) -> Sharing:
-        """With one more generator."""
+        """Return the sharing of the group with one more generator."""
         before, after = self.labels.ravel(), self.labels.take(g, 0).take(g, 1).ravel()
         differ = before != after
         if not differ.any():
@@ -77,7 +77,7 @@ class Sharing:
         return Sharing(Action(len(g), (*self.action.moves, Move.of(g))), merged.astype(np.intp)[self.labels])
 
     def placed(self, nodes: Ints) -> Sharing:
-        """The conjugate in which node `nodes[i]` plays the part of node i."""
+        """Return the conjugate that does to node `nodes[i]` what this group does to node i."""
         parts = inverse(nodes)
         moves = tuple(move.relabelled(nodes) for move in self.action.moves)
         return Sharing(Action(len(nodes), moves), self.labels.take(parts, 0).take(parts, 1))

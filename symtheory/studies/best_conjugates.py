@@ -53,7 +53,7 @@ def best_conjugates(
 def _winners(
     targets: list[Target], estimator: Estimator, sizes: tuple[int, ...], approximate: bool
 ) -> list[int]:
-    """The least bias comes first, and wins a tie."""
+    """Return the indices of the target of least bias and of those that win at some n. Less bias wins a tie."""
     by_bias = sorted(range(len(targets)), key=lambda place: targets[place].lost)
     curves = RiskCurves({str(place): targets[place] for place in by_bias}, estimator, approximate)
     winners = [by_bias[0]]
@@ -65,7 +65,7 @@ def _winners(
 
 
 def relabelled(model: LinearModel, g: Ints) -> LinearModel:
-    """The model that H sees as g H g⁻¹ sees this one."""
+    """Return the model with its nodes permuted by g, so that its risk under H is this one's under g H g⁻¹."""
     outputs = g if model.shape[1] > 1 else np.zeros(1, dtype=int)
     places = {
         "theta": np.ix_(g, outputs),

@@ -74,13 +74,13 @@ def _without_offsets(row: Row, outcome: Outcome, target: Target, estimator: Esti
 
 
 def _rounding(bias: float, signal: float, precision: float) -> float:
-    """How far a squared bias can move if a map of squared size `signal` is off by this share of its size."""
+    """Return how far a squared bias can move if a map of squared norm `signal` has this relative error."""
     error = precision * math.sqrt(signal)
     return error * (2 * math.sqrt(abs(bias)) + error)
 
 
 def _typical_condition(model: LinearModel, n: int) -> float:
-    """Of XᵀX or XXᵀ. The singular values of a white X lie between about |√n − √d| and √n + √d."""
+    """Estimate the condition of XᵀX or XXᵀ. A white X has singular values from about |√n − √d| to √n + √d."""
     d = model.shape[0]
     least = max(abs(math.sqrt(n) - math.sqrt(d)), 1 / math.sqrt(d))
     white = ((math.sqrt(n) + math.sqrt(d)) / least) ** 2

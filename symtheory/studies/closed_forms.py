@@ -72,7 +72,7 @@ def gain_variance(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> S
 
 @for_each_n(np.array)
 def trials_needed(model: LinearModel, symmetry: Symmetry | None, n: int, *, stderr: float) -> int:
-    """How many trials bring the standard error of the simulated gain down to `stderr`."""
+    """Return the number of trials that bring the standard error of the simulated gain down to `stderr`."""
     variance = gain_variance(require_model(model).numeric(), symmetry, whole_number(n, "n"))
     if variance == math.inf:
         raise ValueError(f"at n = {n} the gain has infinite variance; choose n > {model.shape[0] + 3}.")
@@ -80,7 +80,7 @@ def trials_needed(model: LinearModel, symmetry: Symmetry | None, n: int, *, stde
 
 
 def sample_size(n: Scalar) -> Scalar:
-    """A whole number, or a SymPy value, which may lie between two."""
+    """Check a sample size: a whole number, or a SymPy value, which may lie between two."""
     if not is_instance(n, "sympy", "Expr"):
         return whole_number(n, "n")
     if n.is_number and not (n.is_real and n >= 1):

@@ -35,7 +35,7 @@ class Comparison(ABC):
     """
 
     _kind: ClassVar[str]
-    """Its name in a saved file."""
+    """The result's name in a saved file."""
 
     @abstractmethod
     def plot(self, *, ax: Axes | None = None) -> Axes: ...
@@ -101,7 +101,7 @@ class Crossover:
 
 @dataclass(frozen=True)
 class CrossoverFinder:
-    """It follows the lowest of some risks, as functions of a real n.
+    """Finds where the lowest of some risks changes, as functions of a real n.
 
     `best(n)` gives the names that share the least `risk(name, n)`, or none where that is unknown. A crossover is
     found to the relative `precision`.

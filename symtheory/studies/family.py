@@ -136,7 +136,7 @@ def _quantity(value: Scalar, name: str) -> Scalar:
 
 
 def _tidy(fraction: Scalar, n: Scalar) -> Scalar:
-    """One fraction bar, with common factors cancelled and the denominator's terms in n gathered."""
+    """Rewrite as one fraction, with common factors cancelled and the denominator's terms in n gathered."""
     top, bottom = sympy.fraction(sympy.factor_terms(sympy.together(fraction)))
     return top / sympy.collect(bottom, n) if n.is_Symbol else top / bottom
 

@@ -55,7 +55,7 @@ def least_risk(rows: Sequence[Row]) -> tuple[str, ...]:
 
 
 class RiskCurves:
-    """Each formula is evaluated at most once."""
+    """The predicted risks of several symmetries as functions of n. Each formula is evaluated at most once."""
 
     def __init__(self, targets: Mapping[str, Target], estimator: Estimator, approximate: bool) -> None:
         self.targets, self.estimator, self.approximate = targets, estimator, approximate
@@ -80,7 +80,7 @@ class RiskCurves:
         return least_risk([self.row(name, n) for name in self.targets])
 
     def sweep(self, sizes: Sequence[int]) -> list[int]:
-        """Sizes from 1 to past the given ones and past the last crossover, densely around the peak at d."""
+        """Return sizes from 1 to past the given ones and past the last crossover, densely around the peak at d."""
         d = self._shape[0]
         end = last = max(4 * d, math.ceil(1.5 * max(sizes)))
         leaders = set(self.best(end))
@@ -92,7 +92,7 @@ class RiskCurves:
         return sorted({*self._grid(1, last), *sizes})
 
     def _grid(self, low: int, high: int) -> list[int]:
-        """Its points do not depend on its ends, so that sweeps share their formulas."""
+        """Return a geometric grid of sizes. Its points do not depend on its ends, so sweeps share their formulas."""
         d = self._shape[0]
         ratio, peak_ratio = (1.25, 3.0) if self.approximate else (1.05, 1.2)
         sizes = ratio ** np.arange(math.log(high, ratio))
@@ -116,7 +116,7 @@ class RiskCurves:
 def formula(
     estimator: Estimator, target: Target, n: Scalar, approximate: bool, few_samples: bool = False
 ) -> Prediction:
-    """The exact one wherever it exists, and otherwise the approximate one, if that is allowed."""
+    """Evaluate an estimator's exact formula where it has one, and otherwise its approximate one, if allowed."""
     try:
         return estimator.risk(target, n, few_samples)
     except NoClosedForm as error:

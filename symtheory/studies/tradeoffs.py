@@ -32,7 +32,7 @@ _FITTED_TIE = 1e-9  # the rounding of a fitted parabola
 
 @dataclass(frozen=True)
 class BestGroupMap:
-    """`best[i, j]` indexes `groups` at `distances[i]` and `n[j]`; it is −1 where no risk is known and finite."""
+    """A map of winners. `best[i, j]` indexes `groups` at `distances[i]` and `n[j]`, or is −1 if none is known."""
 
     groups: tuple[str, ...]
     reference: str
@@ -87,7 +87,7 @@ class Tradeoff(Comparison):
         return RiskCurves(targets, self.estimator, self.approximate)
 
     def _target(self, name: str) -> Target:
-        """How Θ lies relative to one of the symmetries."""
+        """Return the model together with one of the symmetries."""
         return self._curves.targets[name]
 
     def at(self, n: int | Iterable[int] | None = None, estimator: Estimator | str | None = None) -> Tradeoff:
@@ -102,7 +102,7 @@ class Tradeoff(Comparison):
         return _tabulate(self.model, curves, sample_sizes(curves.sweep(self.n) if n is None else n))
 
     def crossovers(self) -> list[PredictedCrossover]:
-        """Where the best group changes between the least and the largest n. `at().crossovers()` lists all."""
+        """Return where the best group changes between the least and the largest n. `at().crossovers()` lists all."""
         return self._curves.crossovers(self.n)
 
     def best_group_map(self, scales: Iterable[float] | None = None) -> BestGroupMap:
@@ -145,7 +145,7 @@ class Tradeoff(Comparison):
         return [row for row in self.rows if row.n == n]
 
     def plot(self, n: int | None = None, *, ax: Axes | None = None) -> Axes:
-        """Bias, variance and risk across the groups. `symtheory.plots` has further views."""
+        """Draw bias, variance and risk across the groups. `symtheory.plots` has further views."""
         from symtheory.plots import plot_chain
 
         return plot_chain(self, n, ax=ax)
@@ -177,7 +177,7 @@ def tradeoff(
 
 
 def _quadratic(function: Callable[[float], Floats], points: Floats) -> Floats:
-    """Its values at the points. The risk of a fit that is linear in Y is quadratic in Θ, so three of them do."""
+    """Evaluate a function at many points from three values, if it is quadratic, as a linear fit's risk is in Θ."""
     nodes = np.array([-1, 1 / 32, 1, 8])  # the last one checks that
     values = np.array([function(node) for node in nodes])
     is_finite = np.isfinite(values).all(axis=0)

@@ -17,7 +17,7 @@ _TRIALS_TO_TRUST_STDERR = 1000
 
 
 class Judgement(NamedTuple):
-    """`obstacle` is why it is inconclusive. `mismatch` is what was seen, if it was not agreement."""
+    """A verdict, with the `obstacle` that makes it inconclusive, and the `mismatch` that was seen, if any."""
 
     verdict: str
     obstacle: str = ""
@@ -26,7 +26,7 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class Claim:
-    """`variance` is one trial's variance if the formula is right, where it is known.
+    """A predicted mean beside its simulation. `variance` is one trial's if the formula is right, where known.
 
     A difference of up to `tolerance` is none. One of up to `rounding` neither confirms nor refutes.
     """
@@ -38,7 +38,7 @@ class Claim:
     rounding: float = 0.0
 
     def judge(self, comparisons: int) -> Judgement:
-        """The verdict, if this is one of so many in a run (Bonferroni)."""
+        """Return the verdict, with Bonferroni's correction for so many comparisons in a run."""
         if obstacle := self._obstacle():
             return Judgement(INCONCLUSIVE, obstacle)
         low, high = self._interval(1 - FALSE_ALARMS / comparisons)
@@ -60,7 +60,7 @@ class Claim:
         return ""
 
     def _interval(self, confidence: float) -> tuple[float, float]:
-        """Trials are skewed, so a sample that lacks the rare large values has a low mean and a low spread.
+        """Return a confidence interval. A sample of skewed trials that lacks the rare large ones has a low spread.
 
         The predicted variance guards against that, and the sample's own against an outlier.
         """
@@ -73,7 +73,7 @@ class Claim:
         return min(estimate.mean - reach, low), max(estimate.mean + reach, high)
 
     def _doubt(self, excess: float) -> str:
-        """Why a prediction this far outside the interval is not refuted, if it is not."""
+        """Return the reason why a prediction this far outside the interval is not refuted, or "" if it is."""
         if excess <= self.rounding:
             return "theta is so large that rounding may be the cause"
         if self.variance is not None:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CheckedRow(Row):
-    """`simulated` and `stderr` are of the gain, and `low` to `high` is its 95% interval."""
+    """A row with its simulation. `simulated` and `stderr` are of the gain, and `low` to `high` is its 95% interval."""
 
     simulated: float
     stderr: float

@@ -131,7 +131,7 @@ def _shown(g: Element) -> Element:
 
 
 def _on_arrays(f: Callable[[Any], Any], X: Any) -> Callable[[Floats], Any]:
-    """f, taking a NumPy batch. It gets a copy, since it may change its argument."""
+    """Wrap f to take a NumPy batch. It gets a copy, since it may change its argument."""
     if is_instance(f, "torch.nn", "Module"):
         like = next(f.parameters(), X)  # type: ignore[attr-defined]
     elif is_instance(X, "torch", "Tensor"):

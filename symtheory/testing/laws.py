@@ -17,7 +17,7 @@ _LARGEST_SOLVED = 400  # up to this many entries, the equations of equivariance 
 
 
 def error_of(Q: Projection) -> float:
-    """How exact the matrices of random elements are, for numbers of size 1."""
+    """Return the absolute error to expect in the matrices of random elements."""
     return _EXACT if Q._is_exact else max(_EXACT, _WORD_LENGTH * Q.group._precision.noise)
 
 

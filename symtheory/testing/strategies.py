@@ -38,7 +38,7 @@ def _strategies() -> Any:
 
 
 def permutations(degree: int) -> SearchStrategy[list[int]]:
-    """Image lists. Uniform ones nearly always span S_n or A_n, so many of these move only some nodes."""
+    """Generate image lists. Uniform ones nearly always span S_n or A_n, so many of these move only some nodes."""
     some = _strategies()
 
     def permutation(draw: DrawFn) -> list[int]:
@@ -125,7 +125,7 @@ def _simple(G: CompactGroup) -> list[Representation]:
 
 
 def _in_random_basis(phi: Representation, seed: int) -> Representation:
-    """Dense floats. Only a permutation group takes images."""
+    """Return φ as dense floats in a random basis, if its group is a permutation group and so takes images."""
     if not (isinstance(phi.group, Group) and phi.images):
         return phi
     turn = np.linalg.qr(np.random.default_rng(seed).standard_normal((phi.dimension,) * 2))[0]

@@ -33,7 +33,7 @@ class Block:
         return self.count * self.e * self.m * self.m_out
 
     def slack(self, n: Scalar) -> Scalar:
-        """The tied fit of this block has finite risk where this is positive."""
+        """Return nD − em + e − 2. The tied fit of this block has finite risk where that is positive."""
         return n * self.D - self.e * self.m + self.e - 2
 
 
@@ -48,7 +48,7 @@ class Leak(Enum):
 
 
 def projected_variance(n: Scalar, d: Scalar, noise: Scalar) -> Scalar:
-    """For n > d + 1. `noise` is σ² p for white inputs and noise."""
+    """Return the projected fit's variance for n > d + 1. `noise` is σ² p for white inputs and noise."""
     return noise / (n - d - 1)
 
 
@@ -96,7 +96,7 @@ def tied_leak_factor(n: Scalar, block: Block, leak: Leak) -> Scalar:
 
 @dataclass(frozen=True)
 class Subspace:
-    """What the variance of ‖P(W − Θ)‖² needs to know of a projection P: its rank, and ‖K‖² + ‖L‖² + τ."""
+    """The rank of a projection P, and ‖K‖² + ‖L‖² + τ. They determine the variance of ‖P(W − Θ)‖²."""
 
     rank: Scalar
     traces: Scalar

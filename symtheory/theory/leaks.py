@@ -13,12 +13,12 @@ from symtheory.theory.formulas import Kind, Leak
 
 
 def leak_sizes(theta: Floats, Q: Projection) -> dict[tuple[Kind, Leak], Scalar]:
-    """The squared norm of each part."""
+    """Return the squared norm of each part of Θ⊥."""
     return {key: sum((part**2).sum() for part in parts) for key, parts in _parts(theta[None], Q).items()}
 
 
 def exact_leak_sizes(theta: Array, Q: Projection) -> dict[tuple[Kind, Leak], Scalar]:
-    """Each size is a quadratic form in Θ. Its matrix is found in floats, from the unit maps."""
+    """Return those norms exactly. Each is a quadratic form in Θ, whose matrix is found in floats."""
     from symtheory.reps.projection.exact import recognised
 
     flat, sizes = theta.ravel(), {}

@@ -95,13 +95,13 @@ class LinearModel:
 
     @property
     def _arguments(self) -> dict[str, Any]:
-        """`LinearModel(**model.arguments)` is the same model, without its nodes' names."""
+        """The arguments with which `LinearModel` builds the same model, without its names."""
         inputs = "sigma_x" if self.input_covariance is None else "input_covariance"
         noise = "sigma_noise" if self.noise_covariance is None else "noise_covariance"
         return {name: getattr(self, name) for name in ("theta", inputs, noise)}
 
     def with_theta(self, theta: Any) -> LinearModel:
-        """The same inputs and noise, and another true map."""
+        """Return the model with the same inputs and noise, and another true map."""
         return self._like(self._arguments | {"theta": sorted_by(theta, self.nodes, "theta")})
 
     @property
@@ -190,7 +190,7 @@ def require_model(value: object) -> LinearModel:
 
 
 def to_exact(value: Scalar) -> Scalar:
-    """A SymPy number. Floats such as 1.0 and 0.5 are exact; one such as 0.1 stays visibly a float."""
+    """Convert to a SymPy number. Floats such as 1.0 and 0.5 are exact; one such as 0.1 stays visibly a float."""
     import sympy
 
     if isinstance(value, float) and abs(value) < 2**32 and (1024 * value).is_integer():

@@ -26,7 +26,7 @@ class NoClosedForm(ValueError):
 
 @dataclass(frozen=True)
 class Prediction:
-    """Expected values, in units of risk above the noise floor.
+    """A formula's expected bias, variance and gain, in units of risk above the noise floor.
 
     `bias` is the squared bias of the symmetric estimator and `variance` the variance that it keeps.
     `gain` is the risk of the same fit without the symmetry, minus its risk; it is NaN if both are
@@ -53,7 +53,7 @@ class Prediction:
         return self.bias + self.variance
 
     def latex(self) -> str:
-        """An `aligned` environment, for use in mathematics mode."""
+        """Return the formulas as an `aligned` environment, for use in mathematics mode."""
         from symtheory.theory.printing import latex
 
         relation = r"\approx" if self.is_approximate else "="

@@ -11,7 +11,7 @@ from symtheory.theory.target import Target
 
 
 def projected(target: Target, n: Scalar, few_samples: bool = False, t: Scalar = 0) -> Prediction:
-    """Of Q(W) + t (W − Q(W)). Where n is a symbol, `few_samples` chooses n < d − 1 over n > d + 1."""
+    """Predict the risk of Q(W) + t (W − Q(W)). For a symbolic n, `few_samples` chooses n < d − 1."""
     d, t = target.model.shape[0], target.number(t)
     if _is_short(n, d, few_samples):
         if t != 0:
@@ -30,12 +30,12 @@ def projected(target: Target, n: Scalar, few_samples: bool = False, t: Scalar = 
 
 
 def holds(condition: Any) -> bool:
-    """Whether a comparison is true for certain. One with a free symbol is not."""
+    """Test whether a comparison is true for certain. One with a free symbol is not."""
     return _when(condition) is True and bool(condition)
 
 
 def _when(condition: Any) -> Any:
-    """The condition if it depends on a symbol; otherwise it has been dealt with."""
+    """Return a condition that depends on a symbol, and True for one that the caller has decided already."""
     return condition if getattr(condition, "free_symbols", None) else True
 
 
@@ -102,7 +102,7 @@ def tied(target: Target, n: Scalar, few_samples: bool) -> Prediction:
 
 
 def _tied_terms(target: Target, n: Scalar) -> tuple[list[tuple[Scalar, Scalar]] | None, Any]:
-    """The tied fit's variance as sizes with their factors, or None if it is infinite; and the condition."""
+    """Return the tied fit's variance as (size, factor) terms, or None if it is infinite; and its condition."""
     blocks, sigma = target.blocks, target.model.sigma_noise
     if any(holds(n * block.D < block.e * block.m) for block in blocks):
         needed = max(math.ceil(block.e * block.m / block.D) for block in blocks)
@@ -159,7 +159,7 @@ def plain_tail(target: Target, n: int) -> float:
 
 
 def tied_tail(target: Target, n: int) -> float:
-    """The same for the tied fit, to which the part of Θ that it cannot fit is noise too."""
+    """Return the same order for the tied fit, to which the part of Θ that it cannot fit is noise too."""
     if target.model.sigma_noise == 0 and target.lost == 0:
         return math.inf
     return float(min((abs(n * b.D - b.e * b.m) + b.e) / 2 for b in target.blocks))

@@ -20,13 +20,13 @@ _ROUNDING_OF_A_MEAN = 1e-14
 
 
 class Target:
-    """A model beside a projection. Everything here is independent of n, and computed at most once."""
+    """A model together with a projection. Its quantities do not depend on n, and are computed at most once."""
 
     def __init__(self, model: LinearModel, Q: Projection) -> None:
         self.model, self.Q = model, Q
 
     def number(self, value: float) -> Scalar:
-        """A constant in the model's arithmetic, floats or SymPy."""
+        """Convert a constant to the model's arithmetic, floats or SymPy."""
         return to_exact(value) if self.model.is_exact else float(value)
 
     def _result(self, value: Scalar) -> Scalar:
@@ -76,7 +76,7 @@ class Target:
 
     @cached_property
     def plain_noise(self) -> Scalar:
-        """σ² d k, or d tr Ω."""
+        """The plain fit's noise term: σ² d k, or d tr Ω."""
         (d, k), covariance = self.model.shape, self.model.noise_covariance
         return self._result(self.model.sigma_noise**2 * d * (k if covariance is None else covariance.trace()))
 
@@ -154,7 +154,7 @@ def swapped_trace_on_range(Q: Projection, left: Floats, right: Floats) -> float:
 
 
 def _sparse_norms(theta: Sparse, group: Group) -> tuple[float, float]:
-    """‖QΘ‖² and ‖Θ⊥‖² from the stored entries alone. The rest of an orbital is zeros, each off by its mean."""
+    """Return ‖QΘ‖² and ‖Θ⊥‖² from the stored entries. Each zero in an orbital is off by that orbital's mean."""
     entries = theta.tocoo()
     if not entries.nnz:
         return 0.0, 0.0

@@ -15,7 +15,7 @@ class BackendError(ValueError):
 
 
 class Backend(ABC):
-    """Two are equal if their arrays mix, so a backend can be the key of what was uploaded to it."""
+    """An array library on a device. Two are equal if their arrays mix, so one can key what was uploaded to it."""
 
     xp: Any
     is_host: bool
@@ -27,7 +27,7 @@ class Backend(ABC):
     chunk_trials: int
     """The most trials in a chunk, which keeps a few numbers for each trial and symmetry."""
     serial_trials: int
-    """The same, where trials may need a singular value decomposition each."""
+    """The most trials in a chunk, where each may need a singular value decomposition."""
 
     @property
     def memory(self) -> int:
@@ -39,7 +39,7 @@ class Backend(ABC):
 
     @abstractmethod
     def sparse(self, matrix: Sparse) -> Sparse:
-        """A SciPy matrix, empty or not, as the left factor of products with dense matrices."""
+        """Upload a SciPy matrix, empty or not, for use as the left factor of products with dense matrices."""
 
     @abstractmethod
     def generator(self, seed: np.random.SeedSequence) -> Any: ...
@@ -67,7 +67,7 @@ class Backend(ABC):
         return self.xp.asarray(host)
 
     def is_finite(self, array: Array) -> bool:
-        """Whether every entry is. It waits for the device."""
+        """Test whether every entry is finite. This waits for the device."""
         return bool(self.host(self.xp.isfinite(array).all()))
 
     def stack(self, fill: Any, trials: int, shape: tuple[int, ...], *, tiny: bool) -> Array:
@@ -75,7 +75,7 @@ class Backend(ABC):
         return fill((trials, *shape))
 
     def product(self, left: Array, right: Array) -> Array:
-        """A stack times a stack or one matrix."""
+        """Multiply a stack of matrices by a stack or by one matrix."""
         if right.ndim == 2:  # one large product instead of many small ones
             return (left.reshape(-1, left.shape[-1]) @ right).reshape(*left.shape[:-1], right.shape[1])
         return left @ right

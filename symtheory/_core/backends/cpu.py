@@ -86,7 +86,7 @@ class Cpu(Backend):
 
 @cache
 def keep_freed_memory() -> None:
-    """Once glibc has freed one large block, it stops returning smaller ones to the system after each batch.
+    """Allocate and free one large block, after which glibc stops returning smaller ones to the system each batch.
 
     That spares a simulation the page faults of every batch. The block is never touched.
     """

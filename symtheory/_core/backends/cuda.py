@@ -27,7 +27,7 @@ _WORST_CONDITION = 1e8
 
 
 class Cuda(Backend):
-    """The device and the stream that are current when it is made."""
+    """CuPy on the device and the stream that are current when the backend is made."""
 
     is_host = False
     batch_entries = 1 << 25

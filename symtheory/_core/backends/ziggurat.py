@@ -38,7 +38,7 @@ class Generator(np.random.Generator):
         return normals
 
     def _settled(self, x: Floats, layers: Any) -> Floats:
-        """A point beyond the layer above is kept if it lies under the curve, and else drawn afresh."""
+        """Finish the draws beyond the layer above: keep those under the curve, and draw the others afresh."""
         from scipy.special import ndtr, ndtri
 
         edges, _ = _layers()

@@ -31,7 +31,7 @@ class Details:
 
 @dataclass(frozen=True)
 class Subject:
-    """Which group: one of the three."""
+    """The group to describe. Exactly one of these is given."""
 
     spec: Annotated[
         str | None, Argument(metavar="[SPEC]", help="Such as S4, 'S4 wr S3', '(0 1 2), (0 1)' or 'SO(3)'.")

@@ -108,7 +108,7 @@ def _untested(result: "st.Verification") -> str:
 
 @contextmanager
 def _warnings_as_remarks(report: Report) -> Iterator[None]:
-    """Such as why a cluster was lost: the words matter to the user, and the line of code does not."""
+    """Print warnings, such as why a cluster was lost, as remarks without their line of code."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "interrupted")
         yield
@@ -118,7 +118,7 @@ def _warnings_as_remarks(report: Report) -> Iterator[None]:
 
 @contextmanager
 def _cluster(address: str | None) -> Iterator[tuple[Any, int | None]]:
-    """An executor and its number of threads."""
+    """Provide the executor of a Dask cluster and its number of threads, or None twice without an address."""
     if address is None:
         yield None, None
         return

@@ -20,7 +20,7 @@ def adjacency_graph(table: Table) -> Graph:
 
 
 def is_adjacency(table: Table) -> bool:
-    """Only with two or three columns can a table be both a matrix and an edge list."""
+    """Test whether a table is an adjacency matrix. Only with two or three columns can it be an edge list too."""
     height, width = len(table.rows), table.width
     first, last = table.rows[0], table.rows[-1]
     if declares_edges(table) or commented_header(table):
@@ -46,7 +46,7 @@ def is_adjacency(table: Table) -> bool:
 
 
 def _is_headed(first: list[str]) -> bool:
-    """As an edge list. A pair of titles alone is not enough: a matrix's nodes may be called head and tail."""
+    """Test for an edge list's header. Two titles are not enough, as a matrix's nodes may be called head and tail."""
     ends = next(end_pairs(first), None)
     return ends is not None and (names_a_source(first[ends[0]]) or usual_weight(first) is not None)
 

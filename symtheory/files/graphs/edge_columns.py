@@ -35,7 +35,7 @@ def names_a_source(title: str) -> bool:
 
 
 def _shared_stem(first: str, second: str) -> str:
-    """Such as "protein" for protein1 and protein2; empty if they are no such pair."""
+    """Return the stem of two titles, such as "protein" for protein1 and protein2, or "" if they have none."""
     first, second = keyword(first), keyword(second)
     for a, b in _ENDS:
         for stem in (first.removeprefix(a), first.removesuffix(a)):
@@ -45,7 +45,7 @@ def _shared_stem(first: str, second: str) -> str:
 
 
 def is_unix_time(cells: Sequence[str]) -> bool:
-    """In seconds or milliseconds."""
+    """Test whether the cells are Unix times, in seconds or milliseconds."""
     if not cells or not all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", cell) for cell in cells):
         return False
     low, high = min(map(float, cells)), max(map(float, cells))
@@ -53,7 +53,7 @@ def is_unix_time(cells: Sequence[str]) -> bool:
 
 
 def header_and_body(table: Table) -> tuple[list[str] | None, Table]:
-    """The header is the first row or, as in SNAP's files, the last comment."""
+    """Split off the header, which is the first row or, as in SNAP's files, the last comment."""
     if _starts_with_header(table):
         return table.rows[0], table.body()
     return commented_header(table), table
@@ -67,7 +67,7 @@ def commented_header(table: Table) -> list[str] | None:
 
 
 def _starts_with_header(table: Table) -> bool:
-    """Words above numbers are a header, and a name that recurs below is a node. What is left must say it."""
+    """Test whether the first row is a header. Words above numbers are one, and a name that recurs below is a node."""
     first, *rest = table.rows
     ends = next(end_pairs(first), None)
     if not rest:
@@ -99,7 +99,7 @@ def _starts_with_header(table: Table) -> bool:
 
 
 def end_columns(header: Sequence[str], table: Table, body: Table) -> tuple[int, int]:
-    """By their titles, or else the first two that are no index or time, if nothing else could be a node."""
+    """Return the columns of an edge's ends: by their titles, or else the first two that are no index or time."""
     if pair := next(end_pairs(header), None):
         return pair[:2]
     columns = list(range(len(header)))

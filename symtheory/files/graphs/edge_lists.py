@@ -21,7 +21,7 @@ def declares_edges(table: Table) -> bool:
 
 
 def listed_nodes(names: Sequence[str]) -> Sequence[str]:
-    """Numbered nodes go by number, named ones by first appearance. Only counting fixes their order."""
+    """Order the nodes by number, or else by first appearance. Only numbers without gaps make that order certain."""
     nodes = list(dict.fromkeys(names))
     if all(is_number(name) and "," not in name and "−" not in name for name in nodes):
         nodes.sort(key=Decimal)
@@ -64,7 +64,7 @@ def _records(nodes: Sequence[str], sources: list[str], targets: list[str]) -> Re
 
 
 def _unstated_header(table: Table, weight: str | bool) -> list[str]:
-    """Without a header, the columns are source, target, weight and time."""
+    """Return the titles of a list without a header: source, target, weight and time."""
     size, edges = table.rows[0][:2]
     ends = {node for row in table.rows[1:] for node in row[:2]}
     if table.width == 2 and edges == str(len(table.rows) - 1) and size == str(len(ends)):
@@ -119,7 +119,7 @@ def _filled(nodes: Sequence[str], size: int | None) -> Sequence[str]:
 
 
 def _directions(body: Table, columns: dict[str, int], remarks: Sequence[str]) -> bool | list[bool]:
-    """From Gephi's Type column, or else a comment."""
+    """Return whether the edges are directed, from Gephi's Type column or else from a comment."""
     for title, index in columns.items():
         if keyword(title) == "type":
             kinds = [keyword(cell) for cell in body.column(index)]
@@ -129,7 +129,7 @@ def _directions(body: Table, columns: dict[str, int], remarks: Sequence[str]) ->
 
 
 def _konect_records(table: Table, structure: str, weights: str) -> Records:
-    """The first comment gives the kind of graph. A second may count the edges, and the nodes on each side."""
+    """Read a KONECT list. Its first comment gives the kind of graph, and a second may count edges and nodes."""
     if weights == "dynamic":
         raise ValueError("it is dynamic: its removed edges are not read; save the graph at one time")
     sources, targets = _ends(table, 0, 1)

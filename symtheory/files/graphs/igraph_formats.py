@@ -37,7 +37,7 @@ def _decoded(entity: re.Match[str]) -> str:
 
 
 def pajek(request: Request) -> Records:
-    """Each network of a project is a graph, and so is each relation of a network."""
+    """Read a Pajek file. Each network of a project is a graph, and so is each relation of a network."""
     text = "\n".join(line for line in read_text(request.path).splitlines() if line.strip())
     graphs: list[tuple[str, list[str]]] = []
     relations: dict[str, list[str]] = {}

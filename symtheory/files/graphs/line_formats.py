@@ -22,7 +22,7 @@ def graph6(request: Request) -> Records:
 
 
 def networkx_edge_list(request: Request) -> Records:
-    """Lines such as `0 1 {'weight': 2}`, whose dictionaries NetworkX reads as literals."""
+    """Read lines such as `0 1 {'weight': 2}`, whose dictionaries NetworkX parses as literals."""
     import networkx as nx
 
     lines = request.chosen([read_text(request.path).splitlines()])
@@ -41,7 +41,7 @@ def networkx_edge_list(request: Request) -> Records:
 
 
 def dimacs(request: Request) -> Records:
-    """`p edge N M`, then `e u v [weight]`, `a` lines for arcs, or PACE's bare `u v`. igraph reads only flows."""
+    """Read `p edge N M`, then `e u v [weight]`, `a` lines for arcs, or PACE's bare `u v`. igraph reads only flows."""
     text = re.sub(r"(?m)^[ \t]*c.*", "", read_text(request.path))
     problems = list(re.finditer(r"(?m)^[ \t]*p[ \t]+(\S+)[ \t]+(\d+)(?:[ \t]+(\d+))?.*", text))
     if not problems:

@@ -53,7 +53,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Records:
-    """Edge i joins the nodes at the positions `sources[i]` and `targets[i]`."""
+    """A graph as its file lists it. Edge i joins the nodes at the positions `sources[i]` and `targets[i]`."""
 
     nodes: Sequence[str]
     sources: Sequence[int] | Ints
@@ -61,7 +61,7 @@ class Records:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     """A value or None for each edge, by title."""
     directed: bool | Sequence[bool] = False
-    """What the file declares: for all edges, or for each."""
+    """Whether the file declares its edges to be directed: for all of them, or for each."""
     may_mirror: bool = False
     """Whether an undirected edge may be listed once from each end. Otherwise those are two parallel edges."""
     declared_size: int | None = None
@@ -69,7 +69,10 @@ class Records:
     """What else the file says of the nodes, such as a partition. It may tell apart nodes that the edges do not."""
 
     def require_sure_nodes(self) -> None:
-        """An edge list's nodes are only what its edges name, so a typing error makes one, and some may lack."""
+        """Refuse nodes that may be mistakes.
+
+        An edge list has only those that its edges name, typing errors included.
+        """
         if self.declared_size not in (None, len(self.nodes)):
             raise ValueError(
                 f"it declares {self.declared_size:,} nodes, but its edges join {len(self.nodes):,}; "
@@ -84,7 +87,7 @@ class Records:
                 )
 
     def graph(self, directed: bool | None, name: str | None, *, merges: bool, distances: bool) -> Graph:
-        """With the attribute `name` as its weights. If `merges`, parallel edges do not matter."""
+        """Build the graph, with the attribute `name` as its weights. With `merges`, parallel edges count as one."""
         sources: Ints = np.asarray(self.sources, dtype=np.intp)
         targets: Ints = np.asarray(self.targets, dtype=np.intp)
         weights = None if name is None else self._weights(name)
@@ -118,7 +121,7 @@ class Records:
 
 
 def _shortest(sources: Ints, targets: Ints, lengths: Floats, size: int) -> tuple[Ints, Ints, Floats]:
-    """Of parallel edges the shortest: a second road makes no place farther."""
+    """Keep the shortest of parallel edges, since a second road makes no place farther."""
     order = np.argsort(lengths)
     kept = order[np.unique((sources * size + targets)[order], return_index=True)[1]]
     return sources[kept], targets[kept], lengths[kept]
@@ -176,13 +179,13 @@ def unused_attributes(attributes: Mapping[str, Sequence[object]]) -> list[str]:
 
 
 def identified(ids: Sequence[object], *labels: Sequence[object]) -> Sequence[str]:
-    """Nodes by the first labels that tell them apart, or else by id. Only counted ids fix their order."""
+    """Name the nodes by the first labels that tell them apart, or else by id. Only counted ids fix their order."""
     names = best_names(*labels) or node_names(ids)
     return tuple(names) if is_counting(best_names(ids) or names) else Unordered(names)
 
 
 def by_number(graph: Graph) -> Graph:
-    """Nodes that are called 0, 1, 2, ... or 1, 2, 3, ... go in that order."""
+    """Sort the nodes by number if they are called 0, 1, 2, ... or 1, 2, 3, ..."""
     if all(map(str.isdecimal, graph.nodes)):
         names = sorted(graph.nodes, key=int)
         if is_numbered(names) and (names != list(graph.nodes) or not graph.ordered):
@@ -199,7 +202,7 @@ def require_count(declared: int | str | None, what: str, *found: int) -> None:
 
 
 def require_edge_count(declared: int | str | None, records: Records) -> None:
-    """Files count either their lines or the pairs that these join."""
+    """Check a declared number of edges, which may count the file's lines or the pairs that they join."""
     if declared is not None and int(declared) != len(records.sources):
         pairs = {frozenset(ends) for ends in zip(records.sources, records.targets, strict=True)}
         require_count(declared, "edges", len(records.sources), len(pairs))

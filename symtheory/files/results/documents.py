@@ -87,7 +87,7 @@ def require_full_grid(rows: Sequence[Any], groups: Collection[str], sizes: Colle
 
 
 def write_document(path: PathLike, content: Document) -> None:
-    """One key a line, so that a person can read the head of the file."""
+    """Write JSON with one key on each line, so that a person can read the head of the file."""
     whole = {"format": FORMAT, **content, "versions": _versions()}
     lines = (f" {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in whole.items())
     with replacing(path) as scratch:
@@ -114,7 +114,7 @@ def require_known_format(path: PathLike, saved_format: int) -> None:
 
 @contextmanager
 def reporting_damage(path: PathLike, what: str) -> Iterator[None]:
-    """A file that lacks the expected structure fails in many ways, which all get one message."""
+    """Turn the many errors of a file that lacks the expected structure into one message."""
     try:
         yield
     except (ValueError, KeyError, TypeError, IndexError, AttributeError, BadZipFile, zlib.error) as error:

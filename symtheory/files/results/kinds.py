@@ -32,7 +32,7 @@ _MODULES = {
 
 
 def summary(result: Comparison) -> Document:
-    """What a result found, without its inputs, as strict JSON data."""
+    """Return a result without its inputs, as strict JSON data."""
     return {"format": FORMAT, "kind": result._kind, **strict(_module(result._kind).findings(result))}
 
 

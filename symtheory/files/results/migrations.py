@@ -73,7 +73,7 @@ def with_baseline(kind: type[Tradeoff], baseline: str) -> Any:
 
 
 class _ModelOfFormat1(FittedModel):
-    """Format 1 took the columns of a table with channels by position, whatever its header said."""
+    """A model of format 1, which took the columns of a table with channels by position, whatever its header said."""
 
     def _predict_table(self, values: Floats, layout: Layout) -> Floats:
         if len(layout.channels) > 1 and layout.reorders:

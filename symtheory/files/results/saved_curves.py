@@ -25,7 +25,7 @@ def findings(result: LearningCurves) -> Document:
 
 
 def inputs(result: LearningCurves) -> Document:
-    """The data are not saved."""
+    """Return nothing, since the data are not saved."""
     return {}
 
 

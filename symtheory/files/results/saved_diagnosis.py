@@ -14,7 +14,7 @@ def findings(result: Diagnosis) -> Document:
 
 
 def inputs(result: Diagnosis) -> Document:
-    """The data are not saved."""
+    """Return nothing, since the data are not saved."""
     return {}
 
 

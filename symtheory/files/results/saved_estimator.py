@@ -34,7 +34,7 @@ class _AbsentEstimator(Estimator):
 
 
 def packed_estimator(estimator: Estimator) -> Document:
-    """An attribute that is no plain data, such as a function, is only described."""
+    """Return an estimator as JSON data. An attribute that is no plain data, such as a function, is only described."""
     if isinstance(estimator, _AbsentEstimator):
         return dict(estimator.saved)
     text = json.dumps(strict({"name": estimator.name} | vars(estimator)), default=_plain)

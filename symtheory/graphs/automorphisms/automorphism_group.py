@@ -51,7 +51,9 @@ class GraphSymmetries(Structure):
         return self.on_parts.order * self.lineup.shuffle_count
 
     def _weighted_rank(self, weights: Ints) -> int:
-        """Each orbit of families adds the pairs of nodes in different members to the orbitals of the parts."""
+        """Return the weighted rank: the parts' orbitals, and for each orbit of families the pairs in different
+        members.
+        """
         lineup, roots = self.lineup, self.on_parts.action.orbit_roots
         # Each orbit within a part, or within a first member, has one place that is in first members only.
         totals = np.concatenate([[0], np.cumsum(weights[lineup.nodes] * lineup.is_first)])
@@ -78,7 +80,10 @@ class GraphSymmetries(Structure):
         return lineup.nodes[places[lineup.place_of]]
 
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
-        """Two nodes move together down to the last member that holds them both, and independently below."""
+        """Number the orbitals.
+
+        Two nodes move together down to the last member that holds both, and independently below.
+        """
         lineup, orbit = self.lineup, self.action.orbit_labels
         first, second = lineup.place_of[rows], lineup.place_of[columns]
         numbers, sizes = self.on_parts.orbitals_at(lineup.part_of[first], lineup.part_of[second])

@@ -16,7 +16,7 @@ from symtheory.groups.permutations.structures.suborbits import Suborbits
 
 
 class Bliss:
-    """igraph ignores the colours of edges, so an arc of any but the commonest passes through an extra vertex."""
+    """A graph for igraph's Bliss. That ignores edge colours, so all but the commonest arcs pass an extra vertex."""
 
     def __init__(self, graph: ColouredGraph) -> None:
         import igraph
@@ -66,7 +66,7 @@ class Bliss:
 
 @dataclass(frozen=True, eq=False)
 class Searched(Generic):
-    """A large group that Bliss found. Where the pairs are too many to label, it finds the stabilisers too."""
+    """A large group that Bliss found. Where the pairs are too many to label, Bliss finds the stabilisers too."""
 
     search: Bliss = field(kw_only=True)
 

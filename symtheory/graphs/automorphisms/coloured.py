@@ -19,7 +19,7 @@ _ROUNDS = 12  # of colour refinement; a long path would need half its length, an
 
 @dataclass(frozen=True, eq=False)
 class ColouredGraph:
-    """Arc i leads from `rows[i]` to `columns[i]`, and has the colour `arcs[i]`, from 1 up.
+    """A graph with colours. Arc i leads from `rows[i]` to `columns[i]`, and has the colour `arcs[i]`, from 1 up.
 
     The rows are in order, and there are no loops. An undirected edge is two arcs.
     """
@@ -32,7 +32,7 @@ class ColouredGraph:
 
     @staticmethod
     def of(graph: Graph, tolerance: float | None, colours: Ints | None = None) -> ColouredGraph:
-        """Equal weights get equal colours, and a loop becomes part of its node's colour."""
+        """Colour a graph: equal weights get equal colours, and a loop becomes part of its node's colour."""
         rows, columns = graph._ends
         arcs = weight_classes(graph.adjacency.data, tolerance)
         is_loop = rows == columns
@@ -51,7 +51,7 @@ class ColouredGraph:
         return np.bincount(self.rows, minlength=self.size)
 
     def matrix(self, entries: Ints) -> Sparse:
-        """With one entry for each arc."""
+        """Return the sparse matrix that has one of these entries for each arc."""
         starts = np.concatenate([[0], np.cumsum(self.degrees)])
         return sparse.csr_array((entries, self.columns, starts), shape=(self.size, self.size))
 
@@ -125,7 +125,7 @@ class ColouredGraph:
 
     @property
     def content(self) -> tuple[bytes, ...]:
-        """Equal just for equal graphs, if the arcs are sorted as `on` leaves them."""
+        """Return a key that is equal just for equal graphs, if the arcs are sorted as `on` leaves them."""
         return tuple(array.tobytes() for array in (self.colours, self.rows, self.columns, self.arcs))
 
 

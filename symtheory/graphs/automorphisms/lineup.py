@@ -52,7 +52,7 @@ class Tier:
 
 @dataclass(frozen=True, eq=False)
 class Lineup:
-    """`nodes[i]` stands at place i, and part j fills the places from `part_starts[j]` to the next start.
+    """An order of the nodes: `nodes[i]` stands at place i, and part j runs from `part_starts[j]` to the next start.
 
     A family has two members or more, which may be shuffled as wholes. The families of `levels[k + 1]` lie
     inside members of `levels[k]`, so there are at most log₂ N levels.
@@ -87,7 +87,7 @@ class Lineup:
         return runs(self.part_starts[parts], self.part_starts[parts + 1] - self.part_starts[parts])
 
     def lifted(self, move: Move) -> Move:
-        """A permutation of the parts, as one of the nodes."""
+        """Lift a permutation of the parts to one of the nodes."""
         return Move(self.nodes[self.places_in(move.support)], self.nodes[self.places_in(move.images)])
 
     def shuffles(self) -> Iterator[Move]:

@@ -35,7 +35,7 @@ def reduced(graph: ColouredGraph) -> tuple[Lineup, ColouredGraph]:
 
 
 def _is_reduced(graph: ColouredGraph) -> bool:
-    """A quick proof that there are no leaves and no twins, which spares a lattice the work node by node."""
+    """Test quickly that there are no leaves and no twins, which spares a lattice the work node by node."""
     links = graph.matrix(np.ones(len(graph.arcs), dtype=bool))
     if graph.directed:
         links = links + links.T
@@ -48,7 +48,7 @@ def _is_reduced(graph: ColouredGraph) -> bool:
 
 
 class _Reduction:
-    """Parts 0..N-1 start as the nodes. Merged twins become a new part, which has no node of its own."""
+    """A graph as it is being reduced. Parts 0..N-1 are the nodes, and merged twins become a new part."""
 
     def __init__(self, graph: ColouredGraph) -> None:
         self._graph = graph
@@ -70,7 +70,7 @@ class _Reduction:
         return self._palette.setdefault(description, self._first_new_colour + len(self._palette))
 
     def _fold_trees(self) -> None:
-        """All leaves go at once in each round, so that the outcome does not depend on the numbering."""
+        """Fold trees into their roots. All leaves go at once in each round, so the numbering does not matter."""
         links, colours = self.links, self.colours
         leaves = [part for part, near in links.items() if len(near) == 1]
         while leaves:

@@ -66,7 +66,7 @@ class Partitioner:
         return self._k_means(points / np.linalg.norm(points, axis=1, keepdims=True), count, parents)
 
     def refined(self, count: int, parents: Ints) -> Ints:
-        """The best by the cut norm among the spectral partition and local optima of the squared error."""
+        """Return the partition of least cut norm among the spectral one and local optima of the squared error."""
         from_spectrum = self.spectral(count, parents)
         starts = [from_spectrum, self._k_means(self._role_vectors[:, :count], count, parents)]
         found = (labels for start in starts for labels in self._descent(start, parents))
@@ -74,7 +74,7 @@ class Partitioner:
         return cluster_numbers(min(candidates, key=lambda labels: good_cut(self._residual(labels))))
 
     def _residual(self, labels: Ints) -> Array:
-        """A − Ā as an operator, since the one is often sparse and the other has a low rank."""
+        """Return A − Ā as an operator, since A is often sparse and Ā has a low rank."""
         from scipy.sparse.linalg import aslinearoperator
 
         members, means = membership(labels), block_means(self._adjacency, labels)
@@ -87,7 +87,7 @@ class Partitioner:
         return cluster_numbers(k_means(points + jitter, count, parents, self._rng))
 
     def _descent(self, labels: Ints, parents: Ints) -> Iterator[Ints]:
-        """The start, the first step and the end of moving nodes to the clusters whose means fit them best."""
+        """Move nodes to the clusters whose means fit them best, and yield the start, the first step and the end."""
         yield labels
         for sweep in range(_SWEEPS):
             if (better := self._improved(labels, parents)) is None:

@@ -107,7 +107,7 @@ class Coarsening:
 
     @property
     def _slack(self) -> float:
-        """Under a tolerance the group moves the blow-up's entries by up to twice as much."""
+        """What a tolerance adds to the bounds: the group may move the blow-up's entries by twice as much."""
         return 2 * (self.tolerance or 0.0)
 
     def __repr__(self) -> str:

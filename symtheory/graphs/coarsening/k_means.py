@@ -11,7 +11,7 @@ _SWEEPS = 50
 
 
 def k_means(points: Floats, count: int, parents: Ints, rng: np.random.Generator) -> Ints:
-    """Exactly `count` clusters of distinct points, each within one of the clusters `parents`."""
+    """Label exactly `count` clusters of distinct points, each within one of the clusters `parents`."""
     runs = (_lloyd(points, _seeded(points, count, parents, rng), parents) for _ in range(_STARTS))
     return min(runs, key=lambda labels: np.square(points - _centres(points, labels)[labels]).sum())
 
@@ -21,7 +21,7 @@ def _centres(points: Floats, labels: Ints) -> Floats:
 
 
 def _distances(points: Floats, parents: Ints, centres: Floats, centre_parents: Ints) -> Floats:
-    """Squared, and infinite to the centres of another parent."""
+    """Return the squared distances of points to centres, with infinity for a centre of another parent."""
     squares = np.einsum("ij,ij->i", points, points)[:, None] + np.square(centres).sum(axis=1)
     distances = np.maximum(squares - 2 * points @ centres.T, np.finfo(np.float64).tiny)
     return np.where(parents[:, None] == centre_parents, distances, np.inf)

@@ -23,7 +23,7 @@ _WORK = 3e8  # entries to multiply in the relaxation, which gets from 20 to 300 
 
 @dataclass(frozen=True)
 class Bounds:
-    """lower ≤ the value ≤ upper, for certain. It unpacks as that pair."""
+    """Certain bounds lower ≤ the value ≤ upper. They unpack as that pair."""
 
     lower: float
     upper: float
@@ -46,7 +46,7 @@ class Bounds:
 
 @dataclass(frozen=True)
 class CutNorm(Bounds):
-    """The sum over `rows` x `columns` attains `lower`."""
+    """Bounds on a cut norm. The sum over `rows` x `columns` attains `lower`."""
 
     rows: tuple[int, ...] = field(repr=False)
     columns: tuple[int, ...] = field(repr=False)
@@ -86,7 +86,7 @@ def _random_starts(masses: Array) -> Mask:
 
 
 def _merged(masses: Floats) -> tuple[Floats, Ints, Ints]:
-    """A best cut treats equal rows alike, and equal columns, so each kind can be added up."""
+    """Add up equal rows, and equal columns, since a best cut treats each kind alike."""
     classes = []
     for _ in range(2):
         kinds: dict[bytes, int] = {}
@@ -97,12 +97,12 @@ def _merged(masses: Floats) -> tuple[Floats, Ints, Ints]:
 
 
 def subsets(size: int) -> Floats:
-    """Row i is the indicator of the binary digits of i."""
+    """Return all subsets as indicators: row i holds the binary digits of i."""
     return np.asarray(np.arange(2**size)[:, None] >> np.arange(size) & 1, dtype=np.float64)
 
 
 def _best_of_all(masses: Floats) -> tuple[Mask, Mask]:
-    """For given rows, the best columns are those whose sums have one sign: (‖sums‖₁ + |Σ sums|) / 2."""
+    """Try every set of rows. The best columns are then those whose sums have one sign: (‖sums‖₁ + |Σ sums|) / 2."""
     half = min(len(masses), 11)
     low_sets, high_sets = subsets(half), subsets(len(masses) - half)
     low_sums = masses[:half].T @ low_sets.T

@@ -110,7 +110,7 @@ def cut_norm(matrix: Any) -> CutNorm:
 
 @dataclass(frozen=True)
 class CutDistance(Bounds):
-    """For graphs of one size, matching node i of the first with `relabelling[i]` of the second gives `upper`."""
+    """Bounds on a cut distance. For graphs of one size, matching node i with `relabelling[i]` gives `upper`."""
 
     relabelling: tuple[int, ...] | None = field(repr=False)
 
@@ -169,7 +169,7 @@ def _matchings(a: Graphon, b: Graphon) -> list[Ints]:
 
 
 def _degree_bound(a: Graphon, b: Graphon) -> float:
-    """Cuts with T = everything see only degrees, whose difference is least when both are sorted."""
+    """Return a lower bound from the degrees, which cuts with T = all nodes see. Sorting both makes it least."""
     bounds = []
     for axis in (0, 1):
         steps = []

@@ -139,7 +139,7 @@ class O(_Orthogonal):  # noqa: E742
 
 
 class _Unitary(Classical):
-    """It acts on Cⁿ = R²ⁿ, in the order Re z₁, Im z₁, Re z₂, ... of NumPy's `z.view(float)`."""
+    """A group that acts on Cⁿ = R²ⁿ, in the order Re z₁, Im z₁, Re z₂, ... of NumPy's `z.view(float)`."""
 
     @property
     def degree(self) -> int:
@@ -201,14 +201,14 @@ class SU(_Unitary):
 
 
 def _turn(n: int, i: int, j: int) -> Floats:
-    """The generator that turns e_i toward e_j."""
+    """Return the generator that rotates e_i toward e_j."""
     generator = np.zeros((n, n))
     generator[j, i], generator[i, j] = 1, -1
     return generator
 
 
 def _orthonormalised(gaussian: Array) -> Array:
-    """Gram-Schmidt on Gaussian columns gives the Haar measure. QR does too, once its phases are undone."""
+    """Orthonormalise Gaussian columns by QR with its phases undone, which gives the Haar measure."""
     q, r = np.linalg.qr(gaussian)
     return q * (r.diagonal() / np.abs(r.diagonal()))
 

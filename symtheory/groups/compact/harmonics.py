@@ -13,7 +13,7 @@ def circular(m: int, g: Floats) -> Floats:
 
 
 def spherical_generators(degree: int) -> Floats:
-    """The generators of the turns about x, y and z, on the real spherical harmonics of one degree.
+    """The generators of the rotations about x, y and z, on the real spherical harmonics of one degree.
 
     The harmonics run from m = −l to l with y as the polar axis, so that those of degree 1 are x, y and z.
     """

@@ -124,14 +124,14 @@ class MatrixGroup(CompactGroup):
         return pool
 
     def haar(self, rng: np.random.Generator) -> Floats:
-        """Exactly uniform for up to 1,000 elements. Otherwise a random walk, which is nearly so."""
+        """Draw an element: exactly uniformly for up to 1,000, and otherwise nearly so, by a random walk."""
         if self._is_listable:
             return self._elements[rng.integers(len(self._elements))].copy()
         steps = (self._pool[i] for i in rng.permutation(_POOL) if rng.random() < 0.5)
         return np.asarray(reduce(np.matmul, steps, self.identity))
 
     def has(self, g: Floats) -> bool:
-        """For a group too large to list, all that can be checked is that g is orthogonal and keeps its blocks."""
+        """Test membership. If the group is too large to list, g need only be orthogonal and keep its blocks."""
         if self._is_listable:
             error = max(TYPED_DEFECT, self._precision.noise * len(self._elements) / _LETTERS)
             return any(np.abs(g - element).max() <= error for element in self._elements)
@@ -145,7 +145,7 @@ class MatrixGroup(CompactGroup):
         return len(self._algebra) == 1
 
     def _label(self, elements: Floats, algebra: Floats) -> str:
-        """For turns about one axis, the frequency."""
+        """Name an irreducible of the rotations about one axis by its frequency."""
         frequency = np.linalg.norm(algebra[0], 2)
         is_still = frequency <= self._precision.signal * abs(self._algebra[0]).max()
         return "m=0" if is_still else f"m={frequency:.5g}"

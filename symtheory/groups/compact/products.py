@@ -99,7 +99,7 @@ class ProductGroup(CompactGroup):
 
 
 class SideBySide(ProductGroup):
-    """Each factor acts on its own coordinates, as in "SO(2) x 1"."""
+    """The product in which each factor acts on its own coordinates, as in "SO(2) x 1"."""
 
     @property
     def degree(self) -> int:
@@ -125,7 +125,7 @@ class SideBySide(ProductGroup):
 
 
 class OuterProduct(ProductGroup):
-    """The left factor moves the nodes, and the right one acts at each node, as in "S16 outer O(3)"."""
+    """The product in which the left factor moves the nodes and the right acts at each, as in "S16 outer O(3)"."""
 
     @property
     def degree(self) -> int:
@@ -156,7 +156,7 @@ class OuterProduct(ProductGroup):
 
 
 def _factor_text(G: CompactGroup) -> str:
-    """Cycles do not show the fixed nodes at the end, so those are written out."""
+    """Return a factor's notation, with the fixed nodes at the end written out, since cycles do not show them."""
     text = G._full_text if isinstance(G, Group) else str(G)
     return f"({text})" if " " in text else text
 

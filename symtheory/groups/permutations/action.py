@@ -84,7 +84,7 @@ def prime_factors(number: int) -> list[int]:
 
 
 def read_only(array: _Array) -> _Array:
-    """For arrays that are kept and handed out: a change from outside would corrupt later results."""
+    """Make an array read-only. It is kept and handed out, and a change from outside would corrupt later results."""
     array.flags.writeable = False
     return array
 

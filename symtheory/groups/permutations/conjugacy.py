@@ -68,7 +68,7 @@ def partitions(n: int, largest: int | None = None) -> Iterator[tuple[int, ...]]:
 
 
 class ListedClasses(Classes):
-    """`labels` holds the class of each element of the listing."""
+    """Classes found by listing the group. `labels` holds the class of each element of the listing."""
 
     def __init__(self, group: Group) -> None:
         self.group, self.listing = group, Listing(group)
@@ -86,7 +86,7 @@ class ListedClasses(Classes):
 
 
 def _irredundant(group: Group) -> list[Ints]:
-    """Each generator costs a pass over the group, so those that the earlier ones span are left out."""
+    """Return the generators without those that earlier ones span, since each costs a pass over the group."""
     generators = group._action.dense()
     if len(generators) <= 4:
         return list(generators)
@@ -110,7 +110,7 @@ class ConjugacyClasses:
 
     @cached_property
     def _unsorted(self) -> list[_Class]:
-        """One for each choice of a class from every factor."""
+        """The classes before sorting: one for each choice of a class from every factor."""
         found = []
         for choice in product(*(range(len(classes.sizes)) for _, classes in self._factors)):
             g, size = np.arange(self.group.degree), 1
@@ -141,7 +141,7 @@ class ConjugacyClasses:
 
     @property
     def names(self) -> list[str]:
-        """As in the ATLAS: the elements' order and a letter, such as 1a, 2a, 2b."""
+        """The classes' names as in the ATLAS: the elements' order and a letter, such as 1a, 2a, 2b."""
         return lettered(list(map(str, self.orders)), always=True)
 
     def index(self, element: Any) -> int:
@@ -180,7 +180,7 @@ def conjugacy_classes(group: Group) -> ConjugacyClasses:
 
 @lru_cache(maxsize=8)
 def _remembered_classes(group: Group, generators: Action) -> ConjugacyClasses:
-    """The generators are part of the key because equal groups may list their classes in other orders."""
+    """Cache the classes. The generators are part of the key, since equal groups may list them in other orders."""
     parts, count = [], 1
     for points, factor in direct_factors(group, least_order=_SLOW_TO_LIST):
         parts.append((points, _classes_of(factor)))

@@ -77,7 +77,7 @@ def young(labels: Clustering, nodes: Iterable[object] | None = None) -> Group:
 
 
 def _in_order(nodes: Iterable[object]) -> Iterable[object]:
-    """As in `as_graph`, a NetworkX graph's nodes 0..N-1 are positions, in whatever order they were added."""
+    """Return the nodes in order. As in `as_graph`, a NetworkX graph's nodes 0..N-1 are positions."""
     if not is_instance(nodes, "networkx", "Graph"):
         return nodes
     listed = list(nodes)

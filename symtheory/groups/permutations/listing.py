@@ -28,7 +28,7 @@ class Listing:
                 return
 
     def images(self, points: Ints) -> Ints:
-        """Row i holds where each element takes `points[i]`."""
+        """Return an array whose row i holds where each element takes `points[i]`."""
         images = points[:, None]
         for transversal in reversed(self._transversals):
             images = transversal[:, images].transpose(1, 0, 2).reshape(len(points), -1)

@@ -25,7 +25,7 @@ _LARGEST_LISTING = 200  # elements, for dihedral groups that do not act as on a 
 
 
 def group_name(group: Group) -> str | None:
-    """Such as S6, D5, C2 x C2, S3 x S4 or S4 wr S3; None if no such name is certain.
+    """Return a name such as S6, D5, C2 x C2, S3 x S4 or S4 wr S3; None if no such name is certain.
 
     The name says what the group is up to isomorphism, however its nodes are numbered, and leaves out the
     fixed ones: a mirror is C2, whatever it swaps. The shifts of a torus are grid(4, 6), with the squarest
@@ -49,11 +49,11 @@ class _Factor(NamedTuple):
     order: int
     name: str
     degree: int = 0
-    """If the group acts just as its name says in the text notation, the number of nodes."""
+    """The number of nodes if the group acts just as its name says in the text notation, and otherwise 0."""
 
 
 def _factors(group: Group) -> list[_Factor]:
-    """The named groups whose direct product it is."""
+    """Return the named groups whose direct product is this group."""
     if group.order == 1:
         return []
     if group._action.orbit_count > 1:
@@ -73,7 +73,7 @@ def _torus(sides: list[int]) -> _Factor:
 
 
 def _of_one_factor(group: Group) -> list[_Factor]:
-    """It has the name of its action on any orbit that shows all of it."""
+    """Name a group by its action on any orbit on which it acts faithfully."""
     if group._action.orbit_count == 1:
         return _factors(group)
     names = []
@@ -105,7 +105,7 @@ def _of_transitive(group: Group) -> list[_Factor]:
 
 
 def _by_elements(group: Group) -> list[_Factor] | None:
-    """For abelian groups, and for small ones that the orders of their elements give away."""
+    """Name an abelian group, or a small one that the orders of its elements determine."""
     if group.is_abelian:
         return [_Factor(side, f"C{side}", side) for side in _cyclic_factors(group)]
     if group.order > _LARGEST_LISTING:
@@ -116,7 +116,7 @@ def _by_elements(group: Group) -> list[_Factor] | None:
 
 
 def cyclic_or_dihedral_name(orders: Counter[int]) -> str | None:
-    """From the number of elements of each order. The dihedral groups of orders 4 and 6 have other names."""
+    """Name a group from its number of elements of each order. The dihedral ones of orders 4 and 6 have other names."""
     order, half = orders.total(), orders.total() // 2
     if order in orders:
         return f"C{order}" if order > 1 else "1"
@@ -137,7 +137,7 @@ _BY_ELEMENT_ORDERS = {
 
 
 def _cyclic_factors(abelian: Group) -> list[int]:
-    """The orders of the fewest cyclic groups whose product it is, as near to each other as is easy."""
+    """Return the orders of the fewest cyclic factors of an abelian group, as near to each other as is easy."""
     if any(element_order(g) == abelian.order for g in abelian._action.dense()):
         return [abelian.order]
     generators, powers = abelian._action.dense(), []
@@ -160,7 +160,7 @@ def _cyclic_factors(abelian: Group) -> list[int]:
 
 
 def _as_wreath_product(group: Group) -> list[_Factor] | None:
-    """A group with blocks lies in the wreath product of its actions within and on them; the order decides."""
+    """Name a wreath product. A group lies in that of its actions within and on its blocks, so the order decides."""
     for labels in reversed(block_chain(group._action)):
         base = Group._trusted(action_within_block(group._action, labels))
         top = Group._trusted(group._action.on_blocks(labels))
@@ -177,7 +177,7 @@ def _as_wreath_product(group: Group) -> list[_Factor] | None:
 
 
 def _as_rows_and_columns(group: Group) -> list[_Factor] | None:
-    """One factor moves the rows of a grid, and another its columns."""
+    """Name a product in which one factor moves the rows of a grid, and another its columns."""
     names = []
     for rows, columns in combinations(block_systems(group._structure), 2):
         if (rows.max() + 1) * (columns.max() + 1) == group.degree == numbered(rows, columns).max() + 1:
@@ -189,7 +189,7 @@ def _as_rows_and_columns(group: Group) -> list[_Factor] | None:
 
 
 def _text(factors: list[_Factor]) -> str:
-    """The smallest first. Three equal factors or more are written as a power."""
+    """Join the factors' names, the smallest first. Three equal factors or more are written as a power."""
     parts = []
     for (_, name), count in sorted(Counter((factor.order, factor.name) for factor in factors).items()):
         if count > 2:

@@ -22,14 +22,14 @@ _FORMS = "one label for each node, such as [0, 0, 1], a list of sets of nodes, o
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """`numbers[i]` is the cluster of node i, counted in order of first appearance."""
+    """A partition of the nodes. `numbers[i]` is node i's cluster, counted in order of first appearance."""
 
     numbers: Ints
     nodes: tuple[str, ...] | None
 
 
 def as_partition(clustering: Clustering, nodes: Iterable[object] | None = None) -> Partition:
-    """Named members are put in the order of `nodes`; bare labels are in that order already."""
+    """Read a clustering. Named members are put in the order of `nodes`, and bare labels are in it already."""
     names = None if nodes is None else as_names(nodes)
     if is_instance(clustering, "pandas", "Series") and _has_named_index(clustering):
         return _by_name(list(clustering.items()), names)  # type: ignore[union-attr]
@@ -67,17 +67,17 @@ def cluster_numbers(labels: Sequence[Hashable] | Ints) -> Ints:
 
 
 def _is_missing(label: Hashable) -> bool:
-    """NaN does not equal itself, and pandas' NA cannot say whether it does."""
+    """Test for None, for NaN, which does not equal itself, and for pandas' NA, which cannot say if it does."""
     return label is None or (label == label) not in {True}
 
 
 def _has_named_index(series: Any) -> bool:
-    """An index of whole numbers only counts a table's rows."""
+    """Test whether a Series' index names nodes. An index of whole numbers only counts a table's rows."""
     return series.index.dtype.kind not in "iu"
 
 
 def _are_clusters(entries: list[Any]) -> bool:
-    """Tuples may be labels too, so they are clusters only if they share out the numbers 0..N-1."""
+    """Test whether the entries are clusters. Tuples may be labels, so they must partition 0..N-1 to count."""
     if entries and all(isinstance(entry, tuple) for entry in entries):
         members = [node for entry in entries for node in entry]
         return set(members) == set(range(len(members)))
@@ -106,7 +106,7 @@ def _by_name(members: Sequence[tuple[Any, Hashable]], names: tuple[str, ...] | N
 
 
 def _own_order(nodes: list[Any]) -> tuple[str, ...]:
-    """Numbered nodes stand in the order of their numbers, and others as they are listed."""
+    """Return the nodes' names: sorted if they are numbers, and otherwise as they are listed."""
     if not _are_numbers(nodes):
         return tuple(map(str, nodes))
     first = int(min(nodes) == 1)

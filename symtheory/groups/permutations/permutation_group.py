@@ -92,7 +92,7 @@ class Group(CompactGroup):
     def _trusted(
         cls, known: Action | Structure, *, order: int | None = None, text: str | None = None
     ) -> Group:
-        """A group that this package built, and whose order or structure it can vouch for."""
+        """Wrap an action or a structure that the package built, taking its order and notation without a check."""
         group = cls(known.action if isinstance(known, Structure) else known)
         group._known_order, group._text = order, text
         if isinstance(known, Structure):
@@ -146,12 +146,12 @@ class Group(CompactGroup):
 
     @cached_property
     def _is_plainly_young(self) -> bool:
-        """A quick form of `is_young`, which searches for no structure and so may miss a Young group."""
+        """A quick test for a Young group. Unlike `is_young` it searches for no structure, and so may miss one."""
         return shuffles_its_orbits(self._action)
 
     @cached_property
     def is_young(self) -> bool:
-        """Whether it holds all permutations within its orbits, as a group made by `young` does."""
+        """Whether the group holds all permutations within its orbits, as one made by `young` does."""
         if self._is_plainly_young or _is_fixed_clusters(self._structure):
             return True
         sizes = np.bincount(self._action.orbit_labels)
@@ -177,7 +177,7 @@ class Group(CompactGroup):
 
     @cached_property
     def _precision(self) -> Precision:
-        """Its representations may have been typed."""
+        """Users may have typed the matrices of this group's representations to six digits."""
         return Precision(noise=TYPED_NOISE)
 
     @property
@@ -295,7 +295,7 @@ def _read_generator(value: Any, name: str) -> Ints:
 
 
 def require_group(value: object, name: str) -> Group:
-    """For what needs permutations."""
+    """Return the value if it is a permutation group, and otherwise raise an error that names the argument."""
     if isinstance(value, Group):
         return value
     if isinstance(value, CompactGroup):

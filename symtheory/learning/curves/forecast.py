@@ -60,7 +60,7 @@ class PenaltyPath:
         return PenaltyPath(m, risk - variance, variance, freedom, recipe.is_automatic)
 
     def at(self, n: int) -> tuple[float, float]:
-        """The floor and the variance with n rows, or NaN if the path does not reach that far."""
+        """Return the floor and the variance with n rows, or NaN if the path does not extend that far."""
         thinning = (self.m - self.freedom) / (n - self.freedom)
         variance = self.variance * thinning
         if np.isnan(variance).all():
@@ -75,7 +75,7 @@ class PenaltyPath:
         return float(parts[0]), float(parts[1])
 
     def forecast(self, n: int, anchor: FoldRisks, anchor_n: int) -> FoldRisks:
-        """The path gives the curve's shape, and the risk that was measured at `anchor_n` its level."""
+        """Forecast the risk at n. The path gives the curve's shape, and the risk measured at `anchor_n` its level."""
         (floor, variance), at_anchor = self.at(n), sum(self.at(anchor_n))
         if math.isnan(floor + at_anchor):
             return FoldRisks.missing(

@@ -11,12 +11,12 @@ from symtheory._core.types import Floats, Ints
 from symtheory.learning.curves.pairs import Fold
 
 Predictor = Callable[[Ints, Ints], Floats]
-"""It fits the first rows, and gives its errors on the second."""
+"""A function that fits the first set of rows, and returns its errors on the second."""
 
 
 @dataclass(frozen=True)
 class FoldRisks:
-    """One symmetry at one n. `doubt` is a forecast's own error at 95%, as a share of the risk."""
+    """One symmetry's risks on the folds at one n. `doubt` is a forecast's own 95% error, as a share of the risk."""
 
     fold_risks: Floats
     variance_share: float
@@ -30,7 +30,7 @@ class FoldRisks:
 
 
 def risk_and_variance(first: Floats, second: Floats) -> tuple[float, float]:
-    """From the errors of two independent fits on the same rows."""
+    """Estimate the risk and the variance from the errors of two independent fits on the same rows."""
     return float(np.mean(first**2 + second**2) / 2), float(np.mean((first - second) ** 2) / 2)
 
 

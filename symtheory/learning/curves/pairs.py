@@ -18,7 +18,7 @@ _LEAST_DIFFERENCE = (
 
 @dataclass(frozen=True)
 class Fold:
-    """`pool` holds the rows beyond the `gap` from the held ones, in an order in which neighbours stay neighbours."""
+    """Held-out rows, and the `pool` of rows beyond the `gap` from them, in which neighbours stay neighbours."""
 
     held: Ints
     pool: Ints
@@ -32,7 +32,7 @@ class Fold:
         return int(np.minimum(self.starts - self.gap, len(self.pool) - self.starts).max())
 
     def pairs(self, n: int) -> list[tuple[Ints, Ints]]:
-        """Sets of n rows with the gap between them where there is room, and otherwise the pool's first and last n."""
+        """Return pairs of n rows with the gap between them if there is room, and else the pool's first and last n."""
         runs, start = list[Ints](), 0
         while start + n <= len(self.pool) and len(runs) < 2 * _MOST_PAIRS:
             runs.append(self.pool[start : start + n])
@@ -46,7 +46,7 @@ class Fold:
 
 
 def folds(count: int, groups: Ints | None, rng: np.random.Generator, gap: int = 0) -> list[Fold]:
-    """`groups` numbers each row's group from 0."""
+    """Cut the rows into folds. `groups` numbers each row's group from 0."""
     if count < FEWEST_ROWS:
         raise ValueError(f"there are {count} rows; learning curves need at least {FEWEST_ROWS}.")
     if groups is not None and groups.max() < 2:

@@ -67,7 +67,7 @@ class LearningCurves(Comparison):
         return pd.DataFrame(map(asdict, self.rows))
 
     def crossovers(self) -> list[MeasuredCrossover]:
-        """Where the best group changes: at how many samples to drop a symmetry."""
+        """Return where the best group changes: at how many samples to drop a symmetry."""
         return list(self.changes)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:

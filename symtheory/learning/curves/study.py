@@ -202,7 +202,7 @@ def _own_errors(trainer: Trainer, kept: Ints, held: Ints) -> Floats:
 
 
 def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, held: Ints) -> Floats:
-    """The regressor gets the data as they were given, so that it can match a DataFrame's names."""
+    """Fit a user's regressor and return its errors. It gets the data as they were given, names included."""
     options = {}
     if rows.groups is not None and has_fit_parameter(regressor, "groups"):
         options["groups"] = rows.groups[kept]

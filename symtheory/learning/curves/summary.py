@@ -19,7 +19,7 @@ _MOST_VARIANCE = (3 / 4) ** 2
 
 @dataclass(frozen=True)
 class CurveSummary:
-    """`estimates[n][name]`, by increasing n, on folds of these sizes.
+    """The bands, ties and crossovers of `estimates[n][name]`, by increasing n, on folds of these sizes.
 
     If the fits only lean toward their symmetries, `free` is the name of no symmetry, against which they are judged.
     """

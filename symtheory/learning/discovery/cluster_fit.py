@@ -18,7 +18,7 @@ from symtheory.learning.discovery.node_data import NodeData
 
 @dataclass(frozen=True)
 class NodeRows:
-    """`inputs` is (N, a, n) and `outputs` (N, b, n); `constant` is the intercept's input, or 0 without one.
+    """Data by node: `inputs` is (N, a, n) and `outputs` (N, b, n). `constant` is the intercept's input, or 0.
 
     The n rows may be any that have the data's sums of products.
     """
@@ -58,7 +58,10 @@ class NodeRows:
 
 
 class ClusterFit:
-    """`labels` number the clusters from 0, without gaps. `error` is the sum of the squared residuals."""
+    """The tied fit for some clusters.
+
+    `labels` count from 0 without gaps, and `error` is the residual sum of squares.
+    """
 
     def __init__(self, series: NodeRows, labels: Ints) -> None:
         self.series, self.labels, self.sizes = series, labels, np.bincount(labels)
@@ -89,7 +92,7 @@ class ClusterFit:
 
     @cached_property
     def _shared(self) -> Floats:
-        """A node's prediction is its own input times its cluster's slope, plus this part of its cluster."""
+        """Each cluster's common term. A node's prediction is its own input times its cluster's slope, plus this."""
         return np.asarray(self._coordinates @ self._basis - self._slopes.mT @ self._mean_inputs)
 
     @cached_property
@@ -124,7 +127,7 @@ class ClusterFit:
 
     @cached_property
     def _input_derivatives(self) -> tuple[Floats, Floats]:
-        """Of the error in each node's own input weights. What a refit of the means makes up for is left out."""
+        """The error's gradients and curvatures in each node's input weights, less what refitting the means absorbs."""
         inputs = self.series.inputs
         misses = (self._mean_outputs - self._coordinates @ self._basis) * np.sqrt(self.sizes)[:, None, None]
         spanned = (_rows(inputs) @ self._basis.T).reshape(*inputs.shape[:2], -1)
@@ -132,7 +135,7 @@ class ClusterFit:
         return gradients, self.series.grams - spanned @ spanned.mT
 
     def misfits(self) -> Floats:
-        """A row for each node: how far it would move each of its weights, in units of the error."""
+        """Return, for each node, its whitened gradient: how far it would move each of its weights if it could."""
         series, (gradients, curvatures) = self.series, self._input_derivatives
         parts = [
             _rows(self.residuals) @ self._basis.T,
@@ -143,7 +146,7 @@ class ClusterFit:
 
 
 def _invertible(grams: Floats, uncentred: Floats) -> Floats:
-    """With a ridge at the level of the rounding that centring left in them."""
+    """Add to Gram matrices a ridge at the level of the rounding that centring left in them."""
     scale = np.trace(uncentred, axis1=1, axis2=2)[:, None, None]
     return np.asarray(grams + ROUNDING * np.maximum(scale, 1) * np.eye(grams.shape[1]))
 

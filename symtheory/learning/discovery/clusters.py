@@ -46,7 +46,7 @@ class Clusterings:
         return self._fits[count].labels if count in self._fits else None
 
     def best(self) -> Ints:
-        """The one that describes the data most briefly, with the cost of saying where each node belongs."""
+        """Return the partition of least description length, including that of each node's label."""
         data = self._data
 
         def length(fit: ClusterFit) -> float:
@@ -71,7 +71,7 @@ def _settled(fit: ClusterFit) -> ClusterFit:
 
 
 def _moves(fit: ClusterFit) -> Iterator[ClusterFit]:
-    """All nodes that would gain move at once. Their moves interact, so the most promising few come next."""
+    """Yield fits with every node moved that would gain, and then, as moves interact, with only the best few."""
     for costs in (fit.output_costs + fit.input_costs, fit.output_costs):
         least = costs.min(axis=1)
         movers = np.argsort(least)[: np.count_nonzero(least < 0)]
@@ -84,7 +84,10 @@ def _moves(fit: ClusterFit) -> Iterator[ClusterFit]:
 
 
 def _splits(fit: ClusterFit) -> Iterator[ClusterFit]:
-    """Misfits see a difference in the present weights; residuals also one that only the split would reveal."""
+    """Propose splits along the first principal axis of the nodes' whitened gradients, and of their residuals.
+
+    The residuals also show subclusters that differ only in weights which the present model lacks.
+    """
     clusters = [members for members in cells(fit.labels) if len(members) > 1]
     for features in (fit.misfits(), fit.residuals.reshape(len(fit.labels), -1)):
         halves = [(*_halved(features[members]), members) for members in clusters]
@@ -95,7 +98,7 @@ def _splits(fit: ClusterFit) -> Iterator[ClusterFit]:
 
 
 def _halved(points: Floats) -> tuple[float, Mask]:
-    """The best cut across the first principal axis: the sum of squares that it explains, and one side."""
+    """Cut across the first principal axis. Return the sum of squares that the best cut explains, and one side."""
     count, points = len(points), points - points.mean(axis=0)
     is_wide = count <= points.shape[1]
     gram = points @ points.T if is_wide else points.T @ points

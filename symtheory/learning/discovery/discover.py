@@ -28,7 +28,7 @@ from symtheory.search.proposals import MAX_MATCHED_NODES
 
 MAX_COLUMNS = 5000
 MAX_MATCHED_COLUMNS = 1500
-"""Of X and Y together. Past this, or past `MAX_MATCHED_NODES`, only clusters are searched."""
+"""The most columns of X and Y together. Past this, or past `MAX_MATCHED_NODES`, only clusters are searched."""
 
 _FEWEST_ROWS = 4
 _RESOLUTIONS = (2, 4, 8, 16, 32)

@@ -27,14 +27,14 @@ _SIGNIFICANT = 9.0  # three standard errors, squared
 
 @dataclass(frozen=True)
 class Mirror:
-    """It swaps the nodes by `swap`, and turns each node's channels by the signed permutation matrices."""
+    """A swap of the nodes, together with signed permutation matrices that act on each node's channels."""
 
     swap: Ints
     on_inputs: Floats
     on_outputs: Floats
 
     def symmetry(self, data: NodeData) -> Symmetry:
-        """A group if it only moves nodes, and otherwise a projection on all the columns."""
+        """Return a group if the mirror only moves nodes, and otherwise a projection on all the columns."""
         moves_nodes = (self.swap != np.arange(data.size)).any()
         G = Group([self.swap]) if moves_nodes else symmetric(2)
         if self.on_inputs.trace() + self.on_outputs.trace() == sum(data.channels):
@@ -44,7 +44,7 @@ class Mirror:
         return Projection(on_nodes.tensor(inputs), outputs if data.is_invariant else on_nodes.tensor(outputs))
 
     def signed(self, inputs: Floats, outputs: Floats) -> Mirror:
-        """Negating all channels keeps every linear map and second moment. Only the means tell the two apart.
+        """Choose the overall sign by the means. Negating all channels preserves every linear map and second moment.
 
         Where they do not, the mirror that negates less is the simpler one.
         """
@@ -61,7 +61,7 @@ class Mirror:
 
 @dataclass(frozen=True)
 class _Turn:
-    """Of the channels. It makes `signs[l]` times layer `sources[l]` the new layer l of each pair of nodes."""
+    """A map of the channels. It makes `signs[l]` times layer `sources[l]` the new layer l of each pair of nodes."""
 
     on_inputs: Floats
     on_outputs: Floats
@@ -71,7 +71,7 @@ class _Turn:
 
 
 def mirror_of_moments(data: NodeData, rng: np.random.Generator) -> Mirror | None:
-    """The one that best keeps the second moments of (X, Y). It needs inputs that are symmetric themselves."""
+    """Return the mirror that best preserves the second moments of (X, Y). It needs inputs that are symmetric."""
     sides = [side / (np.sqrt((side**2).mean()) or 1.0) for side in (data.X, data.Y)]
     both = np.concatenate(
         [np.broadcast_to(side, (*data.X.shape[:2], side.shape[2])) for side in sides], axis=2
@@ -85,14 +85,14 @@ def mirror_of_moments(data: NodeData, rng: np.random.Generator) -> Mirror | None
 
 
 def mirror_of_weights(data: NodeData, weights: Floats, rng: np.random.Generator) -> Mirror | None:
-    """The one that best keeps a free fit. It needs enough rows for that fit, but no symmetric inputs."""
+    """Return the mirror that best preserves a free fit. It needs enough rows for that, but no symmetric inputs."""
     mirror = _best(np.broadcast_to(weights, (data.size, data.size, *data.channels)), data.channels, rng)
     offsets = data.Y - np.tensordot(data.X, weights, ([1, 2], [0, 2]))
     return mirror and mirror.signed(np.zeros_like(data.X), offsets)
 
 
 def _best(pairs: Floats, channels: tuple[int, int], rng: np.random.Generator) -> Mirror | None:
-    """`pairs[i, j]` is a matrix for two nodes: inputs by outputs, or all channels by all channels."""
+    """Return the mirror that best preserves `pairs[i, j]`: a matrix of inputs by outputs, or of all channels."""
     size, best, least = len(pairs), None, _WORST
     nodes, layers = np.arange(size), pairs.reshape(size, size, -1)
     # What all pairs of nodes have in common is kept by any swap, and says nothing for it.
@@ -125,7 +125,7 @@ def _swaps(layers: Floats, turned: Floats, rng: np.random.Generator) -> Iterator
 
 
 def _likely_turns(layers: Floats, channels: tuple[int, int]) -> list[_Turn]:
-    """No swap changes a layer's sorted entries, so those rule out most turns before any node is matched."""
+    """Return the most promising maps of the channels. No swap changes a layer's sorted entries, so those rank them."""
     is_own = np.eye(len(layers), dtype=bool)
     plus, minus = (
         np.vstack([np.sort(sign * layers[is_own], axis=0), np.sort(sign * layers[~is_own], axis=0)]).T

@@ -16,7 +16,7 @@ from symtheory.reps import Projection, Representation, Symmetry
 
 @dataclass(frozen=True)
 class NodeData:
-    """X is (n, N, input channels). Y is (n, N, output channels), or (n, 1, channels) if it is invariant."""
+    """Data by node. X is (n, N, in channels), and Y (n, N, out channels) or, if invariant, (n, 1, out channels)."""
 
     X: Floats
     Y: Floats
@@ -62,7 +62,7 @@ class NodeData:
         return self._by_pair(tied + self._map_and_residuals(None, residuals)[0])
 
     def stepped(self, G: Group) -> Floats:
-        """G's tied fit after one free step down the error, of the length that suits white inputs.
+        """Return G's tied fit after one unconstrained gradient step, of the length that suits white inputs.
 
         Its noise is σ² / n even near n = d, so it shows best which nodes G has in the wrong place.
         """

@@ -43,7 +43,7 @@ def _layers(weights: Floats) -> Floats:
 
 
 def _finalists(pool: list[Sharing], layers: Floats) -> list[Sharing]:
-    """The free fit's noise is not known, so each price for a weight has its own best group.
+    """Return the groups that are best at some penalty per weight, since the free fit's noise is not known.
 
     Those that stay the best over the widest ranges of prices stand out the most.
     """

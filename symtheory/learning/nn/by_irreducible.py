@@ -93,7 +93,7 @@ class IsotypicMixing(nn.Module):
             destination[f"{prefix}{side}_values"] = torch.from_numpy(matrix.data.copy())
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:
-        """The layer has called `take_bases` already, before any weight could change."""
+        """Load nothing, since the layer has called `take_bases` already, before any weight could change."""
 
     def take_bases(self, state_dict: dict[str, Any], prefix: str) -> bool:
         """Use a checkpoint's bases, unless they are missing or do not keep the symmetry."""
@@ -115,7 +115,7 @@ class IsotypicMixing(nn.Module):
         return True
 
     def _equivariance_error(self, analysis: FixedMatrix, synthesis: FixedMatrix) -> float:
-        """For random weights and inputs, relative to the outputs."""
+        """Measure how far the layer is from equivariant for random weights and inputs, relative to the outputs."""
         rng = np.random.default_rng(0)
         weight = torch.from_numpy(rng.standard_normal((sum(block.rank for block in self.blocks), 1, 1)))
         x = rng.standard_normal((analysis.matrix.shape[1], 4))

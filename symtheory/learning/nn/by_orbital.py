@@ -18,7 +18,7 @@ from symtheory.reps import Projection
 
 
 class ClusterMixing(WithConstants):
-    """Each node gets a multiple of itself and of every cluster's mean.
+    """Gives each node a multiple of itself and of every cluster's mean.
 
     The first M weights are the nodes' own. The rest link the means; a lone node is its own mean.
     """
@@ -94,7 +94,7 @@ class OrbitalMixing(WithConstants):
 
 
 class PointMixing(nn.Module):
-    """For an outer product: `nodes` mixes the nodes, and takes the coordinates at each for more channels.
+    """The mixing for an outer product: `nodes` mixes the nodes, and takes the coordinates at each as channels.
 
     Its weights are then equivariant maps of one node's coordinates, which `mixing` spans.
     """
@@ -115,7 +115,7 @@ class PointMixing(nn.Module):
 
 
 class NoMixing(WithConstants):
-    """Only the zero map is equivariant."""
+    """The mixing where only the zero map is equivariant."""
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
@@ -128,6 +128,6 @@ class NoMixing(WithConstants):
 
 
 def _times_matrix(x: Tensor, matrix: Tensor) -> Tensor:
-    """The matrix is (inputs, outputs, in_channels, out_channels)."""
+    """Apply a matrix of the shape (inputs, outputs, in_channels, out_channels)."""
     y = x.transpose(0, 1).flatten(1) @ matrix.transpose(1, 2).flatten(2).flatten(0, 1)
     return torch.unflatten(y, 1, (matrix.shape[1], matrix.shape[3])).transpose(0, 1)

@@ -29,7 +29,7 @@ class Derived(Rule):
 
     @abstractmethod
     def image(self, matrix: Sparse) -> Sparse:
-        """The matrix of the element that has this one in the source."""
+        """Return an element's matrix in this representation, from its matrix in the source."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,7 @@ class OnProducts(Derived):
 
     @cached_property
     def algebra_matrices(self) -> tuple[Sparse, ...]:
-        """By Leibniz's rule, one factor at a time is turned."""
+        """The derivatives by Leibniz's rule, in which the algebra acts on one factor at a time."""
         still = self._by_factor(sparse.eye_array(self.source.dimension, format="csc"))
         return tuple(
             sparse.csc_array(
@@ -113,5 +113,5 @@ def generators_of(phi: Representation) -> list[Sparse]:
 
 
 def matrices_of(phi: Representation) -> list[Sparse]:
-    """A linear map is equivariant if it commutes with these."""
+    """Return the matrices with which a linear map must commute to be equivariant."""
     return [*generators_of(phi), *map(numeric, phi._algebra_matrices)]

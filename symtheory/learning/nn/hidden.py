@@ -39,7 +39,7 @@ class Hidden:
 
     @property
     def parts(self) -> list[int]:
-        """The sizes of the runs of coordinates that each go through a graph's nodes."""
+        """The sizes of the runs of coordinates that each hold one block for every node of a graph."""
         if self.nodes is None and isinstance(self.nonlinearity, Gate):
             return self.nonlinearity.sizes
         return [self.node_count * self.space.dimension]
@@ -48,7 +48,7 @@ class Hidden:
         return phi if self.nodes is None else self.nodes.outer(phi)
 
     def maps(self, count: int) -> list[Projection]:
-        """Those of `count` layers, from the inputs through the hidden channels to the outputs."""
+        """Return the projections of `count` layers, from the inputs through the hidden channels to the outputs."""
         Q, space = self.Q, self.everywhere(self.space)
         if space is Q.phi:
             return [Q if Q.psi is space else Projection(space)] * (count - 1) + [Q]
@@ -58,6 +58,6 @@ class Hidden:
         return [first, *[Projection(space)] * (count - 2), Projection(space, Q.psi)]
 
     def products(self, degree: int | None) -> list[tuple[Ints, Projection]]:
-        """For each kind that the last layer needs: their factors at one node, and their maps to the outputs."""
+        """Return, for each kind of product in the last layer, its factors at one node and its maps to the outputs."""
         needed = needed_products(Projection(self.space, self.local.psi), self.features, degree)
         return [(p.factors, Projection(self.everywhere(p.space), self.Q.psi)) for p in needed]

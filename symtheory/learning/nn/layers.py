@@ -188,7 +188,7 @@ def _has_bias(psi: Representation) -> np.ndarray:
 
 
 def _fingerprint(layout: list[np.ndarray]) -> list[int]:
-    """Bytes, which survive a checkpoint's being cast to half precision or averaged with another."""
+    """Return a checksum as bytes, which survive a checkpoint's being cast to half precision or averaged."""
     digest = hashlib.sha256()
     for numbers in layout:
         digest.update(np.array([*numbers.shape], dtype="<i8").tobytes())

@@ -63,7 +63,7 @@ class Products(WithConstants):
 
 
 class Monomials(NamedTuple):
-    """Each row of `factors` lists the coordinates of one product, and `space` is how the products transform."""
+    """Some products of coordinates. Each row of `factors` lists those of one, and `space` is how they transform."""
 
     factors: Ints
     space: Representation
@@ -103,7 +103,7 @@ def needed_products(last: Projection, phi: Representation, degree: int | None) -
 
 
 def _candidates(vectors: Ints) -> Iterator[tuple[Ints, int]]:
-    """By rising degree: the products within each vector, and then those within all the coordinates."""
+    """Yield products by rising degree: those within each vector, and then those within all the coordinates."""
     partitions = [vectors, np.zeros_like(vectors)] if vectors.any() else [vectors]
     for degree in range(2, HIGHEST_DEGREE + 1):
         yield from ((sets, degree) for sets in partitions if _fits(sets, degree))

@@ -19,7 +19,7 @@ from symtheory.reps import Representation, Symmetry, as_projection
 
 
 class GNet(nn.Module):
-    """From (..., d, channels[0]) to (..., k, channels[-1]), equivariantly.
+    """An equivariant network from (..., d, channels[0]) to (..., k, channels[-1]).
 
     Parameters
     ----------

@@ -17,16 +17,16 @@ MOST_POINTS = 128
 """The largest orbit to lift to. A hidden layer's matrix grows with its square."""
 
 INEXACT = 1e-4
-"""What matrices typed to six digits can add up to, and far less than anything that is drawn at random."""
+"""A tolerance above the error of matrices typed to six digits, and far below anything drawn at random."""
 
 
 def only_permutes(phi: Representation) -> bool:
-    """Whether pointwise nonlinearities keep the symmetry."""
+    """Test whether φ only permutes coordinates, so that pointwise nonlinearities keep the symmetry."""
     return phi._points is not None and not phi._points.signed
 
 
 def node_by_node(Q: Projection) -> tuple[Representation | None, Projection]:
-    """For points on permuted nodes: the action on the nodes, and the maps at one node. Otherwise None and Q.
+    """Split points on permuted nodes into the action on the nodes and the maps at one node; else give None and Q.
 
     Hidden layers that are designed for one node then serve any number of them.
     """
@@ -89,7 +89,7 @@ def _holds(phi: Representation, psi: Representation) -> bool:
 
 
 def vectors_of(phi: Representation) -> Ints:
-    """Label the smallest sets of coordinates that the group only turns, or moves as wholes onto one another.
+    """Label the smallest sets of coordinates that the group only rotates, or moves as wholes onto one another.
 
     For points in space these are the points. Their lengths are then permuted, which is what a gate needs.
     """

@@ -87,7 +87,7 @@ class CharacterTable:
         return f"$${self.latex()}$$" if len(self) <= _MOST_SHOWN else None
 
     def text(self, width: int = 100, phi: Representation | Group | None = None) -> str:
-        """For a terminal of this width. With `phi`, a column shows its multiplicities."""
+        """Format the table for a terminal of this width. With `phi`, a column shows its multiplicities."""
         from symtheory.reps.characters.table_text import text_table
 
         margins = {"ind": self.indicators} | ({} if phi is None else {"mult": self.multiplicities(phi)})

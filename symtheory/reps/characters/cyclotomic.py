@@ -51,7 +51,7 @@ class Cyclotomic:
 
     @cached_property
     def expression(self) -> Any:
-        """As SymPy: with a square root where that will do, else with cosines if real, else exponentials."""
+        """The number in SymPy: with a square root where that will do, else with cosines if real, else exponentials."""
         import sympy
 
         level = math.lcm(*(x.denominator for x, _ in self.terms))

@@ -104,7 +104,7 @@ def _general(classes: ListedClasses) -> Array:
 
 
 def _coprime_powers(cycle: Ints) -> Ints:
-    """Of the classes of g⁰, g¹, ..., those of the powers that generate the same cyclic group as g."""
+    """From the classes of g⁰, g¹, ..., return those of the powers that generate the same cyclic group as g."""
     return np.compress(np.gcd(np.arange(len(cycle)), len(cycle)) == 1, cycle)
 
 
@@ -117,7 +117,7 @@ def _power_classes(classes: ListedClasses, g: Ints) -> Ints:
 
 
 def _central_eigenvectors(classes: ListedClasses, powers: list[Ints]) -> Array:
-    """The characters are the common eigenvectors of multiplication by the class sums.
+    """Return the common eigenvectors of multiplication by the class sums, which are the characters.
 
     A random Hermitian mix of these has distinct eigenvalues once enough classes are in it. Small classes
     are the cheap ones, and one that generates the same cyclic groups as another adds nothing.

@@ -10,7 +10,7 @@ from symtheory.reps.characters.cyclotomic import Cyclotomic, Number, to_sympy
 
 
 def text_table(classes: ConjugacyClasses, values: Array, margins: dict[str, list[int]], width: int) -> str:
-    """Irrational entries get letters, explained below the table. Columns that do not fit follow as a block."""
+    """Format a table as text. Irrational entries get letters, and columns that do not fit follow as a block."""
     irrational = list(dict.fromkeys(value for value in values.flat if isinstance(value, Cyclotomic)))
     letters = iter(lettered([""] * len(irrational), always=True))
     names: dict[Number, str] = {}

@@ -58,12 +58,12 @@ class Component:
         return self.basis.reshape(self.embedding.shape) if is_dense(self.embedding) else self.embedding
 
     def coordinates(self, X: Floats) -> Floats:
-        """From vectors (..., d) to their coordinates (..., multiplicity, dimension)."""
+        """Map vectors (..., d) to their coordinates (..., multiplicity, dimension)."""
         flat = X.reshape(-1, X.shape[-1]) @ self._factor
         return np.reshape(flat, (*X.shape[:-1], self.multiplicity, self.dimension))
 
     def vectors(self, coordinates: Floats) -> Floats:
-        """From coordinates (..., multiplicity, dimension) to vectors (..., d)."""
+        """Map coordinates (..., multiplicity, dimension) to vectors (..., d)."""
         size, width = self.embedding.shape
         return np.reshape(coordinates.reshape(-1, width) @ self._factor.T, (*coordinates.shape[:-2], size))
 
@@ -142,7 +142,7 @@ def labelled(components: Sequence[Component]) -> list[Component]:
 
 
 def numbered_labels(components: Sequence[Component]) -> list[tuple[int, Component]]:
-    """As `labelled`, with the place that each had before.
+    """Return what `labelled` does, each component with its index in the given list.
 
     One without a label is called by its dimension and a letter, as in "3a". Repeated labels get a letter too.
     """
@@ -167,6 +167,6 @@ def numbered_labels(components: Sequence[Component]) -> list[tuple[int, Componen
 
 
 def _letters(index: int) -> str:
-    """a, b, ..., z, aa, ab, ..."""
+    """Return the entry at this index of a, b, ..., z, aa, ab, ..."""
     rounds, letter = divmod(index, len(ascii_lowercase))
     return (_letters(rounds - 1) if rounds else "") + ascii_lowercase[letter]

@@ -41,7 +41,7 @@ class AmbiguousRankError(ValueError):
 def nearest_solutions(
     maps: Floats, left: Floats, right: Floats, precision: Precision
 ) -> tuple[Floats, Floats]:
-    """Project a stack of maps onto the W with left[i] W = W right[i]. Also returns what they miss them by.
+    """Project a stack of maps onto the W with left[i] W = W right[i], and return them with their residuals.
 
     This is the method of conjugate gradients for least squares. It takes one step for each distinct
     singular value, and these are few: for a Lie algebra they are the values of the Casimir operator.
@@ -79,7 +79,7 @@ def _too_slow(maps: Floats) -> TooLargeError:
 def _random_solutions(
     left: Floats, right: Floats, precision: Precision, rng: np.random.Generator
 ) -> tuple[Floats, float]:
-    """Random equivariant maps, and their largest miss."""
+    """Return random equivariant maps, and their largest residual."""
     maps = rng.standard_normal((PROBES, left.shape[1], right.shape[1]))
     W, misses = nearest_solutions(maps, left, right, precision)
     miss, length = float(np.linalg.norm(misses)), float(np.linalg.norm(W))
@@ -126,7 +126,7 @@ def _on_first_copy(copies: Copies, matrices: Floats) -> Floats:
 
 
 def _block_form(found: list[Copies], matrices: Floats) -> Floats:
-    """The matrices as they should be in the new basis: those of each first copy, along the diagonal."""
+    """Return the matrices as they should be in the new basis: those of each first copy, along the diagonal."""
     form, start = np.zeros_like(matrices), 0
     for copies in found:
         _, count, size = copies.basis.shape
@@ -136,7 +136,7 @@ def _block_form(found: list[Copies], matrices: Floats) -> Floats:
 
 
 def _polished(found: list[Copies], matrices: Floats, precision: Precision) -> list[Copies]:
-    """Close eigenvalues leave an error in the bases, but only its square in each irreducible's matrices.
+    """Refine the bases. Close eigenvalues leave an error in them, but only its square in an irreducible's matrices.
 
     So the change of basis is projected onto the maps that are equivariant to those.
     """

@@ -25,11 +25,11 @@ class Irreducible:
     imaginary_units: tuple[Sparse, ...]
     write: Callable[[], Floats]
     name: str = ""
-    """Its label in the permutations that it came from, if it did."""
+    """The irreducible's label in the permutation representation that it came from, if any."""
 
     @cached_property
     def matrices(self) -> Floats:
-        """Those of the group's `mixing_elements`, then those of its algebra over `algebra_scales`."""
+        """The matrices of the group's `_mixing_elements`, and then those of its algebra over `algebra_scales`."""
         return self.write()
 
     @cached_property
@@ -46,7 +46,7 @@ class Irreducible:
 
     @cached_property
     def traces(self) -> Floats:
-        """Those of each matrix and of its square. Equivalent irreducibles share them."""
+        """The traces of each matrix and of its square. Equivalent irreducibles share them."""
         squares = (self.matrices * self.matrices.mT).sum(axis=(1, 2))
         traces: Floats = np.concatenate([self.matrices.trace(axis1=1, axis2=2), squares])
         return traces / self.dimension
@@ -81,7 +81,7 @@ class Irreducible:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ProductIrreducible(Irreducible):
-    """The product of an irreducible of each factor. The factors answer for it, with far smaller matrices."""
+    """The product of an irreducible of each factor. It is compared through them, with far smaller matrices."""
 
     left: Irreducible
     right: Irreducible
@@ -104,5 +104,5 @@ class ProductIrreducible(Irreducible):
 
 
 def algebra_scales(group: CompactGroup) -> Floats:
-    """The algebra is divided by these, since its scale means nothing and the tolerances are absolute."""
+    """Return the scales by which the algebra is divided, since its own mean nothing and tolerances are absolute."""
     return np.reshape([abs(a).max() for a in group.algebra], (-1, 1, 1))

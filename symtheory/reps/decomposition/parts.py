@@ -77,7 +77,7 @@ def _of_permutations(rule: Rule) -> list[Part]:
 
 
 def _found_parts(rule: Rule) -> Iterator[Part]:
-    """Parts that together fill the space. Several may hold one irreducible."""
+    """Yield parts that together fill the space. Several may hold the same irreducible."""
     match rule:
         case Sum():
             start = 0
@@ -178,7 +178,7 @@ def _of_dense(group: CompactGroup, stack: Floats) -> list[Part]:
 
 
 def _part(group: CompactGroup, component: Component, write: Callable[[], Iterable[Sparse]]) -> Part:
-    """`write` gives the matrices of the space that the component lies in."""
+    """Make a part of a component. `write` gives the matrices of the space that the component lies in."""
     own = partial(_on_first_copy, component, write)
     irreducible = Irreducible(group, component.dimension, component.imaginary_units, own, component.label)
     return Part(irreducible, component.multiplicity, component.embedding.copy)

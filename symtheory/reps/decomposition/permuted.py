@@ -34,7 +34,7 @@ def signed_orbitals(phi: Points, psi: Points) -> tuple[Ints, Ints | None]:
 
 
 def orbital_basis(labels: Ints, signs: Ints | None) -> Sparse:
-    """One row of 0 and ±1 for each orbital. Column-major storage takes the labels as they are, with no sorting."""
+    """Return a row of 0 and ±1 for each orbital. Column-major storage takes the labels without sorting them."""
     flat, shape = labels.ravel(), (int(labels.max()) + 1, labels.size)
     if signs is None:
         starts = np.arange(len(flat) + 1, dtype=np.int32)
@@ -45,7 +45,7 @@ def orbital_basis(labels: Ints, signs: Ints | None) -> Sparse:
 
 
 def invariant_vectors(points: Points) -> Sparse:
-    """Orthonormal columns, one for each orbit that does not hold its own negative."""
+    """Return an orthonormal basis of the fixed vectors: one for each orbit that does not hold its own negative."""
     size, orbit = points.dimension, points.action.orbit_labels
     labels, signs = orbit[:size], np.ones(size)
     if points.signed:

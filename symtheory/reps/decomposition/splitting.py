@@ -46,7 +46,7 @@ class Copies:
 
 
 def _as_sparse(matrix: Floats) -> Sparse:
-    """Several times faster than SciPy's conversion, which counts for a ring with thousands of components."""
+    """Convert to sparse form, several times faster than SciPy, which counts for thousands of components."""
     height, width = matrix.shape
     places = np.tile(np.arange(height), width), height * np.arange(width + 1)
     result = sparse.csc_array((matrix.T.flatten(), *places), shape=matrix.shape)
@@ -55,7 +55,7 @@ def _as_sparse(matrix: Floats) -> Sparse:
 
 
 def split_exactly(project: Callable[[Floats], Floats], size: int, rank: int) -> list[Copies]:
-    """With a projection whose rank is known, and proves the result."""
+    """Split a space into components with a projection of known rank, which also proves the result."""
     rng = np.random.default_rng(0)  # it picks the bases; the components are the same for every draw
     for _ in range(ATTEMPTS):
         found = split(project(rng.standard_normal((PROBES, size, size))), 0, rng)
@@ -101,7 +101,7 @@ def isometries(multiples: Floats) -> Floats:
 
 
 def imaginary_units(endomorphisms: Floats, weakest: float = _ABSENT_LINK) -> Floats:
-    """Nothing, or i, or i, j and k, from equivariant maps of one irreducible."""
+    """Return the imaginary units (none; i; or i, j and k) from equivariant maps of one irreducible."""
     size = endomorphisms.shape[1]
     candidates = endomorphisms - endomorphisms.mT
     units: list[Floats] = []

@@ -9,7 +9,7 @@ from symtheory.reps.decomposition.components import Component
 
 
 def cluster_components(labels: Ints) -> list[Component]:
-    """The cluster means are copies of the trivial irreducible, and each cluster's deviations are another."""
+    """Return the components: the clusters' means are trivial, and each cluster's deviations are an irreducible."""
     size, sizes = len(labels), np.bincount(labels)
     means = sparse.csc_array((sizes[labels] ** -0.5, (np.arange(size), labels)))
     wavelets = {count: _haar_wavelets(count) for count in set(sizes.tolist()) - {1}}

@@ -29,7 +29,7 @@ class ClusterMeans(Orbitals):
         return np.maximum(1.0, np.outer(self._members, self._members) - np.diag(self._members))
 
     def _row_adder(self, count: int) -> Sparse:
-        """It adds up each cluster's rows, in `count` matrices below each other."""
+        """Return the matrix that adds up each cluster's rows, in `count` matrices below each other."""
         if count not in self._row_adders:
             rows = (self._clusters + len(self._members) * np.arange(count)[:, None]).ravel()
             self._row_adders[count] = sparse.csc_array((np.ones(len(rows)), rows, np.arange(len(rows) + 1)))

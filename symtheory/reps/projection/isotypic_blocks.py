@@ -142,7 +142,7 @@ class IsotypicBlocks(Method):
 
 
 def _zeros_like(maps: Array) -> Array:
-    """In a form that every array library knows, and that PyTorch can differentiate."""
+    """Return zeros of the same shape, in a way that every array library knows and PyTorch can differentiate."""
     return maps - maps
 
 

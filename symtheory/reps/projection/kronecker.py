@@ -87,7 +87,7 @@ class Kronecker(Method):
 
     @property
     def _right_is_narrow(self) -> bool:
-        """Whether going through its basis shrinks the maps, as it does for points in space."""
+        """Whether the right factor's basis is smaller than its maps, as it is for points in space."""
         return 0 < self._right.rank <= min(*self._right.shape, _NARROW)
 
     @cached_property
@@ -95,7 +95,7 @@ class Kronecker(Method):
         return np.reshape(self._right.basis.toarray(), (*self._right.shape, -1))
 
     def _through_basis(self, on_left: Kernel, basis: Array, maps: Array) -> Array:
-        """The left factor projects one d x k map for each basis map of the right one."""
+        """Project by way of the right factor's basis, with one d x k map for the left factor in each coefficient."""
         (d, k), (a, b, rank) = self._left.shape, basis.shape
         rows = maps.reshape(-1, a, k, b)
         weights = rows[:, 0] @ basis[0]
@@ -126,7 +126,7 @@ class Channels(Kronecker):
         return in_batches(self._project_into, maps)
 
     def _project_into(self, maps: Floats, out: Floats) -> None:
-        """Each pair of channels has a map of its own."""
+        """Project the map of each pair of channels by itself."""
         (d, k), (a, b) = self._left.shape, self._right.shape
         by_pair, out_by_pair = (W.reshape(-1, d, a, k, b).transpose(2, 4, 0, 1, 3) for W in (maps, out))
         out_by_pair[...] = self._left.project(by_pair.reshape(-1, d, k)).reshape(by_pair.shape)

@@ -21,12 +21,12 @@ _BATCH = 1 << 20  # entries of basis maps written out at a time
 
 
 class Device(Hashable, Protocol):
-    """Where a kernel keeps its constants: a backend, or a PyTorch device."""
+    """The place where a kernel keeps its constants: a backend, or a PyTorch device."""
 
     def array(self, host: Array) -> Array: ...
 
     def sparse(self, matrix: Sparse) -> Sparse:
-        """A left factor for `@` with a dense matrix."""
+        """Upload a sparse matrix, for use as the left factor of `@` with a dense one."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,13 @@ class Method(ABC):
 
     @abstractmethod
     def _upload(self, device: Device) -> Kernel:
-        """A kernel in the operations that NumPy, CuPy and PyTorch share."""
+        """Build Q from the operations that NumPy, CuPy and PyTorch share, with its constants on the device."""
 
     def has_kernel(self, device: Device) -> bool:
         return device in self._kernels
 
     def kernel(self, device: Device) -> Kernel:
-        """Its constants go to the device once, and stay there."""
+        """Return Q for a device. Its constants are uploaded once, and stay there."""
         if not self.has_kernel(device):
             self._kernels[device] = self._upload(device)
         return self._kernels[device]
@@ -98,12 +98,12 @@ def finite(array: Floats) -> Floats:
 
 
 def factor_on(device: Device, matrix: Sparse) -> Array | Sparse:
-    """A left factor, dense where that is faster."""
+    """Upload a matrix for use as a left factor, in dense form where that is faster."""
     return device.array(matrix.toarray()) if is_dense(matrix) else device.sparse(sparse.csr_array(matrix))
 
 
 def batches(count: int, entries_each: int) -> Iterator[Ints]:
-    """The numbers below `count`, a few at a time."""
+    """Yield the numbers below `count` in batches of bounded memory."""
     step = max(1, _BATCH // entries_each)
     for start in range(0, count, step):
         yield np.arange(start, min(count, start + step))

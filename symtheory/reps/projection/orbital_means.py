@@ -99,7 +99,7 @@ class Orbitals(Method):
         return project
 
     def project(self, maps: Floats) -> Floats:
-        """Every entry is in some mean, so checking the means saves a pass over the stack."""
+        """Average each orbital. Every entry is in some mean, so checking the means saves a pass over the stack."""
         if self._orbitals[1] is not None:
             return in_batches(self._project_signed, maps)
         if len(maps) > _FEW_MAPS:
@@ -135,7 +135,7 @@ class Orbitals(Method):
 
 
 def _linked(inputs: list[Component], outputs: list[Component], link: Floats) -> Iterator[SharedComponent]:
-    """A random equivariant map joins equal irreducibles, by multiples of isometries that align their bases."""
+    """Pair equal irreducibles. A random equivariant map joins them by multiples of isometries that align them."""
     on_outputs = np.hstack([part.coordinates(link).reshape(len(link), -1) for part in outputs])
     starts = np.cumsum([0] + [part.embedding.shape[1] for part in outputs])
     for part in inputs:

@@ -213,7 +213,7 @@ class Projection:
         return LinearOperator((size, size), project, project, project, np.float64, project)
 
     def _as_dict(self) -> dict[str, Any]:
-        """Plain JSON data, from which `from_dict` makes an equal projection."""
+        """Return plain JSON data, from which `_from_dict` makes an equal projection."""
         sides = {"phi": saving.rule_data(self._phi._rule), "psi": saving.rule_data(self._psi._rule)}
         data = saving.group_data(self.group) | sides
         layouts = self._phi._layout, self._psi._layout
@@ -275,7 +275,7 @@ Symmetry = Projection | Representation | CompactGroup
 
 
 def as_projection(symmetry: object, name: str = "symmetry") -> Projection:
-    """A group or a representation stands for its projection."""
+    """Return a projection as it is, and for a group or a representation its projection."""
     return symmetry if isinstance(symmetry, Projection) else Projection(as_representation(symmetry, name))
 
 

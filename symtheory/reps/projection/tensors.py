@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class _SparseFactor:
-    """Unlike PyTorch's sparse tensors, this works on every device and under `vmap`."""
+    """A sparse left factor that, unlike PyTorch's sparse tensors, works on every device and under `vmap`."""
 
     height: int
     rows: torch.Tensor
@@ -36,7 +36,10 @@ class _TorchDevice:
 
     @property
     def dtype(self) -> torch.dtype:
-        """The mean of a large orbital needs more digits than its entries. Apple's GPUs have no float64."""
+        """The type for sums.
+
+        A large orbital's mean needs more digits than its entries, but Apple's GPUs lack float64.
+        """
         return torch.float32 if self.device.type == "mps" else torch.float64
 
     def array(self, host: Array) -> torch.Tensor:
@@ -61,7 +64,7 @@ def _upload(Q: Projection, device: torch.device) -> None:
 
 
 def project_tensor(Q: Projection, W: torch.Tensor) -> torch.Tensor:
-    """The result has W's device and floating type. As in PyTorch's own operations, NaN spreads."""
+    """Project a tensor, keeping its device and floating type. As in PyTorch's own operations, NaN spreads."""
     if W.is_complex():
         raise ValueError(f"W has dtype {W.dtype}; pass real numbers.")
     _upload(Q, W.device)

@@ -28,7 +28,7 @@ class Sum(Rule):
 
     @staticmethod
     def of(*rules: Rule) -> Sum:
-        """Flat, so that a sum of thousands nests no deeper than one of two."""
+        """Return a flat sum, so that one of thousands of summands nests no deeper than one of two."""
         summands: list[Rule] = []
         for rule in rules:
             was_named = has_names(vars(rule).get("layout"))  # its summands may not know those names
@@ -61,7 +61,7 @@ class Sum(Rule):
 
 @dataclass(frozen=True, eq=False)
 class Paired(Rule):
-    """Its coordinates are pairs, with the right one running fastest."""
+    """A product of two rules. Its coordinates are pairs, and the right index runs fastest."""
 
     left: Rule
     right: Rule
@@ -97,7 +97,7 @@ class Paired(Rule):
 
 
 class Tensor(Paired):
-    """One group acts on both factors at once."""
+    """The tensor product, in which one group acts on both factors at once."""
 
     def at(self, g: Element) -> Matrix:
         return matrices.kronecker(self.left.at(g), self.right.at(g))
@@ -113,7 +113,7 @@ class Tensor(Paired):
 
 
 class Outer(Paired):
-    """Each factor has its own group, and `group` is their product."""
+    """The outer tensor product: each factor has its own group, and `group` is their product."""
 
     def at(self, g: Element) -> Matrix:
         if not isinstance(self.group, ProductGroup):  # two permutation groups, side by side
@@ -134,7 +134,7 @@ class Outer(Paired):
 
 
 def without_channels(rule: Rule) -> tuple[Rule, int]:
-    """A rule as some channels of another."""
+    """Split `rule.channels(count)` into the rule and the count, which is 1 for a rule without channels."""
     if isinstance(rule, Tensor) and isinstance(rule.right, Trivial):
         inner, count = without_channels(rule.left)
         return inner, count * rule.right.dimension

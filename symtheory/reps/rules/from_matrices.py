@@ -43,7 +43,7 @@ class _Read:
 
 
 def generated(generators: Iterable[Any], algebra: Iterable[Any], tolerance: float | None) -> list[Rule]:
-    """The rule on the inputs and, if any entry is a pair, that on the outputs."""
+    """Return the rule on the inputs and, if any entry is a pair, the rule on the outputs."""
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 < tolerance <= _WIDEST_TOLERANCE):
         raise ValueError(f"tolerance is {tolerance!r}; pass a number above 0 and up to {_WIDEST_TOLERANCE}.")
     allowed = max(TYPED_DEFECT, tolerance or 0)
@@ -76,7 +76,7 @@ def generated(generators: Iterable[Any], algebra: Iterable[Any], tolerance: floa
 
 
 def _of_signed_permutations(elements: list[Sparse], sizes: list[int]) -> list[Rule]:
-    """They make a permutation group: on the coordinates of each side and, if it has signs, their negatives."""
+    """Return the rules of the permutation group on each side's coordinates and, with signs, their negatives."""
     images, runs = [np.empty((len(elements), 0), dtype=np.intp)], []
     first_node = 0
     for start, size in zip((0, sizes[0]), sizes, strict=False):
@@ -96,7 +96,7 @@ def _of_signed_permutations(elements: list[Sparse], sizes: list[int]) -> list[Ru
 def _entries(
     values: Iterable[Any], name: str, read: Callable[[Sparse, str, float], _Read], allowed: float
 ) -> dict[str, list[_Read]]:
-    """Each entry's one or two matrices, by its name."""
+    """Read each entry's one or two matrices, and key them by the entry's name in messages."""
     if not isinstance(values, Iterable) or _depth(values) == 2:
         raise TypeError(
             f"{name} is {reprlib.repr(values)}; pass a list of matrices, even if there is only one."
@@ -125,14 +125,14 @@ def _entries(
 
 
 def _depth(value: Any) -> int:
-    """How many indices lead to the first number."""
+    """Count the indices that lead to the first number of a nested value."""
     if isinstance(value, list | tuple):
         return 1 + (_depth(value[0]) if value else 0)
     return len(getattr(value, "shape", ()))
 
 
 def _sizes(entries: dict[str, list[_Read]]) -> list[int]:
-    """That of the inputs and, if any entry is a pair, that of the outputs."""
+    """Return the dimension of the inputs and, if any entry is a pair, that of the outputs."""
     if not entries:
         raise ValueError("there are no matrices to tell the dimension; pass generators=, algebra= or both.")
     shapes = {name: (entry[0].matrix.shape[0], entry[-1].matrix.shape[0]) for name, entry in entries.items()}
@@ -189,7 +189,7 @@ def _antisymmetric(matrix: Sparse, name: str, allowed: float) -> _Read:
 
 
 def _looks_rounded(entries: Floats) -> bool:
-    """Rounding leaves a matrix antisymmetric. It shows in entries that end after 4 to 9 digits, or fit float32."""
+    """Test whether entries end after 4 to 9 digits, or fit float32. Antisymmetry cannot show such rounding."""
 
     def end_after(digits: int) -> Any:
         shifted = entries * 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(entries))))

@@ -140,7 +140,7 @@ class MatrixHomomorphism:
         return [point for s in acting for point in np.flatnonzero(s.g != self._one.g).tolist()]
 
     def _check(self, elements: Ints, products: Floats, lengths: Ints, depth: int) -> None:
-        """Undo each element level by level. Its matrix must come back to the identity with it."""
+        """Sift each element down to the identity, and check that its matrix reaches the identity with it."""
         for level in self._levels[depth:]:
             positions = level.position[elements[:, level.point]]
             if len(moved := np.flatnonzero(positions)):

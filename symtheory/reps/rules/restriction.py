@@ -18,7 +18,7 @@ from symtheory.reps.rules.rule import Defining, Natural, Rule, Trivial
 
 @dataclass(frozen=True, eq=False)
 class Restricted(Rule):
-    """h ↦ whole(inclusion(h))."""
+    """The restriction h ↦ whole(inclusion(h))."""
 
     whole: Rule
     inclusion: Rule
@@ -46,7 +46,7 @@ class Restricted(Rule):
 
 
 def restricted(rule: Rule, inclusion: Rule) -> Rule:
-    """`rule` on the group of `inclusion`. Smaller matrices act on the first coordinates, as SO(2) does in SO(3)."""
+    """Restrict a rule to the group of `inclusion`. Smaller matrices act on the first coordinates."""
     G, H = rule.group, inclusion.group
     inclusion = _padded(inclusion, G)
     if not _lies_in(inclusion, G):

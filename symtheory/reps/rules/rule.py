@@ -72,7 +72,7 @@ class Rule(ABC):
 
     @property
     def pieces(self) -> tuple[Rule, ...]:
-        """The rules that this one joins. Asking them spares writing out large matrices."""
+        """The rules from which this one is built. Working on them spares writing out large matrices."""
         return ()
 
     @cached_property
@@ -133,7 +133,7 @@ class Rule(ABC):
 
     @property
     def is_saved_by_images(self) -> bool:
-        """Whether a file holds its matrices, and so opens without its class. That takes a permutation group."""
+        """Whether a file holds the rule's matrices, and so opens without its class. That takes a permutation group."""
         return isinstance(self.group, Group) and not self.pieces
 
     @cached_property
@@ -216,7 +216,7 @@ def coordinate_blocks(rule: Rule) -> Ints:
 
 
 def cells_by_size(labels: Ints) -> list[Ints]:
-    """The cells of a partition, those of one size stacked in one array."""
+    """Return the cells of a partition, with all those of one size stacked in one array."""
     by_size: dict[int, list[Ints]] = {}
     for cell in cells(labels):
         by_size.setdefault(len(cell), []).append(cell)

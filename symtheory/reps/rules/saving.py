@@ -32,7 +32,7 @@ def _name_in(table: dict[str, Any], value: object) -> str | None:
 
 
 def group_data(G: CompactGroup) -> Data:
-    """A kind of group that is not known here is saved by its matrices."""
+    """Return a group as JSON data. A kind of group that is not known here is saved by its matrices."""
     if isinstance(G, Group):
         data: Data = {"degree": G.degree, "generators": [move.cycles() for move in G._action.moves]}
         if G.nodes is not None:

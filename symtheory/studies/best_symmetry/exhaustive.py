@@ -24,7 +24,7 @@ from symtheory.theory.target import Target
 
 @dataclass(frozen=True)
 class _Conjugates:
-    """Conjugate groups: in each, the nodes of one row of `placings` play the parts of Q's nodes 0, 1, ..."""
+    """A class of conjugate groups. In each, one row of `placings` gives the nodes that stand for Q's 0, 1, ..."""
 
     Q: Projection
     sharing: Sharing
@@ -44,7 +44,7 @@ class _Conjugates:
 
 @cache
 def _classes(size: int) -> list[_Conjugates]:
-    """Risk depends on a group only through Q, so the largest group with each Q stands for the others."""
+    """Return the classes of subgroups of S_N. Only Q decides a risk, so the largest group with each Q is kept."""
     lattice, classes = SubgroupLattice(symmetric(size)), []
     for index, G in enumerate(lattice.representatives):
         sharing = Sharing.of(G)
@@ -92,7 +92,7 @@ def optima(scorer: GroupScorer, sizes: Sequence[int], progress: bool | Progress)
 
 
 def _white_noise(model: LinearModel) -> LinearModel:
-    """Θ = 0, with white inputs, and white noise that is nowhere stronger than the model's."""
+    """Return a model with Θ = 0, white inputs, and white noise that is nowhere stronger than this model's."""
     covariance = model.noise_covariance
     weakest = 1.0 if covariance is None else np.linalg.eigvalsh(covariance)[0]
     return LinearModel(np.zeros(model.shape), model.sigma_x, model.sigma_noise * max(0.0, weakest) ** 0.5)

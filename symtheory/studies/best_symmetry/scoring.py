@@ -15,7 +15,7 @@ from symtheory.theory.target import Target
 
 
 class GroupScorer:
-    """It holds the groups that have entered, and knows each one's predicted risk."""
+    """Collects the groups that a search proposes, and ranks them by their predicted risk."""
 
     def __init__(self, model: LinearModel, estimator: Estimator, approximate: bool) -> None:
         self.model, self.estimator, self.approximate = model, estimator, approximate
@@ -25,7 +25,7 @@ class GroupScorer:
         self._formula = cache(self._predict)
 
     def _projection(self, G: Group) -> Projection:
-        """The groups of a search are on the rows of Θ, whatever names they have."""
+        """Return a group's projection on the rows of Θ as they stand, whatever names the group has."""
         return Projection(G, Representation.trivial(G) if self.model.shape[1] < G.degree else None)
 
     def enter(self, groups: Iterable[Group]) -> None:
@@ -34,7 +34,7 @@ class GroupScorer:
                 self._targets[G] = Target(self.model, self._projection(G))
 
     def risk(self, target: Target, n: int, unknown: float = math.inf) -> float:
-        """`unknown` where no formula applies."""
+        """Return the predicted risk, or `unknown` where no formula applies."""
         prediction = self._formula(target, n)
         return unknown if isinstance(prediction, NoClosedForm) else float(prediction.risk)
 
@@ -51,7 +51,7 @@ class GroupScorer:
         return [n for n in sizes if n not in refusals]
 
     def winners(self, sizes: Sequence[int]) -> dict[int, Group]:
-        """The group of least risk at each n that has one. A tie goes to fewer weights, then to the first in."""
+        """Return the group of least risk at each n that has one. A tie goes to fewer weights, then to the earlier."""
         winners = {}
         for n in sizes:
             risks = {G: self.risk(target, n) for G, target in self._targets.items()}
@@ -65,7 +65,7 @@ class GroupScorer:
         return winners
 
     def price(self, ladder: Sequence[Group], n: int) -> float:
-        """How much of ‖Θ − QΘ‖² one weight fewer is worth; infinite if the formulas do not tell.
+        """Return the ‖Θ − QΘ‖² that one weight fewer is worth, or infinity if the formulas do not tell.
 
         It is read off the ladder's first group and its best other one. For the projected fit and n > d + 1
         that gives σ² / (σ_x² (n − d − 1)), and risk is then linear in the two. Otherwise it is a guide.

@@ -32,7 +32,7 @@ _PRICE_STEP = 1.5  # sample sizes whose prices differ by less share one search
 
 @dataclass(frozen=True)
 class SearchResult:
-    """`best` names the winner at each n that has one, and `groups` holds those that were not candidates."""
+    """The winners of a search. `best` names one at each n that has one, and `groups` holds the new ones."""
 
     groups: dict[str, Group]
     best: dict[int, str]
@@ -47,7 +47,7 @@ class SearchResult:
 
     @property
     def note(self) -> str:
-        """What the winners can be trusted for."""
+        """A sentence on whether the winners are true optima."""
         notes = []
         if self.is_optimum:
             notes.append("Every permutation group was compared, so each winner is the true optimum.")
@@ -212,7 +212,7 @@ def _search(
 
 
 def _runs(chosen: list[int], sizes: list[int]) -> str:
-    """Such as "10 to 40, 300", where "to" covers all the sizes in between."""
+    """Write sizes as in "10 to 40, 300", where "to" covers all the sizes in between."""
     places = np.searchsorted(sizes, chosen)
     runs = np.split(np.array(chosen), np.flatnonzero(np.diff(places) > 1) + 1)
     return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

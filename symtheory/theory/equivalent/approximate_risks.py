@@ -26,7 +26,7 @@ _FULL_MISMATCH = 0.2  # from here on, simulations show the whole of the borrowed
 
 @dataclass(frozen=True)
 class _CopyErrors:
-    """One part's errors. `mean` is Σ^½ (E W − Θ) along A's eigenvectors; the rest is for each irreducible."""
+    """The errors of one output copy. `mean` is Σ^½ (E W − Θ) along A's eigenvectors; the rest is by irreducible."""
 
     kappa: Shrinkage
     mean: Floats
@@ -38,7 +38,7 @@ class _CopyErrors:
 
 
 def penalised_risk(target: Target, n: float, ridge: float, stiffness: float = math.inf) -> Prediction:
-    """Of the fit that minimises ‖Y − XW‖² + ridge ‖W‖² + stiffness ‖W − QW‖²: by default the tied one."""
+    """Predict the risk of the fit that minimises ‖Y − XW‖² + ridge ‖W‖² + stiffness ‖W − QW‖²; by default the tied."""
     model = _small_enough(target.model)
     if stiffness == 0 or target.keeps_every_map:
         return projected_risk(target, n, ridge, t=1)
@@ -55,7 +55,7 @@ def penalised_risk(target: Target, n: float, ridge: float, stiffness: float = ma
 
 
 def projected_risk(target: Target, n: float, ridge: float, t: float = 0) -> Prediction:
-    """Of Q(W) + t (W − Q(W)), where W is the ridge fit with no symmetry."""
+    """Predict the risk of Q(W) + t (W − Q(W)), where W is the ridge fit with no symmetry."""
     model, Q = _small_enough(target.model), target.Q
     fit, (spectrum, axes) = _plain_fit(model, n, ridge), input_spectrum(model)
     bias, variance = float((fit.corrected_mean**2).sum()), float(fit.corrected_variance.sum())
@@ -157,7 +157,7 @@ def _plain_risk(target: Target, n: float, ridge: float) -> float:
 
 
 def _floored(ridge: float, model: LinearModel, n: float) -> float:
-    """With more samples than inputs the fit is unique, and any positive number will do."""
+    """Return a positive ridge. With more samples than inputs the fit is unique, and any will do in place of 0."""
     share = _NO_RIDGE if n <= model.shape[0] else _NO_RIDGE**3
     return max(ridge, share * n * float(input_spectrum(model)[0].min()))
 

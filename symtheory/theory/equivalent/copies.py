@@ -42,14 +42,14 @@ def noise_matrix(model: LinearModel) -> Floats:
 
 
 def split(model: LinearModel, components: Sequence[SharedComponent]) -> list[OutputCopy]:
-    """The outputs that no component covers have no equivariant map, and are fitted one by one."""
+    """Split the fit by output copy. Outputs that no component covers have no equivariant map, and go one by one."""
     from scipy.linalg import null_space
 
     (d, k), (spectrum, axes) = model.shape, input_spectrum(model)
     theta, noise = axes.T @ model._dense_theta, noise_matrix(model)
 
     def part(equivariant: Floats, outputs: Floats, units: int) -> OutputCopy:
-        """`outputs` is (c, m′, k, D)."""
+        """Build the copies from their bases `outputs`, of the shape (c, m′, k, D)."""
         return OutputCopy(
             spectrum, equivariant, theta @ outputs, (outputs.mT @ noise @ outputs).sum(axis=1), units
         )

@@ -20,17 +20,17 @@ class Correction:
     noise: Floats
     """For each irreducible: the share by which the variance from the noise, and from the bias, is too small."""
     signal: Floats
-    """For each irreducible: what else the risk lacks."""
+    """For each irreducible: the rest of the correction to the risk."""
     next_signal: Floats
     """For each irreducible: about the size of the next term of `signal`, which is left out."""
     shift: Floats
-    """What the mean error lacks."""
+    """The correction to the mean error."""
     size: float
-    """How far all this is from negligible: 1 / |n − d| for plain least squares."""
+    """A measure of the correction's size, which for plain least squares is 1 / |n − d|."""
 
 
 def correction(kappa: Shrinkage, units: int, mean: Floats) -> Correction:
-    """The whole is one problem of up to nD equations over the `units`, and its free part D problems of n."""
+    """Return the 1/n term. The fit is one problem of up to nD equations, and its free part D problems of n."""
     D = kappa.a.shape[1]
     free_traces = np.array([(kappa.free**power).sum(axis=(1, 2)) for power in (2, 3, 4)])
     traces = free_traces + _tied_traces(kappa)
@@ -92,7 +92,7 @@ class _Terms:
 
 
 def _one_output(n: Floats | float, traces: Floats, weight: Floats | float) -> _Terms:
-    """From tr κ², tr κ³ and tr κ⁴."""
+    """Return the terms for one output, from tr κ², tr κ³ and tr κ⁴."""
     p2, p3, p4 = traces
     gap, spread = n - p2, p2 - p3
     g, h = p2 / gap, n / gap

@@ -42,7 +42,7 @@ class Shrinkage:
         return self.freely(maps) + self._mixed(_flat(maps) @ _flat(self.tied).mT)
 
     def freely(self, maps: Floats) -> Floats:
-        """The free part of κ alone."""
+        """Apply the free part of κ alone."""
         return np.asarray(self.free[:, None] * maps)
 
     def _mixed(self, coefficients: Floats) -> Floats:
@@ -77,7 +77,7 @@ class Shrinkage:
 
 
 def settled(part: OutputCopy, n: float, ridge: float, stiffness: float) -> Shrinkage:
-    """Newton's method. T is a concave, increasing function of itself, so overshooting does no harm."""
+    """Solve for the fixed point by Newton's method. The map is concave and increasing, so overshooting is harmless."""
     T: Floats = np.zeros_like(part.noise)
     identity = T + np.eye(T.shape[1])
     for _ in range(_MOST_STEPS):

@@ -64,7 +64,7 @@ def shuffles_its_orbits(action: Action) -> bool:
 
 
 def _split(action: Action, order: int | None) -> Structure | None:
-    """Generators that share no point commute, so they span a direct product."""
+    """Recognise a direct product: generators that share no point commute."""
     if not action.moves:
         return Product(action)
     supports = [move.support for move in action.moves]
@@ -121,7 +121,7 @@ def ring_order(action: Action) -> Ints | None:
 
 
 def _clusters(action: Action, order: int | None) -> Structure | None:
-    """The conjugates of a transposition generate the symmetric groups of the clusters that they connect."""
+    """Recognise clusters: a transposition's conjugates generate the symmetric groups of the sets that they connect."""
     swaps = [cycle for move in action.moves for cycle in _lone_cycles(move, lengths={2})]
     if not swaps:
         return None
@@ -177,7 +177,7 @@ def _unstructured(action: Action, order: int | None) -> Structure:
 
 
 def _lone_cycles(move: Move, lengths: set[int] | None = None) -> Iterator[Ints]:
-    """Cycles of prime length that a power of `move` leaves alone, its length dividing no other cycle's."""
+    """Yield the cycles of prime length that a power of `move` isolates, as their length divides no other cycle's."""
     by_point = np.argsort(move.support)
     points = move.support[by_point]
     leaders = cycle_leaders(np.searchsorted(points, move.images[by_point]))

@@ -15,7 +15,7 @@ _SHORT_ORBIT = 12
 
 
 def compose_rows(table: Ints, rows: Ints, right: Ints) -> Ints:
-    """Row i of the result is the permutation `table[rows[i]]` after `right[i]`."""
+    """Return an array whose row i is the permutation `table[rows[i]]` after `right[i]`."""
     return np.asarray(table.ravel().take(right + (rows * table.shape[1])[:, None]))
 
 
@@ -80,7 +80,7 @@ class Level:
 
 
 class Chain:
-    """G = G_0 > G_1 > ... > 1, where each group is the stabiliser of a point in the one before.
+    """A stabiliser chain G = G_0 > G_1 > ... > 1, where each group fixes one more point than the one before.
 
     With a known `order`, random elements fill the chain until it is reached. Without one, every
     Schreier generator is sifted. Either way the result is certain. The base starts with `base`, and
@@ -112,7 +112,7 @@ class Chain:
         return depth >= 0
 
     def _seed_levels(self) -> None:
-        """A few random elements generate a stabiliser that would take many Schreier generators."""
+        """Start each level with a few random elements, which generate what would take many Schreier generators."""
         for depth, level in enumerate(self.levels):
             if len(level.generators) > 1 and len(level.orbit) > _SHORT_ORBIT:
                 for g in islice(scrambled(level.generators), 2):
@@ -138,7 +138,9 @@ class Chain:
         return g
 
     def _remainder(self, batch: Ints, start: int) -> tuple[Ints, int] | None:
-        """What is left of some non-member in `batch` after sifting, and the level that stopped it."""
+        """Sift a batch, and return the residue of some non-member with the level that stopped it; None if all
+        belong.
+        """
         for depth, level in enumerate(self.levels[start:], start):
             positions = level.position[batch[:, level.point]]
             if positions.min() < 0:
@@ -149,7 +151,7 @@ class Chain:
         return (batch[moves.argmax()], len(self.levels)) if moves.any() else None
 
     def _absorb(self, batch: Ints, start: int) -> int:
-        """Make one non-member a generator from level `start` down. The last level changed, or -1."""
+        """Make one non-member a generator from level `start` down. Return the last level that changed, or -1."""
         if (remainder := self._remainder(batch, start)) is None:
             return -1
         g, depth = remainder[0].copy(), remainder[1]

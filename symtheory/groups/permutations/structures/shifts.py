@@ -11,7 +11,7 @@ from symtheory.groups.permutations.structures.structure import Structure
 
 @dataclass(frozen=True, eq=False)
 class Shifts(Structure):
-    """Abelian and transitive, so it has one element for each point and is its own centraliser."""
+    """A transitive abelian group. It has one element for each point, and is its own centraliser."""
 
     @property
     def order(self) -> int:

@@ -100,7 +100,7 @@ class Orientations:
         return self._first[on_clusters[self._cluster]] + (side ^ flips[self._cluster])
 
     def lift(self, moved: Ints, rng: np.random.Generator) -> Ints:
-        """A uniform permutation of the points among those that move the orientations so."""
+        """Draw a uniform permutation of the points among those that move the orientations as `moved` does."""
         g = np.empty(len(self.labels), dtype=np.intp)
         for cell, image in zip(self._cells, moved[self._first], strict=True):
             target, shuffle = self._cluster[image], rng.permutation(len(cell))
@@ -130,7 +130,7 @@ def _on_clusters(g: Ints, labels: Ints) -> Ints | None:
 
 
 def _rank_in_clusters(labels: Ints, on_clusters: Structure, weights: Ints) -> int:
-    """Each orbit of large clusters adds one orbital: the pairs of distinct points in one cluster."""
+    """Return the weighted rank. Each orbit of large clusters adds one orbital: the distinct pairs in a cluster."""
     by_cluster = np.empty(on_clusters.action.degree, dtype=np.intp)
     by_cluster[labels] = weights
     roots = on_clusters.action.orbit_roots

@@ -33,7 +33,7 @@ class Structure(ABC):
         return self._weighted_rank(np.ones(self.action.degree, dtype=np.intp))
 
     def weighted_rank(self, weights: Ints) -> int:
-        """Σ weights[i] weights[j], over one pair (i, j) of each orbital. The points of an orbit weigh the same.
+        """Return Σ weights[i] weights[j], over one pair (i, j) of each orbital. Weights are constant on each orbit.
 
         It is the rank after point i is replaced by `weights[i]` points that move with it.
         """
@@ -57,7 +57,7 @@ class Structure(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Generic(Structure):
-    """Nothing is known, except perhaps the order."""
+    """A group of which nothing is known, except perhaps the order."""
 
     known_order: int | None = None
 
@@ -147,7 +147,7 @@ class Product(Structure):
 
 @dataclass(frozen=True, eq=False)
 class Faithful(Generic):
-    """The `constituent`, which is the action on the points `kept`, decides where all the others go.
+    """A group whose action on the points `kept`, the `constituent`, determines where all the others go.
 
     Column j of `links` holds the orbitals that join each kept point to the j-th other point. No two columns
     are equal, so a permutation of the kept points that keeps orbitals has only one way to move the rest.

@@ -22,7 +22,7 @@ _REMEDY = "work on a smaller or coarsened graph"
 
 
 class SchreierTree:
-    """A way back to a root from each point of the roots' orbits: `steps[step_of[x]]` takes x one step closer.
+    """A Schreier tree of the roots' orbits: `steps[step_of[x]]` takes the point x one step closer to its root.
 
     The steps are random elements. Each about doubles the points that are reached, so there are few.
     """
@@ -83,7 +83,7 @@ class TreeChain:
         return SchreierTree(len(self._identity), np.array([point]), generators)
 
     def _sifted(self, g: Ints) -> tuple[Ints, int]:
-        """What is left of g, and the level that stopped it."""
+        """Sift g, and return its residue with the level that stopped it."""
         for depth, level in enumerate(self.levels):
             image = g[level.roots[0]]
             if not level.is_reached[image]:
@@ -145,7 +145,7 @@ class Suborbits:
 
 @dataclass(frozen=True, eq=False)
 class ShortBase(Structure):
-    """Fixing a few points fixes them all, as for the symmetries of a grid, a torus, a prism or a cube."""
+    """A group with a short base: fixing a few points fixes all, as for a grid, a torus, a prism or a cube."""
 
     known_order: int | None = None
 

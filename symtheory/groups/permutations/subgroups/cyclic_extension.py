@@ -16,7 +16,7 @@ _SUBSPACES_IN_DIMENSION_7 = 29_212
 
 @dataclass(frozen=True)
 class SubgroupClass:
-    """Conjugating the representative by each of `conjugators` gives the whole class."""
+    """A class of subgroups. Conjugating the representative by each of `conjugators` gives them all."""
 
     elements: Ints
     generators: tuple[int, ...]

@@ -73,7 +73,7 @@ class SubgroupLattice:
 
     @property
     def names(self) -> list[str]:
-        """Such as C4, S3 x S3 or "order 20"; equal names are told apart by a letter."""
+        """The classes' names, such as C4, S3 x S3 or "order 20". Equal ones are told apart by a letter."""
         return list(self._names)
 
     @cached_property
@@ -90,7 +90,7 @@ class SubgroupLattice:
         return [self._subgroup(found, generators) for generators in self._conjugate_generators(found)]
 
     def conjugators(self, index: int) -> Ints:
-        """One permutation g a row, such that g H g⁻¹ runs through `conjugates(index)`; the identity is first."""
+        """Return a permutation g in each row, the identity first, so that g H g⁻¹ runs through `conjugates(index)`."""
         numbers = self._classes[index].conjugators
         return np.array([self._table.listing.element(int(number)) for number in numbers])
 

@@ -20,7 +20,7 @@ from symtheory.groups.permutations.permutation_group import Group
 
 
 class MultiplicationTable:
-    """`times[a, b]` is the number of a after b. The identity is 0."""
+    """A group's multiplication table: `times[a, b]` is the number of a after b. The identity is 0."""
 
     def __init__(self, group: Group) -> None:
         self.listing, self.order = Listing(group), group.order
