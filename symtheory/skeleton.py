@@ -50,9 +50,8 @@ def model() -> LinearModel:
     """
     size, sigma = len(JOINTS), 0.5
     projections = [Projection(G) for G in chain().values()]
-    generic = np.sin(
-        np.outer(np.arange(size) + 1, np.arange(size) + 2)
-    )  # any matrix without symmetry will do
+    # Any matrix without symmetry will do.
+    generic = np.sin(np.outer(np.arange(size) + 1, np.arange(size) + 2))
     theta = projections[-1](graph().diffusion())
     for (smaller, larger), n in zip(pairwise(projections), CROSSOVERS, strict=True):
         layer = smaller(generic) - larger(generic)

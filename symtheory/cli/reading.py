@@ -1,4 +1,4 @@
-"""From the options to nodes, a graph and the symmetries to compare."""
+"""Reading the files that the options name: the graph, its nodes, clusters and symmetries."""
 
 from __future__ import annotations
 

@@ -34,10 +34,7 @@ def align(tables: Layouts, wanted: Wanted = (None, None), what: tuple[str, str] 
     else:
         inputs, outputs = (on_nodes(table, wanted[0], name) for table, name in zip(tables, what, strict=True))
     moved = on_channels(inputs, wanted[0], what[0])
-    names_outputs = wanted[1] is not None and are_named(wanted[1].channels)
-    followed = (
-        on_channels(outputs, wanted[1], what[1]) if names_outputs else with_channels(outputs, moved.channels)
-    )
+    followed = on_channels(with_channels(outputs, moved.channels), wanted[1], what[1])
     if inputs.shape == outputs.shape:
         if moved != inputs and not are_named(outputs.channels):
             raise half_labelled(*what)

@@ -47,7 +47,9 @@ def _as_text(labels: Any) -> list[str]:
 
 def values_of(table: Any) -> Any:
     """Return something that NumPy can read: a frame's entries, and anything else as it is."""
-    frame = None if _is_pandas(table) else _frame(table)
+    if _is_pandas(table):  # scikit-learn reads it through Narwhals
+        return table.set_axis(range(table.shape[1]), axis=1) if table.columns.has_duplicates else table
+    frame = _frame(table)
     return table if frame is None else frame.to_numpy()
 
 

@@ -8,8 +8,9 @@ from enum import StrEnum
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Ints
 from symtheory.columns.names import are_named, in_order, unnamed
 
 Columns: TypeAlias = Sequence[str] | int
@@ -90,11 +91,11 @@ class Layout:
     def is_side_by_side(self) -> bool:
         return not self.reorders and not self.spare
 
-    def apply(self, values: Floats) -> Floats:
+    def apply(self, values: NDArray[Any]) -> NDArray[Any]:
         """Put a table's columns node by node."""
         return values[..., list(self.order)] if self.reorders else values
 
-    def restore(self, values: Floats) -> Floats:
+    def restore(self, values: NDArray[Any]) -> NDArray[Any]:
         """Put columns that go node by node, such as predictions, in the table's order."""
         return values[..., np.argsort(self.order)] if self.reorders else values
 

@@ -1,4 +1,4 @@
-"""Where columns meet nodes: for X, Y, Θ and clusters, from files and from DataFrames.
+"""Matching columns to nodes: for X, Y, Θ and clusters, from files and from frames.
 
 Names decide where there are names, and names that do not match are an error. Position decides only where
 the nodes' order is certain. Anything else is refused.
@@ -6,6 +6,7 @@ the nodes' order is certain. Anything else is refused.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from string import digits
 
 import numpy as np
 
@@ -93,16 +94,13 @@ def with_channels(layout: Layout, channels: Sequence[str]) -> Layout:
 def comparable(first: Sequence[str], second: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return two lists of channels in the spelling in which they share the most names; none if one is unnamed.
 
-    So x, y and z are the same channels as X, Y and Z, and as vx_next, vy_next and vz_next.
+    So x, y and z are the same channels as X, Y and Z, as vx_next, vy_next and vz_next, and as x1, y1 and z1.
     """
     if not are_named(first) or not are_named(second):
         return [], []
-    plain = list(map(folded, first)), list(map(folded, second))
-    spellings = [
-        (list(first), list(second)),
-        plain,
-        (without_common_ends(plain[0]), without_common_ends(plain[1])),
-    ]
+    a, b = list(map(folded, first)), list(map(folded, second))
+    spellings = [(list(first), list(second)), (a, b)]
+    spellings += [(without_common_ends(a, keep), without_common_ends(b, keep)) for keep in (digits, "")]
     return max(spellings, key=lambda pair: len(set(pair[0]) & set(pair[1])))
 
 

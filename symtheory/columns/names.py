@@ -75,16 +75,16 @@ def serial_numbers(names: Sequence[str]) -> list[int] | None:
     return numbers if first <= 1 and sorted(numbers) == list(range(first, first + len(names))) else None
 
 
-def without_common_ends(names: Sequence[str]) -> list[str]:
-    """Strip the prefix and suffix that all names share, as x_ and _in of x_north_in. A number is never cut."""
-    prefix = _common_start(names)
+def without_common_ends(names: Sequence[str], keep: str = digits) -> list[str]:
+    """Strip the prefix and suffix that all names share, as x_ and _in of x_north_in. By default no number is cut."""
+
+    def common_start(words: Sequence[str]) -> str:
+        return commonprefix(list(words)).rstrip(keep)  # noqa: RUF071 (letter by letter is what is meant)
+
+    prefix = common_start(names)
     rests = [name.removeprefix(prefix) for name in names]
-    suffix = _common_start([rest[::-1] for rest in rests])[::-1]
+    suffix = common_start([rest[::-1] for rest in rests])[::-1]
     return [rest.removesuffix(suffix) or name for rest, name in zip(rests, names, strict=True)]
-
-
-def _common_start(names: Sequence[str]) -> str:
-    return commonprefix(list(names)).rstrip(digits)  # noqa: RUF071 (letter by letter is what is meant)
 
 
 def is_counting(names: Sequence[str]) -> bool:

@@ -28,7 +28,7 @@ from symtheory.theory import equivalent, risks
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.target import Target
 
-_STEP = 4  # between the penalties that are tried
+_STEP = 4  # the ratio between two penalties that are tried
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Projected(Estimator):
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Projected:
         if ridge is not None:
             return cls(ridge)
-        if problem.constraint.is_void:
+        if problem.constraint.is_unconstrained:
             return cls(problem.training.free.best)
         folds = ProjectedFold.all_of(problem)
         return cls(weakened(problem, lambda ridge: sum((fold.residuals(ridge) ** 2).sum() for fold in folds)))
@@ -116,14 +116,14 @@ class ProjectedPath:
     def __init__(self, constraint: Constraint, free: Spectrum) -> None:
         self._constraint, self._free = constraint, free
         self._terms = (
-            [] if constraint.is_void else constraint.equations(free.directions[0].T, free.targets[0])
+            [] if constraint.is_unconstrained else constraint.equations(free.directions[0].T, free.targets[0])
         )
 
     def free_linear(self, ridge: float) -> Linear:
         return lambda X: self._free.predict(X[None], ridge)[0]
 
     def linear(self, ridge: float) -> Linear:
-        if self._constraint.is_void:
+        if self._constraint.is_unconstrained:
             return self.free_linear(ridge)
         factors = gains(self._free.singular[0], ridge)[:, None, None]
         weights = [stacked(term.inputs * factors).mT @ stacked(term.targets) for term in self._terms]

@@ -24,7 +24,7 @@ from symtheory.theory import equivalent
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.target import Target
 
-_STEP = 3  # between the penalties of the free path that are tried
+_STEP = 3  # the ratio between two penalties of the free path that are tried
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Relaxed(Estimator):
     def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         if not self.stiffness:
             problem = problem.unconstrained
-        if self.stiffness == math.inf or problem.constraint.is_void:
+        if self.stiffness == math.inf or problem.constraint.is_unconstrained:
             return Tied(self.ridge)._solve(problem)
         paths = TwoPaths(problem, problem.training.free.spectra[0])
         return paths.fit(*_path_ridges(self.stiffness, self.ridge), self.stiffness)
@@ -79,7 +79,7 @@ class Relaxed(Estimator):
         """Search the free path's penalty; for each, one decomposition gives the errors of all the tied path's."""
         tied, free = problem.tied, problem.training.free
         tied_end = cls(math.inf, Tied.tuned(problem, ridge).ridge)
-        if problem.constraint.is_void or not tied.splits:
+        if problem.constraint.is_unconstrained or not tied.splits:
             return tied_end
         folds = TwoPathsFold.all_of(problem)
 
@@ -112,7 +112,7 @@ class Relaxed(Estimator):
     def path(cls, problem: Problem) -> list[Estimator]:
         tied, free = problem.tied, problem.training.free
         tied_end: list[Estimator] = [cls(math.inf, ridge) for ridge in tied.penalties]
-        if problem.constraint.is_void:
+        if problem.constraint.is_unconstrained:
             return tied_end
         return tied_end + [cls._of_paths(a, b) for b in free.coarse_penalties for a in tied.coarse_penalties]
 

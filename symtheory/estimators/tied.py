@@ -41,7 +41,7 @@ class Tied(Estimator):
         return TiedSolver(Q, self.ridge, backend)
 
     def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
-        if problem.constraint.is_void:
+        if problem.constraint.is_unconstrained:
             return Projected(self.ridge)._solve(problem)
         linear = problem.constraint.linear([part.weights(self.ridge) for part in problem.tied.spectra])
         return problem.fitted(linear, partial(problem.tied.degrees_of_freedom, self.ridge))

@@ -18,7 +18,7 @@ from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.spectrum import Spectrum, gains
 from symtheory.least_squares.training import Training
 
-_RIDGE = 1e-6  # of the inputs' sum of squares: it tells conjugates apart where all of them fit exactly
+_RIDGE = 1e-6  # relative to the inputs' sum of squares; it separates conjugates that all fit exactly
 _BATCH = 1 << 20  # entries of relabelled data at a time
 
 

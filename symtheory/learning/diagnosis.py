@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 COLUMNS = ["bias", "variance", "crossover", "f_statistic", "p_value"]
-_SMALL_CHANGE = 0.25  # of a fit's risk: a penalty that moves the fit by more makes it another model
+_SMALL_CHANGE = 0.25  # a penalty that moves a fit by a larger share of its risk makes it another model
 _PAST_THE_POLE = np.geomspace(1e-6, 1e18, 500)  # the samples at which crossovers are looked for
 _UNPENALISED = Recipe(Tied())
 
@@ -152,7 +152,7 @@ def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], recipe: Recip
 
 def _misfit(unpenalised: Trainer) -> float:
     problem = unpenalised.problem
-    if problem.constraint.is_void:
+    if problem.constraint.is_unconstrained:
         return 0.0
     rows = problem.training
     difference = rows.Y - rows.plain.residuals - Tied()._solve(problem).predict(rows.X)

@@ -19,7 +19,7 @@ from symtheory.least_squares.problem import Problem
 _WEAK = 0.1  # a correlation that leaks too little to matter
 _DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times
 _RUN, _MOST_RUNS = 100, 10  # so many runs of rows, from all over the data, show whether neighbours are alike
-_WIDEST = 1 / 5  # of the rows: a wider gap would leave the folds far fewer than the final fit has
+_WIDEST = 1 / 5  # a larger share of the rows would leave the folds far fewer than the final fit has
 
 
 def given_gap(gap: Any) -> int | None:
@@ -82,7 +82,7 @@ def _held_out_residuals(problem: Problem) -> Floats:
         mean_x, mean_y = data.centre(kept)
         # Each node's own level is taken out. An invariant intercept would leave it, to pass for correlation.
         X, Y = data.X[held] - mean_x, data.Y[held] - mean_y
-        if constraint.is_void:
+        if constraint.is_unconstrained:
             predicted = spectra[0].predict(X[None], tied.best)[0]
         else:
             predicted = constraint.linear([spectrum.weights(tied.best) for spectrum in spectra])(X)

@@ -18,9 +18,9 @@ from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.learning.validation import Validation, mean_squared_error
 from symtheory.studies.comparison import beats, mean_and_stderr
 
-_FAR_NEARER = 1 / 9  # in mean squares, so three times as near
-_NEAR_THE_MEAN = 0.9  # of its risk
-_SAME_FIT = 1e-3  # of the risk: two fits whose predictions differ by a smaller mean square are one model
+_FAR_NEARER = 1 / 9  # a ratio of mean squares, so three times as near
+_NEAR_THE_MEAN = 0.9  # a larger share of the mean's risk is hardly better than the mean
+_SAME_FIT = 1e-3  # two fits whose predictions differ by a smaller share of the risk are one model
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ class Ranking:
         constraints = [self.candidates[name].constraint for name, _ in self.entries]
         risk = mean_and_stderr(self.errors, self.validation.weights)[0]
         return by_risk(
-            risk, [each.dimension for each in constraints], np.array([each.is_void for each in constraints])
+            risk,
+            [each.dimension for each in constraints],
+            np.array([each.is_unconstrained for each in constraints]),
         )
 
     @cached_property
@@ -122,21 +124,23 @@ class Ranking:
     def _objection(self, row: int) -> str | None:
         name, recipe = self.entries[row]
         candidate = self.candidates[name]
-        if candidate.constraint.is_void:
+        if candidate.constraint.is_unconstrained:
             return None
         if name in self.in_folds and self._is_like_the_mean(row):
             return "what a search found does not win if it is hardly better than the mean"
-        if not recipe.is_equivariant and self._has_let_go(row):
+        if not recipe.is_equivariant and self.ignores_symmetry(row):
             return "a fit that has let go of its symmetry does not win in that symmetry's name"
         return None
 
-    def _has_let_go(self, row: int) -> bool:
+    def ignores_symmetry(self, row: int) -> bool:
         """Whether a fit to all the rows is far nearer to the free fit than to the tied one, and is no better for it.
 
         If it differs from the free fit and clearly beats it, the symmetry has helped, however loosely it holds.
         """
         name, recipe = self.entries[row]
-        free = next(other for other, candidate in self.candidates.items() if candidate.constraint.is_void)
+        free = next(
+            other for other, candidate in self.candidates.items() if candidate.constraint.is_unconstrained
+        )
         rows = self.validation.data
         trainer = Trainer(rows, self.candidates[name], recipe)
         references = (

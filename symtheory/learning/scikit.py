@@ -19,8 +19,9 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     _labels: tuple[str, ...] | None
 
     def _remember(self, X: Any) -> None:
-        validate_data(self, X, skip_check_array=True)
-        self._labels = tuple(labels_of(X) or ()) or None
+        labels = labels_of(X) or []
+        validate_data(self, X if len(set(labels)) == len(labels) else values_of(X), skip_check_array=True)
+        self._labels = tuple(labels) or None
 
     def _inputs(self, X: Any) -> tuple[Floats, list[int]]:
         """Return a later table's entries in the order of the fit, and the columns that they came from."""
@@ -28,7 +29,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         values = finite_table(X, "X")
         if (places := _places(self._labels, X, "X")) is not None:
             return values if places == sorted(places) else values[:, places], places
-        validate_data(self, X, reset=False, skip_check_array=True)
+        validate_data(self, X if self._labels else values_of(X), reset=False, skip_check_array=True)
         return values, list(range(values.shape[1]))
 
 

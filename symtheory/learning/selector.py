@@ -248,7 +248,7 @@ class SymmetrySelector(TableRegressor):
         self.symmetries_ = {} if is_searching and not self.symmetries else named_symmetries(self.symmetries)
         given = candidates_of(self.symmetries_, data, self.fit_intercept)
         needs_free_fit = is_searching or not all(recipe.is_equivariant for recipe in recipes)
-        if needs_free_fit and not any(candidate.constraint.is_void for candidate in given.values()):
+        if needs_free_fit and not any(candidate.constraint.is_unconstrained for candidate in given.values()):
             if NO_SYMMETRY in given:
                 raise ValueError(f"the name {NO_SYMMETRY!r} is for no symmetry; give your symmetry another.")
             self.symmetries_[NO_SYMMETRY], given[NO_SYMMETRY] = (

@@ -45,8 +45,8 @@ class Candidate:
         return Candidate(binding, Constraint(binding.Q, *binding.channels, _INTERCEPTS[fit_intercept]))
 
     def asks_the_same_as(self, other: Candidate) -> bool:
-        if self.constraint.is_void or other.constraint.is_void:
-            return self.constraint.is_void and other.constraint.is_void
+        if self.constraint.is_unconstrained or other.constraint.is_unconstrained:
+            return self.constraint.is_unconstrained and other.constraint.is_unconstrained
         return self.binding.columns == other.binding.columns and self.binding.Q == other.binding.Q
 
 
@@ -59,7 +59,8 @@ def candidates_of(symmetries: Mapping[str, Any], data: Dataset, fit_intercept: A
             raise type(reason)(f"for the symmetry {name!r}: {reason}") from None
     if data.layouts[0].labels is None and data.layouts[0].how is None:
         require_one_order(
-            {name: x.binding.Q.nodes for name, x in candidates.items() if not x.constraint.is_void}, "X"
+            {name: x.binding.Q.nodes for name, x in candidates.items() if not x.constraint.is_unconstrained},
+            "X",
         )
     return candidates
 

@@ -30,7 +30,7 @@ class Constraint:
         return self.Q.rank * self.in_channels * self.out_channels
 
     @cached_property
-    def is_void(self) -> bool:
+    def is_unconstrained(self) -> bool:
         """Whether every affine map is allowed. A group that acts by −1 on both sides still forbids an intercept."""
         keeps_all_maps = self.Q.rank == self.Q.shape[0] * self.Q.shape[1]
         return keeps_all_maps and (self.intercept != "invariant" or self.Q.psi._acts_trivially)
@@ -88,7 +88,11 @@ class Constraint:
         return self._absorbed(self.Q.psi, mean)
 
     def _absorbed(self, phi: Representation, vector: Floats) -> Floats:
-        return invariant_part(phi, vector) if self.intercept == "invariant" and not self.is_void else vector
+        return (
+            invariant_part(phi, vector)
+            if self.intercept == "invariant" and not self.is_unconstrained
+            else vector
+        )
 
 
 def invariant_part(phi: Representation, vectors: Floats) -> Floats:

@@ -25,7 +25,7 @@ class Problem:
     def tied(self) -> Regressions:
         """The fit among the equivariant maps."""
         data = self.training
-        if self.constraint.is_void:
+        if self.constraint.is_unconstrained:
             return data.free
         equations = self.constraint.equations(data.X, data.Y, with_intercept=data.has_intercept)
         return Regressions(equations, data.weights, data.splits, data.rounding)

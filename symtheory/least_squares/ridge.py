@@ -14,13 +14,13 @@ from symtheory._core.types import Floats, Ints, Mask
 from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.spectrum import Spectrum
 
-_WEAKEST = 1e-8  # of the least eigenvalue: no fit can tell a weaker penalty from none
-_STRONGEST = 1e2  # of the largest eigenvalue: the fit is then all but zero
+_WEAKEST = 1e-8  # times the least eigenvalue: no fit can tell a weaker penalty from none
+_STRONGEST = 1e2  # times the largest eigenvalue: the fit is then all but zero
 _PER_DECADE = 6
-_COARSE_REACH = 10  # beyond the eigenvalues, on either side
+_COARSE_REACH = 10  # the factor by which the coarse grid passes the eigenvalues on either side
 _COARSE_COUNT = 12
-_NEGLIGIBLE = 0.03  # of the variance of an unpenalised fit...
-_NEGLIGIBLE_WEIGHTS = 10  # ...that has at most this many weights for each output
+_NEGLIGIBLE = 0.03  # errors are equal if they differ by this share of an unpenalised fit's variance
+_NEGLIGIBLE_WEIGHTS = 10  # the most weights for each output that count in that variance
 
 
 class Split(NamedTuple):

@@ -39,7 +39,7 @@ def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
     """
     data, constraint, n = problem.training, problem.constraint, len(problem.training.X)
     residuals, rows = data.Y - fit.predict(data.X), np.arange(n)
-    if constraint.is_void:
+    if constraint.is_unconstrained:
         by_kind = [(1, residuals[None, :, None])]
     else:
         by_kind = [(blocks.units, blocks.outputs.coordinates(residuals)) for blocks in constraint.blocks]
@@ -60,13 +60,15 @@ def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
             followed *= 1 + 1 / n
         sizes.append(followed)
     bias = ((residuals**2).sum() + by_intercept + by_weights) / n - data.plain.noise.trace()
-    return RiskEstimate(fit, 0.0 if constraint.is_void else float(bias), [by_intercept, *sizes], [0, *poles])
+    return RiskEstimate(
+        fit, 0.0 if constraint.is_unconstrained else float(bias), [by_intercept, *sizes], [0, *poles]
+    )
 
 
 def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
     """Estimate the projected fit's risk. Given X of any law, the plain fit W has the covariance G⁻¹ ⊗ Ω."""
     data, constraint, Q = problem.training, problem.constraint, problem.constraint.whole
-    if constraint.is_void:
+    if constraint.is_unconstrained:
         return tied_estimate(problem, fit)
     plain, (n, d) = data.plain, data.X.shape
     on_inputs = Q if Q.psi == Q.phi else Projection(Q.phi)

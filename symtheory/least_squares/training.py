@@ -15,7 +15,7 @@ from symtheory.least_squares.spectrum import gains
 Linear = Callable[[Floats], Floats]
 """X ↦ X @ W, for a map W that need not be written out."""
 
-_ROUNDING = 1e-13  # of the inputs' norm: what centring or a change of basis can leave of nothing
+_ROUNDING = 1e-13  # the relative error that centring or a change of basis can leave in the inputs
 
 
 @dataclass(frozen=True)

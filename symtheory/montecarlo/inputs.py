@@ -15,8 +15,8 @@ from symtheory._core.types import Array, Floats
 
 Shape = tuple[int, ...]
 
-_ROWS_TO_CHECK = 20_000  # of a user's function
-_SUM_ROUNDING = 1e-9  # of a mean over those rows whose terms do not vary
+_ROWS_TO_CHECK = 20_000  # rows that are drawn to check a user's function
+_SUM_ROUNDING = 1e-9  # the rounding of a mean over those rows, where its terms do not vary
 _CLEARLY_OFF = 8  # standard errors, which chance does not reach even among millions of entries
 
 

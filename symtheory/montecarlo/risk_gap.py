@@ -38,7 +38,7 @@ def risk_gap(f: Function, target: Function, symmetry: Symmetry, X: Any, *, rng: 
     """
     Q = as_projection(symmetry)
     generator = np.random.default_rng(rng)
-    X = as_rows(X, "X", Q.shape[0])
+    X = as_rows(X, "X", Q)
     whole_number(len(X), "the number of rows of X", 2)
     exact = symmetrise(f, Q) if Q.group._is_listable else None
 

@@ -132,9 +132,8 @@ def _scale(ax: Axes, result: Tradeoff, sweeps: Sequence[Tradeoff]) -> None:
     if isinstance(result, Verification):
         top = np.fmax.reduce(1.3 * column(result.rows, "risk"), initial=top)
     bottom = np.nanmin(least)
-    ax.set(
-        yscale="log", ylim=(bottom * (bottom / top) ** 0.16, top)
-    )  # with room for the band and its numbers
+    # With room for the band and its numbers.
+    ax.set(yscale="log", ylim=(bottom * (bottom / top) ** 0.16, top))
     plain_ticks(ax.yaxis)
 
 

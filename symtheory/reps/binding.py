@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from symtheory.columns.alignment import Layouts, align, coordinates
+from symtheory.columns.frames import labels_of, row_labels_of
 from symtheory.columns.labels import grid_of, namings
-from symtheory.columns.layout import Layout
+from symtheory.columns.layout import Layout, has_names
 from symtheory.columns.matching import comparable
-from symtheory.columns.names import are_named, some, unnamed
+from symtheory.columns.names import are_named, is_counting, some, unnamed
 from symtheory.groups import trivial
 from symtheory.reps.naming import reordered
 from symtheory.reps.projection.projection import Projection, as_projection
@@ -175,3 +177,25 @@ def _require_one_channel_order(Q: Projection, inputs: Layout, outputs: Layout, w
             f"{what[0]} has the channels {some(inputs.channels, 8)} and {what[1]} has {some(outputs.channels, 8)}, "
             "and the symmetry acts on them by position; put those that they share in one order."
         )
+
+
+def on_frame(Q: Projection, W: Any) -> Projection:
+    """Return a projection for the rows and columns of a labelled map. For an array it is Q itself."""
+    columns = labels_of(W) if has_names(Q.phi._layout) else None
+    if columns is None or np.shape(W) != Q.shape:
+        return Q
+    rows = row_labels_of(W)
+    is_square = Q.shape[0] == Q.shape[1]
+    rows = rows if rows and not is_counting(rows) else columns if is_square else None
+    return bind(Q, Layout.of(rows or Q.shape[0]), Layout.of(columns), ("W", "the header of W")).projection
+
+
+def require_own_order(Q: Projection, X: Any, name: str) -> None:
+    """Refuse a frame in another order than the symmetry's, since a function gets its entries without the labels."""
+    if has_names(Q.phi._layout) and (labels := labels_of(X)):
+        order = bind(Q.phi, Layout.of(labels), Layout.of(1), (name, "y")).columns[0]
+        if list(order) != sorted(order):
+            wanted = some([labels[column] for column in order])
+            raise ValueError(
+                f"{name} has its columns in another order than the symmetry; pass them as {wanted}."
+            )

@@ -10,8 +10,10 @@ from scipy import sparse
 
 from symtheory._core.checks import real_array, whole_number
 from symtheory._core.types import Floats, Seed
+from symtheory.columns.frames import values_of
 from symtheory.groups.compact_group import LARGEST_LISTED, Element
 from symtheory.reps import matrices
+from symtheory.reps.binding import on_frame, require_own_order
 from symtheory.reps.projection import Projection, Symmetry, as_projection
 from symtheory.reps.representation import Representation
 
@@ -44,7 +46,7 @@ def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, 
     pairs = list(_matrices(Q, chosen))
 
     def averaged(X: Any) -> Floats:
-        rows = as_rows(X, "X", Q.shape[0])
+        rows = as_rows(X, "X", Q)
         return np.asarray(sum(evaluate(f, rows @ phi.T, Q) @ psi for phi, psi in pairs) / len(pairs))
 
     return averaged
@@ -72,6 +74,7 @@ def equivariance_error(
     EquivarianceError(lower=3.0, upper=3.0)
     """
     Q, generator = as_projection(symmetry), np.random.default_rng(rng)
+    Q = Q if callable(f) else on_frame(Q, f)
     is_listed = Q.group._is_listable
     if is_listed:
         chosen = list(Q.group.elements())
@@ -91,7 +94,7 @@ def equivariance_error(
         raise ValueError(
             "a function's error is measured at given inputs; pass X with one sample in each row."
         )
-    X = as_rows(X, "X", Q.shape[0])
+    X = as_rows(X, "X", Q)
     X = X[X.any(axis=1)]
     if not len(X):
         raise ValueError("X has no row other than zero, and the error is relative to ‖x‖.")
@@ -134,8 +137,9 @@ def _factor(phi: Representation, g: Element) -> Any:
     return matrix.toarray() if phi.dimension <= _SMALL else matrix
 
 
-def as_rows(value: Any, name: str, width: int) -> Floats:
-    rows = real_array(value, name)
+def as_rows(value: Any, name: str, Q: Projection) -> Floats:
+    rows, width = real_array(values_of(value), name), Q.shape[0]
     if rows.ndim != 2 or rows.shape[1] != width:
         raise ValueError(f"{name} has shape {rows.shape}; pass one sample of {width} numbers in each row.")
+    require_own_order(Q, value, name)
     return rows

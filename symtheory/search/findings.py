@@ -135,16 +135,16 @@ def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:
     if phi._is_natural or phi._acts_trivially:
         return []
     on_nodes = [np.eye(G.degree)[:, g] for g in G.generators]
-    turns = [_turn(image, moved) for image, moved in zip(phi.images, on_nodes, strict=True)]
-    turns = [turn for turn in turns if turn.trace() < len(turn)]
-    if not turns:
+    blocks = [_on_channels(image, moved) for image, moved in zip(phi.images, on_nodes, strict=True)]
+    blocks = [block for block in blocks if block.trace() < len(block)]
+    if not blocks:
         return []
     if phi.group.order != 2:
         return [f"also moves or negates {side} channels"]
-    turn = turns[0]
+    block = blocks[0]
     changes = []
-    for image, channel in np.argwhere(np.tril(turn)).tolist():
-        is_negated = turn[image, channel] < 0
+    for image, channel in np.argwhere(np.tril(block)).tolist():
+        is_negated = block[image, channel] < 0
         if image != channel:
             changes.append(
                 f"swaps {'and negates ' if is_negated else ''}{side} channels {channel} and {image}"
@@ -154,13 +154,13 @@ def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:
     return changes
 
 
-def _turn(image: Floats, on_nodes: Floats) -> Floats:
+def _on_channels(image: Floats, on_nodes: Floats) -> Floats:
     """Return T with image = on_nodes ⊗ T. If there is none, the columns belong to no node, and T is the image."""
     count = len(image) // len(on_nodes)
     if count * len(on_nodes) == len(image):
-        turn = image[:, :count].reshape(-1, count, count).sum(axis=0)
-        if np.array_equal(np.kron(on_nodes, turn), image):
-            return np.asarray(turn)
+        block = image[:, :count].reshape(-1, count, count).sum(axis=0)
+        if np.array_equal(np.kron(on_nodes, block), image):
+            return np.asarray(block)
     return image
 
 

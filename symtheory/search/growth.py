@@ -32,11 +32,11 @@ class _Step:
     cost: float
 
 
-def grow(weights: Floats, start: Sharing, price: float, rng: np.random.Generator) -> Iterator[Sharing]:
+def grow(weights: Floats, start: Sharing, penalty: float, rng: np.random.Generator) -> Iterator[Sharing]:
     """Yield ever larger groups. Each step adds the generator with the least bias for each orbital that it saves.
 
     For a true symmetry that cost is the noise's variance, however many nodes it moves. So the true ones
-    come first, and the hidden group is on the path at any `price`, the cost at which the path ends.
+    come first, and the hidden group is on the path at any `penalty`, the cost at which the path ends.
     """
     current, lost, failures = start, start.lost(weights), 0
     rounding = ROUNDING**2 * float((weights**2).sum())
@@ -52,14 +52,14 @@ def grow(weights: Floats, start: Sharing, price: float, rng: np.random.Generator
             return
         proposed = waiting + near_automorphisms(current.averaged(weights), current, rng)
         steps = sorted(map(step, {g.tobytes(): g for g in proposed}.values()), key=lambda step: step.cost)
-        waiting = [step.g for step in steps if step.cost < price][: start_count(weights)]
+        waiting = [step.g for step in steps if step.cost < penalty][: start_count(weights)]
         if not waiting:
             failures += 1
             continue
         failures = 0
-        # A dearer step waits, since the next round may find a cheap one that it would shut out.
+        # A costlier step waits, since the next round may find a cheap one that it would shut out.
         noise = lost / max(1, current.labels.size - current.rank)
-        limit = min(price, _SAME_NOISE * max(steps[0].cost, noise, rounding))
+        limit = min(penalty, _SAME_NOISE * max(steps[0].cost, noise, rounding))
         # Large steps go first: a wrong swap within a ring looks cheap only until the ring is known.
         cheap = [step for step in steps if step.cost <= limit]
         for chosen in sorted(cheap, key=lambda step: step.saved * (step.cost - limit)):

@@ -9,11 +9,12 @@ from scipy.spatial.distance import cdist
 
 from symtheory._core.types import Floats, Ints
 
+# 4 (noise / spread)², for a noise of 9%, 17% and 35% of the weights' spread.
 _TEMPERATURES = (
     0.03,
     0.12,
     0.5,
-)  # 4 (noise / spread)², for a noise of 9%, 17% and 35% of the weights' spread
+)
 _SURE = 1.02  # a match is taken at once if all its alternatives together are 50 times less likely
 _NEGLIGIBLE = -30.0  # as an exponent; far smaller ones underflow, which is slow
 _FORBIDDEN = 1e4  # far above any sum of standardised weights, yet float32 keeps the rest
@@ -82,10 +83,10 @@ class Matcher:
             costs += (offered**2).sum(axis=1) - 2 * wanted @ offered.T
             costs -= costs.min(axis=1, keepdims=True)
             best = costs.argmin(axis=1)
-            doubts = np.exp(np.maximum(costs / -temperature, _NEGLIGIBLE)).sum(axis=1)
-            is_sure = doubts < _SURE
+            ambiguities = np.exp(np.maximum(costs / -temperature, _NEGLIGIBLE)).sum(axis=1)
+            is_sure = ambiguities < _SURE
             is_sure &= np.bincount(best[is_sure], minlength=len(rows))[best] == 1
-            new_rows = np.flatnonzero(is_sure) if is_sure.any() else doubts.argmin(keepdims=True)
+            new_rows = np.flatnonzero(is_sure) if is_sure.any() else ambiguities.argmin(keepdims=True)
             new_columns = best[new_rows]
 
     def _settled(self, g: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""Clusters for a known Θ: the partition that makes ‖Θ − QΘ‖² + price · (the rank of Q) least."""
+"""Clusters for a known Θ: the partition that makes ‖Θ − QΘ‖² + penalty · (the rank of Q) least."""
 
 from __future__ import annotations
 
@@ -51,12 +51,12 @@ class _ClusterSums:
         return lost, 2.0 * len(sizes) - 2 + (size > 1) + (sizes > 1)
 
 
-def young_cost(theta: Floats, labels: Ints, price: float) -> float:
-    """‖Θ − QΘ‖² + price · rank for all permutations within the clusters, less the constant ‖Θ‖²."""
+def young_cost(theta: Floats, labels: Ints, penalty: float) -> float:
+    """‖Θ − QΘ‖² + penalty · rank for all permutations within the clusters, less the constant ‖Θ‖²."""
     blocks = _ClusterSums.of(theta, labels)
     pairs = np.outer(blocks.sizes, blocks.sizes) - np.diag(blocks.sizes)
     kept = (blocks.own**2 / blocks.sizes).sum() + (blocks.sums**2 / np.maximum(1, pairs)).sum()
-    return float(price * (np.count_nonzero(pairs) + len(pairs)) - kept)
+    return float(penalty * (np.count_nonzero(pairs) + len(pairs)) - kept)
 
 
 def merging_path(theta: Floats, labels: Ints) -> Iterator[Ints]:
@@ -75,7 +75,7 @@ def merging_path(theta: Floats, labels: Ints) -> Iterator[Ints]:
         yield labels
 
 
-def improved(theta: Floats, labels: Ints, price: float) -> Ints:
+def improved(theta: Floats, labels: Ints, penalty: float) -> Ints:
     """Move single nodes to the cluster that suits them best, or into one of their own, until none moves."""
     between = theta - np.diag(theta.diagonal())
     rounding = ROUNDING * float((theta**2).sum())
@@ -87,7 +87,7 @@ def improved(theta: Floats, labels: Ints, price: float) -> Ints:
             apart = blocks if is_alone else _split_off(blocks, labels, node, between, theta[node, node])
             single = home if is_alone else len(blocks.sizes)
             lost, saved = apart.merge_costs(np.array([single]))
-            costs = (lost - price * saved)[0]
+            costs = (lost - penalty * saved)[0]
             costs[single] = 0
             if costs.min() < costs[home] - rounding:
                 labels = labels.copy()

@@ -1,4 +1,4 @@
-"""The best conjugate of a group: which node should play which part?"""
+"""The conjugate of a group that fits some weights best."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A permutation group as a search sees it: which weights it makes equal."""
+"""A permutation group, represented by the weights that it makes equal."""
 
 from __future__ import annotations
 

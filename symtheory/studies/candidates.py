@@ -19,7 +19,7 @@ from symtheory.reps import Projection, Representation, Symmetry, as_projection
 from symtheory.studies.arguments import NO_SYMMETRY, distinct_names
 
 Named: TypeAlias = tuple[str, Symmetry]
-_ASYMMETRY = 0.1  # of the default Θ for a group: small enough that the symmetry pays at first
+_ASYMMETRY = 0.1  # the default Θ keeps this share of its asymmetric part, so the symmetry pays at first
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm
 from symtheory.theory.target import Target
 
-_SOLVE_ROUNDING = 4 * sys.float_info.epsilon  # of a linear solve, over its condition number
+_SOLVE_ROUNDING = 4 * sys.float_info.epsilon  # a linear solve's error, per unit of its condition number
 
 
 def comparisons(

@@ -132,9 +132,8 @@ class CrossoverFinder:
 
         def risk(name: str, n: float) -> float:
             value = self.risk(name, n)
-            return (
-                math.inf if math.isnan(value) else value
-            )  # a formula fails between two sizes only at a peak
+            # A formula fails between two sizes only at a peak.
+            return math.inf if math.isnan(value) else value
 
         def excess(n: float) -> float:
             """Return a number with the sign of the risk of `after` less that of `before`, even if one is infinite."""

@@ -45,8 +45,8 @@ class Claim:
         excess = max(low - self.predicted, self.predicted - high)
         if excess <= self.tolerance:
             return Judgement(AGREES)
-        doubt = self._doubt(excess)
-        return Judgement(INCONCLUSIVE if doubt else DISAGREES, doubt, self._distance())
+        excuse = self._excuse(excess)
+        return Judgement(INCONCLUSIVE if excuse else DISAGREES, excuse, self._distance())
 
     def _obstacle(self) -> str:
         if math.isinf(self.predicted) or self.simulated.tail <= 1:
@@ -72,7 +72,7 @@ class Claim:
         low, high = estimate.interval_at(confidence)
         return min(estimate.mean - reach, low), max(estimate.mean + reach, high)
 
-    def _doubt(self, excess: float) -> str:
+    def _excuse(self, excess: float) -> str:
         """Return the reason why a prediction this far outside the interval is not refuted, or "" if it is."""
         if excess <= self.rounding:
             return "theta is so large that rounding may be the cause"

@@ -15,7 +15,7 @@ from symtheory.reps import Projection, Representation
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
 
-# With irreducibles of complex and of quaternionic type, which random generators seldom give.
+# These groups have irreducibles of complex and of quaternionic type, which random generators seldom give.
 _SPECIAL = ["C5", "D4", "(0 1 2 3)(4 5 6 7), (0 4 2 6)(1 7 3 5)"]
 _PRODUCTS = [
     "SO(2) x 1",

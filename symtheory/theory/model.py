@@ -17,6 +17,7 @@ from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Array, Scalar
 from symtheory.columns.alignment import Layouts, align
+from symtheory.columns.labels import find_nodes
 from symtheory.columns.layout import Layout
 from symtheory.columns.matching import require_one_order
 from symtheory.columns.names import Nodes, are_named, as_names, node_names
@@ -168,8 +169,18 @@ class LinearModel:
 
     def _projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         """Return a symmetry's projection on the rows and columns of Θ."""
+        inputs, outputs = self._layouts
+        nodes = None if symmetry is None or not inputs.labels else as_projection(symmetry, name).nodes
+        if nodes and as_projection(symmetry).shape[0] == len(nodes) < inputs.width:
+            # A bare array of another size is more likely a mistake, but labels that name the nodes show their channels.
+            inputs, outputs = (
+                Layout.of(side.labels, side.width // len(nodes))
+                if find_nodes(side.labels or (), nodes) is not None and side.labels
+                else side
+                for side in self._layouts
+            )
         try:
-            return bind(symmetry, *self._layouts, _SIDES, name).projection
+            return bind(symmetry, inputs, outputs, _SIDES, name).projection
         except WrongWidth:
             d, k = as_projection(symmetry).shape
             raise ValueError(

@@ -15,7 +15,6 @@ from symtheory.columns.names import Unordered
         [(0, 2), (1, 3, 4)],
         {frozenset({0, 2}), frozenset({1, 3, 4})},
         iter([np.array([0, 2]), np.array([1, 3, 4])]),
-        {4: "b", 0: "a", 1: "b", 2: "a", 3: "b"},
         pd.Series(list("ababb")),
         [(0, 1), (1, 0), (0, 1), (1, 0), (1, 0)],
     ],
@@ -23,6 +22,11 @@ from symtheory.columns.names import Unordered
 def test_every_form_gives_the_same_group(clusters):
     G = st.young(clusters)
     assert (G.orbits, G.order, G.nodes) == ([[0, 2], [1, 3, 4]], 12, None)
+
+
+def test_the_keys_of_a_mapping_name_the_nodes():
+    G = st.young({4: "b", 0: "a", 1: "b", 2: "a", 3: "b"})
+    assert (G.orbits, G.order, G.nodes) == ([[0, 2], [1, 3, 4]], 12, tuple("01234"))
 
 
 def test_communities_of_named_nodes():

@@ -34,7 +34,7 @@ def set_up_once(monkeypatch):
     monkeypatch.setattr(run, "Scorer", once(run.Scorer))
     monkeypatch.setattr(run, "no_symmetry", cache(run.no_symmetry))
     monkeypatch.setattr(verification, "tradeoff", once(verification.tradeoff))
-    monkeypatch.setattr(st.Projected, "trial_variances", cache(st.Projected._trial_variances))
+    monkeypatch.setattr(st.Projected, "_trial_variances", cache(st.Projected._trial_variances))
     with get_backend("cpu").computing():
         yield
 

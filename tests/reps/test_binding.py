@@ -121,3 +121,78 @@ def test_a_new_kind_of_representation_is_one_class(G):
     W = brute.random_matrix((6, 6))
     assert loaded == phi
     assert_allclose(as_projection(loaded)(W), st.Projection(R(G) + G)(W), atol=1e-10)
+
+
+NODES, SWAP = ["hip", "lk", "rk", "head"], np.eye(4)[[0, 2, 1, 3]]
+G, FLIP = st.Group([[0, 2, 1, 3]]).named(NODES), np.diag([-1.0, 1, 1])
+MIRROR, POSES = np.kron(SWAP, FLIP), frame(NODES, "xyz")
+BY_CHANNEL = [f"{node}_{channel}" for channel in "yzx" for node in ["rk", "head", "lk", "hip"]]
+
+
+def mirrored(on_outputs, columns):
+    """Outputs that an equivariant map gives without noise."""
+    theta = brute.random_matrix((12, len(on_outputs)))
+    return pd.DataFrame(POSES.to_numpy() @ (theta + MIRROR @ theta @ on_outputs), columns=columns)
+
+
+def is_exact(symmetry, X, Y):
+    return st.EquivariantRegressor(symmetry, ridge=0).fit(X, Y).score(X, Y) > 1 - 1e-9
+
+
+def test_channels_are_matched_whatever_they_all_end_in():
+    mirror, Y = (
+        st.load_symmetry(st.save_symmetry(R(G, [MIRROR]), "m.json", columns=list(POSES))),
+        mirrored(MIRROR, list(POSES)),
+    )
+    for ending in ("1", "_t1", "Next"):
+        assert is_exact(mirror, POSES[BY_CHANNEL].add_suffix("0"), Y[Y.columns[::-1]].add_suffix(ending))
+
+
+def test_columns_label_the_coordinates_in_any_order():
+    Y, order = mirrored(MIRROR, list(POSES)), POSES.columns.get_indexer(BY_CHANNEL)
+    shuffled = st.Projection.from_matrices([MIRROR[np.ix_(order, order)]])
+    st.save_symmetry(shuffled, "m.json", ["rk", "head", "lk", "hip"], BY_CHANNEL)
+    assert is_exact(st.load_symmetry("m.json"), POSES, Y)
+    assert is_exact(st.load_symmetry("m.json", columns=list(POSES)), POSES.to_numpy(), Y.to_numpy())
+    st.save_symmetry(R(G, [MIRROR]), "m.json", columns=list(POSES))
+    loaded = st.load_symmetry("m.json", NODES, BY_CHANNEL)
+    assert is_exact(loaded, POSES[BY_CHANNEL].to_numpy(), Y[BY_CHANNEL].to_numpy())
+    with pytest.raises(ValueError, match="different orders"):
+        st.save_symmetry(shuffled, "m.json", NODES, BY_CHANNEL)
+    with pytest.raises(ValueError, match="other nodes than the symmetry was built for"):
+        st.save_symmetry(R(G, [MIRROR]), "m.json", columns=BY_CHANNEL)
+
+
+def test_an_output_of_no_node_keeps_its_channels_when_the_inputs_move():
+    st.save_symmetry(st.Projection(R(G, [MIRROR]), R(G, [FLIP])), "m.json", columns=list(POSES))
+    loaded, Y = st.load_symmetry("m.json", columns=BY_CHANNEL), mirrored(FLIP, list("xyz"))
+    assert is_exact(loaded, POSES[BY_CHANNEL].to_numpy(), Y.to_numpy())
+    assert is_exact(loaded, POSES[BY_CHANNEL], Y[list("zxy")])
+
+
+def test_images_that_move_the_nodes_have_their_names():
+    Y, moved = mirrored(MIRROR, list(POSES)), list(frame(NODES[::-1], "xyz"))
+    assert is_exact(R(G, [MIRROR]), POSES[moved], Y[moved])
+    assert is_exact(R(G, [np.kron(FLIP, SWAP)]), POSES[moved], Y[moved])
+
+
+def test_a_labelled_map_is_projected_by_name():
+    order = ["rk", "head", "lk", "hip"]
+    theta = pd.DataFrame(st.Projection(G)(brute.random_matrix((4, 4))), NODES, NODES).loc[order, order[::-1]]
+    assert_allclose(st.Projection(G)(theta), theta, atol=1e-12)
+    assert st.equivariance_error(theta, G).upper < 1e-12
+    with pytest.raises(ValueError, match="pass them as 'hip', 'lk'"):
+        st.equivariance_error(np.tanh, G, theta)
+
+
+def test_labels_show_the_channels_of_a_theta():
+    theta = pd.DataFrame(brute.random_matrix((12, 12)), list(POSES), list(POSES))
+    expected = st.predict(st.LinearModel(theta.to_numpy()), st.Projection(G).channels(3, 3), 50).risk
+    assert st.predict(st.LinearModel(theta.loc[BY_CHANNEL]), G, 50).risk == pytest.approx(expected)
+
+
+def test_repeated_labels_and_numbered_keys_name_nodes():
+    X = frame("abc", "xy").set_axis(list("aabbcc"), axis=1)
+    fit = st.EquivariantRegressor(st.symmetric(3), in_channels=2, out_channels=2).fit(X, X[list("cab")])
+    assert fit.score(X[list("bca")], X) > 0.999
+    assert st.young({0: "a", 2: "b", 1: "b"}).nodes == ("0", "1", "2")

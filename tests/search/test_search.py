@@ -22,9 +22,9 @@ from symtheory.studies.best_symmetry.scoring import GroupScorer
 from symtheory.studies.best_symmetry.search import _in_the_models_order, search_symmetries
 
 
-def cost(theta, labels, price):
+def cost(theta, labels, penalty):
     Q = st.Projection(st.young(labels))
-    return (Q.complement(theta) ** 2).sum() + price * Q.rank
+    return (Q.complement(theta) ** 2).sum() + penalty * Q.rank
 
 
 @pytest.mark.parametrize(
@@ -137,13 +137,13 @@ def test_the_price_of_a_weight_is_the_theorems():
         [st.symmetric(9), st.group("S4 x S5"), st.trivial(9)],
     )
     scorer.enter(ladder)
-    assert scorer.price(ladder, 30) == pytest.approx(3**2 / 2**2 / (30 - 9 - 1))
+    assert scorer.penalty(ladder, 30) == pytest.approx(3**2 / 2**2 / (30 - 9 - 1))
 
 
 def test_partitions_follow_the_exact_cost():
-    theta, price = np.random.default_rng(6).standard_normal((9, 9)), 1.2
+    theta, penalty = np.random.default_rng(6).standard_normal((9, 9)), 1.2
     start = np.array([0, 0, 0, 1, 1, 2, 3, 3, 4])
-    assert young_cost(theta, start, price) + (theta**2).sum() == pytest.approx(cost(theta, start, price))
+    assert young_cost(theta, start, penalty) + (theta**2).sum() == pytest.approx(cost(theta, start, penalty))
 
     def per_weight(labels):
         saved = st.Projection(st.young(start)).rank - st.Projection(st.young(labels)).rank
@@ -153,13 +153,15 @@ def test_partitions_follow_the_exact_cost():
     assert per_weight(next(merging_path(theta, start))) == pytest.approx(min(map(per_weight, merges)))
 
     lost, saved = _ClusterSums.of(theta, start).merge_costs(np.arange(5))
-    changes = [cost(theta, merged, price) - cost(theta, start, price) for merged in merges]
-    assert (lost - price * saved)[np.triu_indices(5, 1)] == pytest.approx(changes)
+    changes = [cost(theta, merged, penalty) - cost(theta, start, penalty) for merged in merges]
+    assert (lost - penalty * saved)[np.triu_indices(5, 1)] == pytest.approx(changes)
 
-    labels = improved(theta, start, price)
+    labels = improved(theta, start, penalty)
     moves = itertools.product(range(9), range(labels.max() + 2))
     neighbours = [np.where(np.arange(9) == node, cluster, labels) for node, cluster in moves]
-    assert cost(theta, labels, price) == pytest.approx(min(cost(theta, other, price) for other in neighbours))
+    assert cost(theta, labels, penalty) == pytest.approx(
+        min(cost(theta, other, penalty) for other in neighbours)
+    )
 
 
 def test_exchanges_put_misplaced_nodes_back():
@@ -176,12 +178,12 @@ def test_each_orbit_by_itself_gives_its_factor():
     rng = np.random.default_rng(9)
     G, theta = hidden("C6 x D5 x S8", rng)
     search = Proposals(rng.normal(theta, 0.01), [], rng)
-    # At this price, a group that fits the noise in the cluster would have the lower risk.
+    # At this penalty, a group that fits the noise in the cluster would have the lower risk.
     assert search._within(search._scored(Sharing.of(G)), 2e-4).sharing.group() == G
 
 
 def test_the_graphs_groups_compete_even_if_the_search_finds_nothing(monkeypatch):
-    monkeypatch.setattr(Proposals, "at", lambda self, price: [])
+    monkeypatch.setattr(Proposals, "at", lambda self, penalty: [])
     rng, ring = np.random.default_rng(10), st.as_graph(nx.cycle_graph(16))
     for G in (st.automorphisms(ring), st.hierarchy(ring)[2].group):
         theta = st.Projection(G)(30 * rng.standard_normal((16, 16)))

@@ -69,10 +69,7 @@ class Records:
     """What else the file says of the nodes, such as a partition. It may tell apart nodes that the edges do not."""
 
     def require_sure_nodes(self) -> None:
-        """Refuse nodes that may be mistakes.
-
-        An edge list has only those that its edges name, typing errors included.
-        """
+        """Refuse an edge list whose nodes are uncertain: it lacks those without edges, and a typing error adds one."""
         if self.declared_size not in (None, len(self.nodes)):
             raise ValueError(
                 f"it declares {self.declared_size:,} nodes, but its edges join {len(self.nodes):,}; "

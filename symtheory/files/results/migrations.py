@@ -1,4 +1,4 @@
-"""Older formats, brought to today's. No number changes; what a number meant is written out."""
+"""Older formats, brought to today's. No number changes, and all that format 1 needs is here."""
 
 from __future__ import annotations
 

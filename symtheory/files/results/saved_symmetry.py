@@ -8,7 +8,7 @@ from symtheory.columns.alignment import coordinates, on_channels
 from symtheory.columns.labels import channel_names, find_nodes
 from symtheory.columns.layout import Layout
 from symtheory.columns.matching import match, with_channels
-from symtheory.columns.names import Nodes, are_named, node_names
+from symtheory.columns.names import Nodes, are_named, node_names, some
 from symtheory.files.io import PathLike
 from symtheory.files.results.documents import read_document, reporting_damage, write_document
 from symtheory.reps import Projection, Symmetry, as_projection
@@ -24,6 +24,10 @@ def save_symmetry(
     tell which channel is which.
     """
     Q = _named(or_trivial(symmetry, nodes), nodes, columns)
+    if nodes is not None and _nodes_of(Q) not in (None, node_names(nodes)) and are_named(nodes):
+        raise ValueError(
+            "nodes and columns list the nodes in different orders; give both in the symmetry's own."
+        )
     write_document(path, {"kind": "symmetry", "nodes": _nodes_of(Q), "symmetry": Q._as_dict()})
     return Path(path)
 
@@ -48,26 +52,31 @@ def load_symmetry(path: PathLike, nodes: Nodes = None, columns: Sequence[str] | 
         if nodes is not None:  # by position, which needs nodes whose order is certain
             match(Q.shape[0], nodes, max(1, Q.shape[0] // len(nodes)), str(path))
         return simplest(_named(Q, nodes, columns))
-    return _in_order(Q, _layout(Q, nodes or own, columns), match(own, nodes or own, 1, str(path)).order)
+    order = match(own, nodes or own, 1, str(path)).order
+    if (table := _labelled(Q, own, columns)) is None:
+        return _in_order(Q, order, None, nodes or own)
+    return _in_order(Q, [own.index(node) for node in table.nodes], table, table.nodes)
 
 
-def _in_order(Q: Projection, table: Layout, nodes: Sequence[int]) -> Symmetry:
-    """Return a named symmetry with these of its nodes in turn, and its channels in the order of a table's."""
-    inputs, outputs = Q.phi._layout, Q.psi._layout
+def _in_order(Q: Projection, order: Sequence[int], table: Layout | None, names: Sequence[str]) -> Symmetry:
+    """Return a named symmetry with these of its nodes in turn, and on the columns of a table if there is one."""
+    inputs, outputs = Q.phi._layout, Q.psi._layout or Layout.of(Q.shape[1], Q.shape[1])
     assert inputs is not None
-    on_channels(table, inputs, "columns")  # it refuses names that agree only in part
+    if table and len(outputs.channels) == len(inputs.channels) and not are_named(outputs.channels):
+        # The outputs have followed the inputs' channels, and must not lose track of them when those move.
+        outputs = replace(outputs, channels=inputs.channels)
+        Q = Q._with_layouts(inputs, outputs)
     places = []
-    for phi, layout in [(Q.phi, inputs), (Q.psi, outputs)]:
-        if layout is None:
-            places.append(tuple(range(phi.dimension)))
-            continue
-        moved = layout.take(nodes) if len(layout.nodes) == len(nodes) else layout
-        if not are_named(moved.channels) and len(moved.channels) == len(inputs.channels):
-            moved = replace(moved, channels=inputs.channels)  # outputs without names follow the inputs
-        places.append(coordinates(with_channels(moved, table.channels), layout))
+    for layout in (inputs, outputs):
+        moved = layout.take(order) if len(layout.nodes) == len(order) else layout
+        if table and moved.shape == table.shape:
+            on_channels(table, moved, "columns")  # it refuses names that agree only in part
+            places.append(coordinates(with_channels(moved, table.channels), table))
+        else:
+            places.append(coordinates(moved, layout))
     Q = reordered(Q, *places)
     Q = Q._with_layouts(*(phi._layout and phi._layout.sorted() for phi in (Q.phi, Q.psi)))
-    return with_layouts(Q, Layout.on(table.nodes))
+    return with_layouts(Q, Layout.on(node_names(names)))
 
 
 def _nodes_of(Q: Projection) -> tuple[str, ...] | None:
@@ -76,15 +85,24 @@ def _nodes_of(Q: Projection) -> tuple[str, ...] | None:
 
 
 def _named(Q: Projection, nodes: Nodes, columns: Sequence[str] | None) -> Projection:
-    nodes = nodes or _nodes_of(Q)
-    return Q if nodes is None else as_projection(with_layouts(Q, _layout(Q, nodes, columns)))
+    if not (nodes := nodes or _nodes_of(Q)):
+        return Q
+    table, own = _labelled(Q, nodes, columns), Q.phi._layout
+    if table is None:
+        return as_projection(with_layouts(Q, Layout.on(node_names(nodes))))
+    if own is not None and own.shape == table.shape and own.sorted().order != table.order:
+        raise ValueError(
+            f"the columns {some(columns or ())} group the coordinates into other nodes "
+            "than the symmetry was built for; label them in its own order."
+        )
+    Q = Q._with_layouts(table, table if Q.psi == Q.phi else Q.psi._layout)
+    return as_projection(with_layouts(Q, table))
 
 
-def _layout(Q: Projection, nodes: Sequence[str], columns: Sequence[str] | None) -> Layout:
-    """Return the layout that has these nodes, and the channels of the columns if the symmetry acts on them all."""
-    names = node_names(nodes)
-    labels = list(map(str, columns if columns is not None else ()))
-    grid = find_nodes(labels, names) if len(labels) == Q.shape[0] > len(names) else None
+def _labelled(Q: Projection, nodes: Sequence[str], columns: Sequence[str] | None) -> Layout | None:
+    """Return the layout of some labels, if they name these nodes and there is one for each of the symmetry's inputs."""
+    names, labels = node_names(nodes), list(map(str, () if columns is None else columns))
+    grid = find_nodes(labels, names) if len(labels) == Q.shape[0] else None
     if grid is None:
-        return Layout.on(names)
-    return Layout(names, channel_names(labels, names, grid), tuple(range(len(labels))))
+        return None
+    return Layout(tuple(names), channel_names(labels, names, grid), tuple(grid.ravel().tolist())).sorted()

@@ -14,7 +14,7 @@ from symtheory.graphs.automorphisms.equal_weights import weight_classes
 from symtheory.graphs.graph import Graph
 from symtheory.groups.permutations.action import components, inverse, numbered
 
-_ROUNDS = 12  # of colour refinement; a long path would need half its length, and gains nothing
+_ROUNDS = 12  # rounds of colour refinement; a long path would need half its length, and gains nothing
 
 
 @dataclass(frozen=True, eq=False)

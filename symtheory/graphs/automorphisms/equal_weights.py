@@ -8,7 +8,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.graphs.rounding import evened
 
-_DUST = 1e-14  # of the largest weight: what a difference of such numbers leaves where 0 was meant
+_DUST = 1e-14  # a weight this far below the largest is a rounded 0
 
 
 def weight_classes(weights: Floats, tolerance: float | None) -> Ints:

@@ -13,8 +13,8 @@ from symtheory.graphs.graphons.cuts import good_cut
 from symtheory.groups.permutations.partition import cluster_numbers, membership
 
 _SWEEPS = 30
-_SPARSE_SHARE = 0.05  # of the entries; with more, dense products are quicker
-_BACKGROUND = 0.1  # of the mean weight
+_SPARSE_SHARE = 0.05  # with a larger share of nonzero entries, dense products are quicker
+_BACKGROUND = 0.1  # the weight that is added between all pairs, as a share of the mean weight
 _JITTER = 1e-3  # the points lie within the unit ball
 
 

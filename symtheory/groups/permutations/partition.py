@@ -33,8 +33,8 @@ def as_partition(clustering: Clustering, nodes: Iterable[object] | None = None) 
     names = None if nodes is None else as_names(nodes)
     if is_instance(clustering, "pandas", "Series") and _has_named_index(clustering):
         return _by_name(list(clustering.items()), names)  # type: ignore[union-attr]
-    if isinstance(clustering, Mapping):
-        return _by_name(list(clustering.items()), names)
+    if isinstance(clustering, Mapping):  # its keys are names, even if they are 0..N-1
+        return _by_name(list(clustering.items()), names or tuple(_own_order(list(clustering))))
     if not isinstance(clustering, Iterable):
         raise TypeError(f"the clusters are {reprlib.repr(clustering)}; pass {_FORMS}.")
     entries: list[Any] = clustering.tolist() if isinstance(clustering, np.ndarray) else list(clustering)

@@ -20,10 +20,10 @@ REACH_IF_DEPENDENT = 2
 _SATURATED = (
     0.8  # the degrees of freedom, as a share of the rows, past which a fit says little of larger ones
 )
-_DOUBT = 0.6  # the part of a forecast change that may be wrong
+_MARGIN = 0.6  # the part of a forecast change that may be wrong
 _NEIGHBOURLY = 0.3  # the correlation of neighbouring rows from which they count as dependent
 _DISTINCT = 0.15  # the share by which the degrees of freedom of two penalties must differ to try both
-_FACTORS = np.geomspace(1, 1e-3, 25)  # for a given penalty, which weighs less as n grows
+_FACTORS = np.geomspace(1, 1e-3, 25)  # multiples of a given penalty, which weighs less as n grows
 
 
 @dataclass(frozen=True)
@@ -84,9 +84,9 @@ class PenaltyPath:
         if not at_anchor or not floor + variance:
             return FoldRisks(anchor.fold_risks, 0.0, is_forecast=True)
         ratio = (floor + variance) / at_anchor
-        doubt = _DOUBT * abs(math.log(ratio))
+        margin = _MARGIN * abs(math.log(ratio))
         return FoldRisks(
-            anchor.fold_risks * ratio, variance / (floor + variance), is_forecast=True, doubt=doubt
+            anchor.fold_risks * ratio, variance / (floor + variance), is_forecast=True, margin=margin
         )
 
 

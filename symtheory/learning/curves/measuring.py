@@ -16,12 +16,12 @@ Predictor = Callable[[Ints, Ints], Floats]
 
 @dataclass(frozen=True)
 class FoldRisks:
-    """One symmetry's risks on the folds at one n. `doubt` is a forecast's own 95% error, as a share of the risk."""
+    """One symmetry's risks on the folds at one n. `margin` is a forecast's own 95% error, as a share of the risk."""
 
     fold_risks: Floats
     variance_share: float
     is_forecast: bool = False
-    doubt: float = 0.0
+    margin: float = 0.0
     note: str = ""
 
     @staticmethod

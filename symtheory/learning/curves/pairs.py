@@ -10,10 +10,9 @@ from symtheory.learning.folds import distances_to
 FEWEST_ROWS = 20
 
 _FOLDS = 10
-_MOST_PAIRS = 3  # in a fold: small training sets are cheap, and differ the most
-_LEAST_DIFFERENCE = (
-    1 / 8
-)  # the share of its rows that a training set must not have in common with its partner
+_MOST_PAIRS = 3  # pairs in one fold; small training sets are cheap, and differ the most
+# The share of its rows that a training set must not have in common with its partner.
+_LEAST_DIFFERENCE = 1 / 8
 
 
 @dataclass(frozen=True)

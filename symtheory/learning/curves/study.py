@@ -135,7 +135,7 @@ def _measure(
                 estimates[size][name] = curve.at(size)
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
     leaning = (name for name, each in trainers.items() if not each.recipe.is_equivariant)
-    free = next((name for name in leaning if trainers[name].candidate.constraint.is_void), None)
+    free = next((name for name in leaning if trainers[name].candidate.constraint.is_unconstrained), None)
     compared = CurveSummary(estimates, sizes_of(folds), is_series, free)
     return LearningCurves(
         tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(data.X), data.gap

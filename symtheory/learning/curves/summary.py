@@ -13,7 +13,7 @@ from symtheory.learning.curves.measuring import FoldRisks
 from symtheory.learning.curves.result import MeasuredCrossover, Point
 from symtheory.studies.comparison import CrossoverFinder, beats, mean_and_stderr
 
-# Of the free fit's: a fit with more has gone over three quarters of the way to it.
+# A fit with a larger share of the free fit's variance has gone over three quarters of the way to that fit.
 _MOST_VARIANCE = (3 / 4) ** 2
 
 
@@ -40,7 +40,7 @@ class CurveSummary:
         half_width = (
             stdtrit(len(self.weights) / self._overcount - 1, 0.975) * stderr * math.sqrt(self._overcount)
         )
-        ratio = math.exp(math.hypot(half_width / risk, estimate.doubt)) if risk else 1.0
+        ratio = math.exp(math.hypot(half_width / risk, estimate.margin)) if risk else 1.0
         return float(risk / ratio), float(risk * ratio)
 
     def _by_fold(self, estimate: FoldRisks) -> Floats:
@@ -70,11 +70,11 @@ class CurveSummary:
 
     def are_tied(self, first: str, second: str, n: int) -> bool:
         a, b = self.estimates[n][first], self.estimates[n][second]
-        margin = self.risk(first, n) * abs(a.doubt - b.doubt)
+        margin = self.risk(first, n) * abs(a.margin - b.margin)
         errors = np.array([self._by_fold(a), self._by_fold(b)])
         return not beats(errors, errors[::-1], self.weights, overcount=self._overcount, margin=margin).any()
 
-    def has_let_go(self, name: str, n: int) -> bool:
+    def ignores_symmetry(self, name: str, n: int) -> bool:
         """Whether a fit ties with the free fit, and has not even removed much of that fit's variance."""
         if self.free is None or self.free == name or not self.are_tied(name, self.free, n):
             return False
@@ -88,7 +88,9 @@ class CurveSummary:
         if any(map(math.isnan, risks.values())):
             return []
         return [
-            next(name for name in sorted(risks, key=risks.__getitem__) if not self.has_let_go(name, high))
+            next(
+                name for name in sorted(risks, key=risks.__getitem__) if not self.ignores_symmetry(name, high)
+            )
         ]
 
     def best(self) -> dict[int, tuple[str, ...]]:

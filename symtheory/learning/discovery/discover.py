@@ -148,9 +148,8 @@ def discover(
         )
     graph = None if graph is None else as_graph(graph)
     if graph is not None and data.layouts[0].labels is None:
-        match(
-            data.shape[0], graph.nodes, in_channels
-        )  # what is found gets the graph's names, so their order counts
+        # What is found gets the graph's names, so their order counts.
+        match(data.shape[0], graph.nodes, in_channels)
     found = Discovery(graph, rng, fit_intercept, gap, progress)(data)
     firsts = {as_projection(symmetry): name for name, symmetry in reversed(found.items())}
     return {name: symmetry for name, symmetry in found.items() if name in firsts.values()}

@@ -18,10 +18,10 @@ from symtheory.learning.discovery.node_data import NodeData
 from symtheory.reps import Projection, Representation, Symmetry
 from symtheory.search.matcher import Matcher, start_count
 
-_TURNS_MATCHED = 6
+_MAPS_MATCHED = 6
 _MOST_SWAPPED_CHANNELS, _MOST_SIGNED_CHANNELS = 4, 6
 _LEAST_REACH = 1 / 3  # a mirror moves or negates this share of the entries; smaller swaps are clusters
-_WORST = 1.0  # of the squared change, relative to the entries' size; an unrelated swap has 2
+_WORST = 1.0  # the largest relative squared change that a mirror may cause; an unrelated swap has 2
 _SIGNIFICANT = 9.0  # three standard errors, squared
 
 
@@ -49,9 +49,9 @@ class Mirror:
         Where they do not, the mirror that negates less is the simpler one.
         """
         evidence = 0.0
-        for values, turn in ((inputs, self.on_inputs), (outputs, self.on_outputs)):
+        for values, change in ((inputs, self.on_inputs), (outputs, self.on_outputs)):
             mean, variance = values.mean(axis=0), values.var(axis=0).mean() / len(values)
-            image = (mean[self.swap] if len(mean) > 1 else mean) @ turn
+            image = (mean[self.swap] if len(mean) > 1 else mean) @ change
             agreement = float((mean * image).sum())
             if agreement**2 > _SIGNIFICANT * 2 * mean.size * variance**2:
                 evidence += agreement / (variance or abs(agreement))
@@ -60,7 +60,7 @@ class Mirror:
 
 
 @dataclass(frozen=True)
-class _Turn:
+class _ChannelMap:
     """A map of the channels. It makes `signs[l]` times layer `sources[l]` the new layer l of each pair of nodes."""
 
     on_inputs: Floats
@@ -98,24 +98,24 @@ def _best(pairs: Floats, channels: tuple[int, int], rng: np.random.Generator) ->
     # What all pairs of nodes have in common is kept by any swap, and says nothing for it.
     is_own = np.eye(size, dtype=bool)[:, :, None]
     common = np.where(is_own, layers[nodes, nodes].mean(axis=0), layers[~is_own[:, :, 0]].mean(axis=0))
-    for turn in _likely_turns(layers, channels):
-        if turn.least_change >= least * (layers**2).sum():
+    for change in _likely_maps(layers, channels):
+        if change.least_change >= least * (layers**2).sum():
             break
-        turned = layers[:, :, turn.sources] * turn.signs
-        is_turned = (turn.sources != np.arange(len(turn.sources))) | (turn.signs < 0)
-        for swap in _swaps(layers, turned, rng):
+        mapped = layers[:, :, change.sources] * change.signs
+        is_changed = (change.sources != np.arange(len(change.sources))) | (change.signs < 0)
+        for swap in _swaps(layers, mapped, rng):
             is_moved = swap != nodes
-            is_reached = (is_moved[:, None] | is_moved)[:, :, None] | is_turned
-            by_chance = float((np.where(is_turned, layers, layers - common) ** 2)[is_reached].sum())
+            is_reached = (is_moved[:, None] | is_moved)[:, :, None] | is_changed
+            by_chance = float((np.where(is_changed, layers, layers - common) ** 2)[is_reached].sum())
             if is_reached.mean() >= _LEAST_REACH and by_chance:
-                error = float(((layers - turned[swap][:, swap]) ** 2).sum()) / by_chance
+                error = float(((layers - mapped[swap][:, swap]) ** 2).sum()) / by_chance
                 if error < least:
-                    best, least = Mirror(swap, turn.on_inputs, turn.on_outputs), error
+                    best, least = Mirror(swap, change.on_inputs, change.on_outputs), error
     return best
 
 
-def _swaps(layers: Floats, turned: Floats, rng: np.random.Generator) -> Iterator[Ints]:
-    nodes, matcher = np.arange(len(layers)), Matcher(layers, turned)
+def _swaps(layers: Floats, mapped: Floats, rng: np.random.Generator) -> Iterator[Ints]:
+    nodes, matcher = np.arange(len(layers)), Matcher(layers, mapped)
     yield nodes
     first, second = np.triu_indices(len(layers), 1)
     unlikeness = (matcher.unlikeness + matcher.unlikeness.T)[first, second]
@@ -124,7 +124,7 @@ def _swaps(layers: Floats, turned: Floats, rng: np.random.Generator) -> Iterator
         yield np.where(g[g] == nodes, g, nodes)
 
 
-def _likely_turns(layers: Floats, channels: tuple[int, int]) -> list[_Turn]:
+def _likely_maps(layers: Floats, channels: tuple[int, int]) -> list[_ChannelMap]:
     """Return the most promising maps of the channels. No swap changes a layer's sorted entries, so those rank them."""
     is_own = np.eye(len(layers), dtype=bool)
     plus, minus = (
@@ -132,9 +132,9 @@ def _likely_turns(layers: Floats, channels: tuple[int, int]) -> list[_Turn]:
         for sign in (1, -1)
     )
     distances = cdist(plus, np.vstack([plus, minus]), "sqeuclidean")
-    count, turns = layers.shape[2], []
+    count, maps = layers.shape[2], []
     for on_inputs, on_outputs in product(*map(_involutions, channels)):
-        if on_inputs[0].sum() > 0:  # of a turn and its negative, one is enough
+        if on_inputs[0].sum() > 0:  # a map and its negative give the same constraint
             sides = (on_inputs, on_outputs)
             if count != math.prod(channels):
                 sides = (block_diag(*sides),) * 2
@@ -142,8 +142,8 @@ def _likely_turns(layers: Floats, channels: tuple[int, int]) -> list[_Turn]:
             sources = (left[:, None] * len(right) + right).ravel()
             signs = np.outer(*(side.sum(axis=1) for side in sides)).ravel()
             bound = distances[np.arange(count), sources + count * (signs < 0)].sum()
-            turns.append(_Turn(on_inputs, on_outputs, sources, signs, bound))
-    return sorted(turns, key=lambda turn: turn.least_change)[:_TURNS_MATCHED]
+            maps.append(_ChannelMap(on_inputs, on_outputs, sources, signs, bound))
+    return sorted(maps, key=lambda change: change.least_change)[:_MAPS_MATCHED]
 
 
 @cache
@@ -154,5 +154,5 @@ def _involutions(count: int) -> list[Floats]:
         flips = [identity, *(identity - 2 * np.diag(row) for row in identity)]
         return [sign * flip for flip in flips for sign in (1, -1)]
     orders = permutations(range(count)) if count <= _MOST_SWAPPED_CHANNELS else [tuple(range(count))]
-    turns = (identity[list(order)] * signs for order in orders for signs in product((1, -1), repeat=count))
-    return [turn for turn in turns if np.array_equal(turn, turn.T)]
+    maps = (identity[list(order)] * signs for order in orders for signs in product((1, -1), repeat=count))
+    return [change for change in maps if np.array_equal(change, change.T)]

@@ -1,4 +1,4 @@
-"""Data by node, and the yardstick by which a search compares its own fits."""
+"""Data by node, and the description length by which a search compares its own fits."""
 
 import math
 from dataclasses import dataclass

@@ -45,7 +45,7 @@ def _layers(weights: Floats) -> Floats:
 def _finalists(pool: list[Sharing], layers: Floats) -> list[Sharing]:
     """Return the groups that are best at some penalty per weight, since the free fit's noise is not known.
 
-    Those that stay the best over the widest ranges of prices stand out the most.
+    Those that stay the best over the widest ranges of penalties stand out the most.
     """
     pool = [sharing for sharing in pool if not sharing.is_young]
     if not pool:
@@ -53,6 +53,6 @@ def _finalists(pool: list[Sharing], layers: Floats) -> list[Sharing]:
     lost, ranks = np.array([[sharing.lost(layers), sharing.rank] for sharing in pool]).T
     removed = len(layers) ** 2 - ranks
     noise = (lost / removed).min()
-    prices = noise * np.geomspace(1.5, 12, 2 * _JUDGED)
-    winners = (lost + prices[:, None] * ranks).argmin(axis=1)
+    penalties = noise * np.geomspace(1.5, 12, 2 * _JUDGED)
+    winners = (lost + penalties[:, None] * ranks).argmin(axis=1)
     return [pool[index] for index in list(dict.fromkeys(winners.tolist()))[:_JUDGED]]

@@ -87,7 +87,7 @@ class Kronecker(Method):
 
     @property
     def _right_is_narrow(self) -> bool:
-        """Whether the right factor's basis is smaller than its maps, as it is for points in space."""
+        """Whether the right factor has so few basis maps that using them shrinks the work, as for points in space."""
         return 0 < self._right.rank <= min(*self._right.shape, _NARROW)
 
     @cached_property

@@ -12,6 +12,7 @@ from scipy import sparse
 from symtheory._core.backends import Backend, backend_of
 from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.columns.frames import labels_of, values_of
 from symtheory.columns.layout import Layout, has_names
 from symtheory.columns.names import are_named
 from symtheory.groups import CompactGroup, trivial
@@ -167,6 +168,10 @@ class Projection:
         if not (backend := backend_of(W)).is_host:
             return self._project_on(backend, self._checked(W))
         if not (isinstance(W, np.ndarray) and W.dtype == np.float64):
+            if labels_of(W):
+                from symtheory.reps.binding import on_frame
+
+                return on_frame(self, W)(real_array(values_of(W), "W"))
             W = real_array(W.toarray() if sparse.issparse(W) else W, "W")
         maps = np.asarray(self._checked(W)).reshape(-1, *self.shape)
         try:

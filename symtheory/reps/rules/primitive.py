@@ -8,6 +8,7 @@ from scipy import sparse
 
 from symtheory._core.checks import TooLargeError, whole_number
 from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.columns.layout import Layout, concatenated
 from symtheory.groups import SO, CompactGroup, Group, O
 from symtheory.groups.compact import harmonics
 from symtheory.groups.compact.matrix_group import MatrixGroup
@@ -58,6 +59,22 @@ class Given(Rule):
     @cached_property
     def generator_matrices(self) -> tuple[Matrix, ...]:
         return self.images
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        """The layout on the group's named nodes, if each image moves blocks of coordinates as it moves those nodes."""
+        count, rest = divmod(self.dimension, self.group.degree)
+        if self.group.nodes is None or rest:
+            return None
+        on_nodes = Layout.on(self.group.nodes)
+        entries = [matrices.numeric(image).nonzero() for image in self.images]
+        for layout in (Layout.on(self.group.nodes, count), concatenated([on_nodes] * count)):
+            assert layout is not None
+            node = layout.restore(np.arange(self.dimension) // count)
+            moves = zip(self.group.generating_elements, entries, strict=True)
+            if all(np.array_equal(g[node[columns]], node[rows]) for g, (rows, columns) in moves):
+                return layout
+        return None
 
 
 class Sign(Rule):

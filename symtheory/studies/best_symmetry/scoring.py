@@ -1,4 +1,4 @@
-"""The formulas have the last word on a search's proposals."""
+"""Ranking a search's proposals by the formula for their risk."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -64,20 +64,20 @@ class GroupScorer:
             )
         return winners
 
-    def price(self, ladder: Sequence[Group], n: int) -> float:
+    def penalty(self, chain: Sequence[Group], n: int) -> float:
         """Return the ‖Θ − QΘ‖² that one weight fewer is worth, or infinity if the formulas do not tell.
 
-        It is read off the ladder's first group and its best other one. For the projected fit and n > d + 1
+        It is read off the chain's first group and its best other one. For the projected fit and n > d + 1
         that gives σ² / (σ_x² (n − d − 1)), and risk is then linear in the two. Otherwise it is a guide.
         """
-        targets = [self._targets[G] for G in ladder]
-        rungs = [(target, p) for target in targets if (p := self._finite(target, n))]
-        if not rungs:
+        targets = [self._targets[G] for G in chain]
+        links = [(target, p) for target in targets if (p := self._finite(target, n))]
+        if not links:
             return math.inf
-        coarse, at_coarse = rungs[0]
-        if len(rungs) == 1:
+        coarse, at_coarse = links[0]
+        if len(links) == 1:
             return float(at_coarse.variance / coarse.Q.rank)
-        fine, at_fine = min(rungs[1:], key=lambda rung: rung[1].risk)
+        fine, at_fine = min(links[1:], key=lambda link: link[1].risk)
         theta = self.model._dense_theta
         regained = float(((fine.Q(theta) - coarse.Q(theta)) ** 2).sum())
         if not (regained and at_coarse.bias > at_fine.bias):

@@ -27,7 +27,7 @@ from symtheory.theory.model import LinearModel, require_model
 MAX_EXHAUSTIVE_NODES = 7
 MAX_NODES = 1000
 
-_PRICE_STEP = 1.5  # sample sizes whose prices differ by less share one search
+_PENALTY_STEP = 1.5  # sample sizes whose penalties differ by less share one search
 
 
 @dataclass(frozen=True)
@@ -200,15 +200,15 @@ def _search(
     progress: bool | Progress,
 ) -> None:
     proposals = Proposals(scorer.model._dense_theta, given, rng)
-    ladder = proposals.ladder()
-    scorer.enter([*given, *ladder])
-    prices: list[float] = []
-    for price in sorted(scorer.price(ladder, n) for n in sizes):
-        if 0 < price < math.inf and (not prices or price > _PRICE_STEP * prices[-1]):
-            prices.append(price)
-    # The dearest price comes first: its path of ever larger groups passes by those of the others.
-    for price in tracked(prices[::-1], "searches", progress):
-        scorer.enter(proposals.at(price))
+    chain = proposals.chain()
+    scorer.enter([*given, *chain])
+    penalties: list[float] = []
+    for penalty in sorted(scorer.penalty(chain, n) for n in sizes):
+        if 0 < penalty < math.inf and (not penalties or penalty > _PENALTY_STEP * penalties[-1]):
+            penalties.append(penalty)
+    # The largest penalty comes first: its greedy path contains those of the smaller ones, which reuse it.
+    for penalty in tracked(penalties[::-1], "searches", progress):
+        scorer.enter(proposals.at(penalty))
 
 
 def _runs(chosen: list[int], sizes: list[int]) -> str:

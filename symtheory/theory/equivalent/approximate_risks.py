@@ -19,8 +19,8 @@ from symtheory.theory.target import Target, swapped_trace_on_range, trace_on_ran
 
 _NO_RIDGE = 1e-11  # a ridge this far below the least curvature stands for the minimum-norm fit
 _LARGEST_CORRECTION = 0.21  # plain least squares has 0.2 at |n − d| = 5; past it, the next order matters
-_LARGEST_SIGNAL_CORRECTION = 0.35  # of the risk, where a few strong inputs make a peak of their own
-_LARGEST_OMISSION = 0.025  # of the risk: the estimated size of what the formula leaves out
+_LARGEST_SIGNAL_CORRECTION = 0.35  # a share of the risk; past it, a few strong inputs make their own peak
+_LARGEST_OMISSION = 0.025  # the largest share of the risk that the formula is estimated to leave out
 _FULL_MISMATCH = 0.2  # from here on, simulations show the whole of the borrowed term to be in doubt
 
 
@@ -157,7 +157,7 @@ def _plain_risk(target: Target, n: float, ridge: float) -> float:
 
 
 def _floored(ridge: float, model: LinearModel, n: float) -> float:
-    """Return a positive ridge. With more samples than inputs the fit is unique, and any will do in place of 0."""
+    """Return a positive ridge. For n > d the fit is unique, so a far smaller one stands for 0."""
     share = _NO_RIDGE if n <= model.shape[0] else _NO_RIDGE**3
     return max(ridge, share * n * float(input_spectrum(model)[0].min()))
 
