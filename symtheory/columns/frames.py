@@ -11,7 +11,7 @@ from symtheory._core.types import Floats
 
 def _frame(table: Any) -> Any:
     """Return the Narwhals frame of a table, or None if it is no data frame."""
-    if isinstance(table, np.ndarray | list | tuple) or sparse.issparse(table):
+    if isinstance(table, np.ndarray | list | tuple | None) or sparse.issparse(table):
         return None  # these need no import
     import narwhals.stable.v2 as nw
 

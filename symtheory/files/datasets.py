@@ -35,10 +35,8 @@ def read_dataset(
     else:
         x, y = read_pair(x_path, targets, nodes, channels)
         remark(f"{x}\n{y}")
-        data, source = (
-            replace(Dataset.of(x.values, y.values), layouts=(x.layout, y.layout)),
-            {"x": x.path, "y": y.path},
-        )
+        data = replace(Dataset.of(x.values, y.values), layouts=(x.layout, y.layout))
+        source = {"x": x.path, "y": y.path}
     kept, held = hold_out(replace(data, source=source), holdout)
     (d, k), more = data.shape, f", and {len(held.X):,} more held out" if holdout else ""
     remark(f"{len(kept.X):,} samples of {d:,} inputs and {k:,} outputs to learn from{more}.")

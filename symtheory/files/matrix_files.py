@@ -103,7 +103,7 @@ def _has_both_labels(table: Table) -> bool:
         return False
     if not is_number(corner):
         return not corner or is_word(corner)
-    # Distances along a path start 0, 1, 2, ... too, so only other corners raise the doubt.
+    # Distances along a path start 0, 1, 2, ... too, so the first row is ambiguous only with another corner.
     if len(header) > 3 and _has_matching_labels(table) and not is_numbered(table.rows[0]):
         entries = table.body().numbers(range(1, table.width))
         if is_numbered(header) or min(map(int, header)) > entries.max():

@@ -58,10 +58,8 @@ class Dataset:
         """Check a user's arrays or frames, whose nodes have so many columns each."""
         if y is None:
             raise ValueError("the fit requires y to be passed, but the target y is None.")
-        inputs, outputs = (
-            _moderate(finite_table(X, "X"), "X"),
-            _moderate(finite_table(y, "y", may_be_flat=True), "y"),
-        )
+        inputs = _moderate(finite_table(X, "X"), "X")
+        outputs = _moderate(finite_table(y, "y", may_be_flat=True), "y")
         if len(inputs) != len(outputs):
             raise ValueError(
                 f"X has shape {inputs.shape} and y {outputs.shape}; pass the same samples as the rows of both."

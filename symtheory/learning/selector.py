@@ -251,10 +251,8 @@ class SymmetrySelector(TableRegressor):
         if needs_free_fit and not any(candidate.constraint.is_unconstrained for candidate in given.values()):
             if NO_SYMMETRY in given:
                 raise ValueError(f"the name {NO_SYMMETRY!r} is for no symmetry; give your symmetry another.")
-            self.symmetries_[NO_SYMMETRY], given[NO_SYMMETRY] = (
-                None,
-                Candidate.of(None, data, self.fit_intercept),
-            )
+            self.symmetries_[NO_SYMMETRY] = None
+            given[NO_SYMMETRY] = Candidate.of(None, data, self.fit_intercept)
         return given
 
     def _splits(self, data: Dataset) -> list[Split]:

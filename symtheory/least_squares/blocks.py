@@ -117,5 +117,5 @@ def _features(component: Component) -> Sparse:
     if not units:
         return component.embedding
     copies = sparse.eye_array(component.multiplicity)
-    turned = [component.embedding @ sparse.kron(copies, unit) for unit in units]
-    return sparse.hstack([component.embedding, *turned])
+    multiples = [component.embedding @ sparse.kron(copies, unit) for unit in units]
+    return sparse.hstack([component.embedding, *multiples])

@@ -17,7 +17,7 @@ from symtheory.least_squares.spectrum import Spectrum
 _WEAKEST = 1e-8  # times the least eigenvalue: no fit can tell a weaker penalty from none
 _STRONGEST = 1e2  # times the largest eigenvalue: the fit is then all but zero
 _PER_DECADE = 6
-_COARSE_REACH = 10  # the factor by which the coarse grid passes the eigenvalues on either side
+_COARSE_MARGIN = 10  # the factor by which the coarse grid passes the eigenvalues on either side
 _COARSE_COUNT = 12
 _NEGLIGIBLE = 0.03  # errors are equal if they differ by this share of an unpenalised fit's variance
 _NEGLIGIBLE_WEIGHTS = 10  # the most weights for each output that count in that variance
@@ -105,7 +105,7 @@ class Regressions:
     def coarse_penalties(self) -> Floats:
         """A grid of penalties that is coarse enough to be crossed with the values of a second parameter."""
         least, largest = self.eigenvalue_range
-        return np.geomspace(least / _COARSE_REACH, largest * _COARSE_REACH, _COARSE_COUNT)
+        return np.geomspace(least / _COARSE_MARGIN, largest * _COARSE_MARGIN, _COARSE_COUNT)
 
     def errors(self, ridges: Floats) -> Floats:
         """The held-out squared error of each penalty, summed over the folds."""

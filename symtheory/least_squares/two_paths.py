@@ -1,6 +1,6 @@
 """The relaxed fit of one data set, as an equivariant path A beside a free one, for every pair of penalties.
 
-Turned by X's left singular vectors, the rows become one for each singular value σ. The free path, with the
+Rotated by X's left singular vectors, the rows become one for each singular value σ. The free path, with the
 ridge μ, fits the share σ² / (σ² + μ) of what A leaves of such a row. So A is a tied fit in which the row has
 the weight μ / (σ² + μ). The part of the means that the intercept may not take up is one more row.
 """

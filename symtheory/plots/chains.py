@@ -122,7 +122,7 @@ def ceiling(risks: Sequence[Floats]) -> float | None:
 
 
 def _name_groups(ax: Axes, labels: Sequence[str]) -> None:
-    length = 26 if len(labels) < 8 else 48  # turned labels of several lines need room between them
+    length = 26 if len(labels) < 8 else 48  # rotated labels of several lines need room between them
     is_long = max(map(len, labels)) > 26
     name_ticks(
         ax.xaxis,
@@ -195,8 +195,8 @@ def plot_deviations(result: Verification, *, ax: Axes | None = None) -> Axes:
         (points,) = ax.plot(places[is_exact], deviations[is_exact], **style)
         ax.plot(places[~is_exact], deviations[~is_exact], fillstyle="none", **style)
         entries.append((points, f"n = {n:,}"))
-    reach = 1.25 * max(3.6, *np.abs(ax.get_ylim()))
-    ax.set(ylim=(-reach, reach), ylabel="simulated − predicted gain, in SE")
+    limit = 1.25 * max(3.6, *np.abs(ax.get_ylim()))
+    ax.set(ylim=(-limit, limit), ylabel="simulated − predicted gain, in SE")
     if len(result.symmetries) <= _MOST_NAMED:
         _name_groups(ax, list(result.symmetries))
     else:

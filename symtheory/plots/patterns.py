@@ -66,8 +66,8 @@ def plot_pattern(
         if len(order) > _NAMED:
             axis.set_ticks([])
         elif len(names) == len(order):
-            turn = 90 if axis is ax.xaxis else 0
-            name_ticks(axis, [names[node] for node in order], 40, fontsize="x-small", rotation=turn)
+            angle = 90 if axis is ax.xaxis else 0
+            name_ticks(axis, [names[node] for node in order], 40, fontsize="x-small", rotation=angle)
         else:
             name_ticks(axis, list(map(str, order)), fontsize="x-small")
     ax.set_title(f"{Q.rank:,} free weights of {pattern.size:,}")
@@ -92,12 +92,12 @@ def plot_coarsening(coarsening: Coarsening, *, ax: Sequence[Axes] | None = None)
         f"difference, cut norm {coarsening.error}": coarsening.difference,
     }
     for panel, (title, matrix) in zip(ax, views.items(), strict=True):
-        reach, is_signed = np.abs(matrix).max() or 1.0, matrix.min() < 0
+        limit, is_signed = np.abs(matrix).max() or 1.0, matrix.min() < 0
         image = panel.imshow(
             matrix[np.ix_(order, order)],
             cmap="RdBu" if is_signed else "Blues",
-            vmin=-reach if is_signed else 0,
-            vmax=reach,
+            vmin=-limit if is_signed else 0,
+            vmax=limit,
         )
         panel.figure.colorbar(image, ax=panel, shrink=0.8)
         panel.set_title(title, fontsize="medium")

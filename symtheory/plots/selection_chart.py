@@ -14,7 +14,7 @@ from symtheory.plots.style import COLOURS, GREY, axes, legend, name_ticks
 from symtheory.studies.comparison import TIE
 
 _MOST_ROWS = 24
-_REACH = 1.5  # times the best risk: the axis is widened this far for a baseline
+_WIDEST = 1.5  # times the best risk: the axis is widened this far for a baseline
 _OWN_ERROR: dict[str, Any] = {"color": "#d0d0d0", "linewidth": 7, "solid_capstyle": "butt"}
 _VERDICTS = {"best": ("D", COLOURS[2]), "level with the best": ("o", COLOURS[2]), "worse": ("o", COLOURS[0])}
 
@@ -39,9 +39,9 @@ def plot_selection(
     risks, errors = best.risk.to_numpy(float), 2 * best.stderr.to_numpy(float)
     end = ceiling([np.where(np.isfinite(risks), risks, np.nan)])
     # A baseline may be far worse than every fit, and must not squeeze them into a corner.
-    reach = end or max(_REACH * risks[0], np.fmax.reduce(risks + errors))
-    if any(risk > reach for risk in baselines.values()):
-        end = reach
+    limit = end or max(_WIDEST * risks[0], np.fmax.reduce(risks + errors))
+    if any(risk > limit for risk in baselines.values()):
+        end = limit
     for place, (row, verdict) in enumerate(zip(rows, verdicts, strict=True)):
         marker, colour = _VERDICTS[verdict]
         ax.plot([row.risk - 2 * row.stderr, row.risk + 2 * row.stderr], [place, place], **_OWN_ERROR)

@@ -42,17 +42,17 @@ def plot_weights(
 
     ax = axes(ax, (6.0, 5.0))
     shown = pairs[order][:, order] if has_nodes else pairs[order]
-    reach = _reach(pairs[~np.eye(size, dtype=bool)] if has_nodes and size > 1 else pairs, pairs)
+    limit = _colour_limit(pairs[~np.eye(size, dtype=bool)] if has_nodes and size > 1 else pairs, pairs)
     image = ax.imshow(
         shown.transpose(2, 0, 3, 1).reshape(size * pairs.shape[2], -1),
         cmap="RdBu",
-        vmin=-reach,
-        vmax=reach,
+        vmin=-limit,
+        vmax=limit,
         aspect="auto",
         interpolation="nearest",
     )
     ax.figure.colorbar(
-        image, ax=ax, label="weight", extend="both" if np.abs(pairs).max() > reach else "neither"
+        image, ax=ax, label="weight", extend="both" if np.abs(pairs).max() > limit else "neither"
     )
     sides = [(ax.yaxis, ax.axhline, pairs.shape[2], 0), (ax.xaxis, ax.axvline, pairs.shape[3], 90)]
     for axis, line, count, rotation in sides if has_nodes else sides[:1]:
@@ -70,7 +70,7 @@ def plot_weights(
     return ax
 
 
-def _reach(between: Floats, pairs: Floats) -> float:
+def _colour_limit(between: Floats, pairs: Floats) -> float:
     return float(np.quantile(np.abs(between), _IN_SCALE) or np.abs(pairs).max() or 1.0)
 
 

@@ -84,13 +84,13 @@ def _strong_path(weights: Floats) -> Ints:
     while is_open.any():
         path.append(int(np.where(is_open, nearness[path[-1]], -1).argmax()))
         is_open[path[-1]] = False
-    trip = np.array(path)
+    tour = np.array(path)
     for _ in range(size):  # reverse the stretch whose two new links gain the most
-        following = np.roll(trip, -1)
-        links = nearness[trip, following]
-        gains = nearness[trip][:, trip] + nearness[following][:, following] - links[:, None] - links
+        following = np.roll(tour, -1)
+        links = nearness[tour, following]
+        gains = nearness[tour][:, tour] + nearness[following][:, following] - links[:, None] - links
         first, last = divmod(int(np.triu(gains, 2).argmax()), size)
         if first == last or gains[first, last] <= ROUNDING * links.max():
             break
-        trip[first + 1 : last + 1] = trip[last:first:-1]
-    return trip
+        tour[first + 1 : last + 1] = tour[last:first:-1]
+    return tour

@@ -39,7 +39,7 @@ class Proposals:
     def __init__(self, theta: Floats, given: Iterable[Group], rng: np.random.Generator) -> None:
         self._theta, self._weights, self._rng = theta, theta[:, :, None], rng
         self._pool = [self._scored(Sharing.of(G)) for G in given]
-        self._reach = 0.0  # the penalty up to which the path from the trivial group is known
+        self._explored = 0.0  # the penalty up to which the path from the trivial group is known
 
     @cached_property
     def _path(self) -> list[Ints]:
@@ -57,10 +57,10 @@ class Proposals:
     def at(self, penalty: float) -> list[Group]:
         """Return the few best groups at this penalty per weight."""
         size = len(self._theta)
-        if size <= MAX_MATCHED_NODES and penalty > self._reach:
+        if size <= MAX_MATCHED_NODES and penalty > self._explored:
             self._pool += self._grown(Sharing.of(trivial(size)), penalty)
             self._pool += map(self._scored, along_a_path(self._weights))
-            self._reach = penalty
+            self._explored = penalty
         clusters = self._scored(Sharing.of(young(self._clusters(penalty))))
         pool = self._pool
         pool.append(clusters)

@@ -72,10 +72,10 @@ class Domain:
             own = "automorphisms", automorphisms(self.graph, tolerance=self.tolerance)
             return by_strength([weakest, own, *asked, strongest])
         # The coordinates that a rotation turns are no nodes to permute.
-        turns_nodes = any(
+        rotates_nodes = any(
             isinstance(G, CompactGroup) and not isinstance(G, Group) and G.degree == size for _, G in asked
         )
-        ends = [weakest] if has_subgroups or turns_nodes else [weakest, strongest]
+        ends = [weakest] if has_subgroups or rotates_nodes else [weakest, strongest]
         return by_strength([*(end for end in ends if all(end[1] != G for _, G in asked)), *asked])
 
     def named(self, symmetries: Mapping[str, Symmetry]) -> dict[str, Symmetry]:

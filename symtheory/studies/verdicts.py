@@ -66,11 +66,11 @@ class Claim:
         """
         estimate = self.simulated
         predicted_stderr = math.sqrt(max(self.variance or 0, 0) / estimate.trials)
-        reach = estimate.quantile(confidence) * max(estimate.stderr, predicted_stderr)
+        half_width = estimate.quantile(confidence) * max(estimate.stderr, predicted_stderr)
         if self.variance is not None:
-            return estimate.mean - reach, estimate.mean + reach
+            return estimate.mean - half_width, estimate.mean + half_width
         low, high = estimate.interval_at(confidence)
-        return min(estimate.mean - reach, low), max(estimate.mean + reach, high)
+        return min(estimate.mean - half_width, low), max(estimate.mean + half_width, high)
 
     def _excuse(self, excess: float) -> str:
         """Return the reason why a prediction this far outside the interval is not refuted, or "" if it is."""

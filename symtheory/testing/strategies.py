@@ -128,8 +128,8 @@ def _in_random_basis(phi: Representation, seed: int) -> Representation:
     """Return φ as dense floats in a random basis, if its group is a permutation group and so takes images."""
     if not (isinstance(phi.group, Group) and phi.images):
         return phi
-    turn = np.linalg.qr(np.random.default_rng(seed).standard_normal((phi.dimension,) * 2))[0]
-    return Representation(phi.group, [turn @ image @ turn.T for image in phi.images])
+    rotation = np.linalg.qr(np.random.default_rng(seed).standard_normal((phi.dimension,) * 2))[0]
+    return Representation(phi.group, [rotation @ image @ rotation.T for image in phi.images])
 
 
 def _by_matrices(Q: Projection) -> Projection:

@@ -46,7 +46,8 @@ class LinearModel:
     input_covariance: Array | None
     noise_covariance: Array | None
     nodes: tuple[str, ...] | None
-    _layouts: Layouts
+    _named_layouts: Layouts | None
+    """None for a bare matrix, which may have millions of rows and needs no matching."""
 
     def __init__(
         self,
@@ -69,7 +70,8 @@ class LinearModel:
         inputs = nodes if nodes is not None and are_named(nodes) else None
         if outputs is None and inputs is not None and k % d == 0:
             outputs = tuple(node for node in inputs for _ in range(k // d))
-        vars(self).update(nodes=nodes, _layouts=(Layout.of(inputs or d), Layout.of(outputs or k)))
+        layouts = (Layout.of(inputs or d), Layout.of(outputs or k)) if inputs or outputs else None
+        vars(self).update(nodes=nodes, _named_layouts=layouts)
         if sigma_x is not None and input_covariance is not None:
             raise ValueError("both sigma_x and input_covariance are given; the covariance holds the scale.")
         if sigma_noise is not None and noise_covariance is not None:
@@ -145,14 +147,19 @@ class LinearModel:
 
     def _like(self, arguments: dict[str, Any]) -> LinearModel:
         model = LinearModel(**arguments, nodes=self.nodes)
-        return model._with_layouts(*self._layouts) if model.shape == self.shape else model
+        keeps_names = self._named_layouts and model.shape == self.shape
+        return model._with_layouts(*self._layouts) if keeps_names else model
+
+    @property
+    def _layouts(self) -> Layouts:
+        return self._named_layouts or (Layout.of(self.shape[0]), Layout.of(self.shape[1]))
 
     def _with_layouts(self, inputs: Layout, outputs: Layout) -> LinearModel:
         """Return the same model, whose rows and columns are those of two tables."""
         if (inputs.width, outputs.width) != self.shape:
             raise ValueError(f"its layout does not fit a theta of shape {self.shape}")
         model = copy.copy(self)
-        vars(model).update(_layouts=(inputs, outputs))
+        vars(model).update(_named_layouts=(inputs, outputs))
         return model
 
     def _rows_of(self, nodes: Nodes) -> Sequence[int]:
@@ -169,9 +176,11 @@ class LinearModel:
 
     def _projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         """Return a symmetry's projection on the rows and columns of Θ."""
+        Q = None if symmetry is None else as_projection(symmetry, name)
+        if Q is not None and Q.shape == self.shape and self._named_layouts is None:
+            return Q
         inputs, outputs = self._layouts
-        nodes = None if symmetry is None or not inputs.labels else as_projection(symmetry, name).nodes
-        if nodes and as_projection(symmetry).shape[0] == len(nodes) < inputs.width:
+        if Q is not None and inputs.labels and (nodes := Q.nodes) and Q.shape[0] == len(nodes) < inputs.width:
             # A bare array of another size is more likely a mistake, but labels that name the nodes show their channels.
             inputs, outputs = (
                 Layout.of(side.labels, side.width // len(nodes))

@@ -79,11 +79,11 @@ class _Orthogonal(Classical):
 
     @property
     def _torus(self) -> list[Floats]:
-        return [_turn(self.n, i, i + 1) for i in range(0, self.n - 1, 2)]
+        return [_plane_rotation(self.n, i, i + 1) for i in range(0, self.n - 1, 2)]
 
     @property
     def _others(self) -> list[Floats]:
-        return [_turn(self.n, i, j) for i, j in combinations(range(self.n), 2) if i // 2 != j // 2]
+        return [_plane_rotation(self.n, i, j) for i, j in combinations(range(self.n), 2) if i // 2 != j // 2]
 
     def haar(self, rng: np.random.Generator) -> Floats:
         return np.asarray(_orthonormalised(rng.standard_normal((self.n, self.n))))
@@ -147,8 +147,8 @@ class _Unitary(Classical):
 
     @property
     def _others(self) -> list[Floats]:
-        turns = [_turn(self.n, i, j) for i, j in combinations(range(self.n), 2)]
-        return [_as_real(matrix) for turn in turns for matrix in (turn, 1j * np.abs(turn))]
+        rotations = [_plane_rotation(self.n, i, j) for i, j in combinations(range(self.n), 2)]
+        return [_as_real(matrix) for real in rotations for matrix in (real, 1j * np.abs(real))]
 
     def haar(self, rng: np.random.Generator) -> Floats:
         return _as_real(_orthonormalised(rng.standard_normal((self.n, 2 * self.n)).view(complex)))
@@ -200,7 +200,7 @@ class SU(_Unitary):
         return f"j={Fraction(weight[0], 2)}" if self.n == 2 else _listed(weight)
 
 
-def _turn(n: int, i: int, j: int) -> Floats:
+def _plane_rotation(n: int, i: int, j: int) -> Floats:
     """Return the generator that rotates e_i toward e_j."""
     generator = np.zeros((n, n))
     generator[j, i], generator[i, j] = 1, -1

@@ -8,8 +8,8 @@ from symtheory._core.types import Floats
 def circular(m: int, g: Floats) -> Floats:
     """How (cos mθ, sin mθ) changes under a rotation or reflection of the plane."""
     angle = m * np.arctan2(g[1, 0], g[0, 0])
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    return np.asarray(turn * [1, np.sign(np.linalg.det(g))])
+    rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    return np.asarray(rotation * [1, np.sign(np.linalg.det(g))])
 
 
 def spherical_generators(degree: int) -> Floats:

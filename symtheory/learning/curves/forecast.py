@@ -13,9 +13,9 @@ from symtheory.learning.curves.measuring import FoldRisks, risk_and_variance, si
 from symtheory.learning.curves.pairs import Fold
 from symtheory.learning.trainer import Trainer
 
-REACH = 8
+FARTHEST = 8
 """Forecasts go up to so many times the rows; experiments/forecasts.py measures their error that far."""
-REACH_IF_DEPENDENT = 2
+FARTHEST_IF_DEPENDENT = 2
 
 _SATURATED = (
     0.8  # the degrees of freedom, as a share of the rows, past which a fit says little of larger ones

@@ -99,10 +99,8 @@ def curves_of(
     progress: bool | Progress = True,
 ) -> LearningCurves:
     """Return `learning_curves` for one of our estimators."""
-    candidates, recipe = (
-        candidates_of(named_symmetries(symmetries), data, fit_intercept),
-        Recipe.of(estimator, ridge, rng),
-    )
+    candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
+    recipe = Recipe.of(estimator, ridge, rng)
     data = with_gap(data, gap, candidates.values())
     trainers = {name: Trainer(data, candidate, recipe) for name, candidate in candidates.items()}
     predictors = {name: partial(_own_errors, trainer) for name, trainer in trainers.items()}
@@ -122,7 +120,7 @@ def _measure(
     folds = pairs.folds(len(data.X), data.groups, np.random.default_rng(rng), data.gap)
     is_series = data.groups is None and (data.gap > 0 or forecast.are_dependent(data.X, data.Y))
     is_dependent = is_series or data.groups is not None
-    farthest = len(data.X) * (forecast.REACH_IF_DEPENDENT if is_dependent else forecast.REACH)
+    farthest = len(data.X) * (forecast.FARTHEST_IF_DEPENDENT if is_dependent else forecast.FARTHEST)
     largest = pairs.largest_measurable(folds)
     sizes = (
         _default_sizes(largest, farthest if trainers else largest) if n is None else sorted(sample_sizes(n))

@@ -20,7 +20,7 @@ from symtheory.search.matcher import Matcher, start_count
 
 _MAPS_MATCHED = 6
 _MOST_SWAPPED_CHANNELS, _MOST_SIGNED_CHANNELS = 4, 6
-_LEAST_REACH = 1 / 3  # a mirror moves or negates this share of the entries; smaller swaps are clusters
+_LEAST_AFFECTED = 1 / 3  # a mirror moves or negates this share of the entries; smaller swaps are clusters
 _WORST = 1.0  # the largest relative squared change that a mirror may cause; an unrelated swap has 2
 _SIGNIFICANT = 9.0  # three standard errors, squared
 
@@ -105,9 +105,9 @@ def _best(pairs: Floats, channels: tuple[int, int], rng: np.random.Generator) ->
         is_changed = (change.sources != np.arange(len(change.sources))) | (change.signs < 0)
         for swap in _swaps(layers, mapped, rng):
             is_moved = swap != nodes
-            is_reached = (is_moved[:, None] | is_moved)[:, :, None] | is_changed
-            by_chance = float((np.where(is_changed, layers, layers - common) ** 2)[is_reached].sum())
-            if is_reached.mean() >= _LEAST_REACH and by_chance:
+            is_affected = (is_moved[:, None] | is_moved)[:, :, None] | is_changed
+            by_chance = float((np.where(is_changed, layers, layers - common) ** 2)[is_affected].sum())
+            if is_affected.mean() >= _LEAST_AFFECTED and by_chance:
                 error = float(((layers - mapped[swap][:, swap]) ** 2).sum()) / by_chance
                 if error < least:
                     best, least = Mirror(swap, change.on_inputs, change.on_outputs), error

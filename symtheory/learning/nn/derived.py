@@ -97,8 +97,8 @@ class OnProducts(Derived):
         return tuple(
             sparse.csc_array(
                 sum(
-                    math.prod([*still[:i], turn, *still[i + 1 :]])
-                    for i, turn in enumerate(self._by_factor(a))
+                    math.prod([*still[:i], generator, *still[i + 1 :]])
+                    for i, generator in enumerate(self._by_factor(a))
                 )
             )
             for a in self.source._algebra_matrices

@@ -15,7 +15,7 @@ from symtheory._core.types import Ints, Seed
 from symtheory.learning.nn.constants import WithConstants
 from symtheory.learning.nn.derived import OnProducts
 from symtheory.learning.nn.layers import EquivariantLinear
-from symtheory.learning.nn.spaces import only_permutes, reach, vectors_of
+from symtheory.learning.nn.spaces import attainable_outputs, only_permutes, vectors_of
 from symtheory.reps import Projection, Representation
 
 MOST_PRODUCTS = 1024
@@ -82,7 +82,7 @@ def needed_products(last: Projection, phi: Representation, degree: int | None) -
         raise TooLargeError(
             f"degree is {degree}, and needs too many products of these coordinates; lower it."
         )
-    reached = None if psi == phi else reach(last)
+    reached = None if psi == phi else attainable_outputs(last)
     missing = 0 if reached is None else psi.dimension - reached.shape[1]
     needed = []
     for sets, count in _candidates(vectors):
@@ -93,7 +93,7 @@ def needed_products(last: Projection, phi: Representation, degree: int | None) -
         Q = Projection(products.space, psi)
         missing_before = missing
         if missing:
-            reached = reach(Q, reached)
+            reached = attainable_outputs(Q, reached)
             missing = psi.dimension - reached.shape[1]
         if missing < missing_before or (is_asked_for and Q.rank):
             needed.append(products)

@@ -85,7 +85,7 @@ def _natural(phi: Representation) -> Representation | None:
 
 def _holds(phi: Representation, psi: Representation) -> bool:
     """Whether φ has every irreducible of ψ."""
-    return phi == psi or reach(Projection(phi, psi)).shape[1] == psi.dimension
+    return phi == psi or attainable_outputs(Projection(phi, psi)).shape[1] == psi.dimension
 
 
 def vectors_of(phi: Representation) -> Ints:
@@ -110,7 +110,7 @@ def vectors_of(phi: Representation) -> Ints:
         together = sparse.coo_array((np.ones(sets.nnz), (firsts, sets.indices)), shape=together.shape)
 
 
-def reach(Q: Projection, known: Floats | None = None) -> Floats:
+def attainable_outputs(Q: Projection, known: Floats | None = None) -> Floats:
     """An orthonormal basis of the outputs that equivariant maps can give, together with those `known`."""
     d, k = Q.shape
     basis = np.zeros((k, 0)) if known is None else known

@@ -33,7 +33,7 @@ class AmbiguousRankError(ValueError):
         super().__init__(
             f"the rank depends on the tolerance: some maps miss equivariance by about {miss:.1g}, which is more "
             f"than rounding ({precision.noise:.1g}) and less than a clear difference. Give the entries and angles "
-            "to full precision, pass a very small turn as a generator of the algebra, or decide with the "
+            "to full precision, pass a very small rotation as a generator of the algebra, or decide with the "
             "tolerance= of Projection.from_matrices."
         )
 

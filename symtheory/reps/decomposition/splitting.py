@@ -83,8 +83,8 @@ def split(probes: Floats, blur: float, rng: np.random.Generator) -> list[Copies]
         first = vectors[:, copies[0]]
         alignments = isometries(first.T @ rng.standard_normal(first.shape))[None]
         if len(copies) > 1:
-            turns = isometries(np.array([links[space, copies[0]] for space in copies[1:]]))
-            alignments = np.concatenate([alignments, turns @ alignments[0]])
+            steps = isometries(np.array([links[space, copies[0]] for space in copies[1:]]))
+            alignments = np.concatenate([alignments, steps @ alignments[0]])
         basis = np.array([vectors[:, space] for space in copies]) @ alignments
         is_even = basis.shape[2] % 2 == 0  # an odd dimension is always of real type
         endomorphisms = (

@@ -62,14 +62,14 @@ def generated(generators: Iterable[Any], algebra: Iterable[Any], tolerance: floa
         return sparse.block_diag(sides, format="csc")
 
     elements = [joined(entry) for entry in discrete.values()]
-    turns = [a for a in map(joined, continuous.values()) if a.count_nonzero()]
-    if not turns and all(matrices.signed_points(g) is not None for g in elements):
+    infinitesimal = [a for a in map(joined, continuous.values()) if a.count_nonzero()]
+    if not infinitesimal and all(matrices.signed_points(g) is not None for g in elements):
         return _of_signed_permutations(elements, sizes)
     exact = None
     if all(matrices.is_known_exactly(read.best_known) for read in reads):
         sides = ([entry[0], entry[-1]][: len(sizes)] for entry in discrete.values())
         exact = [matrices.block_diagonal(*(read.best_known for read in pair)) for pair in sides]
-    group = MatrixGroup(sum(sizes), elements, turns, precision, exact)
+    group = MatrixGroup(sum(sizes), elements, infinitesimal, precision, exact)
     if len(sizes) == 1:
         return [defining(group)]
     return [CoordinateBlock(group, 0, sizes[0]), CoordinateBlock(group, sizes[0], sum(sizes))]

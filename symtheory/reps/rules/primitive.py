@@ -185,8 +185,8 @@ class Spherical(Rule):
 
     def at(self, g: Floats) -> Matrix:
         determinant = self.group._determinant(g)
-        turn = harmonics.spherical(self._about_axes, determinant * g)
-        return matrices.cleaned(turn if determinant == 1 else self.parity * turn)
+        rotation = harmonics.spherical(self._about_axes, determinant * g)
+        return matrices.cleaned(rotation if determinant == 1 else self.parity * rotation)
 
     @cached_property
     def algebra_matrices(self) -> tuple[Sparse, ...]:

@@ -100,10 +100,8 @@ def _white_noise(model: LinearModel) -> LinearModel:
 
 def _is_equivariant(estimator: Estimator) -> bool:
     """Test whether the fits keep the symmetry. A wrong claim would rule out the optimum, so one fit checks it."""
-    Q, X, Y = (
-        Projection(symmetric(2)),
-        np.array([[1.0, 0], [0, 2], [1, 1]]),
-        np.array([[1.0, 0], [3, 0], [0, 1]]),
-    )
+    Q = Projection(symmetric(2))
+    X = np.array([[1.0, 0], [0, 2], [1, 1]])
+    Y = np.array([[1.0, 0], [3, 0], [0, 1]])
     W = call_fit(estimator, Q, X, Y, np.random.default_rng(0))
     return estimator.is_equivariant and bool(np.abs(Q.complement(W)).max() <= ROUNDING * np.abs(W).max())

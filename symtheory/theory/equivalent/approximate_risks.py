@@ -21,7 +21,7 @@ _NO_RIDGE = 1e-11  # a ridge this far below the least curvature stands for the m
 _LARGEST_CORRECTION = 0.21  # plain least squares has 0.2 at |n − d| = 5; past it, the next order matters
 _LARGEST_SIGNAL_CORRECTION = 0.35  # a share of the risk; past it, a few strong inputs make their own peak
 _LARGEST_OMISSION = 0.025  # the largest share of the risk that the formula is estimated to leave out
-_FULL_MISMATCH = 0.2  # from here on, simulations show the whole of the borrowed term to be in doubt
+_FULL_MISMATCH = 0.2  # past this mismatch, simulations show that the borrowed term can be wholly wrong
 
 
 @dataclass(frozen=True)

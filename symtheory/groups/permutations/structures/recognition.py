@@ -115,8 +115,8 @@ def ring_order(action: Action) -> Ints | None:
             while len(points) < n:
                 points, g = joined([points, g[points]])[:n], g[g]
             steps = np.diff(inverse(points)[generators[:, points]]) % n
-            turns, flips = (steps == 1).all(axis=1), (steps == n - 1).all(axis=1)
-            return points if (turns | flips).all() and flips.any() else None
+            rotations, flips = (steps == 1).all(axis=1), (steps == n - 1).all(axis=1)
+            return points if (rotations | flips).all() and flips.any() else None
     return None
 
 
