@@ -1,4 +1,4 @@
-"""The one place where the layouts of a symmetry meet those of two tables."""
+"""Putting the nodes and channels of two tables in the order of a symmetry's names."""
 
 from dataclasses import replace
 from typing import TypeAlias
@@ -29,7 +29,7 @@ def align(tables: Layouts, wanted: Wanted = (None, None), what: tuple[str, str] 
 
     Where the symmetry has no names, the inputs keep their own order, and the outputs follow them.
     """
-    if tables[0].how is None:
+    if not tables[0].is_matched:
         inputs, outputs = _read_labels(tables, wanted, what)
     else:
         inputs, outputs = (on_nodes(table, wanted[0], name) for table, name in zip(tables, what, strict=True))
@@ -126,7 +126,7 @@ def _labels(table: Layout, columns: list[int]) -> Columns:
 
 
 def _among_all(found: Layout, table: Layout, columns: list[int]) -> Layout:
-    """Extend the layout of some columns of a table to all of it. If their labels told nothing, position stands."""
+    """Extend the layout of some columns to the whole table. If they named no nodes, keep the positional order."""
     if not are_named(found.channels) and found.shape == table.shape:
         return replace(table, nodes=found.nodes)
     spare = sorted(set(range(table.width)) - set(columns))

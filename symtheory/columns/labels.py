@@ -139,10 +139,14 @@ def shared_names(x: Sequence[str], y: Sequence[str], count: int, what: tuple[str
     if names := _one_reading(x, in_both, what[0]):
         return tuple(names[index] for index in np.argsort(grid_of(x, names).min(axis=1)))
     inputs, outputs = (next(namings(labels, count), labels) for labels in (x, y))
-    if set(inputs) & set(outputs) and not (is_counting(inputs) and is_counting(outputs)):
-        strangers = sorted(set(outputs) - set(inputs)) or outputs
+    if list(x) == list(y) or not set(inputs) & set(outputs) or (is_counting(inputs) and is_counting(outputs)):
+        return None
+    if strangers := sorted(set(outputs) - set(inputs)):
         raise ValueError(
             f"{what[1]} shares some names with {what[0]}, but not {some(strangers)}; "
             "head both with the same nodes."
         )
-    return None
+    raise ValueError(
+        f"{what[0]} and {what[1]} share the labels {some(outputs)}, which do not name {count} nodes; "
+        "give both the same header, or label each column with its node and channel, as in hip_x."
+    )

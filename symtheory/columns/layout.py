@@ -46,7 +46,7 @@ class Layout:
     labels: tuple[str, ...] | None = None
     """The labels of the columns, in the table's own order."""
     how: str | None = None
-    """None until the labels have been matched to nodes, which may have to wait for a symmetry's names."""
+    """How the columns were assigned to nodes, as one of `Matched`. It is None until they have been."""
     lags: int = 1
     """For the inputs of a series: the channels are so many copies of the series' own, the newest first."""
 
@@ -60,6 +60,11 @@ class Layout:
     def on(nodes: tuple[str, ...], channels: int = 1) -> Layout:
         """Return the layout of columns that are known to go node by node."""
         return Layout(nodes, unnamed(channels), tuple(range(len(nodes) * channels)), how=Matched.BY_POSITION)
+
+    @property
+    def is_matched(self) -> bool:
+        """Whether the nodes are known: a file's are once it is read, and a frame's once it is bound."""
+        return self.how is not None
 
     @property
     def width(self) -> int:

@@ -22,7 +22,7 @@ from symtheory.least_squares.risk_estimates import RiskEstimate, projected_estim
 from symtheory.least_squares.solver import FreeSolver, Solver
 from symtheory.least_squares.spectrum import Spectrum, gains
 from symtheory.least_squares.stacks import Samples
-from symtheory.least_squares.training import Linear
+from symtheory.least_squares.training_set import Linear
 from symtheory.reps import Projection
 from symtheory.theory import equivalent, risks
 from symtheory.theory.prediction import Prediction

@@ -16,7 +16,7 @@ from symtheory.learning.trainer import Candidate
 from symtheory.learning.units import standard_units
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.spectrum import Spectrum, gains
-from symtheory.least_squares.training import Training
+from symtheory.least_squares.training_set import TrainingSet
 
 _RIDGE = 1e-6  # relative to the inputs' sum of squares; it separates conjugates that all fit exactly
 _BATCH = 1 << 20  # entries of relabelled data at a time
@@ -73,7 +73,7 @@ class BestConjugates:
             if summary is None:
                 units = standard_units(data, self._candidates[key].binding)[0]
                 summary = _Summary(
-                    Training(data.X / units, data.Y, data.weights, (), constraint.intercept != "none")
+                    TrainingSet(data.X / units, data.Y, data.weights, (), constraint.intercept != "none")
                 )
             batches = np.array_split(
                 conjugators, math.ceil(len(conjugators) / max(1, _BATCH // summary.size))
@@ -87,7 +87,7 @@ class BestConjugates:
 class _Summary:
     """Sufficient statistics: the R factor of the centred [X Y], with √n times the column means as a last row."""
 
-    def __init__(self, data: Training) -> None:
+    def __init__(self, data: TrainingSet) -> None:
         (mean_x, mean_y), d = data.centre(), data.X.shape[1]
         triangle = np.asarray(np.linalg.qr(np.hstack([data.X - mean_x, data.Y - mean_y]), mode="r"))
         both = np.vstack([triangle, math.sqrt(len(data.X)) * np.append(mean_x, mean_y)])

@@ -1,4 +1,4 @@
-"""The one way in for data. Arrays, frames, files and series all become a `Dataset`, and are checked once."""
+"""The one way in for data. Arrays, frames, files and series all become a `Dataset`, which needs no later check."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ _LARGEST = 1e60  # the search for a penalty takes fourth powers
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Samples as the rows of X and Y. The columns stay as they came, and two layouts say what they are."""
+    """Samples as the rows of X and Y. The columns stay as they came, and two layouts say what they are.
+
+    The layouts of files have been matched to nodes already. Those of frames and arrays are matched by `bind`.
+    """
 
     X: Floats
     Y: Floats
@@ -34,7 +37,7 @@ class Dataset:
     groups: Ints | None = None
     """Rows with one label stay in one fold."""
     gap: int = 0
-    """No fit is judged on a row whose time is this near to one that it was trained on."""
+    """Training rows within so many steps of a held-out row are dropped."""
     is_gap_measured: bool = False
     cv: Any = None
     """The folds that choose penalties, in any form that `splits` takes."""
@@ -55,11 +58,11 @@ class Dataset:
         groups: Any = None,
         sample_weight: Any = None,
     ) -> Dataset:
-        """Check a user's arrays or frames, whose nodes have so many columns each."""
+        """Check a user's arrays or frames, which have `in_channels` and `out_channels` columns for each node."""
         if y is None:
             raise ValueError("the fit requires y to be passed, but the target y is None.")
-        inputs = _moderate(finite_table(X, "X"), "X")
-        outputs = _moderate(finite_table(y, "y", may_be_flat=True), "y")
+        inputs = _of_safe_magnitude(finite_table(X, "X"), "X")
+        outputs = _of_safe_magnitude(finite_table(y, "y", may_be_flat=True), "y")
         if len(inputs) != len(outputs):
             raise ValueError(
                 f"X has shape {inputs.shape} and y {outputs.shape}; pass the same samples as the rows of both."
@@ -122,7 +125,7 @@ def finite_table(table: Any, name: str, *, may_be_flat: bool = False) -> Floats:
     raise ValueError(f"{name} contains {found} at {place}, counting from 0; fill or drop the missing values.")
 
 
-def _moderate(values: Floats, name: str) -> Floats:
+def _of_safe_magnitude(values: Floats, name: str) -> Floats:
     largest = max(values.max(), -values.min())
     if largest and not 1 / _LARGEST < largest < _LARGEST:
         raise ValueError(f"{name}'s largest entry is {largest:.3g}; rescale it to between 1e-60 and 1e60.")

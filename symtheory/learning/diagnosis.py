@@ -18,7 +18,7 @@ from symtheory.learning.hypotheses import broken_hypothesis, has_white_noise, to
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer, candidates_of
 from symtheory.least_squares.risk_estimates import RiskEstimate
-from symtheory.least_squares.training import PlainFit
+from symtheory.least_squares.training_set import PlainFit
 from symtheory.studies.arguments import Symmetries, named_symmetries
 from symtheory.studies.comparison import Comparison, CrossoverFinder, least
 from symtheory.theory.prediction import NoClosedForm
@@ -110,7 +110,9 @@ def diagnoses(
     first = next(iter(trainers.values()))
     plain, unit = first.problem.training.plain, data.shape[1] if per_output else 1
     labels = data.layouts[0].labels
-    names = [f"{i} (counting from 0)" if labels is None else repr(labels[i]) for i in first.sides[0].columns]
+    names = [
+        f"{i} (counting from 0)" if labels is None else repr(labels[i]) for i in first.arrangements[0].columns
+    ]
     table = pd.DataFrame(math.nan, pd.Index(list(candidates), name="group"), COLUMNS)
     if reason := too_few_samples(plain):
         return [Diagnosis(table, notes=(reason,), estimator=str(recipe)) for recipe in recipes]
@@ -174,7 +176,9 @@ def _estimate(unpenalised: Trainer, recipe: Recipe) -> RiskEstimate | None:
     """Estimate the risk, or return None if the penalty moves the fit too far from the one that the theory describes."""
     trainer, X = unpenalised.using(recipe), unpenalised.data.X
     estimate = trainer.estimator._estimated_risk(unpenalised.problem)
-    without_penalty = unpenalised.sides[1].restore(estimate.fit.predict(unpenalised.problem.training.X))
+    without_penalty = unpenalised.arrangements[1].restore(
+        estimate.fit.predict(unpenalised.problem.training.X)
+    )
     change = ((trainer.fit().predict(X) - without_penalty) ** 2).sum()
     error_on_these_rows = len(X) * max(estimate.bias, 0) + sum(estimate.sizes)
     return estimate if change <= _SMALL_CHANGE * error_on_these_rows else None

@@ -49,7 +49,7 @@ def _measured_gap(data: Dataset, candidates: Collection[Candidate]) -> int:
     tested = np.concatenate(runs[:: math.ceil(len(runs) / _MOST_RUNS)])
     if not any(_is_dependent(_standardised(values[tested])) for values in (data.X, data.Y)):
         return 0
-    if data.groups is not None and not _run_on(np.hstack([data.X, data.Y])[used], data.groups[used]):
+    if data.groups is not None and not _are_one_series(np.hstack([data.X, data.Y])[used], data.groups[used]):
         return 0
     if _are_only_sorted(data.X[tested], data.Y[tested]):
         return 0
@@ -134,7 +134,7 @@ def _are_only_sorted(X: Floats, Y: Floats) -> bool:
     return bool((differences[1:] * differences[:-1]).sum() < -differences.shape[1] / 3)
 
 
-def _run_on(values: Floats, groups: Ints) -> bool:
+def _are_one_series(values: Floats, groups: Ints) -> bool:
     """Test whether the groups are stretches of one series, such as days, and not separate recordings."""
     steps = np.diff(groups)
     if not steps.any():

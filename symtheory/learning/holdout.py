@@ -21,9 +21,11 @@ def hold_out(data: Dataset, fraction: float | None) -> tuple[Dataset, Dataset]:
     first_held = count - _row_count(fraction, count + (window.first_target if window else 0))
     kept = first_held - (window.horizon - 1 if window and fraction else 0)
     if kept < _FEWEST_SAMPLES:
+        options = ["--holdout"] * bool(fraction) + ["--horizon", "--lags"] * bool(window)
+        remedy = f", or a smaller {' or '.join(options)}" if options else ""
         raise ValueError(
             f"there are too few rows: they leave {max(kept, 0)} to learn from, and cross-validation needs at least "
-            f"{_FEWEST_SAMPLES} samples; give more rows, or a smaller --holdout, --horizon or --lags."
+            f"{_FEWEST_SAMPLES} samples; give more rows{remedy}."
         )
     data = replace(data, source={**data.source, "holdout": fraction})
     return data.take(np.arange(kept)) if fraction else data, data.take(np.arange(first_held, count))
@@ -42,9 +44,10 @@ def _row_count(fraction: float | None, rows: int) -> int:
 def held_out_errors(predict: Callable[[Floats], Floats], held: Dataset, gap: int) -> dict[str, Any] | None:
     """Return a fit's error on the held-out rows, and for a series that of the last value; None without rows.
 
-    A series has its gap before those rows. The gap of two tables is known only after the fit, and comes off them.
+    A series has left its gap before those rows. For two tables the gap is known only after the fit, so the first
+    held-out rows go unscored instead.
     """
-    first = 0 if held.window else max(0, gap - 1)
+    first = 0 if held.window else gap
     X, Y = held.X[first:], held.Y[first:]
     if not len(X):
         return None

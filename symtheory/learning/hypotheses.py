@@ -8,7 +8,7 @@ from scipy import special
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
-from symtheory.least_squares.training import PlainFit
+from symtheory.least_squares.training_set import PlainFit
 
 _CLEARLY = 1e-4  # the level at which a hypothesis counts as broken
 _DEVIATIONS = -special.ndtri(_CLEARLY / 2)

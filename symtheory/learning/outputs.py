@@ -8,7 +8,7 @@ import numpy as np
 from symtheory._core.types import Floats, Mask
 from symtheory.estimators import Tied
 from symtheory.least_squares.problem import Problem
-from symtheory.least_squares.training import Training
+from symtheory.least_squares.training_set import TrainingSet
 
 _OUTWEIGHED = 10  # the ratio of squared errors from which the smaller has no say
 _FEWEST_SPARE_ROWS = 10  # with fewer left to measure the noise, two outputs would differ that much by chance
@@ -40,7 +40,7 @@ def outputs_by_size(problem: Problem, probe: Problem) -> list[Mask]:
         sets[-1:] = sets[-1] & ~outputs, outputs
 
 
-def _varies_often(data: Training) -> Mask:
+def _varies_often(data: TrainingSet) -> Mask:
     """Return whether each output's variation lies in enough rows to choose a penalty by.
 
     One that is rarely other than 0, like a pixel at an image's edge, has small errors only until its next event.

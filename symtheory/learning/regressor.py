@@ -126,9 +126,9 @@ class EquivariantRegressor(TableRegressor):
         self.output_estimators_ = trainer.output_estimators
         self.dimension_ = candidate.constraint.dimension
         # A file's nodes keep the order in which they were read, and a frame's take the symmetry's.
-        self._layouts = data.layouts if data.layouts[0].how else candidate.binding.layouts
+        self._layouts = data.layouts if data.layouts[0].is_matched else candidate.binding.layouts
         self._window = data.window
-        units = trainer.sides[0].restore(np.ones(data.shape[0]))
+        units = trainer.arrangements[0].restore(np.ones(data.shape[0]))
         self.channel_scales_ = self._layouts[0].apply(units)[: data.channels[0]]
         return self
 

@@ -63,7 +63,7 @@ class SymmetrySelector(TableRegressor):
         your own that have a gap already, or are shuffled; `notes_` warns of the latter.
     estimator
         One, or a list such as ["tied", "relaxed"]: each symmetry is ranked under each. With an estimator
-        that is not exactly equivariant, no symmetry is a candidate too.
+        that is not exactly equivariant, the unconstrained fit is added as a candidate.
     baselines
         Forecasts that need no fit, to be scored on the same folds: names, and functions from X to y, both
         as arrays whose columns go in the order of X's nodes.
@@ -74,15 +74,17 @@ class SymmetrySelector(TableRegressor):
     searches
         Further functions `search(X, Y, *, groups, in_channels, out_channels)` that give names and symmetries.
         Every search is run anew on each fold's training rows, so a name's risk is that of the whole
-        procedure. A fold that lacks the name imposes nothing. With a search, no symmetry is a candidate too.
+        procedure. A fold that lacks the name imposes nothing. With a search, the unconstrained fit is
+        added as a candidate.
     progress
         Whether long runs show a line on standard error; or a function of the steps done and wanted.
 
     Attributes
     ----------
     best_, best_estimator_
-        The name with the least error, and its model fitted to all the data. A fit that has let go of its
-        symmetry is passed over, and so is a symmetry that a search found if it is hardly better than the mean.
+        The name with the least error, and its model fitted to all the data. A relaxed or soft fit that ends
+        up nearly unconstrained is passed over, and so is a symmetry that a search found if it is hardly better
+        than the mean.
     table_
         A row for each `group` and `estimator`, the best first. All is per output. `risk` is the mean squared
         error, noise included, and `excess` its difference from the best one's. Their standard errors come
@@ -141,8 +143,8 @@ class SymmetrySelector(TableRegressor):
         """Rank and refit. Rows with one label in `groups` stay in one fold; `sample_weight` scales a row's error."""
         return self._fit(self._dataset(X, y, groups, sample_weight))
 
-    def _fit(self, data: Dataset, held: Dataset | None = None) -> SymmetrySelector:
-        """Rank and refit on a data set. The winner is also judged on the rows that were `held` out, if any."""
+    def _fit(self, data: Dataset, holdout: Dataset | None = None) -> SymmetrySelector:
+        """Rank and refit on a data set. The winner is also judged on the rows of `holdout`, if there are any."""
         self._remember_columns(data)
         recipes = self._recipes()
         given = self._given(data, recipes)
@@ -168,9 +170,11 @@ class SymmetrySelector(TableRegressor):
             self.notes_.append(
                 f"outputs with far smaller errors than the rest have penalties of their own: {count:,}"
             )
-        self._holdout = held_out_errors(fit._predict, held, self.gap_) if held else None
+        self._holdout = None if holdout is None else held_out_errors(fit._predict, holdout, self.gap_)
         self._source = {**data.source, "nodes": list(fit._layouts[0].nodes)}
-        self._layouts = {name: candidate.binding.layouts for name, candidate in ranking.candidates.items()}
+        self._layouts_by_name = {
+            name: candidate.binding.layouts for name, candidate in ranking.candidates.items()
+        }
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -214,24 +218,28 @@ class SymmetrySelector(TableRegressor):
             notes=self.notes_,
         )
 
-    def _named(self, name: str) -> Symmetry:
+    def _with_names(self, name: str) -> Symmetry:
         """Return a candidate with the data's names for its nodes and channels."""
-        return with_layouts(self.symmetries_[name], *self._layouts[name])
+        return with_layouts(self.symmetries_[name], *self._layouts_by_name[name])
 
-    def _weights(self, name: str) -> Floats | None:
+    def _theta_in_order_of(self, name: str) -> Floats | None:
         """Return the best model's map, node by node in the order of a candidate."""
         theta = getattr(self.best_estimator_, "theta_", None)
-        return None if theta is None else theta[np.ix_(*(layout.order for layout in self._layouts[name]))]
+        return (
+            None
+            if theta is None
+            else theta[np.ix_(*(layout.order for layout in self._layouts_by_name[name]))]
+        )
 
     def _finding(self, name: str, theta: Floats | None = None) -> Finding:
         channels, folds = (self.in_channels, self.out_channels), self.found_in_folds_.get(name, ())
-        return describe(self._named(name), folds=folds, channels=channels, theta=theta)
+        return describe(self._with_names(name), folds=folds, channels=channels, theta=theta)
 
     def _findings(self) -> dict[str, Finding]:
         """Describe the permutations and mirrors that the searches found on all the rows, the best first."""
         found = [name for name in dict.fromkeys(self.table_["group"]) if name in self.found_in_folds_]
-        permuting = [name for name in found if as_projection(self._named(name))._permutes]
-        return {name: self._finding(name, self._weights(name)) for name in permuting}
+        permuting = [name for name in found if as_projection(self._with_names(name))._permutes]
+        return {name: self._finding(name, self._theta_in_order_of(name)) for name in permuting}
 
     def _recipes(self) -> list[Recipe]:
         listed = self.estimator if isinstance(self.estimator, list | tuple) else [self.estimator]
@@ -243,7 +251,7 @@ class SymmetrySelector(TableRegressor):
         return recipes
 
     def _given(self, data: Dataset, recipes: Sequence[Recipe]) -> dict[str, Candidate]:
-        """Return the user's candidates, and no symmetry too if a search or a fit may have to be judged against it."""
+        """Return the user's candidates, and the unconstrained one if a search or a fit must be judged against it."""
         is_searching = bool(self.discover or self.searches)
         self.symmetries_ = {} if is_searching and not self.symmetries else named_symmetries(self.symmetries)
         given = candidates_of(self.symmetries_, data, self.fit_intercept)

@@ -22,7 +22,7 @@ from symtheory.learning.units import Arrangement, standard_units
 from symtheory.least_squares.constraint import Constraint, Intercept
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
-from symtheory.least_squares.training import Training
+from symtheory.least_squares.training_set import TrainingSet
 from symtheory.reps.binding import Binding, bind
 
 _FOLDS = 5  # that choose the penalties
@@ -57,7 +57,7 @@ def candidates_of(symmetries: Mapping[str, Any], data: Dataset, fit_intercept: A
             candidates[name] = Candidate.of(symmetry, data, fit_intercept)
         except ValueError as reason:
             raise type(reason)(f"for the symmetry {name!r}: {reason}") from None
-    if data.layouts[0].labels is None and data.layouts[0].how is None:
+    if data.layouts[0].labels is None and not data.layouts[0].is_matched:
         require_one_order(
             {name: x.binding.Q.nodes for name, x in candidates.items() if not x.constraint.is_unconstrained},
             "X",
@@ -88,7 +88,7 @@ class Trainer:
         return self.recipe.is_automatic and self.data.channels != (1, 1)
 
     @cached_property
-    def sides(self) -> tuple[Arrangement, Arrangement]:
+    def arrangements(self) -> tuple[Arrangement, Arrangement]:
         """The arrangement of the inputs and of the outputs."""
         binding = self.candidate.binding
         units = standard_units(self.data, binding) if self._is_scaled else map(np.ones, self.data.shape)
@@ -101,17 +101,17 @@ class Trainer:
             self._problems[self._is_scaled] = Problem(self._training(), self.candidate.constraint)
         return self._problems[self._is_scaled]
 
-    def _training(self) -> Training:
+    def _training(self) -> TrainingSet:
         """Return the arranged data. All candidates that arrange them alike share their decompositions."""
-        data, (inputs, outputs) = self.data, self.sides
+        data, (inputs, outputs) = self.data, self.arrangements
         has_intercept = self.candidate.constraint.intercept != "none"
         key = inputs.columns, outputs.columns, inputs.units.tobytes(), outputs.units.tobytes(), has_intercept
         if key not in data.cache:
             folds = splits(data, _FOLDS if data.cv is None else data.cv, may_narrow=True)
-            data.cache[key] = Training(
+            data.cache[key] = TrainingSet(
                 inputs.apply(data.X), outputs.apply(data.Y), data.weights, folds, has_intercept
             )
-        training: Training = data.cache[key]
+        training: TrainingSet = data.cache[key]
         return training
 
     def path(self) -> list[Estimator]:
@@ -144,15 +144,15 @@ class Trainer:
     @property
     def output_estimators(self) -> list[Estimator]:
         chosen = np.argmax([outputs for outputs, _ in self._choices], axis=0)
-        return [self._choices[index][1] for index in chosen[np.argsort(self.sides[1].columns)]]
+        return [self._choices[index][1] for index in chosen[np.argsort(self.arrangements[1].columns)]]
 
     def fit(self, estimator: Estimator | None = None) -> Fit:
         """Fit with the chosen penalties, or with a given estimator. The result is for the data's own columns."""
         fit = (estimator or self.estimator)._solve(self.problem, self.recipe.rng)
         for outputs, own in [] if estimator else self._choices[1:]:
             fit = fit.replacing(outputs, own._solve(self.problem, self.recipe.rng))
-        function = partial(_between, *self.sides, fit.function)
-        return replace(fit, function=function, intercept=self.sides[1].restore(fit.intercept))
+        function = partial(_between, *self.arrangements, fit.function)
+        return replace(fit, function=function, intercept=self.arrangements[1].restore(fit.intercept))
 
 
 def _between(

@@ -66,7 +66,10 @@ class Side:
 
 @dataclass(frozen=True)
 class Blocks:
-    """c irreducibles of one kind. A sample gives each of them D equations in e m x m′ weights.
+    """c irreducibles of one kind. A sample gives each of them D equations in e·m x m′ weights.
+
+    D is their dimension, m and m′ are their multiplicities in the inputs and the outputs, and e is 1, 2 or 4 for
+    the real, complex or quaternionic type.
 
     The weights are orthonormal coordinates of the equivariant maps, so a penalty on the weights is the
     same penalty on the map.

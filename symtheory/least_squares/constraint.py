@@ -10,7 +10,7 @@ import numpy as np
 from symtheory._core.types import Floats, Ints
 from symtheory.least_squares.blocks import Blocks, blocks_of
 from symtheory.least_squares.ridge import Equations
-from symtheory.least_squares.training import Linear
+from symtheory.least_squares.training_set import Linear
 from symtheory.reps import Projection, Representation
 
 Intercept = Literal["none", "invariant", "free"]

@@ -10,15 +10,15 @@ from symtheory._core.types import Floats, Ints, Mask
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.ridge import Regressions
-from symtheory.least_squares.training import Linear, Training
+from symtheory.least_squares.training_set import Linear, TrainingSet
 from symtheory.reps import no_symmetry
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Rows to fit under a symmetry."""
+    """A training set together with the constraint that one symmetry puts on its fit."""
 
-    training: Training
+    training: TrainingSet
     constraint: Constraint
 
     @cached_property

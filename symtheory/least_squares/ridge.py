@@ -30,7 +30,10 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Equations:
-    """c regressions: `inputs` is (c, n, D, p) and `targets` (c, n, D, q), for n samples of D equations."""
+    """The regressions of c irreducibles of dimension D, each with p regressors and q targets.
+
+    `inputs` is (c, n, D, p) and `targets` is (c, n, D, q), since each of n samples gives D equations.
+    """
 
     inputs: Floats
     targets: Floats

@@ -1,4 +1,4 @@
-"""The one place where a symmetry is fitted to the columns of data, or of a known Θ."""
+"""The one place where a symmetry becomes a projection on the columns of data, or of a known Θ."""
 
 import math
 from collections.abc import Sequence
@@ -74,7 +74,7 @@ def bind(
     ((2, 3, 4, 5, 0, 1), (6, 1), 4)
     """
     tables, shape = (inputs, outputs), (inputs.width, outputs.width)
-    Q = _nothing(inputs, outputs) if symmetry is None else as_projection(symmetry, name)
+    Q = _nothing(inputs, outputs, what) if symmetry is None else as_projection(symmetry, name)
     if (
         not isinstance(symmetry, Projection)
         and outputs.width == 1 == len(outputs.channels)
@@ -104,7 +104,13 @@ def bind(
     return Binding(Q, channels, aligned, columns)
 
 
-def _nothing(inputs: Layout, outputs: Layout) -> Projection:
+def _nothing(inputs: Layout, outputs: Layout, what: tuple[str, str]) -> Projection:
+    """Return the projection that imposes nothing on the nodes of two tables."""
+    for table, side, option in zip((inputs, outputs), what, _OPTIONS, strict=True):
+        if table.width % len(table.channels) and not table.is_matched:
+            raise ValueError(
+                f"{side} has {table.width} columns, which is no multiple of {option}={len(table.channels)}."
+            )
     G, count = trivial(max(1, len(inputs.nodes))), max(1, len(outputs.nodes))
     return Projection(G, None if count == G.degree else Representation.trivial(G, count))
 

@@ -72,8 +72,8 @@ def test_held_out_rows_of_two_tables_keep_their_distance_too():
     write("X.csv", X)
     write("Y.csv", Y)
     found = run("select", "X.csv", "Y.csv", "--holdout", 0.25, "--gap", 10, "--out", "out", "--json")
-    risk = pytest.approx(error(st.load_model("out/model.npz"), X[159:], Y[159:]))
-    assert found["holdout"] == {"rows": 41, "risk": risk}
+    risk = pytest.approx(error(st.load_model("out/model.npz"), X[160:], Y[160:]))
+    assert found["holdout"] == {"rows": 40, "risk": risk}
 
 
 def test_a_short_series_gets_its_whole_horizon():

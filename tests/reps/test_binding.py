@@ -196,3 +196,16 @@ def test_repeated_labels_and_numbered_keys_name_nodes():
     fit = st.EquivariantRegressor(st.symmetric(3), in_channels=2, out_channels=2).fit(X, X[list("cab")])
     assert fit.score(X[list("bca")], X) > 0.999
     assert st.young({0: "a", 2: "b", 1: "b"}).nodes == ("0", "1", "2")
+
+
+def test_one_header_that_names_no_nodes_goes_by_position():
+    X = frame("abcd", "x").set_axis(["heat", "damp", "wind", "sun"], axis=1)
+    regressor = st.EquivariantRegressor(st.group("S2"), ridge=0, in_channels=2, out_channels=2)
+    assert_allclose(regressor.fit(X, 2 * X).theta_, 2 * np.eye(4), atol=1e-9)
+    with pytest.raises(ValueError, match="which do not name 2 nodes"):
+        regressor.fit(X, X.iloc[:, ::-1])
+
+
+def test_channels_must_divide_the_columns_without_a_symmetry_too():
+    with pytest.raises(ValueError, match="X has 4 columns, which is no multiple of in_channels=3"):
+        st.EquivariantRegressor(in_channels=3).fit(np.eye(4), np.eye(4))

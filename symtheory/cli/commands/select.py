@@ -77,9 +77,9 @@ def select(
     result, best = selector._selection(), selector.best_
 
     selector.best_estimator_.save(folder.file("model.npz"))
-    save_as_files(selector._named(best), domain.nodes, folder, "best")
+    save_as_files(selector._with_names(best), domain.nodes, folder, "best")
     if how.discover and result.found and best not in result.found:
-        save_as_files(selector._named(next(iter(result.found))), domain.nodes, folder, "found")
+        save_as_files(selector._with_names(next(iter(result.found))), domain.nodes, folder, "found")
     folder.result(result)
 
     conjugates = [name for search in searches for name in search.subgroups if name in result.found]
@@ -89,10 +89,10 @@ def select(
     if files.holdout and result.holdout is None:
         report.say("All the held-out rows lie within that gap, so they give no error; hold out more.")
     draw_selection(result, folder, "select")
-    winner = as_projection(selector._named(best))
+    winner = as_projection(selector._with_names(best))
     if how.discover and winner._permutes:  # rotations give no order to sort by
         ax = blank_figure(7, 6).add_subplot()
-        theta = selector._weights(best)
+        theta = selector._theta_in_order_of(best)
         folder.figure(
             "select-weights", lambda: st.plots.plot_weights(theta, winner, domain.nodes, data.channels, ax)
         )

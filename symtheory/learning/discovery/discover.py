@@ -73,7 +73,7 @@ class Discovery:
         graph, count = self.graph, len(data.layouts[0].nodes)
         names_nodes = graph is not None and graph.size == count and not is_numbered(graph.nodes)
         inputs, outputs = data.matched(graph.nodes if graph and names_nodes else None)
-        if data.layouts[0].how is None:
+        if not data.layouts[0].is_matched:
             # The nodes keep the order of X's columns, so that what is found suits X.to_numpy() too.
             order = np.argsort(inputs.grid.min(axis=1))
             inputs = (

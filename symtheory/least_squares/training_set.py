@@ -19,7 +19,7 @@ _ROUNDING = 1e-13  # the relative error that centring or a change of basis can l
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSet:
     """The rows to fit, and the folds that choose penalties."""
 
     X: Floats
@@ -27,10 +27,10 @@ class Training:
     weights: Floats
     splits: Sequence[Split]
     has_intercept: bool
-    whole: tuple[Training, Mask] | None = None
+    whole: tuple[TrainingSet, Mask] | None = None
     """If this is `parent.of_outputs(mask)`, then (parent, mask). The parent's decompositions serve here too."""
 
-    def of_outputs(self, outputs: Mask) -> Training:
+    def of_outputs(self, outputs: Mask) -> TrainingSet:
         """The same rows with all other outputs set to 0, so that those add nothing to any error."""
         return replace(self, Y=self.Y * outputs, whole=(self, outputs))
 
@@ -67,7 +67,7 @@ class Training:
 class PlainFit:
     """Least squares with no symmetry and no penalty, and with a free intercept if there is one."""
 
-    training: Training
+    training: TrainingSet
 
     @cached_property
     def X(self) -> Floats:
