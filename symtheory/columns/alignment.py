@@ -15,7 +15,7 @@ from symtheory.columns.matching import (
     off_the_nodes,
     with_channels,
 )
-from symtheory.columns.names import Nodes, are_named, some, unnamed
+from symtheory.columns.names import AsTheyStand, Nodes, are_named, some, unnamed
 
 Layouts: TypeAlias = tuple[Layout, Layout]
 """The layouts of the inputs and of the outputs."""
@@ -34,6 +34,8 @@ def align(tables: Layouts, wanted: Wanted = (None, None), what: tuple[str, str] 
     else:
         inputs, outputs = (on_nodes(table, wanted[0], name) for table, name in zip(tables, what, strict=True))
     moved = on_channels(inputs, wanted[0], what[0])
+    if wanted[1] is not None and isinstance(wanted[1].channels, AsTheyStand):
+        return moved, outputs.take(channels=np.argsort(outputs.grid.min(axis=0)))
     followed = on_channels(with_channels(outputs, moved.channels), wanted[1], what[1])
     if inputs.shape == outputs.shape:
         if moved != inputs and not are_named(outputs.channels):

@@ -25,6 +25,10 @@ class Unnamed(tuple[str, ...]):
     """The positions "0", "1", ... of nodes that have no names, such as the rows of a bare matrix."""
 
 
+class AsTheyStand(Unnamed):
+    """The positions of output channels that keep their table's own order, and do not follow the inputs' names."""
+
+
 def as_names(nodes: Iterable[object]) -> tuple[str, ...]:
     """Return the nodes as a tuple of text that stays `Unordered` or `Unnamed` if they were."""
     return nodes if isinstance(nodes, Unordered | Unnamed) else tuple(map(str, nodes))

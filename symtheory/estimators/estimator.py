@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
+from copy import deepcopy
 from functools import lru_cache, partial, partialmethod
 from typing import Any, ClassVar
 
@@ -84,7 +85,8 @@ class Estimator:
         fitted = call_fit(
             self, constraint.whole, roots * (data.X - origin), roots * (data.Y - intercept), rng
         )
-        if predictor := predictor_of(fitted):
+        # The estimator may return an object of its own, which its next fit would change.
+        if predictor := predictor_of(deepcopy(fitted)):
             if (data.weights != 1).any():
                 raise ValueError(
                     f"{self.name}'s fit is no matrix, so its rows cannot be weighted; drop sample_weight."
@@ -200,4 +202,6 @@ def _fit_with(
 ) -> Floats:
     Q, cpu = as_projection(Q), get_backend("cpu")
     solver = make_solver(estimator, Q, cpu)
-    return np.reshape(solver.columns_of(solver(Samples(cpu, X[None], Y[None]))), Q.shape)
+    return np.reshape(
+        solver.columns_of(solver(Samples(cpu, X[None], np.reshape(Y, (1, len(Y), -1))))), Q.shape
+    )

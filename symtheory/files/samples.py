@@ -79,8 +79,24 @@ def read_pair(
             f"{x_path} and {y_path} label the same rows in different orders; keep the rows that both have, "
             "and sort both by their labels."
         )
+    if _begin_with_one_header(x, y):
+        raise ValueError(
+            f"{x_path} and {y_path} begin with the same numbers, which may be column names or a sample; "
+            "list the names with --nodes FILE, or put a header of words above them."
+        )
     inputs, outputs = match_pair(x.columns, y.columns, nodes, channels, (x.path, y.path))
     return replace(x, layout=inputs), replace(y, layout=outputs)
+
+
+def _begin_with_one_header(x: DataFile, y: DataFile) -> bool:
+    """Test whether two text files without labels hold the same distinct numbers in their first row, and only there."""
+    are_text = not any(suffix_of(file.path) in ARRAY_SUFFIXES for file in (x, y))
+    if not are_text or x.layout.labels or y.layout.labels or x.values.shape != y.values.shape:
+        return False
+    is_same = (np.sort(x.values[:_ROWS_COMPARED]) == np.sort(y.values[:_ROWS_COMPARED])).all(axis=1)
+    return (
+        len(set(x.values[0])) == x.layout.width > 2 and bool(is_same[0]) and is_same.sum() == 1 < len(is_same)
+    )
 
 
 def _are_misaligned(first: Sequence[str], second: Sequence[str]) -> bool:
@@ -170,6 +186,8 @@ def _has_header(table: Table, known: set[str], channels: int) -> bool:
     if not first[0]:  # the corner above a DataFrame's index, unless that column repeats itself
         return len(set(table.column(0))) == len(table.rows) and all(map(str.isdecimal, first[1:]))
     ids = list(map(without_zero_fraction, titles))
+    if not all(map(str.isdecimal, ids)) and len(known) > 1 and known <= set(map(folded, titles)):
+        return True  # nodes that are named by a quantity, such as a depth or a wavelength
     if ids != titles and all(map(str.isdecimal, ids)):  # a gap in a column of ids has made floats of them
         largest = np.abs(below.numbers(numeric)).max()
         return set(ids) == known or min(map(float, ids)) > _IDS_APART * largest > 0

@@ -3,7 +3,7 @@
 import math
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ import numpy as np
 from symtheory._core.backends import Backend
 from symtheory._core.checks import one_of, real_array
 from symtheory._core.types import Array, Floats
+from symtheory.columns.frames import labels_of, values_of
 
 Shape = tuple[int, ...]
 
@@ -80,6 +81,7 @@ class Resampled(InputLaw):
     _has_independent_entries = False
     _is_continuous = False
     rows: Floats
+    labels: Sequence[str] | None = None
 
     def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         return backend.array(self.rows)[rng.integers(0, len(self.rows), shape[:-1])]
@@ -135,7 +137,11 @@ def as_input_law(value: Any) -> InputLaw:
     if isinstance(value, InputLaw):
         return value
     if not isinstance(value, str):
-        return Drawn(value) if callable(value) else Resampled(real_array(value, "inputs"))
+        return (
+            Drawn(value)
+            if callable(value)
+            else Resampled(real_array(values_of(value), "inputs"), labels_of(value))
+        )
     name, _, degrees = value.partition(":")
     if name != "student-t":
         one_of(value, "inputs", ("gaussian", "rademacher", "student-t:5"))

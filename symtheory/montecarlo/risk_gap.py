@@ -10,8 +10,8 @@ import numpy as np
 from symtheory._core.checks import whole_number
 from symtheory._core.types import Floats, Seed
 from symtheory.montecarlo.statistics import Estimate, Moments
-from symtheory.reps import Symmetry, as_projection
-from symtheory.reps.functions import Function, as_rows, evaluate, moved_at_random, symmetrise
+from symtheory.reps import Symmetry
+from symtheory.reps.functions import Function, evaluate, moved_at_random, rows_and_projection, symmetrise
 
 _BATCH = 1 << 20  # entries of X handled at a time
 
@@ -30,15 +30,16 @@ class RiskGap:
     residual: Estimate
 
 
-def risk_gap(f: Function, target: Function, symmetry: Symmetry, X: Any, *, rng: Seed = None) -> RiskGap:
+def risk_gap(
+    f: Function, target: Function, symmetry: Symmetry | None, X: Any, *, rng: Seed = None
+) -> RiskGap:
     """The risk that f loses by being projected, for Y = target(X) + noise, from independent rows X.
 
     For an infinite group or one of order over 1,000, each row gets two random elements of its own. Every square is then
     the product of the two, which is unbiased, and the error bars include this sampling.
     """
-    Q = as_projection(symmetry)
+    X, Q = rows_and_projection(f, symmetry, X)
     generator = np.random.default_rng(rng)
-    X = as_rows(X, "X", Q)
     whole_number(len(X), "the number of rows of X", 2)
     exact = symmetrise(f, Q) if Q.group._is_listable else None
 

@@ -14,9 +14,11 @@ from symtheory._core.backends import get_backend
 from symtheory._core.checks import available_cores, one_of, whole_number
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Seed
+from symtheory.columns.matching import match
+from symtheory.columns.names import are_named
 from symtheory.estimators import Estimator
 from symtheory.montecarlo.experiment import Experiment, Summary
-from symtheory.montecarlo.inputs import as_input_law
+from symtheory.montecarlo.inputs import InputLaw, Resampled, as_input_law
 from symtheory.montecarlo.plan import Plan
 from symtheory.montecarlo.samplers import SAMPLERS
 from symtheory.montecarlo.scheduling import run_chunks
@@ -24,6 +26,7 @@ from symtheory.montecarlo.scores import Loss, Scorer, Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import no_symmetry
+from symtheory.reps.binding import input_columns
 from symtheory.theory.target import Target
 
 _SEED_BITS = 52  # every JSON reader keeps such a number exactly
@@ -91,8 +94,9 @@ class Run:
         """Simulate targets of one model. Return their outcomes at each size, and what stopped the run, if anything."""
         model, backend, trials = targets[0].model, self._backend, self.settings.trials
         sampler = SAMPLERS[self.settings.sampler]
-        samplers = {n: sampler(model, n, self.law, backend, needs_data=estimator._needs_data) for n in sizes}
-        scorer = Scorer(Loss(model, self.law, backend), [target.Q for target in targets], estimator)
+        law = _in_the_models_order(self.law, targets)
+        samplers = {n: sampler(model, n, law, backend, needs_data=estimator._needs_data) for n in sizes}
+        scorer = Scorer(Loss(model, law, backend), [target.Q for target in targets], estimator)
         entries = {n: samplers[n].entries for n in sizes}
         plan = Plan(backend, entries, len(targets), is_serial=not self.law._is_continuous)
         workers = self._workers
@@ -120,6 +124,16 @@ class Run:
             return Outcome(_estimates(totals.by_size[n], index, tails), scorer.offsets[index])
 
         return {n: [outcome(index, n) for index in range(len(targets))] for n in sizes}, stop
+
+
+def _in_the_models_order(law: InputLaw, targets: Sequence[Target]) -> InputLaw:
+    """Match a frame of rows to resample to the names of Θ's rows or, if it has none, to those of a symmetry."""
+    if not isinstance(law, Resampled) or law.labels is None:
+        return law
+    named = [target.Q for target in targets if target.Q.nodes]
+    if (nodes := targets[0].model.nodes) and are_named(nodes):
+        return Resampled(match(law.labels, nodes, what="inputs").apply(law.rows))
+    return Resampled(law.rows[:, list(input_columns(named[0], law.labels, "inputs"))]) if named else law
 
 
 def _tails(estimator: Estimator, target: Target, baseline: Target, n: int) -> Scores[float]:

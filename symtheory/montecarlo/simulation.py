@@ -57,8 +57,8 @@ def simulate(
     Several n give a list. None stands for no symmetry.
 
     The "direct" sampler draws X and Y. "wishart" draws the plain fit's error from its exact law, which is
-    faster but assumes a part of the proof. `inputs` is "gaussian", "rademacher", a `StudentT`, an array of
-    rows to resample, or a function `(rng, shape)` that draws white rows.
+    faster but assumes a part of the proof. `inputs` is "gaussian", "rademacher", a `StudentT`, a table of
+    rows to resample, or a function `(rng, shape)` that draws white rows. A frame is matched by name.
 
     On the CPU a seed gives identical results for any `workers` or `executor`. `progress` may be a function
     of the trials done and wanted. Ctrl-C or a lost executor returns the finished trials, with a warning.

@@ -15,7 +15,7 @@ from symtheory.graphs.graphons.graphon import dense_adjacency
 from symtheory.groups import Group
 from symtheory.plots.style import axes, colours, name_ticks
 from symtheory.reps import Symmetry
-from symtheory.reps.naming import or_trivial
+from symtheory.reps.naming import projection_on
 from symtheory.search.arrangement import arranged_orbits
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def plot_pattern(
 
     The nodes are sorted by cluster, or round a ring, and labelled with `nodes`, or else the group's own names.
     """
-    Q, ax = or_trivial(symmetry, nodes), axes(ax, (5.0, 4.8))
+    Q, ax = projection_on(symmetry, nodes), axes(ax, (5.0, 4.8))
     if Q._is_natural and isinstance(Q.group, Group):
         rows = columns = np.concatenate(arranged_orbits(Q.group, None))
     else:
@@ -60,7 +60,7 @@ def plot_pattern(
                 fontsize=6 if len(pattern) > 8 else 10,
                 color="black" if is_light else "white",
             )
-    names = nodes or Q.nodes or ()
+    names = (Q.nodes or ()) if nodes is None else list(map(str, nodes))
     for axis, order, side in [(ax.yaxis, rows, "input"), (ax.xaxis, columns, "output")]:
         axis.set_label_text(side + (", sorted by cluster" if (np.diff(order) < 0).any() else ""))
         if len(order) > _NAMED:

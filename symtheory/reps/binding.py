@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Floats
 from symtheory.columns.alignment import Layouts, align, coordinates
 from symtheory.columns.frames import labels_of, row_labels_of
 from symtheory.columns.labels import grid_of, namings
 from symtheory.columns.layout import Layout, has_names
 from symtheory.columns.matching import comparable
-from symtheory.columns.names import are_named, is_counting, some, unnamed
+from symtheory.columns.names import AsTheyStand, are_named, is_counting, some, unnamed
 from symtheory.groups import trivial
+from symtheory.reps import matrices
 from symtheory.reps.naming import reordered
 from symtheory.reps.projection.projection import Projection, as_projection
 from symtheory.reps.representation import Representation
@@ -42,17 +45,22 @@ class Binding:
     @property
     def projection(self) -> Projection:
         """The projection of maps between the two tables as they stand."""
-        by_node = [
-            np.reshape(order, (-1, count)) // count
-            for order, count in zip(self.columns, self.channels, strict=True)
-        ]
+        sides = zip(self.columns, self.channels, strict=True)
+        by_node = [np.reshape(order, (-1, count)) // count for order, count in sides]
+        if self.channels == (1, 1):
+            Q = reordered(self.Q, *(np.argsort(order).tolist() for order in self.columns))
+            # What has moved takes the tables' names, so that it stays in place if it is bound to them again.
+            return Q if Q is self.Q else Q._with_layouts(*map(_with_names, (Q.phi, Q.psi), self.layouts))
         if all((nodes == nodes[:, :1]).all() for nodes in by_node):  # moving whole nodes keeps Q small
-            return reordered(self.Q, *(np.argsort(nodes[:, 0]).tolist() for nodes in by_node)).channels(
-                *self.channels
-            )
-        return reordered(
-            self.Q.channels(*self.channels), *(np.argsort(order).tolist() for order in self.columns)
-        )
+            Q = reordered(self.Q, *(np.argsort(nodes[:, 0]).tolist() for nodes in by_node))
+            return Q.channels(*self.channels)
+        Q = self.Q.channels(*self.channels)
+        return reordered(Q, *(np.argsort(order).tolist() for order in self.columns))
+
+
+def _with_names(phi: Representation, table: Layout) -> Layout | None:
+    """Return a table's layout without its labels or, if it has no names, that of φ."""
+    return Layout(table.nodes, table.channels, table.order) if has_names(table) else phi._layout
 
 
 def bind(
@@ -174,15 +182,38 @@ def _have_channels(labels: Sequence[str], count: int) -> bool:
 
 def _require_one_channel_order(Q: Projection, inputs: Layout, outputs: Layout, what: tuple[str, str]) -> None:
     """Refuse tables that list the channels that they share, such as x and y of x, y, z, in different orders."""
+    own = Q.psi._layout
+    if own is not None and (are_named(own.channels) or isinstance(own.channels, AsTheyStand)):
+        return
+    if _have_one_order(inputs, outputs):
+        inputs, outputs = inputs.sorted(), outputs.sorted()
+        # A ψ that treats the channels otherwise than φ may have been built for the outputs' own order.
+        if _have_one_order(inputs, outputs) or _treat_channels_alike(Q, len(inputs.channels)):
+            return
+    raise ValueError(
+        f"{what[0]} has the channels {some(inputs.channels, 8)} and {what[1]} has {some(outputs.channels, 8)}, "
+        "and the symmetry acts on them by position; put those that they share in one order, and build or "
+        "find the symmetry for that order."
+    )
+
+
+def _have_one_order(inputs: Layout, outputs: Layout) -> bool:
     x, y = comparable(inputs.channels, outputs.channels)
-    is_named = Q.psi._layout is not None and are_named(Q.psi._layout.channels)
-    if not is_named and [name for name in x if name and name in y] != [
-        name for name in y if name and name in x
-    ]:
-        raise ValueError(
-            f"{what[0]} has the channels {some(inputs.channels, 8)} and {what[1]} has {some(outputs.channels, 8)}, "
-            "and the symmetry acts on them by position; put those that they share in one order."
-        )
+    return [name for name in x if name and name in y] == [name for name in y if name and name in x]
+
+
+def _treat_channels_alike(Q: Projection, count: int) -> bool:
+    """Test whether φ and ψ do the same to a node's `count` channels, wherever they move that node."""
+
+    def on_channels(phi: Representation) -> list[Floats]:
+        images = map(matrices.numeric, phi._generator_matrices + phi._algebra_matrices)
+        return [image[:, :count].toarray().reshape(-1, count, count).sum(axis=0) for image in images]
+
+    if Q.phi == Q.psi:
+        return True
+    return not np.remainder(Q.shape, count).any() and np.allclose(
+        on_channels(Q.phi), on_channels(Q.psi), atol=ROUNDING
+    )
 
 
 def on_frame(Q: Projection, W: Any) -> Projection:
@@ -196,10 +227,15 @@ def on_frame(Q: Projection, W: Any) -> Projection:
     return bind(Q, Layout.of(rows or Q.shape[0]), Layout.of(columns), ("W", "the header of W")).projection
 
 
+def input_columns(Q: Projection, labels: Sequence[str], name: str) -> tuple[int, ...]:
+    """Return the column of a labelled table that each of a symmetry's inputs stands for."""
+    return bind(Q.phi, Layout.of(labels), Layout.of(1), (name, "y")).columns[0]
+
+
 def require_own_order(Q: Projection, X: Any, name: str) -> None:
     """Refuse a frame in another order than the symmetry's, since a function gets its entries without the labels."""
     if has_names(Q.phi._layout) and (labels := labels_of(X)):
-        order = bind(Q.phi, Layout.of(labels), Layout.of(1), (name, "y")).columns[0]
+        order = input_columns(Q, labels, name)
         if list(order) != sorted(order):
             wanted = some([labels[column] for column in order])
             raise ValueError(

@@ -11,9 +11,11 @@ from scipy import sparse
 from symtheory._core.checks import real_array, whole_number
 from symtheory._core.types import Floats, Seed
 from symtheory.columns.frames import values_of
+from symtheory.columns.layout import Layout
+from symtheory.groups import trivial
 from symtheory.groups.compact_group import LARGEST_LISTED, Element
 from symtheory.reps import matrices
-from symtheory.reps.binding import on_frame, require_own_order
+from symtheory.reps.binding import bind, on_frame, require_own_order
 from symtheory.reps.projection import Projection, Symmetry, as_projection
 from symtheory.reps.representation import Representation
 
@@ -22,7 +24,9 @@ Function = Callable[[Floats], Any]
 _SMALL = 64  # up to this size, a dense product is done before a sparse one has started
 
 
-def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, rng: Seed = None) -> Function:
+def symmetrise(
+    f: Function, symmetry: Symmetry | None, *, elements: int | None = None, rng: Seed = None
+) -> Function:
     """(Qf)(x) = mean over g of ψ(g)⁻¹ f(φ(g) x), for an f that maps rows (n, d) to rows (n, k).
 
     A group of order up to 1,000 is listed, and the result is exactly equivariant. For a larger or a
@@ -33,6 +37,8 @@ def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, 
     >>> symmetrise(lambda X: X**2 * [1, 0], group("S2"))([[2.0, 4.0]])
     array([[2., 8.]])
     """
+    if symmetry is None:
+        return f
     Q = as_projection(symmetry)
     if elements is not None:
         generator = np.random.default_rng(rng)
@@ -43,11 +49,14 @@ def symmetrise(f: Function, symmetry: Symmetry, *, elements: int | None = None, 
         raise ValueError(
             f"the group is continuous or has over {LARGEST_LISTED:,} elements; pass elements= to average a sample."
         )
-    pairs = list(_matrices(Q, chosen))
+    known_pairs: dict[tuple[int, int], list[tuple[Any, Any]]] = {}
 
     def averaged(X: Any) -> Floats:
-        rows = as_rows(X, "X", Q)
-        return np.asarray(sum(evaluate(f, rows @ phi.T, Q) @ psi for phi, psi in pairs) / len(pairs))
+        rows, bound = rows_and_projection(f, symmetry, X)
+        if bound.shape not in known_pairs:
+            known_pairs[bound.shape] = list(_matrices(bound, chosen))
+        terms = (evaluate(f, rows @ phi.T, bound) @ psi for phi, psi in known_pairs[bound.shape])
+        return np.asarray(sum(terms) / len(chosen))
 
     return averaged
 
@@ -61,7 +70,7 @@ class EquivarianceError:
 
 
 def equivariance_error(
-    f: Function | Any, symmetry: Symmetry, X: Any = None, *, elements: int = 100, rng: Seed = None
+    f: Function | Any, symmetry: Symmetry | None, X: Any = None, *, elements: int = 100, rng: Seed = None
 ) -> EquivarianceError:
     """Bound how far a matrix W, which stands for x ↦ x @ W, or a function of rows is from being equivariant.
 
@@ -73,16 +82,23 @@ def equivariance_error(
     >>> equivariance_error([[1, 0], [0, 4]], group("S2"))
     EquivarianceError(lower=3.0, upper=3.0)
     """
-    Q, generator = as_projection(symmetry), np.random.default_rng(rng)
-    Q = Q if callable(f) else on_frame(Q, f)
-    is_listed = Q.group._is_listable
+    if not callable(f):
+        W = real_array(f.toarray() if sparse.issparse(f) else values_of(f), "f")
+        W = W[:, None] if W.ndim == 1 else W
+        Q = on_frame(_for_shape(symmetry, W.shape[-2:]), f)
+    elif X is None:
+        raise ValueError(
+            "a function's error is measured at given inputs; pass X with one sample in each row."
+        )
+    else:
+        X, Q = rows_and_projection(f, symmetry, X)
+    is_listed, generator = Q.group._is_listable, np.random.default_rng(rng)
     if is_listed:
         chosen = list(Q.group.elements())
     else:
         drawn = (Q.group.haar(generator) for _ in range(whole_number(elements, "elements")))
         chosen = [*Q.group.generating_elements[:elements], *drawn]
     if not callable(f):
-        W = real_array(f.toarray() if sparse.issparse(f) else f, "f")
         rest = float(np.linalg.norm(Q.complement(W), 2))
         worst = max(float(np.linalg.norm(phi.T @ W @ psi - W, 2)) for phi, psi in _matrices(Q, chosen))
         return (
@@ -90,11 +106,6 @@ def equivariance_error(
             if is_listed
             else EquivarianceError(max(worst, rest), max(worst, 2 * rest))
         )
-    if X is None:
-        raise ValueError(
-            "a function's error is measured at given inputs; pass X with one sample in each row."
-        )
-    X = as_rows(X, "X", Q)
     X = X[X.any(axis=1)]
     if not len(X):
         raise ValueError("X has no row other than zero, and the error is relative to ‖x‖.")
@@ -135,6 +146,21 @@ def _matrices(Q: Projection, elements: Iterable[Element]) -> Iterable[tuple[Any,
 def _factor(phi: Representation, g: Element) -> Any:
     matrix = matrices.numeric(phi._matrix_at(g))
     return matrix.toarray() if phi.dimension <= _SMALL else matrix
+
+
+def rows_and_projection(f: Function, symmetry: Symmetry | None, X: Any) -> tuple[Floats, Projection]:
+    """Return a function's inputs, and the projection for its outputs. Two rows show whether it has only one."""
+    rows = as_rows(X, "X", as_projection(trivial(np.shape(X)[-1]) if symmetry is None else symmetry))
+    if isinstance(symmetry, Projection):
+        return rows, symmetry
+    return rows, _for_shape(symmetry, (rows.shape[1], math.prod(np.shape(f(rows[:2].copy()))[1:])))
+
+
+def _for_shape(symmetry: Symmetry | None, shape: tuple[int, ...]) -> Projection:
+    """Return the projection for maps of a shape. A shape that does not suit the symmetry is refused later."""
+    if symmetry is None or shape == (as_projection(symmetry).shape[0], 1):
+        return bind(symmetry, Layout.of(shape[0]), Layout.of(shape[1])).projection
+    return as_projection(symmetry)
 
 
 def as_rows(value: Any, name: str, Q: Projection) -> Floats:

@@ -9,8 +9,10 @@ from scipy import sparse
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Sparse
+from symtheory.columns.alignment import coordinates, on_channels
 from symtheory.columns.layout import Layout, has_names
-from symtheory.columns.names import are_named, in_order
+from symtheory.columns.matching import match, with_channels
+from symtheory.columns.names import are_named, in_order, node_names
 from symtheory.groups import Group, trivial
 from symtheory.groups.permutations.families import with_names
 from symtheory.reps import matrices
@@ -120,6 +122,27 @@ def reordered(Q: Projection, inputs: Sequence[int], outputs: Sequence[int]) -> P
     return moved._with_layouts(*layouts)
 
 
+def in_order_of(Q: Projection, order: Sequence[int], table: Layout | None, names: Sequence[str]) -> Symmetry:
+    """Return a named symmetry with its nodes listed in this order, and on the columns of a table if there is one."""
+    inputs, outputs = Q.phi._layout, Q.psi._layout or Layout.of(Q.shape[1], Q.shape[1])
+    assert inputs is not None
+    if table and len(outputs.channels) == len(inputs.channels) and not are_named(outputs.channels):
+        # The outputs have followed the inputs' channels, and must not lose track of them when those move.
+        outputs = replace(outputs, channels=inputs.channels)
+        Q = Q._with_layouts(inputs, outputs)
+    places = []
+    for layout in (inputs, outputs):
+        moved = layout.take(order) if len(layout.nodes) == len(order) else layout
+        if table and moved.shape == table.shape:
+            on_channels(table, moved, "columns")  # it refuses names that agree only in part
+            places.append(coordinates(with_channels(moved, table.channels), table))
+        else:
+            places.append(coordinates(moved, layout))
+    Q = reordered(Q, *places)
+    Q = Q._with_layouts(*(phi._layout and phi._layout.sorted() for phi in (Q.phi, Q.psi)))
+    return with_layouts(Q, Layout.on(node_names(names)))
+
+
 def _permuted(images: Sequence[Any], order: Sequence[int]) -> list[Any]:
     return [image[list(order), :][:, list(order)] for image in images]
 
@@ -128,12 +151,19 @@ def _moved(layout: Layout | None, order: Sequence[int]) -> Layout | None:
     return layout and replace(layout, order=tuple(np.argsort(order)[list(layout.order)].tolist()))
 
 
-def or_trivial(
+def projection_on(
     symmetry: Symmetry | None, nodes: Sequence[object] | None, theta: Any = None, channels: int = 1
 ) -> Projection:
-    """Return a symmetry's projection. None is the trivial group on the nodes, or on those of a map."""
+    """Return a symmetry's projection on these nodes. None is the trivial group on them, or on those of a map.
+
+    If they are the symmetry's own names in another order, it is put in that order.
+    """
     if symmetry is not None:
-        return as_projection(symmetry)
+        Q = as_projection(symmetry)
+        names = () if nodes is None else tuple(map(str, nodes))
+        if Q.nodes is None or names == Q.nodes or sorted(names) != sorted(Q.nodes):
+            return Q
+        return as_projection(in_order_of(Q, match(Q.nodes, names).order, None, names))
     if nodes is None and theta is None:
         raise ValueError(
             "symmetry is None, and nothing tells the number of nodes; pass nodes=, or trivial(N)."

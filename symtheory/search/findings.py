@@ -14,7 +14,8 @@ from symtheory.groups import Group
 from symtheory.groups.permutations.naming import group_name
 from symtheory.groups.permutations.permutation_group import require_group
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
-from symtheory.reps.naming import or_trivial
+from symtheory.reps.binding import on_frame
+from symtheory.reps.naming import projection_on
 from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
 
 
@@ -95,7 +96,8 @@ def describe(
       swaps: LHand <-> RHand, LFoot <-> RFoot
       fixed: Head
     """
-    Q = or_trivial(symmetry, nodes, theta, channels[0])
+    Q = projection_on(symmetry, nodes, theta, channels[0])
+    Q = on_frame(Q, theta) if nodes is None else Q
     G, names = node_action(Q, nodes, channels[0])
     weights = None if theta is None else by_pair(theta, len(names))
     orbits = [tuple(names[node] for node in orbit) for orbit in arranged_orbits(G, weights)]
@@ -107,7 +109,7 @@ def describe(
         name, kind = _young_name([len(orbit) for orbit in orbits]), "cluster"
     else:
         name, kind = _name(require_group(Q.group, "symmetry")), "orbit"
-    folds = list(folds)
+    folds = [None if each is None else projection_on(each, Q.nodes) for each in folds]
     return Finding(
         name,
         Q.rank * math.prod(channels) if is_on_nodes and Q.shape[1] in (1, len(names)) else Q.rank,
@@ -164,7 +166,7 @@ def _on_channels(image: Floats, on_nodes: Floats) -> Floats:
     return image
 
 
-def _stability(Q: Projection, folds: list[Symmetry | None]) -> Stability:
+def _stability(Q: Projection, folds: Sequence[Symmetry | None]) -> Stability:
     from sklearn.metrics import adjusted_rand_score
 
     def sharing(projection: Projection) -> Ints:

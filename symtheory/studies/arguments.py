@@ -25,7 +25,8 @@ def named_symmetries(symmetries: Symmetries | None) -> dict[str, Any]:
         or (is_named and not all(isinstance(x, str) for x in symmetries))
     ):
         raise TypeError(
-            f"symmetries is {reprlib.repr(symmetries)}; pass a list of groups, or a dictionary such as {{'mirror': G}}."
+            f"symmetries is {reprlib.repr(symmetries)}; pass a list of groups, or a dictionary whose keys "
+            "are text, such as {'mirror': G}."
         )
     named = (
         dict(symmetries)

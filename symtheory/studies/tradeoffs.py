@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from symtheory._core.checks import sample_sizes
+from symtheory._core.checks import for_each_n, sample_sizes
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.estimators import Estimator, as_estimator
@@ -128,6 +128,7 @@ class Tradeoff(Comparison):
         best = np.where(np.isfinite(lowest[..., 0]), (risks <= lowest * (1 + _FITTED_TIE)).argmax(axis=2), -1)
         return BestGroupMap(tuple(self.symmetries), reference, distance, factors * distance, self.n, best)
 
+    @for_each_n(list)
     def pareto_front(self, n: int) -> list[Row]:
         """The rows at n that no other beats in both bias and variance, by increasing bias."""
         front: list[Row] = []

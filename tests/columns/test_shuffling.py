@@ -164,7 +164,10 @@ def test_a_labelled_theta_and_its_saved_tradeoff(name, seed):
     assert result.rows[0].risk == pytest.approx(expected)
     loaded = st.load(result.save("tradeoff.json"))
     assert loaded.at(50).rows[0].risk == pytest.approx(expected)
-    assert st.predict(loaded.model, symmetry, 50).risk == pytest.approx(expected)
+    for again in (symmetry, loaded.symmetries["G"], result.symmetries["G"]):
+        assert st.predict(loaded.model, again, 50).risk == pytest.approx(expected)
+    for again in (loaded.symmetries["G"], result.symmetries["G"]):
+        assert st.predict(st.LinearModel(theta), again, 50).risk == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ON_FILES)

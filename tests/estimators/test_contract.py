@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 import symtheory as st
@@ -69,3 +70,17 @@ def test_a_fit_that_is_a_function_is_selected_and_measured():
     curves = st.learning_curves(X, Y, CHAIN, [30, 200], Cubes(), fit_intercept=False)
     assert curves.best[30][0] == "halves"
     assert curves.best[200] == ()  # a forecast needs degrees of freedom
+
+
+def test_a_later_fit_does_not_change_an_earlier_one():
+    class Wrapped(st.Estimator):
+        inner = Ridge()
+
+        def fit(self, Q, X, Y):
+            return self.inner.fit(X, Y)
+
+    X = np.random.default_rng(0).standard_normal((30, 4))
+    first = st.EquivariantRegressor(estimator=Wrapped()).fit(X, X)
+    before = first.predict(X)
+    st.EquivariantRegressor(estimator=Wrapped()).fit(X, -X)
+    assert np.array_equal(first.predict(X), before)

@@ -15,7 +15,7 @@ from symtheory.reps import as_projection
 from tests import DATA, brute
 from tests.commands import run
 
-SAMPLES = sorted(path for path in DATA.glob("format_*/*.json") if path.name != "symmetry.json")
+SAMPLES = sorted(path for path in DATA.glob("format_*/*.json") if not path.name.startswith("symmetry"))
 G = st.cyclic(4)
 NAMES = ["=SUM(A1)", "_cost in $ and $", r"$\frac{$ a_b"]
 SYMMETRIES = dict(zip(NAMES, [st.trivial(4), G, st.symmetric(4)], strict=True))
@@ -219,6 +219,26 @@ def test_the_map_and_the_front(result):
         )
     ]
     assert {round(row.risk, 10) for row in rows.pareto_front(20)} == {round(row.risk, 10) for row in unbeaten}
+
+
+def test_a_mirror_of_format_2_keeps_the_order_that_its_outputs_had():
+    """It was found for inputs with the channels x, y, z and outputs with z, x, y, and it negates x."""
+    joints = ["hip", "lknee", "rknee", "lfoot", "rfoot"]
+    mirror, W = np.kron(np.eye(5)[[0, 2, 1, 4, 3]], np.diag([-1, 1, 1])), brute.random_matrix((15, 15))
+    X = pd.DataFrame(brute.random_matrix((14, 15)), columns=[f"{j}_{c}" for j in joints for c in "xyz"])
+    Y = (X @ (W + mirror @ W @ mirror)).set_axis(X.columns, axis=1)
+
+    def score(symmetry, channels):
+        y = Y[[f"{j}_{c}" for j in joints[::-1] for c in channels]]
+        return st.EquivariantRegressor(symmetry, ridge=0).fit(X, y).score(X, y)
+
+    path = DATA / "format_2/symmetry_zxy.json"
+    assert score(st.load_symmetry(path), "zxy") == pytest.approx(1)
+    X.to_csv("X.csv", index=False)
+    Y[[f"{j}_{c}" for j in joints for c in "zxy"]].to_csv("Y.csv", index=False)
+    channels = "--in-channels", 3, "--out-channels", 3
+    run("select", "X.csv", "Y.csv", *channels, "--symmetry", path, "--estimator", "tied", "--out", "out")
+    assert score(st.load_symmetry("out/symmetry_best.json"), "yxz") == pytest.approx(1)
 
 
 def test_format_2_keeps_its_symmetries_and_its_model():

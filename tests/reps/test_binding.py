@@ -209,3 +209,11 @@ def test_one_header_that_names_no_nodes_goes_by_position():
 def test_channels_must_divide_the_columns_without_a_symmetry_too():
     with pytest.raises(ValueError, match="X has 4 columns, which is no multiple of in_channels=3"):
         st.EquivariantRegressor(in_channels=3).fit(np.eye(4), np.eye(4))
+
+
+def test_an_output_representation_of_its_own_does_not_guess_the_order_of_its_channels():
+    S2 = st.group("S2")
+    vector, other = (R(S2).tensor(R(S2, [np.diag(signs)])) for signs in ([-1, 1, 1], [1, -1, 1]))
+    regressor = st.EquivariantRegressor(st.Projection(vector, other), in_channels=3, out_channels=3)
+    with pytest.raises(ValueError, match="build or find the symmetry for that order"):
+        regressor.fit(frame("ab", "xyz"), frame("ab", "zxy"))

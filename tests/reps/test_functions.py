@@ -47,3 +47,13 @@ def test_the_sampled_gap_of_a_linear_map_is_unbiased(signed):
 def test_a_function_of_the_wrong_shape_is_named():
     with pytest.raises(ValueError, match=r"target\(X\) has shape"):
         st.risk_gap(np.tanh, lambda X: X[:, :2], st.cyclic(3), np.eye(3))
+
+
+def test_one_output_is_invariant_and_none_imposes_nothing():
+    G, X, w = st.symmetric(3), brute.random_matrix((20, 3)), np.array([1.0, 2, 6])
+    assert_allclose(st.symmetrise(lambda x: x @ w, G)(X)[:, 0], 3 * X.sum(axis=1))
+    assert st.equivariance_error(w, G).upper == pytest.approx(np.hypot(5, 5))
+    assert st.equivariance_error(lambda x: x.sum(axis=1), G, X).lower < 1e-12
+    gap = st.risk_gap(lambda x: x @ w, lambda x: 3 * x.sum(axis=1), G, X).gap
+    assert gap.mean == pytest.approx(np.mean((X @ (w - 3)) ** 2))
+    assert st.equivariance_error(X, None).upper == st.risk_gap(np.sin, np.cos, None, X).gap.mean == 0

@@ -43,7 +43,7 @@ class Subject:
 def group(subject: Subject, details: Details, reading: GraphReading, as_json: Json = False) -> None:
     """Describe a group, a graph's automorphisms or a saved symmetry."""
     from symtheory.cli.reading import graph_and_nodes
-    from symtheory.reps import as_projection
+    from symtheory.reps.naming import projection_on
 
     if sum(source is not None for source in (subject.spec, subject.graph, subject.symmetry)) != 1:
         raise ValueError("give either a group, as in 'symtheory group S4', --graph FILE or --symmetry FILE.")
@@ -52,7 +52,7 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
     if graph is not None:
         Q = st.Projection(st.automorphisms(graph, tolerance=reading.tolerance))
     elif subject.symmetry is not None:
-        Q = as_projection(st.load_symmetry(subject.symmetry))
+        Q = projection_on(st.load_symmetry(subject.symmetry), nodes)
         nodes = nodes or Q.nodes
     else:
         Q = st.Projection(st.group(subject.spec or "", len(nodes) if nodes else None))

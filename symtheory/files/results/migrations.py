@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,9 +11,10 @@ import numpy as np
 from symtheory._core.types import Floats
 from symtheory.columns.labels import channel_names, find_nodes
 from symtheory.columns.layout import Layout
-from symtheory.columns.names import is_numbered
+from symtheory.columns.names import AsTheyStand, are_named, is_numbered
 from symtheory.files.results.documents import Document
 from symtheory.learning.model import FittedModel
+from symtheory.reps import Projection
 
 if TYPE_CHECKING:
     from symtheory.studies.tradeoffs import Tradeoff
@@ -70,6 +72,14 @@ def with_baseline(kind: type[Tradeoff], baseline: str) -> Any:
         return table.rename(columns={name: f"{name} over {baseline}" for name in ("gain", "predicted")})
 
     return type(kind.__name__, (kind,), {"baseline": baseline, "_shown_table": property(shown_table)})
+
+
+def migrated_symmetry(Q: Projection) -> Projection:
+    """Keep the meaning of a symmetry of version 0.2.0, whose ψ acts on the outputs' channels in their table's order."""
+    outputs = Q.psi._layout
+    if outputs is None or Q.psi == Q.phi or are_named(outputs.channels):
+        return Q
+    return Q._with_layouts(Q.phi._layout, replace(outputs, channels=AsTheyStand(outputs.channels)))
 
 
 class _ModelOfFormat1(FittedModel):

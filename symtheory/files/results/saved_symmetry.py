@@ -1,18 +1,17 @@
 """A symmetry in a file of its own, with the names of its nodes and channels."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from symtheory.columns.alignment import coordinates, on_channels
 from symtheory.columns.labels import channel_names, find_nodes
 from symtheory.columns.layout import Layout
-from symtheory.columns.matching import match, with_channels
+from symtheory.columns.matching import match
 from symtheory.columns.names import Nodes, are_named, node_names, some
 from symtheory.files.io import PathLike
 from symtheory.files.results.documents import read_document, reporting_damage, write_document
+from symtheory.files.results.migrations import migrated_symmetry
 from symtheory.reps import Projection, Symmetry, as_projection
-from symtheory.reps.naming import or_trivial, reordered, simplest, with_layouts
+from symtheory.reps.naming import in_order_of, projection_on, simplest, with_layouts
 
 
 def save_symmetry(
@@ -20,10 +19,13 @@ def save_symmetry(
 ) -> Path:
     """Write a group, a representation or a projection as JSON, with the names that it has.
 
-    `nodes` gives it other names. A symmetry with channels acts on all the columns, and their labels, `columns`,
-    tell which channel is which.
+    `nodes` gives it names, or puts it in their order if they are its own. A symmetry with channels acts on all the
+    columns, and their labels, `columns`, tell which channel is which.
     """
-    Q = _named(or_trivial(symmetry, nodes), nodes, columns)
+    Q = projection_on(symmetry, nodes)
+    if nodes is None and (own := _nodes_of(Q)) and (table := _labelled(Q, own, columns)):
+        Q = projection_on(Q, table.nodes)
+    Q = _named(Q, nodes, columns)
     if nodes is not None and _nodes_of(Q) not in (None, node_names(nodes)) and are_named(nodes):
         raise ValueError(
             "nodes and columns list the nodes in different orders; give both in the symmetry's own."
@@ -44,7 +46,7 @@ def load_symmetry(path: PathLike, nodes: Nodes = None, columns: Sequence[str] | 
             raise ValueError(f"it holds a {saved['kind']}; select and tradeoff --search save symmetry_*.json")
         Q = Projection._from_dict(saved["symmetry"])
         if "layouts" not in saved["symmetry"]:  # up to version 0.2.0 the names stood beside the symmetry
-            Q = _named(Q, saved["nodes"], saved.get("columns"))
+            Q = migrated_symmetry(_named(Q, saved["nodes"], saved.get("columns")))
     if nodes is None and columns is None:
         return simplest(Q)
     own = _nodes_of(Q)
@@ -54,29 +56,8 @@ def load_symmetry(path: PathLike, nodes: Nodes = None, columns: Sequence[str] | 
         return simplest(_named(Q, nodes, columns))
     order = match(own, nodes or own, 1, str(path)).order
     if (table := _labelled(Q, own, columns)) is None:
-        return _in_order(Q, order, None, nodes or own)
-    return _in_order(Q, [own.index(node) for node in table.nodes], table, table.nodes)
-
-
-def _in_order(Q: Projection, order: Sequence[int], table: Layout | None, names: Sequence[str]) -> Symmetry:
-    """Return a named symmetry with these of its nodes in turn, and on the columns of a table if there is one."""
-    inputs, outputs = Q.phi._layout, Q.psi._layout or Layout.of(Q.shape[1], Q.shape[1])
-    assert inputs is not None
-    if table and len(outputs.channels) == len(inputs.channels) and not are_named(outputs.channels):
-        # The outputs have followed the inputs' channels, and must not lose track of them when those move.
-        outputs = replace(outputs, channels=inputs.channels)
-        Q = Q._with_layouts(inputs, outputs)
-    places = []
-    for layout in (inputs, outputs):
-        moved = layout.take(order) if len(layout.nodes) == len(order) else layout
-        if table and moved.shape == table.shape:
-            on_channels(table, moved, "columns")  # it refuses names that agree only in part
-            places.append(coordinates(with_channels(moved, table.channels), table))
-        else:
-            places.append(coordinates(moved, layout))
-    Q = reordered(Q, *places)
-    Q = Q._with_layouts(*(phi._layout and phi._layout.sorted() for phi in (Q.phi, Q.psi)))
-    return with_layouts(Q, Layout.on(node_names(names)))
+        return in_order_of(Q, order, None, nodes or own)
+    return in_order_of(Q, [own.index(node) for node in table.nodes], table, table.nodes)
 
 
 def _nodes_of(Q: Projection) -> tuple[str, ...] | None:

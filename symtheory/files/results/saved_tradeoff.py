@@ -59,10 +59,9 @@ def rebuilt(saved: Document) -> Any:
     model = LinearModel(**arguments, nodes=saved["inputs"]["nodes"])
     if saved["inputs"]["layouts"]:
         model = model._with_layouts(*map(_layout, saved["inputs"]["layouts"]))
-    symmetries = {
-        name: model._projection(Projection._from_dict(symmetry))
-        for name, symmetry in saved["inputs"]["symmetries"].items()
-    }
+    symmetries = {name: Projection._from_dict(Q) for name, Q in saved["inputs"]["symmetries"].items()}
+    if any(Q.shape != model.shape for Q in symmetries.values()):
+        raise ValueError(f"its symmetries do not all fit a theta of shape {model.shape}")
     shared = {
         "model": model,
         "symmetries": symmetries,

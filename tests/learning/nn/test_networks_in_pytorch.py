@@ -1,6 +1,7 @@
 """Networks as PyTorch users handle them: saved, cast, seeded, distributed and compiled."""
 
 import copy
+import gc
 import sys
 
 import networkx as nx
@@ -189,20 +190,25 @@ def test_a_checkpoint_cast_to_half_precision_loads(build):
     torch.testing.assert_close(network(x), source(x), rtol=0, atol=0.01)
 
 
+def check_gradients_when_distributed(alone):
+    wrapped, x = torch.nn.parallel.DistributedDataParallel(copy.deepcopy(alone)), sample(alone)
+    for network in (alone, wrapped):
+        for _ in range(2):  # the second step fails if a parameter got no gradient in the first
+            (network(x) * network(2 * x)).sum().backward()
+    for expected, parameter in zip(alone.parameters(), wrapped.parameters(), strict=True):
+        torch.testing.assert_close(parameter.grad, expected.grad)
+
+
 def test_distributed_training(build, tmp_path, monkeypatch):
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", loopback)
     store = torch.distributed.FileStore(str(tmp_path / "store"), 1)
     torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
     try:
-        alone = build().share_memory()
-        wrapped, x = torch.nn.parallel.DistributedDataParallel(copy.deepcopy(alone)), sample(alone)
-        for network in (alone, wrapped):
-            for _ in range(2):  # the second step fails if a parameter got no gradient in the first
-                (network(x) * network(2 * x)).sum().backward()
-        for expected, parameter in zip(alone.parameters(), wrapped.parameters(), strict=True):
-            torch.testing.assert_close(parameter.grad, expected.grad)
+        check_gradients_when_distributed(build().share_memory())
     finally:
+        # A wrapper that outlives the group joins Gloo's threads while it holds the GIL, and can deadlock.
+        gc.collect()
         torch.distributed.destroy_process_group()
 
 
