@@ -202,6 +202,5 @@ def _fit_with(
 ) -> Floats:
     Q, cpu = as_projection(Q), get_backend("cpu")
     solver = make_solver(estimator, Q, cpu)
-    return np.reshape(
-        solver.columns_of(solver(Samples(cpu, X[None], np.reshape(Y, (1, len(Y), -1))))), Q.shape
-    )
+    samples = Samples(cpu, X[None], np.reshape(Y, (1, len(Y), -1)))
+    return np.reshape(solver.columns_of(solver(samples)), Q.shape)

@@ -94,9 +94,8 @@ def _begin_with_one_header(x: DataFile, y: DataFile) -> bool:
     if not are_text or x.layout.labels or y.layout.labels or x.values.shape != y.values.shape:
         return False
     is_same = (np.sort(x.values[:_ROWS_COMPARED]) == np.sort(y.values[:_ROWS_COMPARED])).all(axis=1)
-    return (
-        len(set(x.values[0])) == x.layout.width > 2 and bool(is_same[0]) and is_same.sum() == 1 < len(is_same)
-    )
+    are_distinct = len(set(x.values[0])) == x.layout.width > 2
+    return are_distinct and len(is_same) > 1 and np.flatnonzero(is_same).tolist() == [0]
 
 
 def _are_misaligned(first: Sequence[str], second: Sequence[str]) -> bool:

@@ -136,12 +136,10 @@ class Drawn(InputLaw):
 def as_input_law(value: Any) -> InputLaw:
     if isinstance(value, InputLaw):
         return value
+    if callable(value):
+        return Drawn(value)
     if not isinstance(value, str):
-        return (
-            Drawn(value)
-            if callable(value)
-            else Resampled(real_array(values_of(value), "inputs"), labels_of(value))
-        )
+        return Resampled(real_array(values_of(value), "inputs"), labels_of(value))
     name, _, degrees = value.partition(":")
     if name != "student-t":
         one_of(value, "inputs", ("gaussian", "rademacher", "student-t:5"))

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from symtheory._core.types import Floats, Ints
 from symtheory.plots.style import axes, name_ticks
 from symtheory.reps import Symmetry
-from symtheory.reps.binding import on_frame
 from symtheory.reps.naming import projection_on
 from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
 from symtheory.search.findings import describe
@@ -33,8 +32,8 @@ def plot_weights(
     weight, often far larger, may be off the scale.
     """
     Q = projection_on(symmetry, nodes, theta, channels[0])
-    G, names = node_action(on_frame(Q, theta) if nodes is None else Q, nodes, channels[0])
-    size, pairs = len(names), by_pair(theta, len(names))
+    G, names = node_action(Q, nodes, channels[0])
+    size, pairs = len(names), by_pair(theta, len(names), Q.nodes and names)
     has_nodes, parts = pairs.shape[1] == size, arranged_orbits(G, pairs)
     moved = [orbit for orbit in parts if len(orbit) > 1]
     fixed = [np.concatenate(parts[len(moved) :])] if len(moved) < len(parts) else []

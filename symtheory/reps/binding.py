@@ -18,7 +18,7 @@ from symtheory.columns.matching import comparable
 from symtheory.columns.names import AsTheyStand, are_named, is_counting, some, unnamed
 from symtheory.groups import trivial
 from symtheory.reps import matrices
-from symtheory.reps.naming import reordered
+from symtheory.reps.naming import laid_out, reordered
 from symtheory.reps.projection.projection import Projection, as_projection
 from symtheory.reps.representation import Representation
 
@@ -45,12 +45,12 @@ class Binding:
     @property
     def projection(self) -> Projection:
         """The projection of maps between the two tables as they stand."""
-        sides = zip(self.columns, self.channels, strict=True)
-        by_node = [np.reshape(order, (-1, count)) // count for order, count in sides]
         if self.channels == (1, 1):
             Q = reordered(self.Q, *(np.argsort(order).tolist() for order in self.columns))
             # What has moved takes the tables' names, so that it stays in place if it is bound to them again.
-            return Q if Q is self.Q else Q._with_layouts(*map(_with_names, (Q.phi, Q.psi), self.layouts))
+            return Q if Q is self.Q else laid_out(Q, *map(_with_names, (Q.phi, Q.psi), self.layouts))
+        sides = zip(self.columns, self.channels, strict=True)
+        by_node = [np.reshape(order, (-1, count)) // count for order, count in sides]
         if all((nodes == nodes[:, :1]).all() for nodes in by_node):  # moving whole nodes keeps Q small
             Q = reordered(self.Q, *(np.argsort(nodes[:, 0]).tolist() for nodes in by_node))
             return Q.channels(*self.channels)
@@ -211,20 +211,23 @@ def _treat_channels_alike(Q: Projection, count: int) -> bool:
 
     if Q.phi == Q.psi:
         return True
-    return not np.remainder(Q.shape, count).any() and np.allclose(
-        on_channels(Q.phi), on_channels(Q.psi), atol=ROUNDING
-    )
+    are_whole_nodes = not np.remainder(Q.shape, count).any()
+    return are_whole_nodes and np.allclose(on_channels(Q.phi), on_channels(Q.psi), atol=ROUNDING)
 
 
 def on_frame(Q: Projection, W: Any) -> Projection:
-    """Return a projection for the rows and columns of a labelled map. For an array it is Q itself."""
-    columns = labels_of(W) if has_names(Q.phi._layout) else None
+    """Return a projection for the rows and columns of a labelled map or vector. For an array it is Q itself."""
+    if not has_names(Q.phi._layout):
+        return Q
+    (d, k), rows, columns = Q.shape, row_labels_of(W), labels_of(W)
+    rows = None if rows is None or is_counting(rows) else rows
+    if rows and np.shape(W) in [(d,), (d, 1)]:
+        order = np.argsort(input_columns(Q, rows, "W")).tolist()
+        return reordered(Q, order, order if Q.phi == Q.psi else range(k))
     if columns is None or np.shape(W) != Q.shape:
         return Q
-    rows = row_labels_of(W)
-    is_square = Q.shape[0] == Q.shape[1]
-    rows = rows if rows and not is_counting(rows) else columns if is_square else None
-    return bind(Q, Layout.of(rows or Q.shape[0]), Layout.of(columns), ("W", "the header of W")).projection
+    rows = rows or (columns if d == k else None)
+    return bind(Q, Layout.of(rows or d), Layout.of(columns), ("W", "the header of W")).projection
 
 
 def input_columns(Q: Projection, labels: Sequence[str], name: str) -> tuple[int, ...]:

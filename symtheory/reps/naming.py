@@ -115,11 +115,16 @@ def reordered(Q: Projection, inputs: Sequence[int], outputs: Sequence[int]) -> P
         algebra = _permuted(Q.phi._algebra_matrices, inputs), _permuted(Q.psi._algebra_matrices, outputs)
         pairs = list(zip(*generators, strict=True)), list(zip(*algebra, strict=True))
         moved = Projection.from_matrices(*pairs) if any(pairs) else Q
-    layouts = [_moved(Q.phi._layout, inputs), _moved(Q.psi._layout, outputs)]
-    if layouts[0] is not None:  # both sides list their nodes in the new order of the inputs
-        nodes = np.argsort(layouts[0].grid.min(axis=1))
-        layouts = [each.take(nodes) if each and len(each.nodes) == len(nodes) else each for each in layouts]
-    return moved._with_layouts(*layouts)
+    return laid_out(moved, _moved(Q.phi._layout, inputs), _moved(Q.psi._layout, outputs))
+
+
+def laid_out(Q: Projection, inputs: Layout | None, outputs: Layout | None) -> Projection:
+    """Return a projection with two layouts, which both list their nodes in the order of the inputs' columns."""
+    if inputs is not None:
+        nodes = np.argsort(inputs.grid.min(axis=1))
+        inputs = inputs.take(nodes)
+        outputs = outputs.take(nodes) if outputs and len(outputs.nodes) == len(nodes) else outputs
+    return Q._with_layouts(inputs, outputs)
 
 
 def in_order_of(Q: Projection, order: Sequence[int], table: Layout | None, names: Sequence[str]) -> Symmetry:

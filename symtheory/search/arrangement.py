@@ -8,10 +8,12 @@ from scipy import sparse
 
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats, Ints
+from symtheory.columns.names import Nodes
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, cells
 from symtheory.groups.permutations.orbitals import orbitals
 from symtheory.reps import Projection
+from symtheory.theory.labelled import sorted_by
 
 
 def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) -> tuple[Group, list[str]]:
@@ -37,8 +39,9 @@ def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) ->
     return Group._trusted(Action.of(count, images[:, :, 0])), names
 
 
-def by_pair(theta: Any, size: int) -> Floats:
+def by_pair(theta: Any, size: int, nodes: Nodes = None) -> Floats:
     """Reshape a d x k map to (N, N, in channels, out channels), or to (N, 1, ...) if its outputs are not nodes."""
+    theta = sorted_by(theta, nodes, "theta")  # a frame is put in the order of the nodes, if they have names
     theta = real_array(theta.toarray() if sparse.issparse(theta) else theta, "theta")
     theta = theta.reshape(len(theta), -1)
     if len(theta) % size:

@@ -14,7 +14,6 @@ from symtheory.groups import Group
 from symtheory.groups.permutations.naming import group_name
 from symtheory.groups.permutations.permutation_group import require_group
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
-from symtheory.reps.binding import on_frame
 from symtheory.reps.naming import projection_on
 from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
 
@@ -97,9 +96,8 @@ def describe(
       fixed: Head
     """
     Q = projection_on(symmetry, nodes, theta, channels[0])
-    Q = on_frame(Q, theta) if nodes is None else Q
     G, names = node_action(Q, nodes, channels[0])
-    weights = None if theta is None else by_pair(theta, len(names))
+    weights = None if theta is None else by_pair(theta, len(names), Q.nodes and names)
     orbits = [tuple(names[node] for node in orbit) for orbit in arranged_orbits(G, weights)]
     is_on_nodes = Q.shape[0] == len(names)
     changes = (*_channel_changes(Q.phi, G, "input"), *_channel_changes(Q.psi, G, "output"))

@@ -28,7 +28,7 @@ def test_a_groups_own_names_in_another_order_do_not_rename_it():
 
 def test_figures_follow_the_names():
     theta = pd.DataFrame(brute.random_matrix((4, 4)), SORTED, SORTED)
-    for ax in (st.plots.plot_pattern(G, theta.columns), st.plots.plot_weights(theta, G)):
+    for ax in (st.plots.plot_pattern(G, theta.columns), st.plots.plot_weights(theta[SORTED[::-1]], G)):
         labels = [label.get_text() for label in ax.get_yticklabels()]
         assert {frozenset(labels[:2]), frozenset(labels[2:])} == CLUSTERS
     assert_allclose(ax.images[0].get_array(), theta.loc[labels, labels])
@@ -62,3 +62,20 @@ def test_nodes_that_are_named_by_decimals():
         run("select", "X.csv", "Y.csv", "--nodes", "nodes.csv", "--ridge", 0, "--json")["rows"][0]["risk"]
         < 1e-12
     )
+
+
+def test_a_result_holds_its_symmetries_in_the_order_of_theta():
+    theta = pd.DataFrame(brute.random_matrix((4, 4)), SORTED, SORTED)
+    Q = st.tradeoff(st.LinearModel(theta), {"G": G}, 20).symmetries["G"]
+    assert (Q.nodes, clusters(Q.group)) == (tuple(SORTED), CLUSTERS)
+
+
+def test_a_labelled_vector():
+    weights = pd.Series({"attic": 1.0, "bed": 1.0, "hall": 5.0, "kitchen": 5.0})
+    for w in (weights, weights.to_frame("heat")):
+        assert st.equivariance_error(w, G).upper == 0
+        assert st.predict(st.LinearModel(w), G, 20).bias == 0
+        labels = [label.get_text() for label in st.plots.plot_weights(w, G).get_yticklabels()]
+        assert {frozenset(labels[:2]), frozenset(labels[2:])} == CLUSTERS
+        assert_allclose(np.ravel(st.plots.plot_weights(w, G).images[0].get_array()), weights[labels])
+    assert st.equivariance_error(weights.to_numpy(), G).upper > 0
