@@ -111,12 +111,13 @@ def for_each_n(join: Callable[[list[Any]], Any]) -> Callable[[_Function], _Funct
 
     def decorate(function: _Function) -> _Function:
         signature = inspect.signature(function)
+        place = list(signature.parameters).index("n")
 
         @wraps(function)
         def for_each(*arguments: Any, **options: Any) -> Any:
-            given = signature.bind(*arguments, **options).arguments
-            if not are_several(given["n"]):
+            if not are_several(arguments[place] if place < len(arguments) else options.get("n")):
                 return function(*arguments, **options)
+            given = signature.bind(*arguments, **options).arguments
             return join([function(**given | {"n": n}) for n in each_size(given["n"])])
 
         return for_each  # type: ignore[return-value]

@@ -144,10 +144,11 @@ class Layout:
             unnamed(each) if isinstance(each, int) else tuple(map(str, each))
             for each in (saved["nodes"], saved["channels"])
         )
-        order = tuple(saved["order"])
-        if sorted(order) != list(range(len(order))) or not 0 < len(nodes) * len(channels) <= len(order):
+        order, labels = tuple(saved["order"]), saved.get("labels")
+        is_whole = sorted(order) == list(range(len(order))) and (labels is None or len(labels) == len(order))
+        if not is_whole or not 0 < len(nodes) * len(channels) <= len(order):
             raise ValueError("its layout does not give each column one place")
-        return Layout(nodes, channels, order)
+        return Layout(nodes, channels, order, labels and tuple(labels), saved.get("how"))
 
     def __str__(self) -> str:
         return f"matched {self.how}" + (", and reordered" if self.reorders else "")

@@ -85,12 +85,13 @@ class Estimator:
         fitted = call_fit(
             self, constraint.whole, roots * (data.X - origin), roots * (data.Y - intercept), rng
         )
-        # The estimator may return an object of its own, which its next fit would change.
-        if predictor := predictor_of(deepcopy(fitted)):
+        if predictor := predictor_of(fitted):
             if (data.weights != 1).any():
                 raise ValueError(
                     f"{self.name}'s fit is no matrix, so its rows cannot be weighted; drop sample_weight."
                 )
+            # The estimator may return an object of its own, which its next fit would change.
+            predictor = predictor_of(deepcopy(fitted)) or predictor
             return Fit(partial(_shifted, predictor, origin, len(intercept)), intercept, is_linear=False)
         theta = np.asarray(fitted, dtype=np.float64)
         if theta.shape != constraint.whole.shape:

@@ -77,11 +77,8 @@ def load_model(path: PathLike) -> FittedModel:
 
 def _layout(saved: Document, channels: Any) -> Layout:
     require_types(saved, nodes=list[str], order=list[int], how=str)
-    nodes, labels = saved["nodes"], saved["labels"]
-    layout = Layout.from_dict(saved | {"channels": channels})
-    if labels is not None:
+    if saved["labels"] is not None:
         require_types(saved, labels=list[str])
-        if len(labels) != layout.width:
-            raise ValueError("its layout does not give each column one place")
+    layout, nodes = Layout.from_dict(saved | {"channels": channels}), saved["nodes"]
     names = unnamed(len(nodes)) if is_numbered(nodes) and nodes[0] == "0" else node_names(nodes)
-    return replace(layout, nodes=names, labels=labels and tuple(labels), how=saved["how"])
+    return replace(layout, nodes=names)

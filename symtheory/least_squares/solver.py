@@ -51,9 +51,8 @@ class OneByOne(Solver):
     def __call__(self, samples: Samples) -> Array:
         backend = samples.backend
         data_sets = zip(backend.host(samples.X), backend.host(samples.Y), strict=True)
-        maps = [
-            self.fit(X.copy(), Y.copy(), samples.rng) for X, Y in data_sets
-        ]  # a fit may change its arguments
+        # A fit may change its arguments.
+        maps = [self.fit(X.copy(), Y.copy(), samples.rng) for X, Y in data_sets]
         if predictor_of(maps[0]):
             raise ValueError(
                 "the estimator's fit is no matrix, and a linear model's risk is computed from one; "

@@ -71,9 +71,7 @@ class Dispatcher:
             self._send(chunk, with_copy=sent.copies_so_far == self._copies)
 
     def _awaited(self, future: Future[_Reply]) -> _Reply:
-        """Wait for a reply, and watch for failure: Dask never settles a future it was fetching as its scheduler
-        went.
-        """
+        """Wait for a reply, and watch for failure: Dask never settles a future whose scheduler left mid-fetch."""
         while not wait([future], _PATIENCE).done and not future.cancelled():
             for other in self._pending.values():
                 if other.future.done():

@@ -207,7 +207,7 @@ def _treat_channels_alike(Q: Projection, count: int) -> bool:
 
     def on_channels(phi: Representation) -> list[Floats]:
         images = map(matrices.numeric, phi._generator_matrices + phi._algebra_matrices)
-        return [image[:, :count].toarray().reshape(-1, count, count).sum(axis=0) for image in images]
+        return [matrices.on_channels(image, count) for image in images]
 
     if Q.phi == Q.psi:
         return True

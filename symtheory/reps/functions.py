@@ -49,14 +49,15 @@ def symmetrise(
         raise ValueError(
             f"the group is continuous or has over {LARGEST_LISTED:,} elements; pass elements= to average a sample."
         )
-    known_pairs: dict[tuple[int, int], list[tuple[Any, Any]]] = {}
+    bound, pairs = Q, list[tuple[Any, Any]]()
 
     def averaged(X: Any) -> Floats:
-        rows, bound = rows_and_projection(f, symmetry, X)
-        if bound.shape not in known_pairs:
-            known_pairs[bound.shape] = list(_matrices(bound, chosen))
-        terms = (evaluate(f, rows @ phi.T, bound) @ psi for phi, psi in known_pairs[bound.shape])
-        return np.asarray(sum(terms) / len(chosen))
+        nonlocal bound, pairs
+        rows = as_rows(X, "X", Q)
+        if not pairs:  # only a first call shows whether f has a single output
+            bound = rows_and_projection(f, symmetry, rows)[1]
+            pairs = list(_matrices(bound, chosen))
+        return np.asarray(sum(evaluate(f, rows @ phi.T, bound) @ psi for phi, psi in pairs) / len(pairs))
 
     return averaged
 

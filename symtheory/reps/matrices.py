@@ -59,6 +59,12 @@ def numeric(matrix: Matrix) -> Matrix:
     return sparse.csc_array(np.array(matrix.tolist(), dtype=np.float64)) if is_exact(matrix) else matrix
 
 
+def on_channels(matrix: Floats | Sparse, count: int) -> Floats:
+    """Return what a matrix does to the `count` channels of the first node, wherever it moves that node."""
+    columns = sparse.csc_array(matrix[:, :count]).toarray()
+    return np.asarray(columns.reshape(-1, count, count).sum(axis=0))
+
+
 def dense(matrix: Matrix) -> Floats:
     require_entries(matrix.shape[0] ** 2, "a dense matrix of this representation", "use a smaller one")
     return np.asarray(numeric(matrix).toarray())

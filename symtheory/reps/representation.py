@@ -140,9 +140,7 @@ class Representation:
 
     @property
     def _coordinate_blocks(self) -> Ints:
-        """For each coordinate, the label of the smallest set of coordinates that holds it and that the group
-        preserves.
-        """
+        """For each coordinate, the label of the smallest invariant set of coordinates that holds it."""
         return coordinate_blocks(self._rule)
 
     @property
@@ -201,9 +199,7 @@ class Representation:
         return Representation._of(Outer(both, self._rule, right._rule))
 
     def channels(self, count: int) -> Representation:
-        """Return the representation on `count` numbers at each coordinate, as in `X.reshape(samples, nodes *
-        count)`.
-        """
+        """Return the action on `count` numbers at each coordinate, as in `X.reshape(samples, nodes * count)`."""
         if whole_number(count, "count") == 1:
             return self
         return self.tensor(Representation.trivial(self.group, count))

@@ -13,7 +13,7 @@ from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.naming import group_name
 from symtheory.groups.permutations.permutation_group import require_group
-from symtheory.reps import Projection, Representation, Symmetry, as_projection
+from symtheory.reps import Projection, Representation, Symmetry, as_projection, matrices
 from symtheory.reps.naming import projection_on
 from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
 
@@ -158,9 +158,9 @@ def _on_channels(image: Floats, on_nodes: Floats) -> Floats:
     """Return T with image = on_nodes ⊗ T. If there is none, the columns belong to no node, and T is the image."""
     count = len(image) // len(on_nodes)
     if count * len(on_nodes) == len(image):
-        block = image[:, :count].reshape(-1, count, count).sum(axis=0)
+        block = matrices.on_channels(image, count)
         if np.array_equal(np.kron(on_nodes, block), image):
-            return np.asarray(block)
+            return block
     return image
 
 

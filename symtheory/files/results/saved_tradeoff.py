@@ -1,7 +1,6 @@
 """The saved form of a `Tradeoff` and of a `Verification`."""
 
 import dataclasses
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,7 +57,7 @@ def rebuilt(saved: Document) -> Any:
     }
     model = LinearModel(**arguments, nodes=saved["inputs"]["nodes"])
     if saved["inputs"]["layouts"]:
-        model = model._with_layouts(*map(_layout, saved["inputs"]["layouts"]))
+        model = model._with_layouts(*map(Layout.from_dict, saved["inputs"]["layouts"]))
     symmetries = {name: Projection._from_dict(Q) for name, Q in saved["inputs"]["symmetries"].items()}
     if any(Q.shape != model.shape for Q in symmetries.values()):
         raise ValueError(f"its symmetries do not all fit a theta of shape {model.shape}")
@@ -82,9 +81,3 @@ def rebuilt(saved: Document) -> Any:
 
 def _packed(value: Any) -> Any:
     return packed(value) if sparse.issparse(value) else np.asarray(value).tolist()
-
-
-def _layout(saved: Document) -> Layout:
-    return replace(
-        Layout.from_dict(saved), labels=saved["labels"] and tuple(saved["labels"]), how=saved["how"]
-    )

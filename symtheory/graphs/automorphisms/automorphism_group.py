@@ -51,9 +51,7 @@ class GraphSymmetries(Structure):
         return self.on_parts.order * self.lineup.shuffle_count
 
     def _weighted_rank(self, weights: Ints) -> int:
-        """Return the weighted rank: the parts' orbitals, and for each orbit of families the pairs in different
-        members.
-        """
+        """Count the parts' orbitals and, for each orbit of families, the pairs in different members."""
         lineup, roots = self.lineup, self.on_parts.action.orbit_roots
         # Each orbit within a part, or within a first member, has one place that is in first members only.
         totals = np.concatenate([[0], np.cumsum(weights[lineup.nodes] * lineup.is_first)])

@@ -17,9 +17,8 @@ _QUICKLY_EXACT = 12  # rows
 _CLIMBS = 50
 _NO_PROGRESS = 1e-6  # a climb that gains less than this share has arrived
 _MARGIN = 1e-9  # added to a certified upper bound; far more than the rounding of one eigenvalue
-_SHORTEST = (
-    1e-9  # the least length relative to the longest vector, which keeps the certificate's weights positive
-)
+# The least length relative to the longest vector, which keeps the certificate's weights positive.
+_SHORTEST = 1e-9
 _WORK = 3e8  # entries to multiply in the relaxation, which gets from 20 to 300 sweeps
 
 

@@ -17,9 +17,8 @@ FARTHEST = 8
 """Forecasts go up to so many times the rows; experiments/forecasts.py measures their error that far."""
 FARTHEST_IF_DEPENDENT = 2
 
-_SATURATED = (
-    0.8  # the degrees of freedom, as a share of the rows, past which a fit says little of larger ones
-)
+# The degrees of freedom, as a share of the rows, past which a fit says little of larger ones.
+_SATURATED = 0.8
 _MARGIN = 0.6  # the part of a forecast change that may be wrong
 _NEIGHBOURLY = 0.3  # the correlation of neighbouring rows from which they count as dependent
 _DISTINCT = 0.15  # the share by which the degrees of freedom of two penalties must differ to try both

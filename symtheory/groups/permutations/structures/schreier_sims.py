@@ -138,9 +138,7 @@ class Chain:
         return g
 
     def _remainder(self, batch: Ints, start: int) -> tuple[Ints, int] | None:
-        """Sift a batch, and return the residue of some non-member with the level that stopped it; None if all
-        belong.
-        """
+        """Sift a batch. Return a non-member's residue with the level that stopped it, or None if all belong."""
         for depth, level in enumerate(self.levels[start:], start):
             positions = level.position[batch[:, level.point]]
             if positions.min() < 0:
