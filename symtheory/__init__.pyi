@@ -16,6 +16,7 @@ from .files.node_files import read_clusters as read_clusters
 from .files.results import load as load
 from .files.results import load_symmetry as load_symmetry
 from .files.results import save_symmetry as save_symmetry
+from .files.samples import read_series as read_series
 from .graphs.automorphisms.automorphism_group import automorphisms as automorphisms
 from .graphs.coarsening.coarsening import Coarsening as Coarsening
 from .graphs.coarsening.coarsening import coarsen as coarsen
@@ -57,6 +58,7 @@ from .learning.regressor import EquivariantRegressor as EquivariantRegressor
 from .learning.scaler import InvariantScaler as InvariantScaler
 from .learning.selection import Selection as Selection
 from .learning.selector import SymmetrySelector as SymmetrySelector
+from .learning.series.windows import windows as windows
 from .montecarlo.inputs import StudentT as StudentT
 from .montecarlo.risk_gap import risk_gap as risk_gap
 from .montecarlo.simulation import simulate as simulate

@@ -4,25 +4,28 @@ from pathlib import Path
 from typing import Any
 
 from symtheory._core.checks import one_of
-from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading
+from symtheory.cli.options import Candidates, DataFiles, DataReading, Fitting, GraphReading
 from symtheory.cli.output import Report
 from symtheory.cli.reading import graph_and_nodes
 from symtheory.files.datasets import read_dataset
+from symtheory.files.shapes import Reading
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.window import Window
+from symtheory.learning.series.window import Window
 from symtheory.studies.candidates import Domain
 
 _INTERCEPTS = {"invariant": True, "free": "free", "none": False}
 
 
 def read_data(
-    files: DataFiles, wanted: Candidates, reading: GraphReading, report: Report
+    files: DataFiles, table: DataReading, wanted: Candidates, reading: GraphReading, report: Report
 ) -> tuple[Dataset, Dataset, Domain]:
     """Return the samples to learn from, those that are held out, and what the symmetries act on."""
     targets = _targets(files)
     graph, nodes = graph_and_nodes(wanted.graph, reading, report)
     channels = files.in_channels, files.out_channels
-    data, held = read_dataset(files.x_file, targets, nodes, channels, files.holdout, report.say)
+    data, held = read_dataset(
+        files.x_file, targets, Reading.of(**vars(table)), nodes, channels, files.holdout, report.say
+    )
     return data, held, Domain(data.layouts[0], graph, reading.tolerance)
 
 

@@ -117,7 +117,7 @@ class DataFiles:
         Path | None, Argument(metavar="[Y_FILE]", help="Targets likewise, or one invariant column.")
     ] = None
     horizon: Annotated[
-        int | None, Option(min=1, metavar="H", help="X_FILE is a series: predict it H rows ahead.")
+        int | None, Option(min=1, metavar="H", help="X_FILE is a series: predict it H steps ahead.")
     ] = None
     lags: Annotated[
         int | None, Option(min=1, metavar="L", help="From the series' last L rows. [default: 1]")
@@ -127,6 +127,30 @@ class DataFiles:
     ] = None
     in_channels: Annotated[int, Option(min=1, metavar="C", help="Columns of X_FILE for each node.")] = 1
     out_channels: Annotated[int, Option(min=1, metavar="C", help="Columns of Y_FILE for each node.")] = 1
+
+
+@dataclass(frozen=True)
+class DataReading:
+    """How to read a data file. An error names the option that it needs."""
+
+    time: Annotated[
+        str | None, Option(metavar="COL,COL", help="The columns of times, the largest unit first.")
+    ] = None
+    node_column: Annotated[
+        str | None, Option(metavar="COL", help="The column that names each row's node.")
+    ] = None
+    value_column: Annotated[str | None, Option(metavar="COL", help="The column with that node's value.")] = (
+        None
+    )
+    missing: Annotated[
+        str | None,
+        Option(metavar="CODE,CODE", help="What stands for a missing value, such as -999; or none."),
+    ] = None
+    drop: Annotated[str | None, Option(metavar="COL,COL", help="Columns to leave out.")] = None
+    date_format: Annotated[
+        str | None, Option(metavar="FORMAT", help="How dates are written, such as %d/%m/%Y.")
+    ] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252. [default: utf-8]")] = None
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,16 @@ def _is_pandas(table: Any) -> bool:
     return is_instance(table, "pandas", "DataFrame")
 
 
+def as_pandas(table: Any) -> Any:
+    """Return any frame, or a pandas series, as a pandas frame; None for an array."""
+    import pandas as pd
+
+    if isinstance(table, pd.DataFrame | pd.Series):
+        return pd.DataFrame(table)
+    frame = _frame(table)
+    return None if frame is None else pd.DataFrame({name: frame[name].to_numpy() for name in frame.columns})
+
+
 def labels_of(table: Any) -> list[str] | None:
     """Return a frame's column labels, with the levels of a MultiIndex joined by "_"; None for an array."""
     frame = table if _is_pandas(table) else _frame(table)
@@ -46,7 +56,9 @@ def _as_text(labels: Any) -> list[str]:
 
 
 def values_of(table: Any) -> Any:
-    """Return something that NumPy can read: a frame's entries, and anything else as it is."""
+    """Return something that NumPy can read: a frame's entries, NaN for what is masked, and anything else as it is."""
+    if isinstance(table, np.ma.MaskedArray):
+        return np.where(table.mask, np.nan, table.data)
     if _is_pandas(table):  # scikit-learn reads it through Narwhals
         return table.set_axis(range(table.shape[1]), axis=1) if table.columns.has_duplicates else table
     frame = _frame(table)

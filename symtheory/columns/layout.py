@@ -87,6 +87,10 @@ class Layout:
         """The labels, node by node."""
         return None if self.labels is None else [self.labels[index] for index in self.order]
 
+    def title(self, column: int | np.integer[Any]) -> str:
+        """Return a column's label or, if it has none, its number from 1."""
+        return self.labels[column] if self.labels else f"column {column + 1}"
+
     @property
     def reorders(self) -> bool:
         """Whether the table's own order is another than node by node."""

@@ -15,6 +15,7 @@ from symtheory._core.backends import get_backend
 from symtheory._core.backends.backend import Backend
 from symtheory._core.checks import one_of
 from symtheory._core.types import Floats, Scalar
+from symtheory.least_squares.completion import MissingCells, hat_of
 from symtheory.least_squares.fit import Fit, predictor_of
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.risk_estimates import RiskEstimate
@@ -81,12 +82,12 @@ class Estimator:
         data, constraint = problem.training, problem.constraint
         mean_x, mean_y = data.centre()
         origin, intercept = constraint.absorbed_input(mean_x), constraint.absorbed_output(mean_y)
-        roots = np.sqrt(data.weights)[:, None]
-        fitted = call_fit(
-            self, constraint.whole, roots * (data.X - origin), roots * (data.Y - intercept), rng
-        )
+        rows = np.flatnonzero(data.weights)
+        roots = np.sqrt(data.weights[rows])[:, None]
+        X, Y = roots * (data.X[rows] - origin), roots * (data.Y[rows] - intercept)
+        fitted = call_fit(self, constraint.whole, X, Y, rng)
         if predictor := predictor_of(fitted):
-            if (data.weights != 1).any():
+            if (roots != 1).any():
                 raise ValueError(
                     f"{self.name}'s fit is no matrix, so its rows cannot be weighted; drop sample_weight."
                 )
@@ -97,6 +98,19 @@ class Estimator:
         if theta.shape != constraint.whole.shape:
             raise ValueError(f"{self.name}'s fit has the shape {theta.shape}, not {constraint.whole.shape}.")
         return problem.fitted(lambda X: X @ theta)
+
+    def _completed(
+        self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
+    ) -> Problem:
+        """Return the problem with its missing targets set to what this fit then predicts, which leaves them out."""
+        hat = hat_of(problem, lambda each: self._solve(each, deepcopy(rng)))
+        found = missing.if_unique(missing.by_repetition, problem, hat)
+        if found is None:
+            raise ValueError(
+                f"the measured targets do not settle the {self.name} fit; give it a penalty, or drop the rows "
+                "with missing targets."
+            )
+        return found
 
     # Optional: tuning
 
@@ -172,7 +186,7 @@ def _shifted(predictor: Callable[[Floats], Any], origin: Floats, k: int, X: Floa
 
 # Each of these computes the fit in another way, or states a fact about it.
 _ABOUT_THE_FIT = (
-    "solver", "_needs_data", "_solve", "_scaled",
+    "solver", "_needs_data", "_solve", "_completed", "_scaled",
     "risk", "_approximate_risk", "_trial_variances", "_tail", "_estimated_risk",
 )  # fmt: skip
 

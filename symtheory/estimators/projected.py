@@ -14,6 +14,7 @@ from symtheory._core.types import Array, Floats, Scalar
 from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
 from symtheory.least_squares.blocks import stacked
+from symtheory.least_squares.completion import MissingCells, hat_of
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
@@ -53,6 +54,11 @@ class Projected(Estimator):
         free = problem.training.free
         linear = ProjectedPath(problem.constraint, *free.spectra).linear(self.ridge)
         return problem.fitted(linear, partial(free.degrees_of_freedom, self.ridge))
+
+    def _completed(
+        self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
+    ) -> Problem:
+        return completed_freely(problem, missing, self._solve, self.ridge)
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Projected:
@@ -165,3 +171,19 @@ def weakened(problem: Problem, error: Callable[[float], float]) -> float:
     # Past the largest eigenvalue the error is too flat to show the way.
     lowered = free.downhill(error, min(free.best, free.eigenvalue_range[1]), 1 / _STEP, free.margin)
     return min(free.best, lowered, key=error)
+
+
+def completed_freely(
+    problem: Problem, missing: MissingCells, solve: Callable[[Problem], Fit], ridge: float
+) -> Problem:
+    """Complete the targets for a fit that starts from the free one, so that it is the free fit to the measured cells.
+
+    That says nothing of an output that was never measured, which is left out by taking `solve`'s own predictions.
+    """
+    problem = problem.with_targets(missing.for_tied(problem.unconstrained, ridge).training.Y)
+    if missing.shares.all():
+        return problem
+    never_measured = MissingCells(
+        problem.training.Y, missing.is_missing & (missing.shares == 0), missing.weights
+    )
+    return never_measured.by_repetition(problem, hat_of(problem, solve)) or problem

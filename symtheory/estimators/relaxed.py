@@ -14,6 +14,7 @@ from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, with_ridge
 from symtheory.estimators.projected import Projected
 from symtheory.estimators.tied import Tied, TiedSolver
+from symtheory.least_squares.completion import EXACT, MissingCells, firm_ridge, hat_of
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import FreeSolver, Solver
@@ -73,6 +74,21 @@ class Relaxed(Estimator):
             return Tied(self.ridge)._solve(problem)
         paths = TwoPaths(problem, problem.training.free.spectra[0])
         return paths.fit(*_path_ridges(self.stiffness, self.ridge), self.stiffness)
+
+    def _completed(
+        self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
+    ) -> Problem:
+        if not self.stiffness:
+            return problem.with_targets(missing.for_tied(problem.unconstrained, self.ridge).training.Y)
+        if self.stiffness == math.inf or problem.constraint.is_unconstrained:
+            return missing.for_tied(problem, self.ridge)
+        hat = hat_of(problem, self._solve)
+        if found := missing.for_least_squares(problem, hat, self.ridge):
+            return found
+        # A slight ridge settles what the measured targets leave open, and the fit itself then mends the rest.
+        firm = Relaxed(self.stiffness, max(self.ridge, firm_ridge(problem)))
+        start = missing.by_gradients(problem, hat_of(problem, firm._solve), EXACT / 1000) or problem
+        return missing.by_gradients(start, hat) or super()._completed(start, missing)
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Relaxed:

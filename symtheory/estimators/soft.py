@@ -13,7 +13,14 @@ from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Floats, Scalar
 from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
-from symtheory.estimators.projected import ProjectedFold, ProjectedPath, ProjectedSolver, weakened
+from symtheory.estimators.projected import (
+    ProjectedFold,
+    ProjectedPath,
+    ProjectedSolver,
+    completed_freely,
+    weakened,
+)
+from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import FreeSolver, Solver
@@ -65,6 +72,11 @@ class Soft(Estimator):
 
         intercept = (1 - t) * problem.intercept(projected) + t * data.intercept(free)
         return Fit(linear, intercept, partial(data.free.degrees_of_freedom, self.ridge))
+
+    def _completed(
+        self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
+    ) -> Problem:
+        return completed_freely(problem, missing, self._solve, self.ridge)
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Soft:

@@ -15,6 +15,7 @@ from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
 from symtheory.estimators.projected import Projected
 from symtheory.least_squares.blocks import blocks_of, stacked
+from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.risk_estimates import RiskEstimate, tied_estimate
@@ -45,6 +46,11 @@ class Tied(Estimator):
             return Projected(self.ridge)._solve(problem)
         linear = problem.constraint.linear([part.weights(self.ridge) for part in problem.tied.spectra])
         return problem.fitted(linear, partial(problem.tied.degrees_of_freedom, self.ridge))
+
+    def _completed(
+        self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
+    ) -> Problem:
+        return missing.for_tied(problem, self.ridge)
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Tied:

@@ -1,22 +1,26 @@
-"""From two tables, or from one series, to a `Dataset`."""
+"""From two tables, or from one series, to a `Dataset`, with remarks on how they were read."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
 from symtheory.columns.names import Nodes, some
+from symtheory.files.data_file import DataFile
 from symtheory.files.io import PathLike
-from symtheory.files.samples import DataFile, read_pair, read_samples
-from symtheory.files.times import check_times
-from symtheory.learning.dataset import Dataset
+from symtheory.files.samples import read_pair, read_samples
+from symtheory.files.shapes import Reading
+from symtheory.learning.dataset import Dataset, missing_counts
 from symtheory.learning.holdout import hold_out
-from symtheory.learning.window import Window
+from symtheory.learning.series.axis import NO_AXIS
+from symtheory.learning.series.window import Window, beginnings, first_used
 
 
 def read_dataset(
     x_path: PathLike,
     targets: PathLike | Window,
+    reading: Reading,
     nodes: Nodes = None,
     channels: tuple[int, int] = (1, 1),
     holdout: float | None = None,
@@ -27,29 +31,66 @@ def read_dataset(
     The targets are a second file, or the later rows of the first as a `Window` cuts them.
     """
     if isinstance(targets, Window):
-        x = read_samples(x_path, nodes, targets.channels)
-        remark(str(x))
-        check_times(x, remark)
-        data = Dataset.of_series(x.values, x.layout, targets)
-        source = {"x": x.path, "horizon": targets.horizon, "lags": targets.lags}
+        x = y = read_samples(x_path, nodes, targets.channels, reading, targets)
+        remark(f"{x}\n{x.axis or NO_AXIS}")
+        data = Dataset.of_series(x.values, x.layout, replace(targets, step=x.axis.step if x.axis else None))
+        source: dict[str, Any] = {"x": x.path, "horizon": targets.horizon, "lags": targets.lags}
     else:
-        x, y = read_pair(x_path, targets, nodes, channels)
+        x, y = read_pair(x_path, targets, nodes, channels, reading)
         remark(f"{x}\n{y}")
         data = replace(Dataset.of(x.values, y.values), layouts=(x.layout, y.layout))
         source = {"x": x.path, "y": y.path}
+    source["reading"] = asdict(replace(reading, date_format=x.axis.date_format if x.axis else None))
     kept, held = hold_out(replace(data, source=source), holdout)
-    (d, k), more = data.shape, f", and {len(held.X):,} more held out" if holdout else ""
-    remark(f"{len(kept.X):,} samples of {d:,} inputs and {k:,} outputs to learn from{more}.")
-    _remark_on_constants(x, len(x.values) - len(data.X) + len(kept.X), remark)
-    return kept, held
+    rows = len(x.values) - len(data.X) + len(kept.X)
+    missing = missing_counts(y.values, y.layout)
+    notes = [*_missing_notes(missing, is_series=x is y), *_late_notes(x, kept), *_constant_notes(x, rows)]
+    for note in notes:
+        remark(note)
+    account = {"time": x.axis and x.axis.as_dict(), "missing": missing, "notes": notes}
+    (d, k), more = data.shape, f", and {np.count_nonzero(held.weights):,} more held out" if holdout else ""
+    remark(
+        f"{np.count_nonzero(kept.weights):,} samples of {d:,} inputs and {k:,} outputs to learn from{more}."
+    )
+    return replace(kept, account=account), held
 
 
-def _remark_on_constants(x: DataFile, rows: int, remark: Callable[[str], None]) -> None:
+def _missing_notes(missing: dict[str, Any], *, is_series: bool) -> Iterator[str]:
+    if columns := missing["columns"]:
+        count, total, most = missing["count"], missing["of"], max(columns, key=columns.get)
+        filled = ", and a missing input is the last value before it" if is_series else ""
+        yield (
+            f"Missing values: {count:,} of {total:,} ({count / total:.1%}), the most in {most!r} ({columns[most]:,}). "
+            f"A missing target is left out of the fit and of every error{filled}."
+        )
+
+
+def _late_notes(x: DataFile, kept: Dataset) -> Iterator[str]:
+    if kept.window is None:
+        return
+    first_rows, is_unseen = beginnings(x.values), kept.is_missing.all(axis=0)
+    start = first_used(first_rows, len(x.values))
+    late, unseen = (
+        [x.layout.title(column) for column in np.flatnonzero(each)]
+        for each in ((first_rows > start) & ~is_unseen, is_unseen)
+    )
+    if start > first_rows.min():
+        waited = [x.layout.title(column) for column in np.flatnonzero(first_rows == start)]
+        yield f"Learning starts {start:,} rows in, at the first value of {some(waited)}."
+    if late:
+        yield f"Beginning late: {some(late)}. Until then such a node is no target, and as an input it is a constant."
+    if unseen:
+        yield (
+            f"Without any value to learn from: {some(unseen)}. Such a node is kept apart: its forecast "
+            "is its last value, and the other forecasts do not use it."
+        )
+
+
+def _constant_notes(x: DataFile, rows: int) -> Iterator[str]:
     """Remark on constant columns. A stuck sensor is unlike every other node, which counts against symmetry."""
-    names = x.layout.labels or [f"column {place + 1}" for place in range(x.layout.width)]
-    constant = [names[column] for column in np.flatnonzero(np.ptp(x.values[:rows], axis=0) == 0)]
-    if len(constant) == len(names):
+    is_constant = np.fmin.reduce(x.values[:rows]) == np.fmax.reduce(x.values[:rows])
+    if is_constant.all():
         raise ValueError(f"every column of {x.path} is constant, so there is nothing to learn from.")
-    if constant:
+    if constant := [x.layout.title(column) for column in np.flatnonzero(is_constant)]:
         verb = "is" if len(constant) == 1 else "are"
-        remark(f"Note: in {x.path}, {some(constant)} {verb} constant; a faulty sensor is better left out.")
+        yield f"Note: in {x.path}, {some(constant)} {verb} constant; a faulty sensor is better left out."

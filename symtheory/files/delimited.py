@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import csv
-import io
 import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
 from typing import NoReturn
 
 import numpy as np
+from numpy.dtypes import StringDType
 
-from symtheory._core.types import Floats
+from symtheory._core.types import Floats, Mask
 from symtheory.files.io import PathLike, read_text
 
 _NUMBER = re.compile(r"[+\-−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+\-−]?[0-9]+)?")
@@ -23,12 +24,6 @@ _COMMENT = re.compile(r"\s*[#%]+(\s|$)")
 _SAMPLE = 200  # lines that decide the delimiter
 _MOST_TITLE_ROWS = 6
 _MISSING = {"", "nan", "na", "null", "none", "inf"}
-
-INDEX_HEADERS = {"", "unnamed0", "index", "id", "row", "frame", "step", "sample"}
-TIME_HEADERS = {
-    "t", "ts", "time", "times", "timestamp", "timestep", "unixts", "unixtime", "date", "datetime", "year",
-    "month", "week", "day", "hour",
-}  # fmt: skip
 
 
 def is_number(cell: str) -> bool:
@@ -82,39 +77,42 @@ class Table:
     def fail(self, row: int, problem: str) -> NoReturn:
         raise ValueError(f"{self.path}, line {self.lines[row]}: {problem}.")
 
-    def numbers(self, columns: Sequence[int]) -> Floats:
-        """The given columns as finite floats, with decimal points or decimal commas."""
-        cells = [row[column] for row in self.rows for column in columns]
+    def fail_on_width(self, line: int, count: int, width: int) -> NoReturn:
+        hint = (
+            "does a name hold a space?"
+            if self.delimiter == " "
+            else "is a delimiter missing, or one too many?"
+        )
+        raise ValueError(f"{self.path}, line {line} has {count} cells, but most have {width}; {hint}")
 
-        def fail(index: int, problem: str) -> NoReturn:
-            row, column = divmod(index, len(columns))
-            self.fail(row, f"column {columns[column] + 1} {problem}")
+    def numbers(self, columns: Sequence[int], missing: Collection[str] = (), remedy: str = "") -> Floats:
+        """The given columns as finite floats, with decimal points or decimal commas. The `missing` marks give NaN."""
+        cells = np.array(self.rows, dtype=StringDType())[:, columns]
+        is_missing, has_comma = np.isin(cells, list(missing)), np.strings.find(cells, ",") >= 0
 
-        with_comma = [index for index, cell in enumerate(cells) if "," in cell and is_number(cell)]
-        if with_comma:
-            example = cells[with_comma[0]]
-            if (point := next((cell for cell in cells if "." in cell), None)) is not None:
-                fail(
-                    with_comma[0],
-                    f"holds {example!r}, but {point!r} has a point; write no thousands separators",
-                )
-            if self.delimiter != ";" and all(
-                _MAYBE_THOUSANDS.fullmatch(cells[index]) for index in with_comma
-            ):
-                fail(
-                    with_comma[0],
-                    f"holds {example!r}, which may be a decimal or thousands; use decimal points",
-                )
-        values = np.array([_to_float(cell) for cell in cells])
-        if not np.isfinite(values).all():
-            index = int(np.isfinite(values).argmin())
-            found = f"holds {cells[index][:40]!r}" if cells[index] else "is empty"
-            fail(index, f"{found}, where a finite number must stand")
-        return values.reshape(len(self.rows), len(columns))
+        def fail(places: Mask, problem: str) -> NoReturn:
+            row, column = np.argwhere(places)[0]
+            found = f"holds {cells[row, column][:40]!r}" if cells[row, column] else "is empty"
+            self.fail(row, f"column {columns[column] + 1} {found}, {problem}")
 
-
-def _to_float(cell: str) -> float:
-    return float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else math.nan
+        plain = np.strings.replace(np.strings.replace(cells, ",", "."), "−", "-")
+        plain[is_missing] = "nan"
+        try:
+            values = plain.astype(np.float64)
+            is_bad = ~np.isfinite(values) | (np.strings.find(cells, "_") >= 0)  # Python reads 1_2 as 12
+        except ValueError:
+            is_bad = ~np.vectorize(is_number)(cells.astype(object))
+        if (is_bad := is_bad & ~is_missing).any():
+            fail(is_bad, f"where a finite number must stand{remedy}")
+        if has_comma.any() and (points := cells[(np.strings.find(cells, ".") >= 0) & ~is_missing]).size:
+            fail(has_comma, f"but {points[0]!r} has a point; write no thousands separators")
+        if (
+            has_comma.any()
+            and self.delimiter != ";"
+            and all(map(_MAYBE_THOUSANDS.fullmatch, cells[has_comma]))
+        ):
+            fail(has_comma, "which may be a decimal or thousands; use decimal points")
+        return np.asarray(values)
 
 
 def read_table(path: PathLike) -> Table:
@@ -130,52 +128,47 @@ def text_lines(text: str) -> tuple[list[str], list[str]]:
 
 
 def parse_table(text: str, path: str) -> Table:
-    lines, remarks = text_lines(text)
-    delimiter = _delimiter([line for line in lines if line.strip()][-_SAMPLE:])
-    found = split_lines(lines, delimiter, path)
+    table, width = find_table(*text_lines(text), path)
+    used = [index for index, cells in enumerate(zip_longest(*table.rows)) if any(cells)]
+    for line, row in zip(table.lines, table.rows, strict=True):
+        if len(row) <= used[-1] or any(row[width:]):
+            table.fail_on_width(line, len(row), width)
+    return replace(table, rows=[row[used[0] : used[-1] + 1] for row in table.rows])
+
+
+def find_table(lines: list[str], remarks: list[str], path: str, most: int | None = None) -> tuple[Table, int]:
+    """Return the rows below any titles, or the first `most`, and their usual width. They may yet differ in that."""
+    delimiter = _delimiter([line for line in lines if line and not line.isspace()][-_SAMPLE:])
+    found = split_lines(lines, delimiter, path, most)
     if not found:
         raise ValueError(f"{path} holds no data.")
     counts = Counter(len(row) for _, row in found)
     width = max(counts, key=lambda size: (counts[size], size == len(found[-1][1])))
     # "#word" is a comment, unless it has the shape of the data: a hashtag can name a node.
     hashed = {line for line, row in found if len(row) != width and row[0].startswith(("#", "%"))}
-    remarks += [lines[line - 1].strip() for line in sorted(hashed)]
+    remarks = remarks + [lines[line - 1].strip() for line in sorted(hashed)]
     found = [(line, row) for line, row in found if line not in hashed]
     first_line, header = found[0]
     if len(header) == width - 1 and not is_number(header[0]):
-        is_square = len(found) == width
         are_all_quoted = lines[first_line - 1].count('"') == 2 * len(header)
-        if is_square or (are_all_quoted and lines[found[-1][0] - 1].startswith('"')):
+        if len(found) == width or (are_all_quoted and lines[found[-1][0] - 1].startswith('"')):
             header.insert(0, "")  # R writes no cell above the row names
     start = _first_row(found, width, delimiter)
     remarks += [delimiter.join(row).strip(delimiter) for _, row in found[:start]]
-    table = Table(
+    return Table(
         path, [row for _, row in found[start:]], [line for line, _ in found[start:]], remarks, delimiter
-    )
-    used = [
-        index for index in range(max(counts)) if any(index < len(row) and row[index] for row in table.rows)
-    ]
-    for index, row in enumerate(table.rows):
-        if len(row) <= used[-1] or any(row[width:]):
-            hint = (
-                "; is a delimiter missing, or one too many?"
-                if delimiter != " "
-                else "; does a name hold a space?"
-            )
-            raise ValueError(
-                f"{path}, line {table.lines[index]} has {len(row)} cells, but most have {width}{hint}"
-            )
-    return replace(table, rows=[row[used[0] : used[-1] + 1] for row in table.rows])
+    ), width
 
 
-def split_lines(lines: list[str], delimiter: str, path: str) -> list[tuple[int, list[str]]]:
-    """The rows that hold anything, with their line numbers."""
-    if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True)
+def split_lines(
+    lines: list[str], delimiter: str, path: str, most: int | None = None, empty_width: float = math.inf
+) -> list[tuple[int, list[str]]]:
+    """The first `most` rows that hold anything, or `empty_width` empty cells, with their line numbers."""
+    spaced = (line.replace("\t", " ").strip() if delimiter == " " else line for line in lines)
+    reader = csv.reader((f"{line}\n" for line in spaced), delimiter=delimiter, skipinitialspace=True)
     rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
     try:
-        return [(line, row) for line, row in rows if any(row)]
+        return list(islice(((line, row) for line, row in rows if any(row) or len(row) >= empty_width), most))
     except csv.Error as error:
         raise ValueError(f"{path} is not a table: {error}; look for a stray quotation mark.") from None
 
@@ -212,7 +205,9 @@ def _first_row(found: list[tuple[int, list[str]]], width: int, delimiter: str) -
     start = 0
     for index, (line, row) in enumerate(found[: min(_MOST_TITLE_ROWS, len(found) - 1)]):
         cells = [cell for cell in row if cell]
-        is_odd = len(row) != width or len(cells) < filled - 1
+        # A header is wider than the rows below it if those lack their last, empty cells.
+        is_wide_header = len(row) > width and delimiter != " " and any(map(is_number, found[index + 1][1]))
+        is_odd = (len(row) != width and not is_wide_header) or len(cells) < filled - 1
         is_lone = len(cells) == 1 < filled
         if not is_odd and not is_lone:
             break

@@ -9,8 +9,9 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, Any, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -20,24 +21,48 @@ _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 
 
 def read_bytes(path: PathLike) -> bytes:
+    with _opened(path) as file:
+        return file.read()
+
+
+@contextmanager
+def _opened(path: PathLike) -> Iterator[IO[bytes]]:
+    opener: Any = gzip.open if Path(path).suffix == ".gz" else open
     try:
-        content = Path(path).read_bytes()
-        return gzip.decompress(content) if Path(path).suffix == ".gz" else content
+        with opener(path, "rb") as file:
+            yield file
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def read_text(path: PathLike) -> str:
+def read_text(path: PathLike, encoding: str | None = None, lines: int | None = None) -> str:
+    """Return a file's text, or its first `lines`. It is UTF-8, unless the file's reader takes an `encoding`."""
     try:
-        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").read()
-    except UnicodeDecodeError:
+        with _opened(path) as file, io.TextIOWrapper(file, encoding or "utf-8") as text:
+            return "".join(islice(text, lines)).removeprefix("\ufeff")
+    except LookupError:
+        raise ValueError(f"there is no encoding {encoding!r}; give one such as cp1252 or utf-16.") from None
+    except UnicodeError:
+        name, other = (
+            (encoding or "utf-8").upper(),
+            ", or name its encoding, as in --encoding cp1252" * bool(encoding),
+        )
         raise ValueError(
-            f"{path} is not UTF-8 text; save it as UTF-8 ('CSV UTF-8' in a spreadsheet)."
+            f"{path} is not {name} text; save it as UTF-8 ('CSV UTF-8' in a spreadsheet){other}."
         ) from None
 
 
 def suffix_of(path: PathLike) -> str:
     return Path(str(path).removesuffix(".gz")).suffix.lower()
+
+
+@contextmanager
+def about(path: PathLike) -> Iterator[None]:
+    """Put a file's name before the message of an error in its contents."""
+    try:
+        yield
+    except ValueError as error:
+        raise type(error)(f"{path}: {error}.") from None
 
 
 @contextmanager

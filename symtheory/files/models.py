@@ -22,7 +22,8 @@ from symtheory.files.results.documents import (
 )
 from symtheory.files.results.migrations import migrated_model
 from symtheory.learning.model import FittedModel
-from symtheory.learning.window import Window
+from symtheory.learning.series.axis import Step
+from symtheory.learning.series.window import Window
 
 _ARRAYS = {"theta", "intercept", "nodes"}
 _SIDES = "inputs", "outputs"
@@ -41,6 +42,7 @@ def save_model(model: FittedModel, path: PathLike) -> Path:
         for name, side in sides.items()
     }
     layout["window"] = model.window and asdict(model.window)
+    layout["reading"] = dict(model.reading)
     layout["channels"] = {name: side.as_dict()["channels"] for name, side in sides.items()}
     arrays: Document = {"theta": model.theta, "intercept": model.intercept, "nodes": np.array(model.nodes)}
     with replacing(path) as scratch, scratch.open("wb") as file:
@@ -65,14 +67,19 @@ def load_model(path: PathLike) -> FittedModel:
         saved_format = int(arrays.get("format", 1))
     require_known_format(path, saved_format)
     with reporting_damage(path, "a saved model"):
-        theta, intercept = (real_array(arrays[name], name) for name in ("theta", "intercept"))
+        theta, intercept = real_array(arrays["theta"], "theta"), arrays["intercept"].astype(np.float64)
+        real_array(
+            intercept[~np.isnan(intercept)], "intercept"
+        )  # NaN is that of an output that was never measured
         if theta.ndim != 2:
             raise ValueError(f"theta has shape {theta.shape}, and is no matrix")
         kind, layout = migrated_model(saved_format, arrays)
         inputs, outputs = (_layout(layout[name], layout["channels"][name]) for name in _SIDES)
         if list(inputs.nodes) != arrays["nodes"].tolist():
             raise ValueError("its nodes are not those of its layout")
-        return kind(theta, intercept, inputs, outputs, layout["window"] and Window(**layout["window"]))
+        if window := layout["window"]:
+            window = Window(**window | {"step": window.get("step") and Step(*window["step"])})
+        return kind(theta, intercept, inputs, outputs, window, dict(layout.get("reading", {})))
 
 
 def _layout(saved: Document, channels: Any) -> Layout:

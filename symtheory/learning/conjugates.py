@@ -12,7 +12,7 @@ import numpy as np
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group, SubgroupLattice
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.trainer import Candidate
+from symtheory.learning.trainer import Candidate, completed
 from symtheory.learning.units import standard_units
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.spectrum import Spectrum, gains
@@ -65,7 +65,7 @@ class BestConjugates:
     def __call__(
         self, X: Floats, Y: Floats, *, groups: Ints | None, in_channels: int, out_channels: int
     ) -> dict[str, Group]:
-        data, found, summary = Dataset.of(X, Y, in_channels, out_channels), {}, None
+        data, found, summary = completed(Dataset.of(X, Y, in_channels, out_channels)), {}, None
         for name, (conjugates, conjugators) in self._classes.items():
             if (key := (name, data.shape, data.channels)) not in self._candidates:
                 self._candidates[key] = Candidate.of(conjugates[0], data, self.fit_intercept)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,12 @@ import pandas as pd
 from sklearn.utils.validation import check_array
 
 from symtheory._core.checks import real_array, whole_number
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Floats, Ints, Mask
 from symtheory.columns.alignment import Layouts, align
 from symtheory.columns.frames import labels_of, row_labels_of, values_of
 from symtheory.columns.layout import Layout
 from symtheory.columns.names import Nodes, as_names
-from symtheory.learning.window import Window
+from symtheory.learning.series.window import Window
 
 _LARGEST = 1e60  # the search for a penalty takes fourth powers
 
@@ -30,8 +31,10 @@ class Dataset:
 
     X: Floats
     Y: Floats
+    """NaN marks a target that was not measured."""
     layouts: Layouts
     weights: Floats
+    """A row without any measured target has none."""
     times: Ints
     """The rows' positions in the whole data set."""
     groups: Ints | None = None
@@ -45,6 +48,8 @@ class Dataset:
     """How the samples were cut from a series, if they were."""
     source: Mapping[str, Any] = field(default_factory=dict)
     """What a saved result tells of where the data came from."""
+    account: Mapping[str, Any] = field(default_factory=dict)
+    """What it tells of their time axis and their missing values."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """A place for decompositions of these rows, which all symmetries share."""
 
@@ -62,7 +67,7 @@ class Dataset:
         if y is None:
             raise ValueError("the fit requires y to be passed, but the target y is None.")
         inputs = _of_safe_magnitude(finite_table(X, "X"), "X")
-        outputs = _of_safe_magnitude(finite_table(y, "y", may_be_flat=True), "y")
+        outputs = _of_safe_magnitude(finite_table(y, "y", are_targets=True), "y")
         if len(inputs) != len(outputs):
             raise ValueError(
                 f"X has shape {inputs.shape} and y {outputs.shape}; pass the same samples as the rows of both."
@@ -72,13 +77,29 @@ class Dataset:
             Layout.of(labels_of(X) or inputs.shape[1], whole_number(in_channels, "in_channels")),
             Layout.of(labels_of(y) or outputs.shape[1], whole_number(out_channels, "out_channels")),
         )
-        weights = row_weights(sample_weight, count)
-        return Dataset(inputs, outputs, layouts, weights, np.arange(count), _group_numbers(groups, count))
+        weights = row_weights(sample_weight, count) * ~np.isnan(outputs).all(axis=1)
+        if not weights.any():
+            raise ValueError("y is NaN in every row that has weight, so there is nothing to learn from.")
+        account: dict[str, Any] = {"time": None, "missing": missing_counts(outputs, layouts[1]), "notes": []}
+        return Dataset(
+            inputs,
+            outputs,
+            layouts,
+            weights,
+            np.arange(count),
+            _group_numbers(groups, count),
+            account=account,
+        )
 
     @staticmethod
     def of_series(series: Floats, layout: Layout, window: Window) -> Dataset:
         """Cut a series into samples. The inputs go node by node, and the outputs keep the series' columns."""
-        X, Y = window.inputs(layout.apply(window.past(series))), series[window.first_target :]
+        if (is_empty := np.isnan(series).all(axis=0)).any():
+            raise ValueError(
+                f"the series has no value at all for {layout.title(is_empty.argmax())!r}; leave that column out."
+            )
+        Y = window.targets(series)
+        X = window.inputs(layout.apply(series[: -window.horizon]))
         return replace(Dataset.of(X, Y), layouts=(layout.lagged(window.lags), layout), window=window)
 
     @property
@@ -89,6 +110,25 @@ class Dataset:
     @property
     def channels(self) -> tuple[int, int]:
         return len(self.layouts[0].channels), len(self.layouts[1].channels)
+
+    @cached_property
+    def is_missing(self) -> Mask:
+        return np.isnan(self.Y)
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether each row that has weight has all its targets."""
+        return not self.is_missing[self.weights > 0].any()
+
+    def judges(self, kept: Ints, held: Ints) -> Floats:
+        """Return the targets of the rows `held`, less the outputs that a fit to the rows `kept` has never seen."""
+        if self.is_complete:
+            return self.Y[held]
+        return np.where(self.is_missing[kept].all(axis=0), np.nan, self.Y[held])
+
+    def with_weight(self) -> Dataset:
+        """Return the rows that have weight."""
+        return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
 
     def take(self, rows: Ints) -> Dataset:
         """Return some of the rows. Folds that the user gave were for all of them, and are dropped."""
@@ -105,29 +145,41 @@ class Dataset:
         return align(self.layouts, (inputs, outputs if self.shape[1] % count == 0 else None))
 
 
-def finite_table(table: Any, name: str, *, may_be_flat: bool = False) -> Floats:
-    """Return a table's entries as floats, or say where one is missing."""
+def missing_counts(values: Floats, layout: Layout) -> dict[str, Any]:
+    """Return how many of a table's values are missing, in all and in each column that lacks any."""
+    counts = np.isnan(values).sum(axis=0)
+    columns = {layout.title(column): int(counts[column]) for column in np.flatnonzero(counts)}
+    return {"count": int(counts.sum()), "of": values.size, "columns": columns}
+
+
+def finite_table(table: Any, name: str, *, are_targets: bool = False) -> Floats:
+    """Return a table's entries as floats. Targets may be one flat column, and NaN or masked where they are missing."""
     values: Floats = check_array(
-        values_of(table), dtype=np.float64, ensure_all_finite=False, ensure_2d=not may_be_flat, allow_nd=True
+        values_of(table), dtype=np.float64, ensure_all_finite=False, ensure_2d=not are_targets, allow_nd=True
     )
     if values.ndim > 2:
         raise ValueError(
             f"{name} has shape {values.shape}; pass a row for each sample, with a node's channels side by side."
         )
-    if np.isfinite(values).all():
+    is_bad = (np.isinf(values) if are_targets else ~np.isfinite(values)).reshape(len(values), -1)
+    if not is_bad.any():
         return values
-    row, *column = np.argwhere(~np.isfinite(values))[0].tolist()
-    place = f"row {row}" + "".join(f", column {index}" for index in column)
+    row, column = np.argwhere(is_bad)[0].tolist()
+    place = f"row {row}, column {column}"
     if labels := labels_of(table):
         index = f"index {table.index[row]!r}, " if row_labels_of(table) else ""
-        place += f" ({index}name {labels[column[0]]!r})"
-    found = "NaN" if np.isnan(values[row, *column]) else "infinity"
-    raise ValueError(f"{name} contains {found} at {place}, counting from 0; fill or drop the missing values.")
+        place += f" ({index}name {labels[column]!r})"
+    if np.isinf(values.reshape(is_bad.shape)[row, column]):
+        raise ValueError(f"{name} contains infinity at {place}, counting from 0; fill or drop it.")
+    raise ValueError(
+        f"{name} contains NaN at {place}, counting from 0, and that column lacks {is_bad[:, column].sum():,} of its "
+        f"{len(values):,} values. Only targets may be missing: fill or drop these, or cut a series with windows()."
+    )
 
 
 def _of_safe_magnitude(values: Floats, name: str) -> Floats:
-    largest = max(values.max(), -values.min())
-    if largest and not 1 / _LARGEST < largest < _LARGEST:
+    largest = max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None))
+    if largest > 0 and not 1 / _LARGEST < largest < _LARGEST:
         raise ValueError(f"{name}'s largest entry is {largest:.3g}; rescale it to between 1e-60 and 1e60.")
     return values
 

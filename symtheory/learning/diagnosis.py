@@ -106,6 +106,12 @@ def diagnoses(
     data: Dataset, candidates: Mapping[str, Candidate], recipes: Sequence[Recipe], *, per_output: bool
 ) -> list[Diagnosis]:
     """Return a diagnosis for each recipe."""
+    table = pd.DataFrame(math.nan, pd.Index(list(candidates), name="group"), COLUMNS)
+    if not data.is_complete:
+        note = "the theory needs every target of a row to be measured; learning curves do not"
+        return [Diagnosis(table, notes=(note,), estimator=str(recipe)) for recipe in recipes]
+    if data.is_missing.any():
+        data = data.with_weight()
     trainers = {name: Trainer(data, candidate, _UNPENALISED) for name, candidate in candidates.items()}
     first = next(iter(trainers.values()))
     plain, unit = first.problem.training.plain, data.shape[1] if per_output else 1
@@ -113,7 +119,6 @@ def diagnoses(
     names = [
         f"{i} (counting from 0)" if labels is None else repr(labels[i]) for i in first.arrangements[0].columns
     ]
-    table = pd.DataFrame(math.nan, pd.Index(list(candidates), name="group"), COLUMNS)
     if reason := too_few_samples(plain):
         return [Diagnosis(table, notes=(reason,), estimator=str(recipe)) for recipe in recipes]
     misfit = {name: _misfit(trainer) / unit for name, trainer in trainers.items()}

@@ -12,6 +12,7 @@ from symtheory._core.checks import whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.dataset import Dataset
+from symtheory.learning.missing import measured_means
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.problem import Problem
@@ -96,9 +97,12 @@ def _standardised(values: Floats) -> Floats:
 
     The risk is mostly that of the largest columns, yet the smallest are fitted too. So half of the total
     goes by a column's size, and half in equal parts.
+    A missing value counts as the mean.
     """
-    centred = values.compress((values != values[:1]).any(axis=0), axis=1)
-    centred -= centred.sum(axis=0) / max(1, len(values))
+    varies = np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf)
+    centred = values.compress(varies, axis=1)
+    centred -= measured_means(centred, np.ones(len(values)))
+    centred[np.isnan(centred)] = 0
     squares = np.einsum("ij,ij->j", centred, centred)
     centred *= np.sqrt((1 / squares + len(squares) / (squares.sum() or 1)) / 2)
     return centred

@@ -8,6 +8,7 @@ import numpy as np
 
 from symtheory._core.types import Floats
 from symtheory.learning.dataset import Dataset
+from symtheory.learning.missing import mean_square
 from symtheory.learning.selection import LAST_VALUE
 
 _FEWEST_SAMPLES = 2  # one to fit, and one to validate on
@@ -20,11 +21,11 @@ def hold_out(data: Dataset, fraction: float | None) -> tuple[Dataset, Dataset]:
     # Nor may a training target lie after the moment at which the first of them is forecast.
     first_held = count - _row_count(fraction, count + (window.first_target if window else 0))
     kept = first_held - (window.horizon - 1 if window and fraction else 0)
-    if kept < _FEWEST_SAMPLES:
+    if (usable := np.count_nonzero(data.weights[: max(kept, 0)])) < _FEWEST_SAMPLES:
         options = ["--holdout"] * bool(fraction) + ["--horizon", "--lags"] * bool(window)
         remedy = f", or a smaller {' or '.join(options)}" if options else ""
         raise ValueError(
-            f"there are too few rows: they leave {max(kept, 0)} to learn from, and cross-validation needs at least "
+            f"there are too few rows: they leave {usable} to learn from, and cross-validation needs at least "
             f"{_FEWEST_SAMPLES} samples; give more rows{remedy}."
         )
     data = replace(data, source={**data.source, "holdout": fraction})
@@ -54,4 +55,8 @@ def held_out_errors(predict: Callable[[Floats], Floats], held: Dataset, gap: int
     forecasts = {"risk": predict(X)}
     if held.window:
         forecasts[LAST_VALUE] = held.layouts[1].restore(held.window.last_values(X))
-    return {"rows": len(X)} | {name: float(np.mean((values - Y) ** 2)) for name, values in forecasts.items()}
+    is_judged = ~np.isnan(forecasts["risk"] - Y)
+    errors = {
+        name: mean_square(np.where(is_judged, values - Y, np.nan)) for name, values in forecasts.items()
+    }
+    return {"rows": int(is_judged.any(axis=1).sum())} | errors if is_judged.any() else None

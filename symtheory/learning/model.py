@@ -1,20 +1,22 @@
 """A fitted linear map, with all that it takes to apply it to new rows."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
 from symtheory.columns.alignment import Layouts
-from symtheory.columns.frames import labels_of, values_of
+from symtheory.columns.frames import as_pandas, labels_of
 from symtheory.columns.layout import Layout, Matched
 from symtheory.columns.matching import match, match_again
 from symtheory.columns.names import Nodes, are_named, node_names
-from symtheory.learning.window import Window
+from symtheory.learning.dataset import finite_table
+from symtheory.learning.series.axis import in_time_order
+from symtheory.learning.series.window import Window, beginnings
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,8 @@ class FittedModel:
     inputs: Layout
     outputs: Layout
     window: Window | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """The options with which a command read its files."""
 
     def __post_init__(self) -> None:
         columns, nodes, window = self.inputs.width, len(self.nodes), self.window
@@ -63,17 +67,33 @@ class FittedModel:
     def predict(self, X: Any) -> Floats:
         """Return the outputs, in the order of `output_names`. A frame's columns are matched by name.
 
-        For a series, each row that has all its lags gives the forecast for `window.horizon` rows later.
+        For a series, each row that has all its lags gives the forecast for `window.horizon` steps later. A frame
+        with dates is put in time order first, and a missing value is the last one before it.
         """
-        values = real_array(values_of(X), "X")
+        if self.window and (frame := as_pandas(X)) is not None:
+            X = in_time_order(frame, "X", self.window.step)
+        values = finite_table(X, "X", are_targets=True) if self.window else finite_table(X, "X")
         if values.ndim != 2:
             raise ValueError(f"X has shape {values.shape}; pass a row for each sample.")
         return self._predict_table(values, match_again(self.inputs, labels_of(X) or values.shape[1]))
 
     def _predict_table(self, values: Floats, layout: Layout) -> Floats:
         """Return the outputs for a table that has been matched to the model's inputs."""
-        X = layout.apply(values) if self.window is None else self.window.inputs(layout.apply(values))
+        X = layout.apply(values)
+        if self.window:
+            X = self.window.inputs(X)[self._first_row(values, layout, self.window) :]
         return self.outputs.restore(X @ self.theta + self.intercept)
+
+    def _first_row(self, series: Floats, layout: Layout, window: Window) -> int:
+        """Return the row by which every column that the model uses has begun."""
+        is_used = self.theta.any(axis=1).reshape(-1, window.lags, window.channels).any(axis=1).ravel()
+        first_rows = beginnings(series) * layout.restore(is_used)
+        if (first := int(first_rows.max())) > len(series) - window.lags:
+            raise ValueError(
+                f"{layout.title(first_rows.argmax())!r} has no value in the first {first:,} of the {len(series):,} "
+                "rows, and a forecast needs one; give earlier rows too, or fit again without that column."
+            )
+        return first
 
     def _theta_on(self, nodes: Nodes, what: str) -> tuple[Floats, Layouts, Layout]:
         """Return Θ with its nodes in this order, the layouts of its two sides, and how the nodes were matched."""

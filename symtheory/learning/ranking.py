@@ -12,10 +12,11 @@ import pandas as pd
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Mask
 from symtheory.learning.folds import touch
+from symtheory.learning.missing import mean_square
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.selection import MEAN, baseline_label
 from symtheory.learning.trainer import Candidate, Trainer
-from symtheory.learning.validation import Validation, mean_squared_error
+from symtheory.learning.validation import Validation
 from symtheory.studies.comparison import beats, mean_and_stderr
 
 _FAR_NEARER = 1 / 9  # a ratio of mean squares, so three times as near
@@ -149,7 +150,7 @@ class Ranking:
         )
         predictions = trainer.fit().predict(rows.X)
         to_tied, to_free = (
-            mean_squared_error(other.fit().predict(rows.X), predictions, rows.weights) for other in references
+            mean_square(other.fit().predict(rows.X) - predictions, rows.weights) for other in references
         )
         differs = to_free > _SAME_FIT * self.errors[row].mean()
         has_helped = differs and self._beats(row, self.errors[self.entries.index((free, recipe))])

@@ -18,6 +18,7 @@ from symtheory.learning.model import FittedModel
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.scikit import TableRegressor
 from symtheory.learning.trainer import Candidate, Trainer
+from symtheory.learning.unmeasured import with_unmeasured_outputs
 from symtheory.reps import Symmetry
 
 
@@ -104,7 +105,11 @@ class EquivariantRegressor(TableRegressor):
         self.rng = rng
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> EquivariantRegressor:
-        """Fit y to X. Rows with one label in `groups` stay in one fold, and `sample_weight` scales a row's error."""
+        """Fit y to X. Rows with one label in `groups` stay in one fold, and `sample_weight` scales a row's error.
+
+        A target that is NaN or masked is left out. An output that is never measured is predicted as NaN,
+        unless the symmetry ties it to one that is.
+        """
         return self._fit(self._dataset(X, y, groups, sample_weight))
 
     def _fit(self, data: Dataset) -> EquivariantRegressor:
@@ -113,7 +118,7 @@ class EquivariantRegressor(TableRegressor):
         recipe = Recipe.of(self.estimator, self.ridge, self.rng)
         gap = self.gap if recipe.uses_folds else given_gap(self.gap) or 0
         trainer = Trainer(with_gap(replace(data, cv=self.cv), gap, [candidate]), candidate, recipe)
-        fit, self.gap_ = trainer.fit(), trainer.data.gap
+        fit, self.gap_ = with_unmeasured_outputs(trainer.fit(), trainer), trainer.data.gap
 
         self._nonlinear = None if fit.is_linear else fit
         for name in ("theta_", "coef_", "intercept_"):
@@ -127,7 +132,7 @@ class EquivariantRegressor(TableRegressor):
         self.dimension_ = candidate.constraint.dimension
         # A file's nodes keep the order in which they were read, and a frame's take the symmetry's.
         self._layouts = data.layouts if data.layouts[0].is_matched else candidate.binding.layouts
-        self._window = data.window
+        self._window, self._reading = data.window, data.source.get("reading", {})
         units = trainer.arrangements[0].restore(np.ones(data.shape[0]))
         self.channel_scales_ = self._layouts[0].apply(units)[: data.channels[0]]
         return self
@@ -150,6 +155,5 @@ class EquivariantRegressor(TableRegressor):
         inputs, outputs = self._layouts
         theta = self.theta_[np.ix_(inputs.order, outputs.order)]
         intercept = outputs.apply(np.atleast_1d(self.intercept_))
-        return FittedModel(theta, intercept, outputs if self._window else inputs, outputs, self._window).save(
-            path
-        )
+        inputs = outputs if self._window else inputs
+        return FittedModel(theta, intercept, inputs, outputs, self._window, self._reading).save(path)

@@ -1,16 +1,18 @@
 """What the regressor, the selector and the scaler share as scikit-learn estimators: the columns of their fit."""
 
+import math
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from symtheory._core.types import Floats
 from symtheory.columns.frames import labels_of, values_of
 from symtheory.columns.matching import places_of
 from symtheory.columns.names import folded, is_counting
-from symtheory.learning.dataset import Dataset, finite_table
+from symtheory.learning.dataset import Dataset, finite_table, row_weights
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
@@ -50,17 +52,23 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, TableEstimator):  # type:
         self._labels, self._output_labels = (layout.labels for layout in data.layouts)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return R². The columns of frames are matched by name to those that were fitted."""
+        """Return R² on the measured targets. The columns of frames are matched by name to those that were fitted."""
         check_is_fitted(self)
         has_fitted_names = bool(
             set(map(folded, labels_of(y) or ())) & set(map(folded, self._output_labels or ()))
         )
         places = _places(self._output_labels, y, "y") if has_fitted_names else None
-        return float(
-            super().score(
-                X, values_of(y) if places is None else np.asarray(values_of(y))[:, places], sample_weight
-            )
-        )
+        Y = finite_table(y, "y", are_targets=True)
+        Y = Y if places is None else Y[:, places]
+        predictions = self.predict(X)
+        if not np.isnan(Y).any() and not np.isnan(predictions).any():
+            return float(r2_score(Y, predictions, sample_weight=sample_weight))
+        Y, predictions = Y.reshape(len(Y), -1), predictions.reshape(len(predictions), -1)
+        weights, scores = row_weights(sample_weight, len(Y)), []
+        for true, predicted, rows in zip(Y.T, predictions.T, ~np.isnan(Y - predictions).T, strict=True):
+            if rows.sum() > 1:
+                scores.append(r2_score(true[rows], predicted[rows], sample_weight=weights[rows]))
+        return float(np.mean(scores)) if scores else math.nan
 
 
 def _places(fitted: tuple[str, ...] | None, table: Any, what: str) -> list[int] | None:

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol, TypeAlias
 
-import numpy as np
-
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.dataset import Dataset
 from symtheory.reps import Symmetry
@@ -16,6 +14,7 @@ class Search(Protocol):
     """A user's function that proposes symmetries. A name stands for a method, and must not depend on what it finds.
 
     It gets the columns node by node. If it has `nodes`, they are in that order, and its groups carry those names.
+    Y holds NaN where a target is missing.
     """
 
     def __call__(
@@ -33,7 +32,7 @@ def proposals(searches: Iterable[Callable[[Dataset], Found]], data: Dataset) -> 
     """Return what the searches find in the rows that have weight."""
     found: dict[str, Symmetry | None] = {}
     for search in searches:
-        proposed = search(data.take(np.flatnonzero(data.weights)))
+        proposed = search(data.with_weight())
         if repeated := found.keys() & proposed.keys():
             raise ValueError(f"two searches use the name {min(repeated)!r}; give each its own names.")
         found |= proposed

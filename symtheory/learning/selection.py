@@ -28,7 +28,7 @@ class Selection(Comparison):
 
     `theory` holds the diagnosis, `found` describes each symmetry that a search found, `holdout` has the
     errors on the rows that were kept from every choice, and `inputs` the files and settings. `gap`,
-    `baselines`, `unbeaten` and `notes` are the selector's.
+    `baselines`, `unbeaten` and `notes` are the selector's. `data` tells of the time axis and the missing values.
     """
 
     _kind = "selection"
@@ -43,6 +43,7 @@ class Selection(Comparison):
     baselines: Mapping[str, float]
     unbeaten: Sequence[str]
     notes: Sequence[str]
+    data: Mapping[str, Any]
 
     @property
     def best(self) -> str:

@@ -164,6 +164,11 @@ class SymmetrySelector(TableRegressor):
         self.unbeaten_ = ranking.unbeaten(baselines)
         self.notes_ = ranking.notes(self.unbeaten_)
 
+        if (missing := data.account["missing"])["count"] and not data.source:  # a command has said so already
+            self.notes_.append(
+                f"{missing['count']:,} of the {missing['of']:,} targets are missing, and are left out"
+            )
+
         self.best_, recipe = ranking.entries[ranking.best]
         self.best_estimator_ = fit = self._regressor(recipe)._fit(data)
         if count := sum(own is not fit.estimator_ for own in fit.output_estimators_):
@@ -171,6 +176,7 @@ class SymmetrySelector(TableRegressor):
                 f"outputs with far smaller errors than the rest have penalties of their own: {count:,}"
             )
         self._holdout = None if holdout is None else held_out_errors(fit._predict, holdout, self.gap_)
+        self._account = data.account
         self._source = {**data.source, "nodes": list(fit._layouts[0].nodes)}
         self._layouts_by_name = {
             name: candidate.binding.layouts for name, candidate in ranking.candidates.items()
@@ -216,6 +222,7 @@ class SymmetrySelector(TableRegressor):
             baselines=self.baselines_,
             unbeaten=self.unbeaten_,
             notes=self.notes_,
+            data=self._account,
         )
 
     def _with_names(self, name: str) -> Symmetry:
@@ -271,7 +278,12 @@ class SymmetrySelector(TableRegressor):
             raise ValueError(f"there is only 1 {kind}; cross-validation needs two.")
         if isinstance(self.cv, int) and self.cv > count:
             raise ValueError(f"there are only {count} {kind}s for {self.cv} folds; ask for fewer folds.")
-        return splits(data, _FOLDS if self.cv is None else self.cv)
+        folds = splits(data, _FOLDS if self.cv is None else self.cv)
+        if not (folds := [split for split in folds if not np.isnan(data.judges(*split)).all()]):
+            raise ValueError(
+                "no output is measured both in a fold and outside it; give more rows, or more folds."
+            )
+        return folds
 
     def _baselines(self, validation: Validation) -> dict[str, Floats]:
         rules = {} if self.baselines is None else self.baselines

@@ -16,9 +16,11 @@ from symtheory.estimators import Estimator
 from symtheory.estimators.estimator import estimator_class
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.folds import splits
+from symtheory.learning.missing import Surrogate, measured_means
 from symtheory.learning.outputs import outputs_by_size
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.units import Arrangement, standard_units
+from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import Constraint, Intercept
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
@@ -66,16 +68,28 @@ def candidates_of(symmetries: Mapping[str, Any], data: Dataset, fit_intercept: A
 
 
 @dataclass(frozen=True)
+class _Arranged:
+    training: TrainingSet
+    missing: MissingCells | None
+
+    @cached_property
+    def free_surrogate(self) -> Surrogate:
+        assert self.missing is not None
+        return Surrogate.of(Problem.without_symmetry(self.training), self.missing)
+
+
+@dataclass(frozen=True)
 class Trainer:
     """One candidate on one set of rows. Its decompositions are made once, for all penalties and estimators.
 
-    `problem` has the columns in the symmetry's order and in standard units. `fit` undoes both.
+    `problem` has the columns in the symmetry's order and in standard units. `fit` undoes both. Where targets
+    are missing, `problem` has complete ones that serve to choose penalties, and `fit` uses the measured ones alone.
     """
 
     data: Dataset
     candidate: Candidate
     recipe: Recipe
-    _problems: dict[bool, Problem] = field(default_factory=dict, repr=False)
+    _problems: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     def using(self, recipe: Recipe) -> Trainer:
         return replace(self, recipe=recipe)
@@ -97,22 +111,63 @@ class Trainer:
 
     @property
     def problem(self) -> Problem:
-        if self._is_scaled not in self._problems:
-            self._problems[self._is_scaled] = Problem(self._training(), self.candidate.constraint)
-        return self._problems[self._is_scaled]
+        return self._surrogate.problem
 
-    def _training(self) -> TrainingSet:
-        """Return the arranged data. All candidates that arrange them alike share their decompositions."""
+    @cached_property
+    def _surrogate(self) -> Surrogate:
+        arranged, key = self._arranged, self._is_scaled
+        if key not in self._problems:
+            self._problems[key] = Problem(arranged.training, self.candidate.constraint)
+        problem = self._problems[key]
+        if arranged.missing is None or not self.recipe.uses_folds:
+            return Surrogate(problem)
+        surrogates = (
+            [] if problem.constraint.is_unconstrained else [self._tied_surrogate(problem, arranged.missing)]
+        )
+        if not surrogates or self.recipe.estimator != "tied":
+            # Such a fit may explain what the tied one takes for noise.
+            surrogates.append(arranged.free_surrogate)
+        best = min(surrogates, key=lambda surrogate: surrogate.risk)
+        if best.problem.constraint is problem.constraint:
+            return best
+        return replace(best, problem=Problem(best.problem.training, problem.constraint, problem))
+
+    def _tied_surrogate(self, problem: Problem, missing: MissingCells) -> Surrogate:
+        if (key := ("surrogate", self._is_scaled)) not in self._problems:
+            self._problems[key] = Surrogate.of(problem, missing)
+        surrogate: Surrogate = self._problems[key]
+        return surrogate
+
+    @property
+    def completed(self) -> Dataset:
+        """The data with the complete targets of `problem`, for a search or a forecast that cannot leave cells out."""
+        if self.data.is_complete:
+            return self.data
+        tuned = self.using(Recipe("tied"))
+        return replace(self.data, Y=tuned.arrangements[1].restore(tuned.problem.training.Y))
+
+    @cached_property
+    def _arranged(self) -> _Arranged:
+        """The arranged data. All candidates that arrange them alike share their decompositions."""
         data, (inputs, outputs) = self.data, self.arrangements
         has_intercept = self.candidate.constraint.intercept != "none"
         key = inputs.columns, outputs.columns, inputs.units.tobytes(), outputs.units.tobytes(), has_intercept
         if key not in data.cache:
             folds = splits(data, _FOLDS if data.cv is None else data.cv, may_narrow=True)
-            data.cache[key] = TrainingSet(
-                inputs.apply(data.X), outputs.apply(data.Y), data.weights, folds, has_intercept
+            Y, missing = outputs.apply(data.Y), None
+            if data.is_missing.any():
+                is_missing = np.isnan(Y)
+                Y = np.where(is_missing, measured_means(Y, data.weights), Y)
+                missing = (
+                    None
+                    if data.is_complete
+                    else MissingCells(np.asfortranarray(Y), np.asfortranarray(is_missing), data.weights)
+                )
+            data.cache[key] = _Arranged(
+                TrainingSet(inputs.apply(data.X), Y, data.weights, folds, has_intercept), missing
             )
-        training: TrainingSet = data.cache[key]
-        return training
+        arranged: _Arranged = data.cache[key]
+        return arranged
 
     def path(self) -> list[Estimator]:
         """Return the estimators among which the penalties are chosen."""
@@ -132,9 +187,10 @@ class Trainer:
         if len(sets) == 1 and recipe.uses_folds and not recipe.is_equivariant:
             # Such a fit may explain what the tied one takes for noise.
             sets = outputs_by_size(problem, problem.unconstrained)
-        return [
-            (outputs, recipe.chosen(problem.of_outputs(outputs) if sets[1:] else problem)) for outputs in sets
-        ]
+        chosen = [recipe.chosen(problem.of_outputs(outputs) if sets[1:] else problem) for outputs in sets]
+        if recipe.is_automatic and self._surrogate.factor != 1:
+            chosen = [estimator._scaled(self._surrogate.factor) for estimator in chosen]
+        return list(zip(sets, chosen, strict=True))
 
     @property
     def estimator(self) -> Estimator:
@@ -148,14 +204,26 @@ class Trainer:
 
     def fit(self, estimator: Estimator | None = None) -> Fit:
         """Fit with the chosen penalties, or with a given estimator. The result is for the data's own columns."""
-        fit = (estimator or self.estimator)._solve(self.problem, self.recipe.rng)
+        fit = self._solved(estimator or self.estimator)
         for outputs, own in [] if estimator else self._choices[1:]:
-            fit = fit.replacing(outputs, own._solve(self.problem, self.recipe.rng))
+            fit = fit.replacing(outputs, self._solved(own))
         function = partial(_between, *self.arrangements, fit.function)
         return replace(fit, function=function, intercept=self.arrangements[1].restore(fit.intercept))
+
+    def _solved(self, estimator: Estimator) -> Fit:
+        problem, missing, rng = self.problem, self._arranged.missing, self.recipe.rng
+        if missing is not None:
+            problem = estimator._completed(problem, missing, rng)
+        return estimator._solve(problem, rng)
 
 
 def _between(
     inputs: Arrangement, outputs: Arrangement, function: Callable[[Floats], Floats], X: Floats
 ) -> Floats:
     return outputs.restore(function(inputs.apply(X)))
+
+
+def completed(data: Dataset) -> Dataset:
+    """Return the rows that have weight, with complete targets that favour no symmetry."""
+    data = data.with_weight()
+    return data if data.is_complete else Trainer(data, Candidate.of(None, data), Recipe("tied")).completed

@@ -8,6 +8,7 @@ import numpy as np
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
 from symtheory.learning.dataset import Dataset
+from symtheory.learning.missing import measured_means
 from symtheory.reps import Representation
 from symtheory.reps.binding import Binding
 
@@ -31,9 +32,8 @@ def _channel_variances(values: Floats, weights: Floats, channels: int) -> Floats
     """Return each column's variance, averaged over the nodes."""
     if channels == 1:
         return np.ones(values.shape[1])
-    shares = weights / weights.sum()
-    means = shares @ values
-    variances = (shares @ (values - means) ** 2).reshape(-1, channels).mean(axis=0)
+    means = measured_means(values, weights)
+    variances = measured_means((values - means) ** 2, weights).reshape(-1, channels).mean(axis=0)
     squares = (means**2).reshape(-1, channels).mean(axis=0)
     # A channel that is constant in time can still differ from node to node.
     variances = np.where(variances > ROUNDING**2 * squares, variances, squares)

@@ -9,6 +9,7 @@ import numpy as np
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
 from symtheory.learning.dataset import Dataset
+from symtheory.learning.missing import mean_square, measured_means
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.ridge import Split
@@ -26,22 +27,29 @@ class Validation:
 
     @cached_property
     def weights(self) -> Floats:
-        return np.array([self.data.weights[split.held].sum() for split in self.splits])
+        """The weight of each split's measured targets, in rows."""
+        weights = self.data.weights
+        return np.array(
+            [weights[each.held] @ (~np.isnan(self.data.judges(*each))).mean(axis=1) for each in self.splits]
+        )
 
     def errors(
         self, split: Split, candidates: Iterable[Candidate], recipes: Sequence[Recipe]
     ) -> Iterator[float]:
         """Yield the error on one split of each candidate under each recipe."""
-        kept, held = self.data.take(split.kept), self.data.take(split.held)
+        kept, X = self.data.take(split.kept), self.data.X[split.held]
         for candidate in candidates:
             trainer = Trainer(kept, candidate, recipes[0])
             for recipe in recipes:
-                yield mean_squared_error(trainer.using(recipe).fit().predict(held.X), held.Y, held.weights)
+                yield self._error(trainer.using(recipe).fit().predict(X), split)
+
+    def _error(self, predictions: Floats, split: Split) -> float:
+        return mean_square(predictions - self.data.judges(*split), self.data.weights[split.held])
 
     @cached_property
     def _means(self) -> list[Floats]:
         Y, weights = self.data.Y, self.data.weights
-        return [np.average(Y[kept], axis=0, weights=weights[kept]) for kept, _ in self.splits]
+        return [measured_means(Y[kept], weights[kept]) for kept, _ in self.splits]
 
     @cached_property
     def of_the_mean(self) -> Floats:
@@ -58,23 +66,13 @@ class Validation:
         return self._of_constants(intercepts)
 
     def _of_constants(self, constants: Iterable[Floats]) -> Floats:
-        Y, weights = self.data.Y, self.data.weights
-        by_split = zip(constants, self.splits, strict=True)
-        return np.array(
-            [mean_squared_error(constant, Y[held], weights[held]) for constant, (_, held) in by_split]
-        )
+        return np.array([self._error(*each) for each in zip(constants, self.splits, strict=True)])
 
     def of_baseline(self, name: str, baseline: Baseline) -> Floats:
         inputs, outputs = self.data.matched()
-        Y, weights = outputs.apply(self.data.Y), self.data.weights
+        shape = self.data.Y.shape
         forecasts = real_array(baseline(inputs.apply(self.data.X).copy()), f"the baseline {name!r}")
         forecasts = forecasts[:, None] if forecasts.ndim == 1 else forecasts
-        if forecasts.shape != Y.shape:
-            raise ValueError(f"the baseline {name!r} gives the shape {forecasts.shape}, but y has {Y.shape}.")
-        return np.array(
-            [mean_squared_error(forecasts[held], Y[held], weights[held]) for _, held in self.splits]
-        )
-
-
-def mean_squared_error(predictions: Floats, Y: Floats, weights: Floats) -> float:
-    return float(np.average(((predictions - Y) ** 2).mean(axis=1), weights=weights))
+        if forecasts.shape != shape:
+            raise ValueError(f"the baseline {name!r} gives the shape {forecasts.shape}, but y has {shape}.")
+        return np.array([self._error(outputs.restore(forecasts[split.held]), split) for split in self.splits])

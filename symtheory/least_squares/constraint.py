@@ -55,11 +55,14 @@ class Constraint:
         return [
             Equations(
                 np.ascontiguousarray(blocks.inputs.coordinates(X)),
-                np.ascontiguousarray(blocks.outputs.coordinates(Y)),
+                targets,
                 with_intercept and (blocks.is_trivial or self.intercept == "free"),
             )
-            for blocks in self.blocks
+            for blocks, targets in zip(self.blocks, self.targets(Y), strict=True)
         ]
+
+    def targets(self, Y: Floats) -> list[Floats]:
+        return [np.ascontiguousarray(blocks.outputs.coordinates(Y)) for blocks in self.blocks]
 
     def linear(self, weights: Sequence[Floats]) -> Linear:
         """The equivariant map with these weights in its blocks."""

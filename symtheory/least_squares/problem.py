@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import iadd
+
+import numpy as np
 
 from symtheory._core.types import Floats, Ints, Mask
+from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.ridge import Regressions
+from symtheory.least_squares.spectrum import gains
 from symtheory.least_squares.training_set import Linear, TrainingSet
 from symtheory.reps import no_symmetry
 
@@ -20,6 +25,8 @@ class Problem:
 
     training: TrainingSet
     constraint: Constraint
+    parent: Problem | None = None
+    """The same problem with other targets. Its decompositions serve here too."""
 
     @cached_property
     def tied(self) -> Regressions:
@@ -27,20 +34,45 @@ class Problem:
         data = self.training
         if self.constraint.is_unconstrained:
             return data.free
+        if self.parent is not None:
+            return self.parent.tied.with_targets(self.constraint.targets(data.Y))
         equations = self.constraint.equations(data.X, data.Y, with_intercept=data.has_intercept)
         return Regressions(equations, data.weights, data.splits, data.rounding)
 
+    @staticmethod
+    def without_symmetry(data: TrainingSet) -> Problem:
+        nothing = no_symmetry(data.X.shape[1], data.Y.shape[1])
+        return Problem(data, Constraint(nothing, intercept="free" if data.has_intercept else "none"))
+
     @property
     def unconstrained(self) -> Problem:
-        """The same data with no symmetry."""
-        data = self.training
-        nothing = no_symmetry(data.X.shape[1], data.Y.shape[1])
-        return replace(
-            self, constraint=Constraint(nothing, intercept="free" if data.has_intercept else "none")
-        )
+        return Problem.without_symmetry(self.training)
+
+    def with_targets(self, Y: Floats) -> Problem:
+        return Problem(self.training.with_targets(Y), self.constraint, self.parent or self)
 
     def of_outputs(self, outputs: Mask) -> Problem:
-        return replace(self, training=self.training.of_outputs(outputs))
+        """The same rows with all other outputs set to 0, so that those add nothing to any error."""
+        return self.with_targets(self.training.Y * outputs)
+
+    def smoothed(self, ridge: float, Y: Floats) -> Floats:
+        """Return the tied fit's predictions for these rows, had they the targets Y. No weights are formed."""
+        data, constraint = self.training, self.constraint
+        roots = np.sqrt(data.weights)[:, None]
+        is_weighted = (roots != 1).any()
+        mean = data.weights @ Y / data.weights.sum() * data.has_intercept
+        Y, parts = Y * roots if is_weighted else Y, []
+        for index, (spectrum, U) in enumerate(self.tied.bases()):
+            side = None if constraint.is_unconstrained else constraint.blocks[index].outputs
+            targets = Y[None, :, None] if side is None else side.coordinates(Y)
+            shrinkages = spectrum.singular * gains(spectrum.singular, ridge)
+            fitted = (stacked(targets).mT @ U * shrinkages[:, None] @ U.mT).mT
+            parts.append(fitted[0] if side is None else side.rows(fitted.reshape(targets.shape)))
+        fitted = reduce(iadd, parts) if parts else np.zeros_like(Y)
+        if is_weighted:
+            fitted /= np.where(roots > 0, roots, 1)
+        fitted += constraint.absorbed_output(mean)
+        return np.asarray(fitted)
 
     def intercept(self, linear: Linear, rows: Ints | slice = slice(None)) -> Floats:
         """The best allowed intercept for a map."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from symtheory._core.types import Floats, Ints, Mask
+from symtheory._core.types import Floats, Ints
 from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.spectrum import Spectrum
 
@@ -41,17 +41,19 @@ class Equations:
 
     def weighted(self, weights: Floats, rows: Ints, centred_on: Ints) -> tuple[Floats, Floats]:
         """The designs and the targets that some rows give, less the means of the rows that are fitted."""
-        shares = np.bincount(centred_on, weights[centred_on], len(weights)) / weights[centred_on].sum()
+        return self.rows_of(self.inputs, weights, rows, centred_on), self.rows_of(
+            self.targets, weights, rows, centred_on
+        )
 
-        def part(data: Floats) -> Floats:
-            chosen = data.take(rows, axis=1)
-            if self.have_intercept:
-                chosen -= (shares @ data.reshape(*data.shape[:2], -1)).reshape(-1, 1, *data.shape[2:])
-            if (weights != 1).any():
-                chosen *= np.sqrt(weights[rows])[:, None, None]
-            return np.asarray(stacked(chosen))
-
-        return part(self.inputs), part(self.targets)
+    def rows_of(self, side: Floats, weights: Floats, rows: Ints, centred_on: Ints) -> Floats:
+        """The same for one `side`, the inputs or the targets."""
+        chosen = side.take(rows, axis=1)
+        if self.have_intercept:
+            shares = np.bincount(centred_on, weights[centred_on], len(weights)) / weights[centred_on].sum()
+            chosen -= (shares @ side.reshape(*side.shape[:2], -1)).reshape(-1, 1, *side.shape[2:])
+        if (weights[rows] != 1).any():
+            chosen *= np.sqrt(weights[rows])[:, None, None]
+        return np.asarray(stacked(chosen))
 
 
 @dataclass(frozen=True)
@@ -62,31 +64,51 @@ class Regressions:
     weights: Floats
     splits: Sequence[Split]
     rounding: float
+    parent: Regressions | None = None
+    """The same regressions with other targets. Its decompositions serve here too."""
+    _bases: dict[int | None, list[tuple[Spectrum, Floats]]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @cached_property
     def spectra(self) -> list[Spectrum]:
-        return self._spectra(np.arange(len(self.weights)))
+        return self._spectra(None)
 
     @cached_property
     def fold_spectra(self) -> list[list[Spectrum]]:
-        return [self._spectra(split.kept) for split in self.splits]
+        return [self._spectra(fold) for fold in range(len(self.splits))]
 
-    def _spectra(self, rows: Ints) -> list[Spectrum]:
+    def _rows(self, fold: int | None) -> Ints:
+        return np.arange(len(self.weights)) if fold is None else self.splits[fold].kept
+
+    def _spectra(self, fold: int | None) -> list[Spectrum]:
+        rows, parent = self._rows(fold), self.parent
+        if parent is None:
+            return [
+                Spectrum.of(*part.weighted(self.weights, rows, rows), self.rounding)
+                for part in self.equations
+            ]
         return [
-            Spectrum.of(*part.weighted(self.weights, rows, rows), self.rounding) for part in self.equations
+            replace(spectrum, targets=basis.mT @ part.rows_of(part.targets, self.weights, rows, rows))
+            for part, (spectrum, basis) in zip(self.equations, parent.bases(fold), strict=True)
         ]
 
-    def of_targets(self, columns: Mask) -> Regressions:
-        """The same regressions with all other columns of the targets set to 0. Nothing is decomposed again."""
+    def bases(self, fold: int | None = None) -> list[tuple[Spectrum, Floats]]:
+        """Return each decomposition of a fold's rows, or of all rows, with its left singular vectors."""
+        if self.parent is not None:
+            return self.parent.bases(fold)
+        if fold not in self._bases:
+            rows, spectra = self._rows(fold), self.spectra if fold is None else self.fold_spectra[fold]
+            self._bases[fold] = [
+                (spectrum, spectrum.basis(part.rows_of(part.inputs, self.weights, rows, rows)))
+                for part, spectrum in zip(self.equations, spectra, strict=True)
+            ]
+        return self._bases[fold]
 
-        def masked(parts: Sequence[Any]) -> list[Any]:
-            return [replace(part, targets=part.targets * columns) for part in parts]
-
-        regressions = replace(self, equations=masked(self.equations))
-        vars(regressions).update(
-            spectra=masked(self.spectra), fold_spectra=list(map(masked, self.fold_spectra))
-        )
-        return regressions
+    def with_targets(self, targets: Sequence[Floats]) -> Regressions:
+        """The same regressions with other targets. Nothing is decomposed again."""
+        equations = [replace(part, targets=own) for part, own in zip(self.equations, targets, strict=True)]
+        return replace(self, equations=equations, parent=self.parent or self)
 
     @cached_property
     def eigenvalue_range(self) -> tuple[float, float]:
@@ -161,5 +183,5 @@ class Regressions:
             ridge, least = ridge * factor, following
         return ridge
 
-    def degrees_of_freedom(self, ridge: float) -> float:
-        return sum(spectrum.degrees_of_freedom(ridge) for spectrum in self.spectra)
+    def degrees_of_freedom(self, ridge: float, power: int = 2) -> float:
+        return sum(spectrum.degrees_of_freedom(ridge, power) for spectrum in self.spectra)

@@ -12,7 +12,6 @@ from symtheory._core.types import Floats
 from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
-from symtheory.least_squares.spectrum import gains
 from symtheory.reps import Projection
 from symtheory.theory.formulas import TWISTS
 from symtheory.theory.target import trace_on_range
@@ -48,8 +47,7 @@ def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
         count, _, D, weights = part.inputs.shape
         samples = n - 1 if part.have_intercept else n
         spare_samples = samples - weights / D
-        design = part.weighted(data.weights, rows, rows)[0]
-        basis = design @ spectrum.directions * gains(spectrum.singular, 0)[:, None]
+        basis = spectrum.basis(part.rows_of(part.inputs, data.weights, rows, rows))
         overlap = _summed_over_copies(basis.reshape(count, n, D, -1)) * _summed_over_copies(left)
         followed = float(overlap.sum()) / spare_samples
         by_weights += followed

@@ -45,6 +45,10 @@ class Spectrum:
             return Spectrum(singular, A.mT @ normalised, vectors.mT @ B)
         return Spectrum(singular, vectors, normalised.mT @ (A.mT @ B))
 
+    def basis(self, A: Floats) -> Floats:
+        """Return U, given the A that was decomposed."""
+        return A @ (self.directions * gains(self.singular, 0)[:, None])
+
     def weights(self, ridge: float) -> Floats:
         """Return the ridge weights, (c, weights, outputs). Without a ridge they are those of least norm."""
         return self.directions @ (gains(self.singular, ridge)[:, :, None] * self.targets)
@@ -57,10 +61,10 @@ class Spectrum:
         """The squared error on other data, for each penalty."""
         return path_errors(A @ self.directions, B, self.singular, self.targets, ridges)
 
-    def degrees_of_freedom(self, ridge: float) -> float:
-        """Σ (w / (w + λ))² over the eigenvalues w of the Gram matrices, once for each output."""
+    def degrees_of_freedom(self, ridge: float, power: int = 2) -> float:
+        """Σ (w / (w + λ))^power over the eigenvalues w of the Gram matrices, once for each output."""
         shrinkages = self.singular * gains(self.singular, ridge)
-        return float((shrinkages**2).sum() * self.targets.shape[2])
+        return float((shrinkages**power).sum() * self.targets.shape[2])
 
 
 def gains(singular: Floats, ridge: float | Floats) -> Floats:

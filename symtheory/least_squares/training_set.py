@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from symtheory._core.types import Floats, Ints, Mask
+from symtheory._core.types import Floats, Ints
 from symtheory.least_squares.ridge import Equations, Regressions, Split
 from symtheory.least_squares.spectrum import gains
 
@@ -27,22 +27,23 @@ class TrainingSet:
     weights: Floats
     splits: Sequence[Split]
     has_intercept: bool
-    whole: tuple[TrainingSet, Mask] | None = None
-    """If this is `parent.of_outputs(mask)`, then (parent, mask). The parent's decompositions serve here too."""
+    parent: TrainingSet | None = None
+    """The same rows with other targets. Its decompositions serve here too."""
 
-    def of_outputs(self, outputs: Mask) -> TrainingSet:
-        """The same rows with all other outputs set to 0, so that those add nothing to any error."""
-        return replace(self, Y=self.Y * outputs, whole=(self, outputs))
+    def with_targets(self, Y: Floats) -> TrainingSet:
+        return replace(self, Y=Y, parent=self.parent or self)
 
     @cached_property
     def rounding(self) -> float:
+        if self.parent is not None:
+            return self.parent.rounding
         return _ROUNDING * float(np.sqrt(self.weights @ np.einsum("ij,ij->i", self.X, self.X)))
 
     @cached_property
     def free(self) -> Regressions:
         """The fit with no symmetry."""
-        if self.whole is not None:
-            return self.whole[0].free.of_targets(self.whole[1])
+        if self.parent is not None:
+            return self.parent.free.with_targets([self.Y[None, :, None]])
         equations = Equations(self.X[None, :, None], self.Y[None, :, None], self.has_intercept)
         return Regressions([equations], self.weights, self.splits, self.rounding)
 

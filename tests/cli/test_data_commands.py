@@ -224,7 +224,7 @@ def test_old_models_predict():
         (["select", "series.csv", "--horizon", 1, "--holdout", 0.001], "no row at all"),
         (["select", "series.csv", "--horizon", 197, "--folds", 5], "folds"),
         (["select", "series.csv", "--horizon", 1, "--estimator", "tide"], "choose from"),
-        (["select", "gap.csv", "--horizon", 1], "line 9: column 3"),
+        (["select", "gap.csv", "series.csv"], "'c' lacks 1 of its 200 values, the first in line 9"),
         (["predict", "series.csv", "series.csv"], "not a saved model"),
         (["predict", OLD / "model.npz", "series.csv"], "north"),
     ],
@@ -255,13 +255,3 @@ def test_curves_mark_their_forecasts_and_are_saved_and_drawn_again(series):
     assert [line[0] for line in lines if line[-1:] == ["forecast"]] == ["300"] * 3
     run("plot", "out/curves.json", "--out", "again", draws=True)
     assert Path("again/curves.png").read_bytes() == Path("out/curves.png").read_bytes()
-
-
-def test_a_series_must_go_forward_in_time(series):
-    table = pd.DataFrame(series, pd.date_range("2024-01-01", periods=200, name="date"), NODES)
-    table[::-1].to_csv("newest_first.csv")
-    assert "oldest first" in run("select", "newest_first.csv", "--horizon", 1, status=2)
-    table.drop(table.index[50:53]).to_csv("gap.csv")
-    assert "after 2024-02-19" in run("select", "gap.csv", "--horizon", 1, *QUICK, "--out", "out")
-    assert "oldest first" in run("predict", "out/model.npz", "newest_first.csv", status=2)
-    assert not Path("symtheory-results").exists()

@@ -133,11 +133,11 @@ def test_the_header_that_pandas_gives_an_edge_list(weight):
         st.read_graph("ring.csv")
 
 
-def test_time_order_is_checked_behind_an_index():
+def test_the_dates_behind_an_index_give_the_order():
     series = X.copy()
     series.insert(0, "date", pd.date_range("2020-01-01", periods=len(X))[::-1])
     series.to_csv("series.csv")
-    assert "goes back in time" in run("select", "series.csv", "--horizon", 1, status=2)
+    np.testing.assert_allclose(st.read_series("series.csv"), X[::-1])
 
 
 def test_rows_that_do_not_pair_up_are_refused():
@@ -151,10 +151,9 @@ def test_rows_that_do_not_pair_up_are_refused():
     assert len(read_pair("x.csv", "y.csv")[1].values) == 29
 
 
-@pytest.mark.parametrize(("title", "values"), [("X", range(1, 31)), ("timestamp_ms", np.arange(30) ** 2)])
-def test_a_counter_is_no_node(title, values):
-    pd.concat([pd.Series(values, name=title), X], axis=1).to_csv("x.csv", index=False)
-    assert read_samples("x.csv").skipped == (title,)
+def test_a_counter_is_no_node():
+    pd.concat([pd.Series(range(1, 31), name="X"), X], axis=1).to_csv("x.csv", index=False)
+    assert read_samples("x.csv").skipped == [0]
 
 
 def test_ids_as_floats_are_a_header_and_a_round_first_sample_is_not():

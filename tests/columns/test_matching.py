@@ -150,15 +150,14 @@ def test_a_node_without_edges_is_pointed_out():
 
 def test_a_finger_called_index_is_data():
     X, Y = read_pair(CASES / "hand_X.csv", CASES / "hand_Y.csv")
-    assert (X.values.shape[1], Y.values.shape[1], X.skipped) == (5, 5, ())
+    assert (X.values.shape[1], Y.values.shape[1], X.skipped) == (5, 5, [])
 
 
 @pytest.mark.parametrize(
     ("text", "nodes", "channels", "skipped", "first"),
     [
-        ("index,a,b\n0,1.5,2\n1,3,4\n", None, 1, ("index",), [1.5, 2]),
-        ("Time (s),a,b\n0.5,1.5,2\n0.7,3,4\n", None, 1, ("Time (s)",), [1.5, 2]),
-        ("frame,a,b\n9,1.5,2\n1,3,4\n", list("ba"), 1, ("frame",), [2, 1.5]),
+        ("index,a,b\n0,1.5,2\n1,3,4\n2,1,1\n3,0,7\n4,2,2\n", None, 1, ("index",), [1.5, 2]),
+        ("frame,a,b\n0.5,1.5,2\n1,3,4\n1.5,1,1\n2,0,7\n2.5,2,2\n", list("ba"), 1, ("frame",), [2, 1.5]),
         ("a,date,b,note\n1,May,2,x\n3,June,4,y\n", list("ba"), 1, ("date", "note"), [2, 1]),
         ("# a b\n1.5 2\n3 4\n", list("ba"), 1, (), [2, 1.5]),
         ("# b,a\n1.5,2\n3,4\n", list("ab"), 1, (), [2, 1.5]),
@@ -170,7 +169,7 @@ def test_a_finger_called_index_is_data():
         ("date,time,a\n2024-01-01,10:00,1\n2024-01-01,10:05,2\n", None, 1, ("date", "time"), [1]),
         ("2024-01-01,1,2\n2024-01-02,3,4\n", None, 1, ("column 1",), [1, 2]),
         ("date,701,702\n2024-01-01,1,2\n2024-01-02,3,4\n", None, 1, ("date",), [1, 2]),
-        ("time,701,702\n0,1,2\n1,3,4\n", ["702", "701"], 1, ("time",), [2, 1]),
+        ("time,701,702\n0,1,2\n1,3,4\n2,1,1\n3,0,7\n4,2,2\n", ["702", "701"], 1, ("time",), [2, 1]),
         ('"a" "b"\n"1" 5 6\n"2" 7 8\n"3" 9 9\n', None, 1, ("column 1",), [5, 6]),
         ("7,7,9,9\n0.5,1.5,2.5,3.5\n", None, 2, (), [0.5, 1.5, 2.5, 3.5]),
         ("7,7,9,9\n1,2,3,4\n5,6,7,8\n", ["9", "7"], 2, (), [3, 4, 1, 2]),
@@ -184,13 +183,14 @@ def test_headers_and_row_labels(text, nodes, channels, skipped, first):
             read_samples(saved(text), nodes, channels)
     else:
         data = read_samples(saved(text), nodes, channels)
-        assert (data.skipped, data.layout.apply(data.values)[0].tolist()) == (skipped, first)
+        assert (tuple(data.sheet.titles(data.skipped)), data.layout.apply(data.values)[0].tolist()) == (
+            skipped,
+            first,
+        )
         assert all(repr(name) in str(data) for name in skipped)
 
 
 def test_unclear_data_files():
-    with pytest.raises(ValueError, match="'step' may label the rows"):
-        read_samples(saved("step,a\n2,1.5\n1,2.5\n"))
     with pytest.raises(ValueError, match="different orders"):
         read_pair(saved("day,a\nMon,1\nTue,2\n"), saved("day,a\nTue,1\nMon,2\n", "y.csv"))
     with pytest.raises(ValueError, match="line 4: the row 'Total' is no sample"):
@@ -206,10 +206,9 @@ def test_new_rows_meet_a_saved_matching():
     fitted = read_samples(saved("b_0,a_0,b_1,a_1\n1,2,3,4\n5,6,7,8\n"), list("ab"), 2)
     matching = fitted.layout
     new = read_rows(saved("when,a_1,note,B_0,b_1,a_0\nMon,4,x,1,3,2\n"), matching)
-    assert (new.layout.apply(new.values).tolist(), new.skipped, new.row_labels[0]) == (
+    assert (new.layout.apply(new.values).tolist(), new.sheet.titles(new.skipped)) == (
         [[2, 4, 1, 3]],
-        ("when", "note"),
-        ["Mon"],
+        ["when", "note"],
     )
     with pytest.raises(ValueError, match="no column names"):
         read_rows(saved("1.5,2,3,4\n"), matching)

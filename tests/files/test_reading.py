@@ -11,7 +11,7 @@ from scipy import io, sparse
 
 import symtheory as st
 from symtheory.files.node_files import write_clusters
-from symtheory.files.samples import read_samples
+from symtheory.files.samples import read_pair, read_samples
 
 NODES = ("Ann Lee", "Bo", "Zoë", "Di")
 A = np.array([[0, 1.5, 0, 0.25], [1.5, 0, 2, 0], [0, 2, 0, 1], [0.25, 0, 1, 0]])
@@ -68,10 +68,9 @@ def test_tables_as_people_save_them(habit):
     assert st.read_clusters(saved(habit("node,cluster\nDi,x\nBo,y\nAnn Lee,x\nZoë,y\n")), NODES) == list(
         "xyyx"
     )
-    assert_allclose(
-        by_node(read_samples(saved(habit("Di,Zoë,Bo,Ann Lee\n1.5,2,3,4\n5,6,7,8.5\n")), NODES)),
-        [[4, 3, 2, 1.5], [8.5, 7, 6, 5]],
-    )
+    samples = saved(habit("Di,Zoë,Bo,Ann Lee\n1.5,2,3,4\n5,6,7,8.5\n"))
+    for side in read_pair(samples, samples, NODES):
+        assert_allclose(by_node(side), [[4, 3, 2, 1.5], [8.5, 7, 6, 5]])
 
 
 def weighted(kind):
@@ -250,8 +249,10 @@ def test_samples_with_numbered_columns_and_times():
         [3, 4],
     ]
     assert read_samples(saved("1,2\n3,4\n")).values.tolist() == [[1, 2], [3, 4]]
-    with pytest.raises(ValueError, match="line 3: column 2 is empty"):
-        read_samples(saved("a,b\n1,2\n3,\n"))
+    with pytest.raises(
+        ValueError, match=r"the input 'b' lacks 1 of its 2 values, the first in line 3.*--drop"
+    ):
+        read_pair(saved("a,b\n1,2\n3,\n"), "file.csv")
 
 
 def test_the_numbers_of_stops_above_small_counts_are_a_header():

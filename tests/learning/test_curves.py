@@ -87,7 +87,7 @@ def test_any_regressor_is_measured_and_not_forecast(estimator):
 
 def test_no_group_is_in_two_sets():
     groups = np.random.default_rng(0).integers(14, size=200)
-    for fold in folds(200, groups, np.random.default_rng(0)):
+    for fold in folds(np.ones(200), groups, np.random.default_rng(0)):
         for n in (1, 10, 40, fold.half):
             for first, second in fold.pairs(n):
                 a, b, held = (set(groups[rows]) for rows in (first, second, fold.held))

@@ -178,7 +178,7 @@ def test_refusals():
         st.discover(X, X[:5])
     with pytest.raises(ValueError, match="Y has 4, which are not the same nodes"):
         st.discover(X, X[:, :4])
-    with pytest.raises(ValueError, match="y contains NaN at row 0, column 0"):
+    with pytest.raises(ValueError, match="y is NaN in every row"):
         st.discover(X, np.nan * X)
     with pytest.raises(TooLargeError, match="up to 5,000"):
         st.discover(np.ones((5, 6000)), np.ones(5))

@@ -158,7 +158,7 @@ def test_a_search_sees_no_row_near_those_that_score_it():
 
 
 def test_the_training_sets_of_a_curve_keep_their_distance():
-    for fold in folds(200, None, np.random.default_rng(0), gap=6):
+    for fold in folds(np.ones(200), None, np.random.default_rng(0), gap=6):
         for n in (1, 10, 40, fold.half):
             for first, second in fold.pairs(n):
                 assert len(first) == len(second) == n

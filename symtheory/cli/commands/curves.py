@@ -8,7 +8,16 @@ from typer import Option
 
 from symtheory.cli.commands.plot import draw_curves
 from symtheory.cli.folder import Folder
-from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading, Output, Sizes, whole_numbers
+from symtheory.cli.options import (
+    Candidates,
+    DataFiles,
+    DataReading,
+    Fitting,
+    GraphReading,
+    Output,
+    Sizes,
+    whole_numbers,
+)
 from symtheory.cli.output import Report, number
 
 
@@ -25,6 +34,7 @@ def curves(
     wanted: Candidates,
     how: Measuring,
     fitting: Fitting,
+    table: DataReading,
     reading: GraphReading,
     output: Output,
     folder: Folder,
@@ -37,7 +47,7 @@ def curves(
 
     report = Report(output.as_json)
     sizes = whole_numbers(how.n, "--n") if how.n else None
-    data, _, domain = read_data(files, wanted, reading, report)
+    data, _, domain = read_data(files, table, wanted, reading, report)
     symmetries = domain.with_defaults(asked_for(domain, wanted, report))
     result = curves_of(data, symmetries, sizes, how.estimator, **fit_settings(fitting, data))
     folder.result(result)

@@ -10,7 +10,7 @@ from typer import Option
 import symtheory as st
 from symtheory.cli.commands.plot import draw_selection
 from symtheory.cli.folder import Folder
-from symtheory.cli.options import Candidates, DataFiles, Fitting, GraphReading, Output, Subgroups
+from symtheory.cli.options import Candidates, DataFiles, DataReading, Fitting, GraphReading, Output, Subgroups
 from symtheory.cli.output import Report, blank_figure
 
 _ESTIMATORS = ("tied", "relaxed", "projected", "soft")
@@ -40,6 +40,7 @@ def select(
     wanted: Candidates,
     how: Selecting,
     fitting: Fitting,
+    table: DataReading,
     reading: GraphReading,
     output: Output,
     folder: Folder,
@@ -55,7 +56,7 @@ def select(
 
     report = Report(output.as_json)
     estimators = _estimators(how)
-    data, held, domain = read_data(files, wanted, reading, report)
+    data, held, domain = read_data(files, table, wanted, reading, report)
     settings = fit_settings(fitting, data)
     symmetries = domain.with_defaults(asked_for(domain, wanted, report), has_subgroups=bool(how.subgroups))
     searches = []
@@ -87,7 +88,7 @@ def select(
     show_gap(result.gap, fitting, data, report)
     show_selection(result, generators, report)
     if files.holdout and result.holdout is None:
-        report.say("All the held-out rows lie within that gap, so they give no error; hold out more.")
+        report.say("The held-out rows have no target beyond that gap, so they give no error; hold out more.")
     draw_selection(result, folder, "select")
     winner = as_projection(selector._with_names(best))
     if how.discover and winner._permutes:  # rotations give no order to sort by

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from symtheory.columns.names import is_numbered
-from symtheory.files.delimited import INDEX_HEADERS, TIME_HEADERS, Table, is_number, is_word, keyword
-from symtheory.files.graphs.records import usual_weight
+from symtheory.files.delimited import Table, is_number, is_word, keyword
+from symtheory.files.graphs.records import ROW_LABELS, usual_weight
 
 # The two ends' titles differ in one such word: source and target, name_1 and name_2, FromNodeId and ToNodeId.
 _ENDS = [
@@ -104,7 +104,7 @@ def end_columns(header: Sequence[str], table: Table, body: Table) -> tuple[int, 
         return pair[:2]
     columns = list(range(len(header)))
     for index, title in enumerate(header):
-        if len(columns) > 2 and keyword(title) in INDEX_HEADERS | TIME_HEADERS | {"type"}:
+        if len(columns) > 2 and keyword(title) in ROW_LABELS | {"type"}:
             columns.remove(index)
     first, second, *others = columns
     if len(header[second]) > 1 and usual_weight([header[second]]):

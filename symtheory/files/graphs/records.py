@@ -10,7 +10,7 @@ import numpy as np
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats, Ints
 from symtheory.columns.names import Unordered, folded, is_counting, is_numbered, node_names
-from symtheory.files.delimited import INDEX_HEADERS, TIME_HEADERS, is_number, keyword
+from symtheory.files.delimited import is_number, keyword
 from symtheory.files.io import PathLike
 from symtheory.graphs.graph import Graph, best_names
 from symtheory.graphs.rounding import are_close
@@ -18,7 +18,12 @@ from symtheory.graphs.rounding import are_close
 _STRENGTHS = ("weight", "weights", "value", "w", "count", "strength", "sign")
 # Alone or with a unit, as in "Distance (km)".
 _DISTANCE = re.compile(r"(?i)(costs?|distances?|dist|length|travel[\W_]?time|km|miles)([\W_]+[a-z]+\W*)?")
-_NO_WEIGHT = INDEX_HEADERS | TIME_HEADERS | {"key", "label", "name", "type", "networkxkey", "suid"}
+ROW_LABELS = {
+    "", "unnamed0", "index", "id", "row", "frame", "step", "sample", "t", "ts", "time", "times", "timestamp",
+    "timestep", "unixts", "unixtime", "date", "datetime", "year", "month", "week", "day", "hour",
+}  # fmt: skip
+"""The titles of columns that number or date an edge."""
+_NO_WEIGHT = ROW_LABELS | {"key", "label", "name", "type", "networkxkey", "suid"}
 _NAMES_AND_PLACES = {"id", "name", "label", "x", "y", "z"}
 
 T = TypeVar("T")

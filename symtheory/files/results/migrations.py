@@ -32,8 +32,8 @@ def migrated(saved: Document) -> Document:
         saved = _selection_from_1(saved) if saved["kind"] == "selection" else _tradeoff_from_1(saved)
     if saved["kind"] in ("tradeoff", "verification"):
         return saved | {"inputs": {"nodes": None, "layouts": None} | saved["inputs"]}
-    # Up to version 0.2.0 no gap was left and no baseline was scored.
-    return {"gap": 0, "baselines": {}, "unbeaten": [], "notes": []} | saved
+    # Up to version 0.2.0 no gap was left, no baseline was scored, and nothing was told of the data.
+    return {"gap": 0, "baselines": {}, "unbeaten": [], "notes": [], "data": {}} | saved
 
 
 def _tradeoff_from_1(saved: Document) -> Document:

@@ -18,6 +18,7 @@ def findings(result: LearningCurves) -> Document:
         "estimator": result.estimator,
         "samples": result.samples,
         "gap": result.gap,
+        "data": result.data,
         "best": {str(n): list(names) for n, names in result.best.items()},
         "crossovers": list(map(asdict, result.changes)),
         "rows": list(map(asdict, result.rows)),
@@ -31,8 +32,10 @@ def inputs(result: LearningCurves) -> Document:
 
 def rebuilt(saved: Document) -> LearningCurves:
     rows = tuple(Point(**row) for row in saved_rows(saved))
-    require_types(saved, estimator=str, samples=int, gap=int, best=dict[str, list[str]])
+    require_types(saved, estimator=str, samples=int, gap=int, data=dict, best=dict[str, list[str]])
     best = {int(n): tuple(names) for n, names in saved["best"].items()}
     require_full_grid(rows, {row.group for row in rows}, best)
     changes = tuple(MeasuredCrossover(**with_numbers(change)) for change in saved["crossovers"])
-    return LearningCurves(rows, best, changes, saved["estimator"], saved["samples"], saved["gap"])
+    return LearningCurves(
+        rows, best, changes, saved["estimator"], saved["samples"], saved["gap"], saved["data"]
+    )

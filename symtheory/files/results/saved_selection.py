@@ -21,6 +21,7 @@ def findings(result: Selection) -> Document:
         "baselines": result.baselines,
         "unbeaten": result.unbeaten,
         "notes": result.notes,
+        "data": result.data,
         "theory": result.theory,
         "found": result.found,
     }
@@ -37,7 +38,9 @@ def rebuilt(saved: Document) -> Selection:
         raise ValueError(f"its rows lack {missing[0]!r}")
     if saved["best"] != table["group"][0]:
         raise ValueError(f"its first row is not that of its best group, {saved['best']!r}")
-    require_types(saved, gap=int, baselines=dict[str, Real], unbeaten=list[str], notes=list[str], found=dict)
+    require_types(
+        saved, gap=int, baselines=dict[str, Real], unbeaten=list[str], notes=list[str], found=dict, data=dict
+    )
     require_types(saved["theory"], notes=list[str])
     return Selection(
         table=table,
@@ -50,4 +53,5 @@ def rebuilt(saved: Document) -> Selection:
         baselines=saved["baselines"],
         unbeaten=saved["unbeaten"],
         notes=saved["notes"],
+        data=saved["data"],
     )

@@ -11,6 +11,7 @@ from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
 from symtheory.learning.curves.measuring import FoldRisks, risk_and_variance, sizes_of
 from symtheory.learning.curves.pairs import Fold
+from symtheory.learning.missing import measured_means
 from symtheory.learning.trainer import Trainer
 
 FARTHEST = 8
@@ -38,6 +39,9 @@ class PenaltyPath:
     @staticmethod
     def of(whole: Trainer, folds: list[Fold]) -> PenaltyPath:
         m, rows, recipe = min(fold.half for fold in folds), whole.data, whole.recipe
+        whole = Trainer(
+            whole.completed, whole.candidate, recipe
+        )  # judged below by the measured targets alone
         trainer = whole.on(folds[0].pool[:m])
         path = (
             _distinct(trainer, m) if recipe.is_automatic else list(map(trainer.path()[0]._scaled, _FACTORS))
@@ -104,7 +108,7 @@ def _distinct(trainer: Trainer, m: int) -> list[Estimator]:
 def are_dependent(X: Floats, Y: Floats) -> bool:
     """Whether neighbouring rows are clearly alike, as in a time series."""
     for values in (X, Y):
-        centred = values - values.mean(axis=0)
+        centred = np.nan_to_num(values - measured_means(values, np.ones(len(values))))
         spreads = np.linalg.norm(centred, axis=0)
         standard = centred[:, spreads > 0] / spreads[spreads > 0]
         correlation = (standard[1:] * standard[:-1]).sum() / max(1, standard.shape[1])

@@ -9,9 +9,10 @@ import numpy as np
 
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.curves.pairs import Fold
+from symtheory.learning.missing import mean_square, measured_means
 
 Predictor = Callable[[Ints, Ints], Floats]
-"""A function that fits the first set of rows, and returns its errors on the second."""
+"""A function that fits the first set of rows, and returns its errors on the second: NaN for a missing target."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class FoldRisks:
 
 def risk_and_variance(first: Floats, second: Floats) -> tuple[float, float]:
     """Estimate the risk and the variance from the errors of two independent fits on the same rows."""
-    return float(np.mean(first**2 + second**2) / 2), float(np.mean((first - second) ** 2) / 2)
+    return mean_square(np.hypot(first, second)) / 2, mean_square(first - second) / 2
 
 
 def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool) -> FoldRisks:
@@ -44,8 +45,12 @@ def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool
             own_share = len(np.setdiff1d(first, second)) / n
             overlaps |= own_share < 1 or (fold.gap > 0 and n > fold.half)
             found.append((risk, min(variance / own_share, risk)))
-        by_fold.append(np.mean(found, axis=0))
-    risks, variances = np.transpose(by_fold)
+        by_fold.append(
+            measured_means(np.array(found), np.ones(len(found))) if not np.isnan(found).all() else found[0]
+        )
+    risks, variances = np.array(by_fold).T
+    if np.isnan(risks).any():
+        return FoldRisks(risks, np.nan, note="so few rows measure none of the outputs that would judge them")
     if overlaps and is_dependent:  # then the rows in which the sets differ are unlike the others
         return FoldRisks(risks, np.nan, note="no floor and variance: two training sets would overlap")
     note = "floor and variance are approximate: the training sets overlap" if overlaps else ""
@@ -53,5 +58,5 @@ def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool
     return FoldRisks(risks, float(variance / risk) if risk else 0.0, note=note)
 
 
-def sizes_of(folds: list[Fold]) -> Ints:
-    return np.array([len(fold.held) for fold in folds])
+def sizes_of(folds: list[Fold]) -> Floats:
+    return np.array([fold.size for fold in folds])

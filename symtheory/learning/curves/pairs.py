@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from symtheory._core.types import Ints
+from symtheory._core.types import Floats, Ints
 from symtheory.learning.folds import distances_to
 
 FEWEST_ROWS = 20
@@ -24,6 +24,8 @@ class Fold:
     starts: Ints
     """The places in the pool at which a training set may begin."""
     gap: int
+    size: float
+    """The number of held-out rows, each counted by the share of its targets that were measured."""
 
     @property
     def half(self) -> int:
@@ -44,8 +46,9 @@ class Fold:
         return list(zip(runs[:half], runs[half:], strict=False))
 
 
-def folds(count: int, groups: Ints | None, rng: np.random.Generator, gap: int = 0) -> list[Fold]:
-    """Cut the rows into folds. `groups` numbers each row's group from 0."""
+def folds(shares: Floats, groups: Ints | None, rng: np.random.Generator, gap: int = 0) -> list[Fold]:
+    """Cut the rows into folds. Each has a share of its targets measured, and `groups` numbers its group from 0."""
+    count = len(shares)
     if count < FEWEST_ROWS:
         raise ValueError(f"there are {count} rows; learning curves need at least {FEWEST_ROWS}.")
     if groups is not None and groups.max() < 2:
@@ -62,7 +65,7 @@ def folds(count: int, groups: Ints | None, rng: np.random.Generator, gap: int = 
         held, pool = np.concatenate([units[i] for i in chosen]), np.concatenate(others)
         is_far = distances_to(held, pool) > gap
         starts = np.append(0, is_far.cumsum())[np.cumsum([0, *map(len, others)])]
-        found.append(Fold(held, pool[is_far], starts, gap))
+        found.append(Fold(held, pool[is_far], starts, gap, float(shares[held].sum())))
     if min(fold.half for fold in found) < 1:
         raise ValueError(
             f"a gap of {gap:,} rows leaves no two training sets among the {count:,} samples; "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -50,7 +50,8 @@ class LearningCurves(Comparison):
     """The risk of each symmetry against the number of samples, from `samples` rows of data.
 
     `best` holds for each n the group of least risk, and after it those that are tied with it. `gap` rows
-    were left out between the training sets and the rows that judged them.
+    were left out between the training sets and the rows that judged them. `data` tells of the time axis and the
+    missing values.
     """
 
     _kind = "curves"
@@ -61,6 +62,7 @@ class LearningCurves(Comparison):
     estimator: str
     samples: int
     gap: int
+    data: Mapping[str, Any]
 
     @property
     def table(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """`learning_curves`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -81,7 +81,7 @@ def learning_curves(
         name: _regressor(estimator, symmetry) for name, symmetry in named_symmetries(symmetries).items()
     }
     # Such a regressor's residuals are too costly to find a gap from, so the free linear fit stands in for it.
-    data = with_gap(data, gap, [Candidate.of(None, data)])
+    data = with_gap(_with_targets(data), gap, [Candidate.of(None, data)])
     predictors = {name: partial(_foreign_errors, model, X, Y, data) for name, model in regressors.items()}
     return _measure(data, predictors, {}, type(next(iter(regressors.values()))).__name__, n, rng, progress)
 
@@ -99,12 +99,21 @@ def curves_of(
     progress: bool | Progress = True,
 ) -> LearningCurves:
     """Return `learning_curves` for one of our estimators."""
+    data = _with_targets(data)
     candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
     recipe = Recipe.of(estimator, ridge, rng)
     data = with_gap(data, gap, candidates.values())
     trainers = {name: Trainer(data, candidate, recipe) for name, candidate in candidates.items()}
     predictors = {name: partial(_own_errors, trainer) for name, trainer in trainers.items()}
     return _measure(data, predictors, trainers, str(recipe), n, rng, progress)
+
+
+def _with_targets(data: Dataset) -> Dataset:
+    """Return the rows that have a target, so that n counts only those."""
+    data = data.with_weight()
+    return (
+        data if data.groups is None else replace(data, groups=np.unique(data.groups, return_inverse=True)[1])
+    )
 
 
 def _measure(
@@ -117,7 +126,7 @@ def _measure(
     progress: bool | Progress,
 ) -> LearningCurves:
     """Measure a curve for each predictor. Those that have a trainer are forecast past the data too."""
-    folds = pairs.folds(len(data.X), data.groups, np.random.default_rng(rng), data.gap)
+    folds = pairs.folds((~data.is_missing).mean(axis=1), data.groups, np.random.default_rng(rng), data.gap)
     is_series = data.groups is None and (data.gap > 0 or forecast.are_dependent(data.X, data.Y))
     is_dependent = is_series or data.groups is not None
     farthest = len(data.X) * (forecast.FARTHEST_IF_DEPENDENT if is_dependent else forecast.FARTHEST)
@@ -136,7 +145,13 @@ def _measure(
     free = next((name for name in leaning if trainers[name].candidate.constraint.is_unconstrained), None)
     compared = CurveSummary(estimates, sizes_of(folds), is_series, free)
     return LearningCurves(
-        tuple(compared.points()), compared.best(), tuple(compared.changes()), label, len(data.X), data.gap
+        tuple(compared.points()),
+        compared.best(),
+        tuple(compared.changes()),
+        label,
+        len(data.X),
+        data.gap,
+        data.account,
     )
 
 
@@ -196,7 +211,7 @@ def _regressor(estimator: Any, symmetry: Symmetry | None) -> Any:
 
 
 def _own_errors(trainer: Trainer, kept: Ints, held: Ints) -> Floats:
-    return trainer.on(kept).fit().predict(trainer.data.X[held]) - trainer.data.Y[held]
+    return trainer.on(kept).fit().predict(trainer.data.X[held]) - trainer.data.judges(kept, held)
 
 
 def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, held: Ints) -> Floats:
@@ -204,5 +219,8 @@ def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, h
     options = {}
     if rows.groups is not None and has_fit_parameter(regressor, "groups"):
         options["groups"] = rows.groups[kept]
-    fitted = clone(regressor, safe=False).fit(_safe_indexing(X, kept), _safe_indexing(Y, kept), **options)
-    return np.reshape(fitted.predict(_safe_indexing(X, held)), rows.Y[held].shape) - rows.Y[held]
+    given = [_safe_indexing(table, rows.times[kept]) for table in (X, Y)]
+    predictions = (
+        clone(regressor, safe=False).fit(*given, **options).predict(_safe_indexing(X, rows.times[held]))
+    )
+    return np.reshape(predictions, rows.Y[held].shape) - rows.judges(kept, held)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from scipy.special import stdtrit
 
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Floats
 from symtheory.learning.curves.measuring import FoldRisks
 from symtheory.learning.curves.result import MeasuredCrossover, Point
 from symtheory.studies.comparison import CrossoverFinder, beats, mean_and_stderr
@@ -25,7 +25,7 @@ class CurveSummary:
     """
 
     estimates: Mapping[int, Mapping[str, FoldRisks]]
-    weights: Ints
+    weights: Floats
     is_series: bool
     free: str | None = None
 

@@ -22,6 +22,7 @@ from symtheory.learning.discovery.clusters import Clusterings
 from symtheory.learning.discovery.mirrors import mirror_of_moments, mirror_of_weights
 from symtheory.learning.discovery.node_data import NodeData
 from symtheory.learning.discovery.permutations import best_permutations
+from symtheory.learning.trainer import completed
 from symtheory.reps import Symmetry, as_projection
 from symtheory.reps.naming import named_like
 from symtheory.search.proposals import MAX_MATCHED_NODES
@@ -58,6 +59,7 @@ class Discovery:
                 f"and out_channels={out_channels}; give each node's number of columns on both sides."
             )
         (inputs, outputs), graph = self._matched(dataset)
+        dataset = completed(dataset)
         X = inputs.apply(dataset.X).reshape(len(dataset.X), -1, in_channels)
         Y = outputs.apply(dataset.Y).reshape(len(dataset.Y), -1, out_channels)
         data, found = NodeData(X, Y, dataset.groups, self.fit_intercept, self.gap), dict[str, Symmetry]()

@@ -1,0 +1,150 @@
+"""Tables of another shape, turned into a row for each time and a column for each node."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from symtheory.columns.names import folded, some, without_zero_fraction
+from symtheory.files.sheets import Sheet
+from symtheory.files.suspects import is_counter
+from symtheory.learning.series.dates import are_times
+
+LONG = "a row for each time and"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a data file. Each is an option of the commands, and a model keeps those of its fit."""
+
+    time: Sequence[str] = ()
+    node_column: str | None = None
+    value_column: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    date_format: str | None = None
+    encoding: str | None = None
+
+    @staticmethod
+    def of(**options: Any) -> Reading:
+        """Take each list as a sequence, as one item, or as text with commas between its items."""
+        for name in ("time", "value_column", "missing", "drop"):
+            given = options.get(name)
+            items = (
+                []
+                if given is None
+                else given.split(",")
+                if isinstance(given, str)
+                else np.ravel(given).tolist()
+            )
+            options[name] = tuple(str(item).strip() for item in items)
+        return Reading(**options)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.time, *filter(None, [self.node_column]), *self.value_column, *self.drop]
+
+
+def upright(sheet: Sheet, reading: Reading, *, is_series: bool) -> Sheet:
+    """Return the sheet in the usual shape. Only a series is turned without `reading.node_column`."""
+    clock, node = sheet.clock(reading.time), sheet.find([reading.node_column])
+    names = node or [column for column in sheet.labels if column not in clock]
+    data = sheet.find(reading.value_column) or sheet.others(clock, node, sheet.labels)
+    if clock and (node or (is_series and len(_repeats(sheet, clock)))):
+        return _from_long(sheet, clock, names, data, reading)
+    if (
+        not clock
+        and (node or is_series)
+        and (times := _times_in_header(sheet, names, data, is_sure=bool(node)))
+    ):
+        return _from_wide(sheet, names, times, reading)
+    if node:
+        raise ValueError(f"{sheet.path} has no dates; name the column that holds its times with --time.")
+    return sheet
+
+
+def _repeats(sheet: Sheet, columns: Sequence[int]) -> pd.DataFrame:
+    """Return the rows that repeat an earlier one in these columns, and are not empty there."""
+    keys = sheet.keys(columns)
+    return keys[keys.duplicated() & (keys != "").any(axis=1)]
+
+
+def _from_long(sheet: Sheet, clock: list[int], names: list[int], data: list[int], reading: Reading) -> Sheet:
+    """Turn a table with a row for each time and node. Several columns of values become channels."""
+    choices = sheet.titles(sheet.others(clock))
+    names = [column for column in names if reading.node_column or _repeats(sheet, [*clock, column]).empty]
+    if len(names) != 1 or (len(data) != 1 and not reading.value_column):
+        raise ValueError(
+            f"{sheet.path} has repeated times. If each row holds one node, choose --node-column and --value-column "
+            f"from {some(choices, 8)}; if the time is split over columns, list them all with --time; or else remove "
+            f"the repeats{''.join(f', the first in line {line}' for line in _repeats(sheet, clock).index[:1])}."
+        )
+    keys = sheet.keys([*clock, *names])
+    values = pd.DataFrame(sheet.numbers(data, reading.missing), keys.index)
+    keys = keys[(keys != "").any(axis=1) | values.notna().any(axis=1)]
+    spellings: dict[str, str] = {}
+    nodes = keys[names[0]].map(
+        cache(lambda name: spellings.setdefault(folded(name), without_zero_fraction(name)))
+    )
+    keys[names[0]] = nodes
+    if (is_bad := (keys == "").any(axis=1) | keys.duplicated()).any():
+        raise ValueError(
+            f"{sheet.path}, line {is_bad.idxmax()}: this row lacks its time or its node, or another has the same; "
+            "keep one row for each time and node, or name all the columns of times with --time."
+        )
+    wide = values.loc[keys.index].set_axis(pd.MultiIndex.from_frame(keys)).unstack()
+    order = sorted(nodes.unique(), key=int if nodes.str.isdecimal().all() else None)
+    wide = wide[[(channel, name) for name in order for channel in range(len(data))]]
+    titles = [
+        f"{name}_{sheet.title(data[channel])}" if len(data) > 1 else name for channel, name in wide.columns
+    ]
+    lines = keys.index.to_series().groupby([keys[column] for column in clock]).first()[wide.index]
+    unused = sheet.titles(sheet.others(clock, names, data))
+    origin = f"{LONG} {sheet.title(names[0])!r}" + f", without {some(unused, 8)}" * bool(unused)
+    times = wide.index.to_frame().set_axis(sheet.titles(clock), axis=1)
+    return _sheet_of(sheet, times, wide.set_axis(titles, axis=1), lines.to_numpy(), origin)
+
+
+def _times_in_header(sheet: Sheet, names: list[int], data: list[int], *, is_sure: bool) -> list[int]:
+    """Return the columns whose titles are times, if most are. Numbers, such as years, have two readings."""
+    dated = [column for column in data if sheet.header and are_times([sheet.header[column]])]
+    if 2 * len(dated) > len(data) > 2:
+        return dated
+    numbers = pd.to_numeric(pd.Series(sheet.titles(data), data), "coerce").dropna()
+    if not names or not 2 * len(numbers) > len(data) > 2 or not is_counter(numbers.to_numpy()):
+        return []
+    if not is_sure and numbers.iloc[0] > 1:
+        raise ValueError(
+            f"{sheet.path}: the header may hold times or nodes, since it counts like a clock. If each row is a "
+            f"node, give --node-column {sheet.listed(names[:1])}; if each is a time, --drop {sheet.listed(names)}."
+        )
+    return list(numbers.index) * is_sure
+
+
+def _from_wide(sheet: Sheet, names: list[int], times: list[int], reading: Reading) -> Sheet:
+    """Turn a table with a row for each node and a column for each time."""
+    values = pd.DataFrame(sheet.numbers(times, reading.missing), sheet.frame.index).dropna(how="all")
+    names = [column for column in names if sheet.text(column)[values.index].is_unique]
+    if len(names) != 1:
+        raise ValueError(
+            f"{sheet.path} has times as its header; name a column of distinct nodes with --node-column."
+        )
+    values = values.set_axis(sheet.text(names[0])[values.index]).T
+    origin = f"a row for each {sheet.title(names[0])!r}"
+    return _sheet_of(
+        sheet,
+        pd.DataFrame({"the header": sheet.titles(times)}),
+        values,
+        [sheet.frame.index[0] - 1] * len(times),
+        origin,
+    )
+
+
+def _sheet_of(old: Sheet, times: pd.DataFrame, values: pd.DataFrame, lines: Any, origin: str) -> Sheet:
+    frame = pd.concat([part.reset_index(drop=True) for part in (times, values)], axis=1, ignore_index=True)
+    return Sheet(old.path, frame.set_axis(lines), [*times, *values], range(times.shape[1]), origin=origin)

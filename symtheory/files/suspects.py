@@ -1,0 +1,85 @@
+"""Numbers that may be no measurements: a column that counts like a clock, and a code for what is missing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from symtheory._core.types import Floats
+
+_SCREENED = 200  # the rows that clear most columns at a glance
+_FEWEST_STEPS = 4  # fewer measurements may rise evenly by chance; twice as many are needed if they are uneven
+_MOSTLY = 0.7  # a count of quarters, or of working days in a month, takes its usual step this often
+_JITTER = 0.02
+_VARIED = 10  # so many distinct values show their range
+
+
+def clocks(values: Floats) -> list[int]:
+    """Return the columns that count: they go one way in equal steps at an even pace, and may start over."""
+    steps = np.diff(values[:_SCREENED], axis=0)
+    ups, downs = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    goes_one_way = np.minimum(ups, downs) <= (1 - _MOSTLY) * (ups + downs)
+    return [column for column in np.flatnonzero(goes_one_way).tolist() if _counts(values[:, column])]
+
+
+def _counts(column: Floats) -> bool:
+    column = column[~np.isnan(column)]
+    changes = np.flatnonzero(np.diff(column))
+    steps, runs = np.diff(column)[changes], np.diff([-1, *changes, len(column) - 1])
+    if not len(steps) or len(column) <= (_FEWEST_STEPS if is_counter(column) else 2 * _FEWEST_STEPS):
+        return False
+    if len(steps) < 3 and (
+        column.min() <= 0 or (np.abs(steps) != 1).any()
+    ):  # so few changes suit only a year or a month
+        return False
+    ratios = steps / np.quantile(steps, 0.5, method="lower")
+    starts_over = np.abs(steps) > np.ptp(column) / 2
+    is_even = runs[runs <= 2 * np.median(runs)].sum() >= _MOSTLY * len(column) or len(steps) < 3
+    return bool(
+        is_even and (np.abs(ratios - 1) <= _JITTER).mean() >= _MOSTLY and starts_over[ratios < 0].all()
+    )
+
+
+def is_counter(column: Floats) -> bool:
+    """Test whether a column rises in every row, and mostly by the same step."""
+    steps = np.diff(column[~np.isnan(column)])
+    return bool(
+        len(steps) and steps.min() > 0 and (np.abs(steps / np.median(steps) - 1) <= _JITTER).mean() >= _MOSTLY
+    )
+
+
+def labels_rows(values: Floats) -> bool:
+    """Test whether the first column is unlike all others as uneven times or shuffled row numbers are."""
+    head = values[:_SCREENED]
+    if len(head) <= 2 * _FEWEST_STEPS or head.shape[1] < 2:
+        return False
+    steps, is_whole = np.diff(head, axis=0), np.asarray((np.nan_to_num(head) % 1 == 0).all(axis=0))
+    goes_one_way = np.asarray(~((steps > 0).any(axis=0) & (steps < 0).any(axis=0)))
+    is_alone = (goes_one_way[0] and not goes_one_way[1:].any()) or (is_whole[0] and not is_whole[1:].any())
+    return bool(is_alone and len(np.unique(head[:, 0])) == len(head))
+
+
+def codes(values: Floats) -> Iterator[tuple[float, int]]:
+    """Yield, with its column, each repeated value that lies further from all the others than they do from each other.
+
+    A column of few distinct values is judged within the whole table.
+    """
+    lows, highs, head = np.fmin.reduce(values), np.fmax.reduce(values), values[:_SCREENED]
+    middles = (lows + highs) / 2
+    for ends, is_near in (lows, (head > lows) & (head < middles)), (highs, (head < highs) & (head > middles)):
+        suspects = np.flatnonzero(~is_near.any(axis=0) & (lows < highs))
+        is_varied = {column: len(np.unique(values[:, column])) > _VARIED for column in suspects.tolist()}
+        for end in np.unique(ends[suspects]).tolist():
+            own = [column for column in is_varied if ends[column] == end]
+            far = [column for column in own if is_varied[column] and _is_far(end, values[:, column])]
+            if not far and end in (np.nanmin(lows), np.nanmax(highs)) and _is_far(end, values.ravel()):
+                far = own
+            if (values[:, far] == end).sum() > 1:
+                yield end, far[0]
+
+
+def _is_far(value: float, among: Floats) -> bool:
+    others = np.unique(among[(among != value) & ~np.isnan(among)])
+    # A few values show only a part of their range.
+    return len(others) > 1 and np.abs(others - value).min() > np.ptp(others) * max(
+        1, (_VARIED / len(others)) ** 3
+    )

@@ -1,0 +1,77 @@
+"""Missing targets in means, in errors, and in the choice of penalties."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from symtheory._core.types import Floats
+from symtheory.least_squares.completion import MissingCells
+from symtheory.least_squares.problem import Problem
+
+_ROUGH = 1e-2  # the share of its first residual that a pilot's iteration may leave
+_MUCH_BETTER = 1.2  # a pilot that divides the risk by less would lead to much the same penalty
+_MOST_PILOTS = 8
+_MOST_LEVERAGE = 0.9
+
+
+def measured_means(values: Floats, weights: Floats) -> Floats:
+    """Return each column's weighted mean over its measured cells, and 0 if it has none."""
+    means = weights @ values / weights.sum()
+    if np.isnan(means).any():
+        is_measured = ~np.isnan(values)
+        totals = weights @ is_measured
+        means = weights @ np.where(is_measured, values, 0) / np.where(totals > 0, totals, 1)
+    return np.asarray(means)
+
+
+def mean_square(errors: Floats, weights: Floats | None = None) -> float:
+    """Return the mean square of the errors that are known, each with its row's weight; NaN if none is."""
+    weights, is_known = np.ones(len(errors)) if weights is None else weights, ~np.isnan(errors)
+    total = float(weights @ is_known.sum(axis=1))
+    return float(weights @ (errors**2).sum(axis=1, where=is_known)) / total if total else math.nan
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    """A problem with complete targets, on which penalties for the measured ones are chosen.
+
+    They are a pilot fit's predictions, plus its leave-one-out residuals over the share that was measured. On
+    average over which cells are missing, those are the true targets. Fitting each fold and penalty exactly would
+    take a hundred times as long. The derivation is in docs/series.md.
+    """
+
+    problem: Problem
+    factor: float = 1.0
+    """It turns a penalty for these targets into one that shrinks the fit to the measured ones as much."""
+    risk: float = 0.0
+    """The pilot's sum of squared leave-one-out residuals."""
+
+    @staticmethod
+    def of(problem: Problem, missing: MissingCells) -> Surrogate:
+        """Begin with the means as the pilot, and replace it by the tuned tied fit while that is much better."""
+        # Columns count by their measured cells, so that a rarely measured one does not inflate the others' noise.
+        share = float(missing.shares @ missing.shares / missing.shares.sum())
+        cells = share * np.count_nonzero(missing.weights) * len(missing.shares)
+        pilot = np.broadcast_to(measured_means(missing.means, missing.weights), missing.means.shape)
+        residuals, risk = _left_out(missing, pilot, 0)
+        for _ in range(_MOST_PILOTS):
+            targets = np.where(missing.is_missing, pilot, missing.means + (1 / share - 1) * residuals)
+            noisy = problem.with_targets(targets)
+            leverage = min(noisy.tied.degrees_of_freedom(noisy.tied.best, power=1) / cells, _MOST_LEVERAGE)
+            found = Surrogate(noisy, share * (1 - leverage) / (1 - share * leverage), risk)
+            hat = partial(problem.smoothed, noisy.tied.best * found.factor)
+            pilot = hat((missing.by_gradients(noisy, hat, _ROUGH) or noisy).training.Y)
+            residuals, risk = _left_out(missing, pilot, leverage)
+            if _MUCH_BETTER * risk >= found.risk:
+                break
+        return found
+
+
+def _left_out(missing: MissingCells, predictions: Floats, leverage: float) -> tuple[Floats, float]:
+    """Return the residual that each measured cell would have if it were left out of the fit, and their squares' sum."""
+    residuals = (missing.means - predictions) * ~missing.is_missing / (1 - leverage)
+    return residuals, float(missing.weights @ np.einsum("ij,ij->i", residuals, residuals))

@@ -1,0 +1,44 @@
+"""What a model predicts for an output that none of its rows measured."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from symtheory._core.types import Mask
+from symtheory.estimators import Relaxed, Soft
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.series.window import Window
+from symtheory.learning.trainer import Trainer
+from symtheory.least_squares.fit import Fit
+
+
+def with_unmeasured_outputs(fit: Fit, trainer: Trainer) -> Fit:
+    """Return a fit that predicts NaN where nothing settles an output, or for a series that node's last value."""
+    data, constraint, estimator = trainer.data, trainer.candidate.constraint, trainer.estimator
+    is_unknown = np.asarray(data.is_missing[data.weights > 0].all(axis=0))
+    if not is_unknown.any():
+        return fit
+    if data.window:
+        return _apart(fit, data, data.window, is_unknown)
+    lets_go = (isinstance(estimator, Relaxed) and not estimator.stiffness) or (
+        isinstance(estimator, Soft) and estimator.t
+    )
+    if not lets_go and constraint.intercept != "free":
+        blocks = constraint.output_blocks[np.argsort(trainer.arrangements[1].columns)]
+        is_unknown = np.bincount(blocks, ~is_unknown)[blocks] == 0
+    return replace(fit, intercept=np.where(is_unknown, np.nan, fit.intercept))
+
+
+def _apart(fit: Fit, data: Dataset, window: Window, is_unknown: Mask) -> Fit:
+    """Keep some columns of a series apart from the others, which have only met their stand-ins."""
+    layout, (d, k) = data.layouts[1], data.shape
+    # For each input, the series' column that it comes from.
+    sources = window.inputs(np.tile(layout.apply(np.arange(k, dtype=np.float64)), (window.lags, 1)))[
+        0
+    ].astype(np.intp)
+    theta, is_apart = fit.matrix(d), is_unknown[sources]
+    intercept = np.where(is_unknown, 0, fit.intercept + data.X[0, is_apart] @ theta[is_apart])
+    theta[is_apart] = theta[:, is_unknown] = 0
+    newest = layout.restore(window.last_values(np.arange(d)[None]))[0]
+    theta[newest[is_unknown], is_unknown] = 1
+    return Fit(lambda X: X @ theta, intercept)

@@ -1,0 +1,153 @@
+"""A dated series with gaps through select, predict and curves, and the same through Python."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import symtheory as st
+from tests.commands import run
+
+QUICK = ["--horizon", 1, "--folds", 3, "--out", "out"]
+
+
+@pytest.fixture
+def series():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 4))
+    for time in range(1, len(values)):
+        values[time] += 0.8 * values[time - 1]
+    values[1:][rng.random((199, 4)) < 0.1] = np.nan
+    return pd.DataFrame(20 + values, pd.date_range("2024-01-01", periods=200, name="date"), list("abcd"))
+
+
+def forecasts(path, *options):
+    run("predict", "out/model.npz", path, *options, "--out", "new")
+    return pd.read_csv("new/predictions.csv")
+
+
+def test_the_command_and_python_agree_with_a_plain_computation(series):
+    series.iloc[50:53] = np.nan
+    series.dropna(how="all").fillna(-999)[::-1].to_csv("s.csv", date_format="%m/%d/%y")
+    found = run("select", "s.csv", *QUICK, "--lags", 2, "--missing", -999, "--holdout", 0.25, "--json")
+    X, Y = st.windows(st.read_series("s.csv", missing=-999), 1, lags=2)
+    filled = series.ffill().to_numpy()
+    assert_allclose(X, np.stack([filled[1:-1], filled[:-2]], axis=2).reshape(-1, 8))
+    assert_allclose(Y, series[2:])
+
+    groups = {"trivial": None, "S4": st.symmetric(4)}
+    selector = st.SymmetrySelector(groups, estimator=["tied", "relaxed"], in_channels=2, cv=3, gap=2).fit(
+        X[:-50], Y[:-50]
+    )
+    assert_allclose([row["risk"] for row in found["rows"]], selector.table_.risk)
+    assert found["holdout"] == {
+        "rows": 50,
+        "risk": pytest.approx(np.nanmean((selector.predict(X[-50:]) - Y[-50:]) ** 2)),
+        "last_value": pytest.approx(np.nanmean((filled[-51:-1] - Y[-50:]) ** 2)),
+    }
+    assert found["data"] == st.load("out/select.json").data
+    assert found["data"]["missing"]["columns"] == series.isna().sum().to_dict()
+    assert found["data"]["time"] == {
+        "columns": ["date"], "date_format": "%m/%d/%y", "first": "2024-01-01", "last": "2024-07-18", "step": "1 day",
+        "absent": 3, "was_sorted": True,
+    }  # fmt: skip
+
+    predicted = forecasts("s.csv")  # with the code of the fit
+    assert_allclose(predicted[:-1], selector.predict(X))
+    assert_allclose(st.load_model("out/model.npz").predict(series[::-1]), predicted)
+    assert run("predict", "out/model.npz", "s.csv", "--json")["last"] == "2024-07-19"
+
+
+def test_predict_reads_new_rows_as_the_model_did(series):
+    series.melt(var_name="site", ignore_index=False).assign(rate=1.5).to_csv(
+        "long.csv", date_format="%d/%m/%Y"
+    )
+    run("select", "long.csv", *QUICK, "--node-column", "site", "--value-column", "value")
+    expected = forecasts("long.csv")
+    series.assign(humidity=np.random.default_rng(0).normal(size=200), share="5%").to_csv("wide.csv")
+    assert_allclose(forecasts("wide.csv"), expected)
+    series.ffill()[1:9][::-1].to_csv(
+        "few.csv", date_format="%d/%m/%Y"
+    )  # alone, these dates have two readings
+    assert_allclose(forecasts("few.csv"), expected[1:9])
+    series.ffill()[::4].to_csv("sparse.csv")
+    assert "4 days apart, and the model's were 1 day" in run(
+        "predict", "out/model.npz", "sparse.csv", status=2
+    )
+    assert_allclose(forecasts("sparse.csv", "--drop", "date"), expected[::4])
+    series.assign(c=np.nan).to_csv("dead.csv")
+    assert "'c' has no value in the first 200 of the 200 rows" in run(
+        "predict", "out/model.npz", "dead.csv", status=2
+    )
+
+
+@pytest.mark.parametrize("first_row", [3, 80, 140, 170])
+@pytest.mark.parametrize("level", [0, 1000])
+def test_a_node_may_begin_late(series, first_row, level):
+    series["c"] += level
+    series.iloc[:first_row, 2] = np.nan
+    series.to_csv("s.csv")
+    found = run("select", "s.csv", *QUICK, "--holdout", 0.25, "--json")
+    assert "'c'" in " ".join(found["data"]["notes"][1:])
+    if not level:  # the noise is 1
+        assert found["rows"][0]["risk"] < 1.5
+    assert min(row["risk"] for row in found["rows"]) < 2 * found["baselines"]["last_value"] < 4
+    assert found["holdout"]["risk"] < 1.5 * found["holdout"]["last_value"]
+    assert_allclose(forecasts("s.csv").iloc[-1], series.ffill().iloc[-1], atol=3)
+
+
+def test_windows_look_only_back(series):
+    series.iloc[:90, 2] = np.nan
+    X = st.windows(series, 2, 3)[0]
+    for row in 50, 91, 120:
+        changed = series.copy()
+        changed[row:] += 100
+        assert_array_equal(st.windows(changed, 2, 3)[0][: row - 2], X[: row - 2])
+
+
+def test_windows_take_any_table(series):
+    series.iloc[50:53] = np.nan
+    X, Y = st.windows(series, 2, 2)
+    holed = series.dropna(how="all")[::-1]
+    columns = holed.reset_index()
+    for table in (
+        series.to_numpy(),
+        np.ma.masked_invalid(series.to_numpy()),
+        holed,
+        holed.to_period("D"),
+        holed.set_axis(holed.index.strftime("%m/%d/%Y")),
+        columns,
+        pl.DataFrame({name: columns[name].to_numpy() for name in columns}),
+    ):
+        for found, expected in zip(st.windows(table, 2, 2), (X, Y), strict=True):
+            assert_array_equal(found, expected)
+
+
+def test_windows_keep_a_nodes_channels_together(series):
+    series = series.ffill().set_axis(["a_u", "b_u", "c_u", "a_v"], axis=1).assign(b_v=series.a, c_v=series.b)
+    X, Y = st.windows(series, 1, 2, channels=2)
+    assert list(X)[:4] == ["a_u_lag0", "a_v_lag0", "a_u_lag1", "a_v_lag1"]
+    assert_array_equal(X["b_u_lag1"], series.b_u[:-2])
+    assert st.EquivariantRegressor(st.symmetric(3), in_channels=4, out_channels=2).fit(X, Y).dimension_ == 16
+
+
+def test_curves_and_two_tables_tell_what_was_missing(series):
+    series.to_csv("s.csv")
+    run("curves", "s.csv", "--horizon", 1, "-n", "30,300", "--out", "out")
+    curves = st.load("out/curves.json")
+    assert (curves.data["time"]["step"], curves.data["missing"]["count"]) == (
+        "1 day",
+        series.isna().sum().sum(),
+    )
+    assert_allclose(curves.table.risk, 1.5, atol=0.6)
+    for name, table in zip("xy", st.windows(series, 1), strict=True):
+        table.to_csv(f"{name}.csv", index=False)
+    assert f"Missing values: {series.isna().sum().sum()} of 796" in run(
+        "select", "x.csv", "y.csv", "--out", "two"
+    )
+    assert st.load("two/select.json").data["time"] is None
+    assert "no time axis" in run("select", "y.csv", *QUICK)
+    assert Path("out/select.json").exists()
