@@ -14,7 +14,7 @@ from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.penalties import as_penalty, with_ridge
 from symtheory.estimators.projected import Projected
 from symtheory.estimators.tied import Tied, TiedSolver
-from symtheory.least_squares.completion import EXACT, MissingCells, firm_ridge, hat_of
+from symtheory.least_squares.completion import EXACT, MissingCells, firm_ridge, hat_of, tied_hat
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import FreeSolver, Solver
@@ -82,8 +82,12 @@ class Relaxed(Estimator):
             return problem.with_targets(missing.for_tied(problem.unconstrained, self.ridge).training.Y)
         if self.stiffness == math.inf or problem.constraint.is_unconstrained:
             return missing.for_tied(problem, self.ridge)
-        hat = hat_of(problem, self._solve)
-        if found := missing.for_least_squares(problem, hat, self.ridge):
+        hat = hat_of(problem, self._solve, self.ridge + self.stiffness)
+        # The stiffness settles all but the equivariant part, and the tied fit tells sooner whether that is settled.
+        is_settled = self.stiffness > firm_ridge(problem) >= self.ridge and missing.if_unique(
+            missing.by_gradients, problem, tied_hat(problem, self.ridge)
+        )
+        if found := missing.for_least_squares(problem, hat, self.stiffness if is_settled else self.ridge):
             return found
         # A slight ridge settles what the measured targets leave open, and the fit itself then mends the rest.
         firm = Relaxed(self.stiffness, max(self.ridge, firm_ridge(problem)))

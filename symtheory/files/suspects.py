@@ -7,25 +7,37 @@ import numpy as np
 from symtheory._core.types import Floats
 
 _SCREENED = 200  # the rows that clear most columns at a glance
-_FEWEST_STEPS = 4  # fewer measurements may rise evenly by chance; twice as many are needed if they are uneven
+_FEWEST_STEPS = 4  # fewer measurements may rise evenly by chance
+_FEWEST_ROWS = 16  # likewise for small counts that seem to start over
 _MOSTLY = 0.7  # a count of quarters, or of working days in a month, takes its usual step this often
 _JITTER = 0.02
+_CLEARLY = 5  # times the others' range
 _VARIED = 10  # so many distinct values show their range
 
 
 def clocks(values: Floats) -> list[int]:
-    """Return the columns that count: they go one way in equal steps at an even pace, and may start over."""
+    """Return the columns that count: they go one way in equal steps at an even pace, and may start over.
+
+    Fractions count only at an edge of the table. Among other columns they are measurements that were interpolated.
+    """
     steps = np.diff(values[:_SCREENED], axis=0)
     ups, downs = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     goes_one_way = np.minimum(ups, downs) <= (1 - _MOSTLY) * (ups + downs)
-    return [column for column in np.flatnonzero(goes_one_way).tolist() if _counts(values[:, column])]
+    measured = [
+        column
+        for column, may_count in enumerate(goes_one_way)
+        if not (may_count and _counts(values[:, column]))
+    ]
+    inner = range(min(measured, default=0), max(measured, default=0))
+    counting = sorted(set(range(len(ups))) - set(measured))
+    return [column for column in counting if column not in inner or not (values[:, column] % 1 > 0).any()]
 
 
 def _counts(column: Floats) -> bool:
     column = column[~np.isnan(column)]
     changes = np.flatnonzero(np.diff(column))
     steps, runs = np.diff(column)[changes], np.diff([-1, *changes, len(column) - 1])
-    if not len(steps) or len(column) <= (_FEWEST_STEPS if is_counter(column) else 2 * _FEWEST_STEPS):
+    if not len(steps) or len(column) <= (_FEWEST_STEPS if is_counter(column) else _FEWEST_ROWS):
         return False
     if len(steps) < 3 and (
         column.min() <= 0 or (np.abs(steps) != 1).any()
@@ -50,7 +62,7 @@ def is_counter(column: Floats) -> bool:
 def labels_rows(values: Floats) -> bool:
     """Test whether the first column is unlike all others as uneven times or shuffled row numbers are."""
     head = values[:_SCREENED]
-    if len(head) <= 2 * _FEWEST_STEPS or head.shape[1] < 2:
+    if len(head) <= _FEWEST_ROWS or head.shape[1] < 2:
         return False
     steps, is_whole = np.diff(head, axis=0), np.asarray((np.nan_to_num(head) % 1 == 0).all(axis=0))
     goes_one_way = np.asarray(~((steps > 0).any(axis=0) & (steps < 0).any(axis=0)))
@@ -59,27 +71,29 @@ def labels_rows(values: Floats) -> bool:
 
 
 def codes(values: Floats) -> Iterator[tuple[float, int]]:
-    """Yield, with its column, each repeated value that lies further from all the others than they do from each other.
-
-    A column of few distinct values is judged within the whole table.
-    """
+    """Yield, with its column, each repeated value that lies further from all others than they do from each other."""
     lows, highs, head = np.fmin.reduce(values), np.fmax.reduce(values), values[:_SCREENED]
     middles = (lows + highs) / 2
     for ends, is_near in (lows, (head > lows) & (head < middles)), (highs, (head < highs) & (head > middles)):
         suspects = np.flatnonzero(~is_near.any(axis=0) & (lows < highs))
-        is_varied = {column: len(np.unique(values[:, column])) > _VARIED for column in suspects.tolist()}
         for end in np.unique(ends[suspects]).tolist():
-            own = [column for column in is_varied if ends[column] == end]
-            far = [column for column in own if is_varied[column] and _is_far(end, values[:, column])]
-            if not far and end in (np.nanmin(lows), np.nanmax(highs)) and _is_far(end, values.ravel()):
-                far = own
-            if (values[:, far] == end).sum() > 1:
-                yield end, far[0]
+            columns = suspects[ends[suspects] == end]
+            if (values[:, columns] == end).sum() > 1:
+                yield from ((end, column) for column in _far_columns(end, columns.tolist(), values))
 
 
-def _is_far(value: float, among: Floats) -> bool:
-    others = np.unique(among[(among != value) & ~np.isnan(among)])
-    # A few values show only a part of their range.
-    return len(others) > 1 and np.abs(others - value).min() > np.ptp(others) * max(
-        1, (_VARIED / len(others)) ** 3
-    )
+def _far_columns(value: float, columns: list[int], values: Floats) -> Iterator[int]:
+    """Yield the columns in which a value stands apart. If another column comes near it, it must do so all the more."""
+    distances = np.abs(values[values != value] - value)
+    nearest, furthest = np.nanmin(distances), np.nanmax(distances)
+    for column in columns:
+        own = np.unique(np.abs(values[:, column] - value))
+        own = own[own > 0]
+        if len(own) < _VARIED:  # so few values do not show their range, and the whole table's stands in
+            is_far = nearest > _CLEARLY * (furthest - nearest) > 0
+        elif 2 * nearest > own[0]:
+            is_far = own[0] > np.ptp(own)
+        else:
+            is_far = own[0] > _CLEARLY * np.ptp(own) and (values[:, column] == value).sum() > 1
+        if is_far:
+            yield column

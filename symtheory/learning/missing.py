@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from symtheory._core.types import Floats
-from symtheory.least_squares.completion import MissingCells
+from symtheory.least_squares.completion import MissingCells, tied_hat
 from symtheory.least_squares.problem import Problem
 
 _ROUGH = 1e-2  # the share of its first residual that a pilot's iteration may leave
@@ -41,7 +40,7 @@ class Surrogate:
 
     They are a pilot fit's predictions, plus its leave-one-out residuals over the share that was measured. On
     average over which cells are missing, those are the true targets. Fitting each fold and penalty exactly would
-    take a hundred times as long. The derivation is in docs/series.md.
+    take a hundred times as long. The derivation is in docs/data.md.
     """
 
     problem: Problem
@@ -63,8 +62,8 @@ class Surrogate:
             noisy = problem.with_targets(targets)
             leverage = min(noisy.tied.degrees_of_freedom(noisy.tied.best, power=1) / cells, _MOST_LEVERAGE)
             found = Surrogate(noisy, share * (1 - leverage) / (1 - share * leverage), risk)
-            hat = partial(problem.smoothed, noisy.tied.best * found.factor)
-            pilot = hat((missing.by_gradients(noisy, hat, _ROUGH) or noisy).training.Y)
+            hat = tied_hat(problem, noisy.tied.best * found.factor)
+            pilot = hat.predict((missing.by_gradients(noisy, hat, _ROUGH) or noisy).training.Y)
             residuals, risk = _left_out(missing, pilot, leverage)
             if _MUCH_BETTER * risk >= found.risk:
                 break

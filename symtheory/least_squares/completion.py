@@ -1,4 +1,4 @@
-"""Fits to the measured targets alone. The derivation is in docs/series.md.
+"""Fits to the measured targets alone. The derivation is in docs/data.md.
 
 A missing target that is set to the fit's own prediction adds nothing to the squared error or to its gradient.
 So the fit to the measured cells is the fit to complete targets that it predicts itself, and all the
@@ -8,6 +8,7 @@ machinery for complete targets, irreducibles included, serves to find them.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -17,10 +18,7 @@ from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
-from symtheory.least_squares.spectrum import Spectrum
-
-Hat = Callable[[Floats], Floats]
-"""A function from complete targets to the predictions of a fit to them, for the same rows."""
+from symtheory.least_squares.spectrum import Spectrum, gains
 
 EXACT = 1e-9
 """The share of its first residual that an iteration may leave."""
@@ -29,10 +27,23 @@ _ROUNDING = 1e-14  # the share of the targets' size that rounding leaves in a pr
 _AGREEMENT = 1e-6  # two solutions that differ by a smaller share of the targets' spread are one
 _FIRM = 1e-7
 _MOST_STEPS = 1000
+_SLOWER = 8  # an eigendecomposition, beside a product of matrices
+_MOST_ENTRIES = 1 << 25
 
 
-def hat_of(problem: Problem, solve: Callable[[Problem], Fit]) -> Hat:
-    return lambda Y: solve(problem.with_targets(Y)).predict(problem.training.X)
+class Hat(NamedTuple):
+    """The map from complete targets to a fit's predictions of them, and the ridge of a free fit that is like it."""
+
+    predict: Callable[[Floats], Floats]
+    free_ridge: float | None = None
+
+
+def hat_of(problem: Problem, solve: Callable[[Problem], Fit], free_ridge: float | None = None) -> Hat:
+    return Hat(lambda Y: solve(problem.with_targets(Y)).predict(problem.training.X), free_ridge)
+
+
+def tied_hat(problem: Problem, ridge: float) -> Hat:
+    return Hat(partial(problem.smoothed, ridge), ridge if problem.constraint.is_unconstrained else None)
 
 
 def firm_ridge(problem: Problem) -> float:
@@ -69,8 +80,9 @@ class MissingCells:
 
     def for_tied(self, problem: Problem, ridge: float) -> Problem:
         """Complete the targets for the tied fit."""
-        found = self.for_least_squares(problem, partial(problem.smoothed, ridge), ridge)
-        return found or self._densely(problem, ridge)
+        return self.for_least_squares(problem, tied_hat(problem, ridge), ridge) or self._densely(
+            problem, ridge
+        )
 
     def for_least_squares(self, problem: Problem, hat: Hat, ridge: float) -> Problem | None:
         """Complete the targets for a fit with this ridge, or return None if the measured ones do not settle it."""
@@ -89,22 +101,53 @@ class MissingCells:
 
         def unexplained(cells: Floats) -> Floats:
             Y.T.put(places, cells / scales)
-            return cells - scales * hat(Y).T.take(places)
+            return cells - scales * hat.predict(Y).T.take(places)
 
-        steps, has_failed = cg(
+        solve = partial(
+            cg,
             LinearOperator((len(places), len(places)), unexplained, dtype=np.float64),
-            scales * (hat(self.filled(start)).T.take(places) - start),
+            scales * (hat.predict(self.filled(start)).T.take(places) - start),
             rtol=tolerance,
             atol=_ROUNDING * (np.linalg.norm(scales * start) + np.sqrt(self.weights.max() * len(places))),
-            maxiter=_MOST_STEPS,
         )
+        # The free fit's inverse costs at least as many steps as there are inputs, and mostly fewer steps suffice.
+        rank = min(problem.training.X.shape)
+        has_inverse = hat.free_ridge is not None and len(places) * rank <= _MOST_ENTRIES
+        steps, has_failed = solve(
+            maxiter=min(_MOST_STEPS, rank + _SLOWER * rank**2 // len(Y)) if has_inverse else _MOST_STEPS
+        )
+        if has_failed and has_inverse:
+            steps, has_failed = solve(
+                steps, maxiter=_MOST_STEPS, M=self._free_inverse(problem, hat.free_ridge or 0)
+            )
         return None if has_failed else problem.with_targets(self.filled(start + steps / scales))
+
+    def _free_inverse(self, problem: Problem, ridge: float) -> LinearOperator:
+        """Return (I − H)⁻¹ for the free fit, output by output. It makes up for long runs of missing cells.
+
+        With H = V Vᵀ on an output's missing rows, that is I + V (I − VᵀV)⁻¹ Vᵀ.
+        """
+        ((spectrum, U),) = problem.training.free.bases()
+        constant = np.sqrt(self.weights / self.weights.sum()) * problem.training.has_intercept
+        V = np.column_stack([U[0] * np.sqrt(spectrum.singular * gains(spectrum.singular, ridge)), constant])
+        columns, rows = np.divmod(self.places, len(V))
+        ends = np.flatnonzero(np.diff(columns)) + 1
+        parts = np.split(V[rows], ends)
+        inverses = np.linalg.pinv(
+            [np.eye(V.shape[1]) - part.T @ part for part in parts], EXACT, hermitian=True
+        )
+
+        def apply(cells: Floats) -> Floats:
+            by_output = zip(np.split(cells, ends), parts, inverses, strict=True)
+            return np.concatenate([z + part @ (inverse @ (z @ part)) for z, part, inverse in by_output])
+
+        return LinearOperator((len(rows), len(rows)), apply, dtype=np.float64)
 
     def by_repetition(self, problem: Problem, hat: Hat) -> Problem | None:
         """Complete the targets for any fit, by repeating it on its own predictions; None if they do not settle."""
         cells, scales = problem.training.Y.T.take(self.places), self._scales(problem)
         for _ in range(_MOST_STEPS):
-            before, cells = cells, hat(self.filled(cells)).T.take(self.places)
+            before, cells = cells, hat.predict(self.filled(cells)).T.take(self.places)
             if np.abs(scales * (cells - before)).max() <= EXACT * np.sqrt(self.weights.max()):
                 return problem.with_targets(self.filled(cells))
         return None

@@ -87,6 +87,19 @@ def test_the_other_fits_are_the_dense_ones(symmetry, n):
         assert_allclose(fitted(st.Soft(0.3, ridge)), 0.7 * Q(free) + 0.3 * free, atol=1e-6)
 
 
+@pytest.mark.parametrize("estimator", [st.Tied(1e-3), st.Relaxed(0.1, 1e-3)])
+def test_long_gaps_in_the_targets_of_nearly_collinear_inputs(estimator):
+    rng = np.random.default_rng(0)
+    X = 100 + rng.normal(size=(300, 1)).cumsum(axis=0) + 0.01 * rng.normal(size=(300, 6)).cumsum(axis=0)
+    Y = X + 0.01 * rng.normal(size=X.shape)
+    Y[:280, 0] = Y[40:, 1] = Y[100:250, 2] = np.nan
+    symmetry = st.trivial(6) if estimator.is_equivariant else st.symmetric(6)
+    fit = st.EquivariantRegressor(symmetry, estimator=estimator, fit_intercept="free").fit(X, Y)
+    assert_allclose(
+        fit.theta_, dense(symmetry, X, Y, 1e-3, getattr(estimator, "stiffness", np.inf), "free")[0], atol=1e-6
+    )
+
+
 @dataclass(frozen=True)
 class OwnRidge(st.Estimator):
     penalty: float

@@ -97,8 +97,10 @@ def _dates(cells: pd.Series, date_format: str | None) -> tuple[pd.Series, str | 
             return found, None if name == "ISO8601" else name
     is_clock = ":" in cells.iloc[0][:3]
     cells = " " + cells if is_clock else cells
-    parts = pd.DataFrame([[*_CLOCK.split(cell), ""][:2] for cell in cells], cells.index, dtype=object)
-    days, hours = parts[0], parts[1].map(_hours(parts[1].drop_duplicates()))
+    parts = [_CLOCK.split(cell) for cell in cells.tolist()]
+    days = pd.Series([part[0] for part in parts], cells.index, object)
+    clocks = pd.Series([part[1] if part[1:] else "" for part in parts], cells.index, object)
+    hours = clocks.map(_hours(clocks.drop_duplicates()))
     if is_clock:  # times of day alone: a long step back is one past midnight
         seconds = np.unwrap(hours.dt.total_seconds(), period=_DAY.total_seconds())
         return pd.Timestamp(0) + pd.to_timedelta(pd.Series(seconds, cells.index), "s"), None
