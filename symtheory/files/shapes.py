@@ -16,6 +16,7 @@ from symtheory.files.suspects import is_counter
 from symtheory.learning.series.dates import are_times
 
 LONG = "a row for each time and"
+_STRAY_ROWS = 2
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,8 @@ class Reading:
 def upright(sheet: Sheet, reading: Reading, *, is_series: bool) -> Sheet:
     """Return the sheet in the usual shape. Only a series is turned without `reading.node_column`."""
     clock, node = sheet.clock(reading.time), sheet.find([reading.node_column])
-    names = node or [column for column in sheet.labels if column not in clock]
-    data = sheet.find(reading.value_column) or sheet.others(clock, node, sheet.labels)
+    names = node or [column for column in sheet.others(clock) if column in sheet.texts]
+    data = sheet.find(reading.value_column) or sheet.others(clock, names, sheet.labels)
     if clock and (node or (is_series and len(_repeats(sheet, clock)))):
         return _from_long(sheet, clock, names, data, reading)
     if (
@@ -96,6 +97,12 @@ def _from_long(sheet: Sheet, clock: list[int], names: list[int], data: list[int]
         raise ValueError(
             f"{sheet.path}, line {is_bad.idxmax()}: this row lacks its time or its node, or another has the same; "
             "keep one row for each time and node, or name all the columns of times with --time."
+        )
+    counts = nodes.value_counts()
+    if counts.min() <= _STRAY_ROWS and counts.median() >= 5 * _STRAY_ROWS:
+        raise ValueError(
+            f"{sheet.path}, line {(nodes == counts.idxmin()).idxmax()}: {counts.idxmin()!r} has hardly any rows, so it "
+            "may be another node misspelt; mend its name, or remove its rows."
         )
     wide = values.loc[keys.index].set_axis(pd.MultiIndex.from_frame(keys)).unstack()
     order = sorted(nodes.unique(), key=int if nodes.str.isdecimal().all() else None)

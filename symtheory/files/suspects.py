@@ -1,6 +1,7 @@
 """Numbers that may be no measurements: a column that counts like a clock, and a code for what is missing."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -23,13 +24,9 @@ def clocks(values: Floats) -> list[int]:
     steps = np.diff(values[:_SCREENED], axis=0)
     ups, downs = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     goes_one_way = np.minimum(ups, downs) <= (1 - _MOSTLY) * (ups + downs)
-    measured = [
-        column
-        for column, may_count in enumerate(goes_one_way)
-        if not (may_count and _counts(values[:, column]))
-    ]
+    counting = [column for column in np.flatnonzero(goes_one_way).tolist() if _counts(values[:, column])]
+    measured = set(range(len(ups))).difference(counting)
     inner = range(min(measured, default=0), max(measured, default=0))
-    counting = sorted(set(range(len(ups))) - set(measured))
     return [column for column in counting if column not in inner or not (values[:, column] % 1 > 0).any()]
 
 
@@ -39,13 +36,11 @@ def _counts(column: Floats) -> bool:
     steps, runs = np.diff(column)[changes], np.diff([-1, *changes, len(column) - 1])
     if not len(steps) or len(column) <= (_FEWEST_STEPS if is_counter(column) else _FEWEST_ROWS):
         return False
-    if len(steps) < 3 and (
-        column.min() <= 0 or (np.abs(steps) != 1).any()
-    ):  # so few changes suit only a year or a month
-        return False
+    if len(steps) < 3:  # so few changes suit only a year or a month
+        return bool(column.min() > 0 and set(steps) in ({1}, {-1}))
     ratios = steps / np.quantile(steps, 0.5, method="lower")
     starts_over = np.abs(steps) > np.ptp(column) / 2
-    is_even = runs[runs <= 2 * np.median(runs)].sum() >= _MOSTLY * len(column) or len(steps) < 3
+    is_even = runs[runs <= 2 * np.median(runs)].sum() >= _MOSTLY * len(column)
     return bool(
         is_even and (np.abs(ratios - 1) <= _JITTER).mean() >= _MOSTLY and starts_over[ratios < 0].all()
     )
@@ -73,18 +68,18 @@ def labels_rows(values: Floats) -> bool:
 def codes(values: Floats) -> Iterator[tuple[float, int]]:
     """Yield, with its column, each repeated value that lies further from all others than they do from each other."""
     lows, highs, head = np.fmin.reduce(values), np.fmax.reduce(values), values[:_SCREENED]
-    middles = (lows + highs) / 2
+    middles, levels = (lows + highs) / 2, cache(lambda: np.unique(values))
     for ends, is_near in (lows, (head > lows) & (head < middles)), (highs, (head < highs) & (head > middles)):
         suspects = np.flatnonzero(~is_near.any(axis=0) & (lows < highs))
         for end in np.unique(ends[suspects]).tolist():
             columns = suspects[ends[suspects] == end]
             if (values[:, columns] == end).sum() > 1:
-                yield from ((end, column) for column in _far_columns(end, columns.tolist(), values))
+                yield from ((end, column) for column in _far_columns(end, columns.tolist(), values, levels()))
 
 
-def _far_columns(value: float, columns: list[int], values: Floats) -> Iterator[int]:
+def _far_columns(value: float, columns: list[int], values: Floats, levels: Floats) -> Iterator[int]:
     """Yield the columns in which a value stands apart. If another column comes near it, it must do so all the more."""
-    distances = np.abs(values[values != value] - value)
+    distances = np.abs(levels[levels != value] - value)
     nearest, furthest = np.nanmin(distances), np.nanmax(distances)
     for column in columns:
         own = np.unique(np.abs(values[:, column] - value))

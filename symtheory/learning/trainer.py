@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.training_set import TrainingSet
 from symtheory.reps.binding import Binding, bind
+
+T = TypeVar("T")
 
 _FOLDS = 5  # that choose the penalties
 _INTERCEPTS: dict[Any, Intercept] = {True: "invariant", False: "none", "free": "free"}
@@ -68,17 +70,6 @@ def candidates_of(symmetries: Mapping[str, Any], data: Dataset, fit_intercept: A
 
 
 @dataclass(frozen=True)
-class _Arranged:
-    training: TrainingSet
-    missing: MissingCells | None
-
-    @cached_property
-    def free_surrogate(self) -> Surrogate:
-        assert self.missing is not None
-        return Surrogate.of(Problem.without_symmetry(self.training), self.missing)
-
-
-@dataclass(frozen=True)
 class Trainer:
     """One candidate on one set of rows. Its decompositions are made once, for all penalties and estimators.
 
@@ -115,28 +106,20 @@ class Trainer:
 
     @cached_property
     def _surrogate(self) -> Surrogate:
-        arranged, key = self._arranged, self._is_scaled
-        if key not in self._problems:
-            self._problems[key] = Problem(arranged.training, self.candidate.constraint)
-        problem = self._problems[key]
-        if arranged.missing is None or not self.recipe.uses_folds:
+        training, missing = self._arranged
+        constraint, shared, own = self.candidate.constraint, self.data.cache, self._problems
+        problem = _cached(own, training, lambda: Problem(training, constraint))
+        if missing is None or not self.recipe.uses_folds:
             return Surrogate(problem)
-        surrogates = (
-            [] if problem.constraint.is_unconstrained else [self._tied_surrogate(problem, arranged.missing)]
-        )
-        if not surrogates or self.recipe.estimator != "tied":
-            # Such a fit may explain what the tied one takes for noise.
-            surrogates.append(arranged.free_surrogate)
-        best = min(surrogates, key=lambda surrogate: surrogate.risk)
-        if best.problem.constraint is problem.constraint:
-            return best
-        return replace(best, problem=Problem(best.problem.training, problem.constraint, problem))
-
-    def _tied_surrogate(self, problem: Problem, missing: MissingCells) -> Surrogate:
-        if (key := ("surrogate", self._is_scaled)) not in self._problems:
-            self._problems[key] = Surrogate.of(problem, missing)
-        surrogate: Surrogate = self._problems[key]
-        return surrogate
+        choices = []
+        if not constraint.is_unconstrained:
+            choices.append(_cached(own, missing, lambda: Surrogate.of(problem, missing)))
+        if (
+            not choices or self.recipe.estimator != "tied"
+        ):  # such a fit may explain what the tied one takes for noise
+            free = _cached(shared, missing, lambda: Surrogate.of(problem.unconstrained, missing))
+            choices.append(replace(free, problem=Problem(free.problem.training, constraint, problem)))
+        return min(choices, key=lambda surrogate: surrogate.risk)
 
     @property
     def completed(self) -> Dataset:
@@ -147,27 +130,26 @@ class Trainer:
         return replace(self.data, Y=tuned.arrangements[1].restore(tuned.problem.training.Y))
 
     @cached_property
-    def _arranged(self) -> _Arranged:
+    def _arranged(self) -> tuple[TrainingSet, MissingCells | None]:
         """The arranged data. All candidates that arrange them alike share their decompositions."""
         data, (inputs, outputs) = self.data, self.arrangements
         has_intercept = self.candidate.constraint.intercept != "none"
-        key = inputs.columns, outputs.columns, inputs.units.tobytes(), outputs.units.tobytes(), has_intercept
-        if key not in data.cache:
+
+        def arranged() -> tuple[TrainingSet, MissingCells | None]:
             folds = splits(data, _FOLDS if data.cv is None else data.cv, may_narrow=True)
             Y, missing = outputs.apply(data.Y), None
             if data.is_missing.any():
-                is_missing = np.isnan(Y)
-                Y = np.where(is_missing, measured_means(Y, data.weights), Y)
-                missing = (
-                    None
-                    if data.is_complete
-                    else MissingCells(np.asfortranarray(Y), np.asfortranarray(is_missing), data.weights)
+                Y = np.asfortranarray(Y)
+                missing = MissingCells(
+                    np.where(np.isnan(Y), measured_means(Y, data.weights), Y), np.isnan(Y), data.weights
                 )
-            data.cache[key] = _Arranged(
-                TrainingSet(inputs.apply(data.X), Y, data.weights, folds, has_intercept), missing
+            training = TrainingSet(
+                inputs.apply(data.X), missing.means if missing else Y, data.weights, folds, has_intercept
             )
-        arranged: _Arranged = data.cache[key]
-        return arranged
+            return training, None if data.is_complete else missing
+
+        key = inputs.columns, outputs.columns, inputs.units.tobytes(), outputs.units.tobytes(), has_intercept
+        return _cached(data.cache, key, arranged)
 
     def path(self) -> list[Estimator]:
         """Return the estimators among which the penalties are chosen."""
@@ -211,10 +193,17 @@ class Trainer:
         return replace(fit, function=function, intercept=self.arrangements[1].restore(fit.intercept))
 
     def _solved(self, estimator: Estimator) -> Fit:
-        problem, missing, rng = self.problem, self._arranged.missing, self.recipe.rng
+        problem, missing, rng = self.problem, self._arranged[1], self.recipe.rng
         if missing is not None:
             problem = estimator._completed(problem, missing, rng)
         return estimator._solve(problem, rng)
+
+
+def _cached(cache: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
+    if key not in cache:
+        cache[key] = make()
+    value: T = cache[key]
+    return value
 
 
 def _between(

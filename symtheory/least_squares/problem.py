@@ -39,14 +39,12 @@ class Problem:
         equations = self.constraint.equations(data.X, data.Y, with_intercept=data.has_intercept)
         return Regressions(equations, data.weights, data.splits, data.rounding)
 
-    @staticmethod
-    def without_symmetry(data: TrainingSet) -> Problem:
-        nothing = no_symmetry(data.X.shape[1], data.Y.shape[1])
-        return Problem(data, Constraint(nothing, intercept="free" if data.has_intercept else "none"))
-
     @property
     def unconstrained(self) -> Problem:
-        return Problem.without_symmetry(self.training)
+        """The same data with no symmetry."""
+        data = self.training
+        nothing = no_symmetry(data.X.shape[1], data.Y.shape[1])
+        return Problem(data, Constraint(nothing, intercept="free" if data.has_intercept else "none"))
 
     def with_targets(self, Y: Floats) -> Problem:
         return Problem(self.training.with_targets(Y), self.constraint, self.parent or self)

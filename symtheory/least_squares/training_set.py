@@ -18,7 +18,7 @@ Linear = Callable[[Floats], Floats]
 _ROUNDING = 1e-13  # the relative error that centring or a change of basis can leave in the inputs
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrainingSet:
     """The rows to fit, and the folds that choose penalties."""
 

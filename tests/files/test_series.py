@@ -160,6 +160,7 @@ def test_holidays_summer_time_and_jitter_are_no_holes():
     [
         (DAILY.iloc[[0, 1, 1, *range(2, 30)]], "repeated times.*the first in line 4"),
         (pd.concat([long(DAILY), long(DAILY)[:1]]), "repeated times"),
+        (long(DAILY).to_csv().replace("east", "east.", 1), "'east.' has hardly any rows"),
         (DAILY.rename({DAILY.index[5]: DAILY.index[5] + pd.Timedelta("12h")}), "not regular.*drop="),
         (DAILY.rename({DAILY.index[5]: pd.Timestamp("2201-02-25")}), "nearly all of its times are absent"),
         (DAILY.to_csv().replace("2021-02-25", ""), "'' in line 7 is no time"),
