@@ -1,5 +1,6 @@
 """The options that select and curves share, as arguments of the library."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,14 @@ def read_data(
     files: DataFiles, table: DataReading, wanted: Candidates, reading: GraphReading, report: Report
 ) -> tuple[Dataset, Dataset, Domain]:
     """Return the samples to learn from, those that are held out, and what the symmetries act on."""
+    options = Reading.of(**vars(table))
+    if options.node_column and files.in_channels == files.out_channels == 1:
+        count = len(options.value_column) or 1  # each column of values is a channel
+        files = replace(files, in_channels=count, out_channels=count)
     targets = _targets(files)
     graph, nodes = graph_and_nodes(wanted.graph, reading, report)
     channels = files.in_channels, files.out_channels
-    data, held = read_dataset(
-        files.x_file, targets, Reading.of(**vars(table)), nodes, channels, files.holdout, report.say
-    )
+    data, held = read_dataset(files.x_file, targets, options, nodes, channels, files.holdout, report.say)
     return data, held, Domain(data.layouts[0], graph, reading.tolerance)
 
 

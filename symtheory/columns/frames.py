@@ -57,6 +57,8 @@ def _as_text(labels: Any) -> list[str]:
 
 def values_of(table: Any) -> Any:
     """Return something that NumPy can read: a frame's entries, NaN for what is masked, and anything else as it is."""
+    if isinstance(table, list | tuple) and any(isinstance(row, np.ma.MaskedArray) for row in table):
+        table = np.ma.array(table)
     if isinstance(table, np.ma.MaskedArray):
         return np.where(table.mask, np.nan, table.data)
     if _is_pandas(table):  # scikit-learn reads it through Narwhals

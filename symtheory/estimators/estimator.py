@@ -102,15 +102,29 @@ class Estimator:
     def _completed(
         self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
     ) -> Problem:
-        """Return the problem with its missing targets set to what this fit then predicts, which leaves them out."""
-        hat = hat_of(problem, lambda each: self._solve(each, deepcopy(rng)))
-        found = missing.if_unique(missing.by_repetition, problem, hat)
-        if found is None:
-            raise ValueError(
-                f"the measured targets do not settle the {self.name} fit; give it a penalty, or drop the rows "
-                "with missing targets."
-            )
-        return found
+        """Return the problem with values for its missing targets that leave them out of this fit.
+
+        For a fit that minimises a penalised squared error, those are its own predictions. Any other matrix is taken
+        to start from plain least squares, as the projected fit does.
+        """
+
+        def solve(each: Problem) -> Fit:
+            return self._solve(each, deepcopy(rng))
+
+        hat, fewest = hat_of(problem, solve), (~missing.is_missing[missing.weights > 0]).sum(axis=0).min()
+        if missing.is_least_squares(problem, hat):
+            if found := missing.if_unique(problem, hat):
+                return found
+            reason = "the measured targets do not settle it"
+        elif not solve(problem).is_linear:
+            reason = "it is no matrix and minimises no squared error"
+        elif fewest < 2 * problem.training.X.shape[1]:
+            reason = "it minimises no squared error, and some output has under twice as many values as there are inputs"
+        else:
+            return problem.with_targets(missing.for_tied(problem.unconstrained, 0).training.Y)
+        raise ValueError(
+            f"the {self.name} fit cannot leave out single targets, since {reason}; drop the rows that lack any."
+        )
 
     # Optional: tuning
 

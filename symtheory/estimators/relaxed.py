@@ -85,14 +85,14 @@ class Relaxed(Estimator):
         hat = hat_of(problem, self._solve, self.ridge + self.stiffness)
         # The stiffness settles all but the equivariant part, and the tied fit tells sooner whether that is settled.
         is_settled = self.stiffness > firm_ridge(problem) >= self.ridge and missing.if_unique(
-            missing.by_gradients, problem, tied_hat(problem, self.ridge)
+            problem, tied_hat(problem, self.ridge)
         )
         if found := missing.for_least_squares(problem, hat, self.stiffness if is_settled else self.ridge):
             return found
         # A slight ridge settles what the measured targets leave open, and the fit itself then mends the rest.
         firm = Relaxed(self.stiffness, max(self.ridge, firm_ridge(problem)))
         start = missing.by_gradients(problem, hat_of(problem, firm._solve), EXACT / 1000) or problem
-        return missing.by_gradients(start, hat) or super()._completed(start, missing)
+        return missing.by_gradients(start, hat) or start
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Relaxed:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,7 @@ class DataFile:
         sheet = upright(sheet, reading, is_series=window is not None)
         named = {column for column in sheet.frame if known and folded(sheet.title(column)) in known}
         is_closed &= len(named) == width
-        clock = list(sheet.texts) if sheet.origin else sheet.clock(reading.time)
+        clock = list(sheet.texts) if sheet.origin else sheet.clock(reading.time, reading.date_format)
         chosen = [] if sheet.origin else sheet.find(reading.value_column)
         columns = chosen or sheet.others(clock, set(sheet.texts if is_closed else sheet.labels) - named)
         if not columns:
@@ -82,9 +83,9 @@ class DataFile:
             counters = _counters(
                 sheet, frame, named, clock, is_series=bool(window), is_sure=len(columns) > width > 0
             )
-            frame, clock = frame.drop(columns=counters), clock or counters
+            frame, clock = frame.drop(columns=counters), clock or counters[-1:]
         frame, axis = frame[sorted(named)] if is_closed else frame, None
-        if window and clock:
+        if window and (clock := clock or _unread_times(sheet)):
             frame, axis = _on_axis(sheet, frame, clock, reading, window.step)
         elif window:  # empty rows within it are missing, and those around it are padding
             frame = frame.loc[frame.first_valid_index() : frame.last_valid_index()].reset_index(drop=True)
@@ -113,26 +114,46 @@ class DataFile:
 def _counters(
     sheet: Sheet, frame: pd.DataFrame, named: set[int], clock: list[int], *, is_series: bool, is_sure: bool
 ) -> list[int]:
-    """Return the columns that number or time the rows. Unless the nodes' list makes that sure, only the first may."""
-    values, first, needs_time = np.asarray(frame), frame.columns[0], is_series and not clock
-    is_index = bool(sheet.header and keyword(sheet.header[0]) in ("", "unnamed0") and first == 0)
-    found = set(frame.columns[suspects.clocks(values)])
-    if is_index or (not clock and suspects.labels_rows(values)):
-        found.add(first)
+    """Return the columns that number or time the rows; the last is the best time.
+
+    Unless the nodes' list makes that sure, only the first columns may, and only if they rise evenly.
+    """
+    values, needs_time = np.asarray(frame), is_series and not clock
+    found = {*frame.columns[suspects.clocks(values)], *(x for x in sheet.index if x in frame)}
+    if not clock and suspects.labels_rows(values):
+        found.add(frame.columns[0])
     counters = sorted(found - named)
-    is_whole = not (values[:, 0] % 1 > 0).any()
-    is_evident = is_index or (suspects.is_counter(values[:, 0]) and (needs_time or is_whole))
-    doubtful = [column for column in counters if not is_sure and not (column == first and is_evident)]
-    if needs_time and counters and (counters[1:] or (frame[counters[0]].diff() <= 0).any()):
-        doubtful = doubtful or counters
+
+    def is_evident(column: int) -> bool:
+        own = frame[column].to_numpy()
+        is_even = suspects.is_counter(own) and (needs_time or not (own % 1 > 0).any())
+        return column in counters and (is_even or column in sheet.index)
+
+    evident = list(takewhile(is_evident, frame.columns))
+    doubtful = [column for column in counters if column not in evident]
+    if is_sure and not (needs_time and doubtful[1:]):
+        doubtful = []
+    if needs_time and counters and not doubtful and (frame[counters[-1]].diff() <= 0).any():
+        doubtful = counters[-1:]
     if not doubtful:
         return counters
-    parts = [x for x in frame if x in counters or (x < counters[-1] and frame[x].nunique() == 1)]
+    parts = [x for x in frame if x in doubtful or (x < doubtful[-1] and frame[x].nunique() == 1)]
     raise ValueError(
         f"{sheet.path}: the values of {some(sheet.titles(doubtful))} count like a clock or a calendar. Take them as "
         f"the time with --time {sheet.listed(clock + parts)}, or leave them out with --drop {sheet.listed(doubtful)}; "
         "if they are measurements, list all the nodes with --nodes FILE."
     )
+
+
+def _unread_times(sheet: Sheet) -> list[int]:
+    """Return a series' first column of text if it has digits, unless they only count its rows, as in t0, t1, ...
+
+    It may hold times in a form that was not recognised, and then the rows may be in any order.
+    """
+    cells = sheet.text(sheet.labels[0]) if sheet.labels else pd.Series([""])
+    serials = pd.to_numeric(cells.str.extract(r"^\D*(\d+)\D*$")[0])
+    is_serial = not serials.hasnans and serials.is_monotonic_increasing
+    return sheet.labels[:1] if cells.str.contains(r"\d").mean() > 1 / 2 and not is_serial else []
 
 
 def _on_axis(
@@ -148,8 +169,8 @@ def _on_axis(
         if times.hasnans:
             row = cells[times.isna()].iloc[0]
             raise ValueError(
-                f"{' '.join(row)[:40]!r} in line {row.name} is no time like the others. Mend it, name the columns of "
-                "times with --time, give their form with --date-format, or leave them out with --drop"
+                f"{' '.join(row)[:40]!r} in line {row.name} is no time like the others. Mend or remove it, name the "
+                "columns of times with --time, give their form with --date-format, or leave them out with --drop"
             )
         frame, axis = on_axis(frame.set_axis(times.rename(" ".join(sheet.titles(clock)))), fitted)
     return frame, axis and replace(axis, columns=sheet.titles(clock), date_format=date_format)
@@ -160,7 +181,7 @@ def _refuse_codes(sheet: Sheet, frame: pd.DataFrame, given: Sequence[str]) -> No
     if "none" not in map(folded, given) and (found := next(suspects.codes(values), None)):
         code, title = f"{found[0]:.15g}", sheet.title(frame.columns[found[1]])
         raise ValueError(
-            f"{sheet.path}: {code} stands {(values == found[0]).sum():,} times, far from all other values of "
+            f"{sheet.path}: {code} is in {(values == found[0]).sum():,} of the cells, far from all other values of "
             f"{title!r}. If it means that nothing was measured, give --missing {earlier}{code}; if it is a "
             f"measurement, --missing {earlier}none."
         )

@@ -1,6 +1,7 @@
 """The readers of data: one file of samples, a series, a pair of tables, and new rows for a model."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from symtheory.files.data_file import DataFile
 from symtheory.files.io import PathLike
 from symtheory.files.shapes import LONG, Reading
 from symtheory.learning.series.axis import speaking_python
+from symtheory.learning.series.dates import times_of
 from symtheory.learning.series.window import Window
 
 _AS_IT_IS = Reading()
@@ -70,7 +72,7 @@ def read_pair(
     names = nodes or list(dict.fromkeys(x.layout.labels or ()))
     y = DataFile.read(y_path, reading, names, channels[1], optional=set(reading.columns) - set(x.unfound))
     x, y = _row_for_row(x, y)
-    x_labels, y_labels = ([list(file.sheet.text(column)) for column in file.skipped] for file in (x, y))
+    x_labels, y_labels = _row_labels(x, reading), _row_labels(y, reading)
     if any(_are_misaligned(ours, theirs) for ours in x_labels for theirs in y_labels):
         raise ValueError(
             f"{x_path} and {y_path} label the same rows in different orders; keep the rows that both have, "
@@ -144,6 +146,17 @@ def _begin_with_one_header(x: DataFile, y: DataFile) -> bool:
     is_same = (np.sort(x.values[:_ROWS_COMPARED]) == np.sort(y.values[:_ROWS_COMPARED])).all(axis=1)
     are_distinct = len(set(x.values[0])) == x.layout.width > 2
     return are_distinct and len(is_same) > 1 and np.flatnonzero(is_same).tolist() == [0]
+
+
+def _row_labels(file: DataFile, reading: Reading) -> list[list[str]]:
+    """Return each column that labels the rows, and the times in a form that does not depend on their spelling."""
+    labels = [list(file.sheet.text(column)) for column in file.skipped]
+    if clock := file.sheet.clock(reading.time, reading.date_format):
+        with suppress(ValueError):  # two tables need no times
+            labels.append(
+                list(times_of(list(map(file.sheet.text, clock)), reading.date_format)[0].astype(str))
+            )
+    return labels
 
 
 def _are_misaligned(first: Sequence[str], second: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +18,7 @@ from symtheory.learning.series.dates import are_times
 
 LONG = "a row for each time and"
 _STRAY_ROWS = 2
+_SHARED = 1.2  # the fewest nodes that a time has on average
 
 
 @dataclass(frozen=True)
@@ -53,19 +55,19 @@ class Reading:
 
 def upright(sheet: Sheet, reading: Reading, *, is_series: bool) -> Sheet:
     """Return the sheet in the usual shape. Only a series is turned without `reading.node_column`."""
-    clock, node = sheet.clock(reading.time), sheet.find([reading.node_column])
+    clock, node = sheet.clock(reading.time, reading.date_format), sheet.find([reading.node_column])
+    if not node and not is_series:
+        return sheet
     names = node or [column for column in sheet.others(clock) if column in sheet.texts]
-    data = sheet.find(reading.value_column) or sheet.others(clock, names, sheet.labels)
-    if clock and (node or (is_series and len(_repeats(sheet, clock)))):
-        return _from_long(sheet, clock, names, data, reading)
-    if (
-        not clock
-        and (node or is_series)
-        and (times := _times_in_header(sheet, names, data, is_sure=bool(node)))
-    ):
+    data = sheet.find(reading.value_column) or sheet.others(clock, names, sheet.labels, sheet.index)
+    if not clock and (times := _times_in_header(sheet, names, data, is_sure=bool(node))):
         return _from_wide(sheet, names, times, reading)
-    if node:
+    if node and not clock:
         raise ValueError(f"{sheet.path} has no dates; name the column that holds its times with --time.")
+    # One column of values beside names that recur is long too, even if no two rows have the same time.
+    has_nodes = len(data) == len(names) == 1 and 1 < sheet.text(names[0]).nunique() < len(sheet.frame) / 2
+    if clock and (node or has_nodes or len(_repeats(sheet, clock))):
+        return _from_long(sheet, clock, names, data, reading)
     return sheet
 
 
@@ -77,13 +79,14 @@ def _repeats(sheet: Sheet, columns: Sequence[int]) -> pd.DataFrame:
 
 def _from_long(sheet: Sheet, clock: list[int], names: list[int], data: list[int], reading: Reading) -> Sheet:
     """Turn a table with a row for each time and node. Several columns of values become channels."""
-    choices = sheet.titles(sheet.others(clock))
     names = [column for column in names if reading.node_column or _repeats(sheet, [*clock, column]).empty]
     if len(names) != 1 or (len(data) != 1 and not reading.value_column):
+        first = "".join(f", the first in line {line}" for line in _repeats(sheet, clock).index[:1])
         raise ValueError(
-            f"{sheet.path} has repeated times. If each row holds one node, choose --node-column and --value-column "
-            f"from {some(choices, 8)}; if the time is split over columns, list them all with --time; or else remove "
-            f"the repeats{''.join(f', the first in line {line}' for line in _repeats(sheet, clock).index[:1])}."
+            f"{sheet.path} has repeated times{first}. If each row holds one node, choose --node-column and "
+            f"--value-column from {some(sheet.titles(sheet.others(clock)), 8)}; if the time is split over columns, "
+            "list them all with --time. Otherwise remove the repeats or, if a change of the clocks made them, take "
+            f"the rows as they stand with --drop {sheet.listed(clock)}."
         )
     keys = sheet.keys([*clock, *names])
     values = pd.DataFrame(sheet.numbers(data, reading.missing), keys.index)
@@ -105,6 +108,11 @@ def _from_long(sheet: Sheet, clock: list[int], names: list[int], data: list[int]
             "may be another node misspelt; mend its name, or remove its rows."
         )
     wide = values.loc[keys.index].set_axis(pd.MultiIndex.from_frame(keys)).unstack()
+    if len(counts) > 1 and len(keys) < _SHARED * len(wide):
+        raise ValueError(
+            f"{sheet.path}: the nodes in {sheet.title(names[0])!r} hardly ever have the same time; round the times "
+            f"to the series' step or, if those are no nodes, leave them out with --drop {sheet.listed(names)}."
+        )
     order = sorted(nodes.unique(), key=int if nodes.str.isdecimal().all() else None)
     wide = wide[[(channel, name) for name in order for channel in range(len(data))]]
     titles = [
@@ -117,25 +125,31 @@ def _from_long(sheet: Sheet, clock: list[int], names: list[int], data: list[int]
     return _sheet_of(sheet, times, wide.set_axis(titles, axis=1), lines.to_numpy(), origin)
 
 
-def _times_in_header(sheet: Sheet, names: list[int], data: list[int], *, is_sure: bool) -> list[int]:
-    """Return the columns whose titles are times, if most are. Numbers, such as years, have two readings."""
-    dated = [column for column in data if sheet.header and are_times([sheet.header[column]])]
-    if 2 * len(dated) > len(data) > 2:
+def _times_in_header(sheet: Sheet, names: list[int], data: list[int], *, is_sure: bool) -> dict[int, str]:
+    """Return the titles that are times, if most are. Numbers, such as 1960 or X1960, have two readings."""
+    titles = {column: sheet.header[column] for column in data} if sheet.header and len(data) > 2 else {}
+    dated = {column: title for column, title in titles.items() if are_times([title])}
+    if 2 * len(dated) > len(data):
         return dated
-    numbers = pd.to_numeric(pd.Series(sheet.titles(data), data), "coerce").dropna()
-    if not names or not 2 * len(numbers) > len(data) > 2 or not is_counter(numbers.to_numpy()):
-        return []
-    if not is_sure and numbers.iloc[0] > 1:
+    numbers = {
+        x: found[0]
+        for x, title in titles.items()
+        if (found := re.search(r"^[\d.]+$|(?<!\d)(19|20)\d\d(?!\d)", title))
+    }
+    values = pd.to_numeric(list(numbers.values()), "coerce")
+    if not names or 2 * len(numbers) <= len(data) or not is_counter(values):
+        return {}
+    if not is_sure and values[0] > 1:
         raise ValueError(
             f"{sheet.path}: the header may hold times or nodes, since it counts like a clock. If each row is a "
             f"node, give --node-column {sheet.listed(names[:1])}; if each is a time, --drop {sheet.listed(names)}."
         )
-    return list(numbers.index) * is_sure
+    return numbers if is_sure else {}
 
 
-def _from_wide(sheet: Sheet, names: list[int], times: list[int], reading: Reading) -> Sheet:
+def _from_wide(sheet: Sheet, names: list[int], times: dict[int, str], reading: Reading) -> Sheet:
     """Turn a table with a row for each node and a column for each time."""
-    values = pd.DataFrame(sheet.numbers(times, reading.missing), sheet.frame.index).dropna(how="all")
+    values = pd.DataFrame(sheet.numbers(list(times), reading.missing), sheet.frame.index).dropna(how="all")
     names = [column for column in names if sheet.text(column)[values.index].is_unique]
     if len(names) != 1:
         raise ValueError(
@@ -143,13 +157,8 @@ def _from_wide(sheet: Sheet, names: list[int], times: list[int], reading: Readin
         )
     values = values.set_axis(sheet.text(names[0])[values.index]).T
     origin = f"a row for each {sheet.title(names[0])!r}"
-    return _sheet_of(
-        sheet,
-        pd.DataFrame({"the header": sheet.titles(times)}),
-        values,
-        [sheet.frame.index[0] - 1] * len(times),
-        origin,
-    )
+    header, lines = pd.DataFrame({"the header": times.values()}), [sheet.frame.index[0] - 1] * len(times)
+    return _sheet_of(sheet, header, values, lines, origin)
 
 
 def _sheet_of(old: Sheet, times: pd.DataFrame, values: pd.DataFrame, lines: Any, origin: str) -> Sheet:

@@ -14,7 +14,15 @@ from scipy import sparse
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats
 from symtheory.columns.names import folded
-from symtheory.files.delimited import Table, are_words, find_table, is_number, split_lines, text_lines
+from symtheory.files.delimited import (
+    Table,
+    are_words,
+    find_table,
+    is_number,
+    keyword,
+    split_lines,
+    text_lines,
+)
 from symtheory.files.headers import header_and_body
 from symtheory.files.io import PathLike, read_text
 from symtheory.files.matrix_files import read_array
@@ -63,17 +71,37 @@ class Sheet:
     @cached_property
     def labels(self) -> list[int]:
         """The columns of text. Past the first, that is none which may be numbers in another form, such as 5% or $2."""
-        texts = [column for column in self.frame if column in self.texts]
-        is_first = {column: column == self.frame.columns[0] for column in texts}
+        texts = {column: self.text(column) for column in self.frame if column in self.texts}
         return [
-            x for x in texts if is_first[x] or x in self.clock() or not self.text(x).str.match(r"\W*\d").any()
+            column
+            for column, cells in texts.items()
+            if column == self.frame.columns[0] or are_times(cells[:9]) or not cells.str.match(r"\W*\d").any()
         ]
 
-    def clock(self, names: Sequence[str] = ()) -> list[int]:
-        """Return the columns of times that are named, or else those that hold dates or times of day."""
-        return self.find(names) or [
-            x for x in self.frame if x in self.texts and are_times(self.frame[x][:9].fillna(""))
-        ]
+    def clock(self, names: Sequence[str] = (), date_format: str | None = None) -> list[int]:
+        """Return the columns of times that are named, or else those that hold dates or times of day.
+
+        Of several, the first with a date of its own for each row is enough.
+        """
+        heads = {
+            x: self.frame[x][:9].fillna("").map(str)
+            for x in self.frame
+            if x in self.texts or (date_format and x == 0)
+        }
+        found = self.find(names) or [column for column, head in heads.items() if are_times(head, date_format)]
+        if len(found) > 1 and not self.find(names):
+            dates = [
+                x
+                for x in found
+                if ":" not in heads[x].iloc[0][:3] and self.frame[x].is_unique and len(self.frame) > 1
+            ]
+            return dates[:1] or found
+        return found
+
+    @property
+    def index(self) -> list[int]:
+        """The first column if it has no title, as that of a DataFrame's index has none."""
+        return [0] * bool(self.header and 0 in self.frame and keyword(self.header[0]) in ("", "unnamed0"))
 
     def text(self, column: int) -> pd.Series:
         cells = self.frame[column]
@@ -90,7 +118,7 @@ class Sheet:
         is_parsed = all(kind.kind in "iuf" for kind in frame.dtypes)
         values = frame.to_numpy(np.float64) if is_parsed else np.array(np.inf)
         if self.as_written and np.isinf(values).any():
-            remedy = "; give a mark for missing values as --missing, or leave the column out with --drop"
+            remedy = "; remove a row that is no sample, name a mark with --missing, or --drop the column"
             values = self.as_written().numbers(columns, (*_MARKS, *codes), remedy)
         numbers = [float(code) for code in codes if is_number(code)]
         return np.where(np.isin(values, numbers), np.nan, values) if numbers else np.asarray(values)

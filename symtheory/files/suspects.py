@@ -1,5 +1,6 @@
 """Numbers that may be no measurements: a column that counts like a clock, and a code for what is missing."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -66,29 +67,33 @@ def labels_rows(values: Floats) -> bool:
 
 
 def codes(values: Floats) -> Iterator[tuple[float, int]]:
-    """Yield, with its column, each repeated value that lies further from all others than they do from each other."""
+    """Yield, with its column, each repeated value that lies further from all others than they do from each other.
+
+    Nines, as in −9999, count even once, and even as a column's only value.
+    """
     lows, highs, head = np.fmin.reduce(values), np.fmax.reduce(values), values[:_SCREENED]
     middles, levels = (lows + highs) / 2, cache(lambda: np.unique(values))
     for ends, is_near in (lows, (head > lows) & (head < middles)), (highs, (head < highs) & (head > middles)):
-        suspects = np.flatnonzero(~is_near.any(axis=0) & (lows < highs))
+        suspects = np.flatnonzero(~is_near.any(axis=0) & ~np.isnan(ends))
         for end in np.unique(ends[suspects]).tolist():
-            columns = suspects[ends[suspects] == end]
-            if (values[:, columns] == end).sum() > 1:
-                yield from ((end, column) for column in _far_columns(end, columns.tolist(), values, levels()))
+            is_nines = re.fullmatch(r"-?999+(\.9+)?", f"{end:.15g}")
+            columns = [x for x in suspects[ends[suspects] == end].tolist() if is_nines or lows[x] < highs[x]]
+            if is_nines or (values[:, columns] == end).sum() > 1:
+                yield from ((end, column) for column in _far_columns(end, columns, values, levels()))
 
 
 def _far_columns(value: float, columns: list[int], values: Floats, levels: Floats) -> Iterator[int]:
     """Yield the columns in which a value stands apart. If another column comes near it, it must do so all the more."""
-    distances = np.abs(levels[levels != value] - value)
-    nearest, furthest = np.nanmin(distances), np.nanmax(distances)
+    others = levels[(levels != value) & ~np.isnan(levels)]
+    nearest = np.abs(others - value).min(initial=np.inf)
     for column in columns:
-        own = np.unique(np.abs(values[:, column] - value))
-        own = own[own > 0]
+        own = np.unique(values[:, column])
+        own = own[(own != value) & ~np.isnan(own)]
         if len(own) < _VARIED:  # so few values do not show their range, and the whole table's stands in
-            is_far = nearest > _CLEARLY * (furthest - nearest) > 0
-        elif 2 * nearest > own[0]:
-            is_far = own[0] > np.ptp(own)
+            is_far = len(others) > 1 and nearest > _CLEARLY * np.ptp(others)
+        elif 2 * nearest > (distance := np.abs(own - value).min()):
+            is_far = distance > np.ptp(own)
         else:
-            is_far = own[0] > _CLEARLY * np.ptp(own) and (values[:, column] == value).sum() > 1
+            is_far = distance > _CLEARLY * np.ptp(own) and (values[:, column] == value).sum() > 1
         if is_far:
             yield column

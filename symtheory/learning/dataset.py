@@ -154,8 +154,13 @@ def missing_counts(values: Floats, layout: Layout) -> dict[str, Any]:
 
 def finite_table(table: Any, name: str, *, are_targets: bool = False) -> Floats:
     """Return a table's entries as floats. Targets may be one flat column, and NaN or masked where they are missing."""
+    entries = values_of(table)
+    if any(
+        kind == np.object_ for kind in np.ravel(getattr(entries, "dtypes", getattr(entries, "dtype", ())))
+    ):
+        entries = np.where(pd.isna(entries), np.nan, entries)  # pandas' NA is no float
     values: Floats = check_array(
-        values_of(table), dtype=np.float64, ensure_all_finite=False, ensure_2d=not are_targets, allow_nd=True
+        entries, dtype=np.float64, ensure_all_finite=False, ensure_2d=not are_targets, allow_nd=True
     )
     if values.ndim > 2:
         raise ValueError(

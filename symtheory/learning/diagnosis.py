@@ -108,7 +108,7 @@ def diagnoses(
     """Return a diagnosis for each recipe."""
     table = pd.DataFrame(math.nan, pd.Index(list(candidates), name="group"), COLUMNS)
     if not data.is_complete:
-        note = "the theory needs every target of a row to be measured; learning curves do not"
+        note = "the theory needs every target of a row to be measured; drop the other rows, or use learning curves"
         return [Diagnosis(table, notes=(note,), estimator=str(recipe)) for recipe in recipes]
     if data.is_missing.any():
         data = data.with_weight()

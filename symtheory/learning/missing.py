@@ -13,6 +13,7 @@ from symtheory.least_squares.problem import Problem
 
 _ROUGH = 1e-2  # the share of its first residual that a pilot's iteration may leave
 _MUCH_BETTER = 1.2  # a pilot that divides the risk by less would lead to much the same penalty
+_LEAST_RATIO = 1e-4
 _MOST_PILOTS = 8
 _MOST_LEVERAGE = 0.9
 
@@ -62,15 +63,30 @@ class Surrogate:
             noisy = problem.with_targets(targets)
             leverage = min(noisy.tied.degrees_of_freedom(noisy.tied.best, power=1) / cells, _MOST_LEVERAGE)
             found = Surrogate(noisy, share * (1 - leverage) / (1 - share * leverage), risk)
-            hat = tied_hat(problem, noisy.tied.best * found.factor)
+            ridge = noisy.tied.best * found.factor
+            hat = tied_hat(problem, ridge)
             pilot = hat.predict((missing.by_gradients(noisy, hat, _ROUGH) or noisy).training.Y)
-            residuals, risk = _left_out(missing, pilot, leverage)
+            residuals, risk = _left_out(missing, pilot, _leverages(problem, missing, ridge))
             if _MUCH_BETTER * risk >= found.risk:
                 break
         return found
 
 
-def _left_out(missing: MissingCells, predictions: Floats, leverage: float) -> tuple[Floats, float]:
+def _leverages(problem: Problem, missing: MissingCells, ridge: float) -> Floats:
+    """Return for each output the tied fit's degrees of freedom per measured cell.
+
+    A fit to the share p of the rows has those of a fit to all of them with a larger penalty λ′. If these are the
+    share f of all cells, then p = f + (1 − f) λ / λ′.
+    """
+    cells, blocks = np.count_nonzero(missing.weights) * len(missing.shares), problem.constraint.output_blocks
+    ratios = np.geomspace(_LEAST_RATIO, 1, 25)
+    freedom = np.array([problem.tied.degrees_of_freedom(ridge / ratio, power=1) for ratio in ratios]) / cells
+    shares = freedom + (1 - freedom) * ratios
+    own = (np.bincount(blocks, missing.shares) / np.bincount(blocks))[blocks]
+    return np.asarray(np.interp(own, shares, freedom / shares)).clip(max=_MOST_LEVERAGE)
+
+
+def _left_out(missing: MissingCells, predictions: Floats, leverage: float | Floats) -> tuple[Floats, float]:
     """Return the residual that each measured cell would have if it were left out of the fit, and their squares' sum."""
     residuals = (missing.means - predictions) * ~missing.is_missing / (1 - leverage)
     return residuals, float(missing.weights @ np.einsum("ij,ij->i", residuals, residuals))

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from symtheory._core.checks import one_of
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Seed
+from symtheory.columns.names import some
 from symtheory.estimators import Estimator
 from symtheory.graphs.graph import as_graph
 from symtheory.learning.dataset import Dataset
@@ -169,6 +170,11 @@ class SymmetrySelector(TableRegressor):
                 f"{missing['count']:,} of the {missing['of']:,} targets are missing, and are left out"
             )
 
+        if (never := np.flatnonzero(data.is_missing.all(axis=0))).size and not data.window:
+            self.notes_.append(
+                f"never measured, and so not judged: {some(list(map(data.layouts[1].title, never)))}"
+            )
+
         self.best_, recipe = ranking.entries[ranking.best]
         self.best_estimator_ = fit = self._regressor(recipe)._fit(data)
         if count := sum(own is not fit.estimator_ for own in fit.output_estimators_):
@@ -281,7 +287,7 @@ class SymmetrySelector(TableRegressor):
         folds = splits(data, _FOLDS if self.cv is None else self.cv)
         if not (folds := [split for split in folds if not np.isnan(data.judges(*split)).all()]):
             raise ValueError(
-                "no output is measured both in a fold and outside it; give more rows, or more folds."
+                "no output is measured both in a fold and outside it; pass folds as cv that share outputs."
             )
         return folds
 

@@ -25,7 +25,7 @@ EXACT = 1e-9
 
 _ROUNDING = 1e-14  # the share of the targets' size that rounding leaves in a prediction
 _AGREEMENT = 1e-6  # two solutions that differ by a smaller share of the targets' spread are one
-_FIRM = 1e-7
+_FIRM = 1e-5
 _MOST_STEPS = 1000
 _SLOWER = 8  # an eigendecomposition, beside a product of matrices
 _MOST_ENTRIES = 1 << 25
@@ -88,7 +88,7 @@ class MissingCells:
         """Complete the targets for a fit with this ridge, or return None if the measured ones do not settle it."""
         if ridge > firm_ridge(problem):
             return self.by_gradients(problem, hat)
-        return self.if_unique(self.by_gradients, problem, hat)
+        return self.if_unique(problem, hat)
 
     def by_gradients(self, problem: Problem, hat: Hat, tolerance: float = EXACT) -> Problem | None:
         """Complete the targets for a penalised least-squares fit, or return None if that does not converge.
@@ -113,13 +113,15 @@ class MissingCells:
         # The free fit's inverse costs at least as many steps as there are inputs, and mostly fewer steps suffice.
         rank = min(problem.training.X.shape)
         has_inverse = hat.free_ridge is not None and len(places) * rank <= _MOST_ENTRIES
-        steps, has_failed = solve(
-            maxiter=min(_MOST_STEPS, rank + _SLOWER * rank**2 // len(Y)) if has_inverse else _MOST_STEPS
-        )
-        if has_failed and has_inverse:
-            steps, has_failed = solve(
-                steps, maxiter=_MOST_STEPS, M=self._free_inverse(problem, hat.free_ridge or 0)
-            )
+        first_steps = min(_MOST_STEPS, rank + _SLOWER * rank**2 // len(Y)) if has_inverse else _MOST_STEPS
+        try:
+            with np.errstate(divide="raise", invalid="raise", over="raise"):  # as when the system is singular
+                steps, has_failed = solve(maxiter=first_steps)
+                if has_failed and has_inverse:
+                    inverse = self._free_inverse(problem, hat.free_ridge or 0)
+                    steps, has_failed = solve(steps, maxiter=_MOST_STEPS, M=inverse)
+        except FloatingPointError:
+            return None
         return None if has_failed else problem.with_targets(self.filled(start + steps / scales))
 
     def _free_inverse(self, problem: Problem, ridge: float) -> LinearOperator:
@@ -152,20 +154,31 @@ class MissingCells:
                 return problem.with_targets(self.filled(cells))
         return None
 
-    def if_unique(
-        self, method: Callable[[Problem, Hat], Problem | None], problem: Problem, hat: Hat
-    ) -> Problem | None:
-        """Run a method twice, and return None unless it comes back to its first result from a start beside that."""
-        if (first := method(problem, hat)) is None:
+    def if_unique(self, problem: Problem, hat: Hat) -> Problem | None:
+        """Run conjugate gradients twice, and return None unless they come back from a start beside their result."""
+        if (first := self.by_gradients(problem, hat)) is None:
             return None
-        cells = first.training.Y.T.take(self.places)
-        # An output that was never measured may have any intercept.
-        sizes = (self._spreads(problem) * (self.shares > 0))[self.places // len(self.weights)]
-        nudges = sizes * np.random.default_rng(0).normal(size=len(cells))
-        if (second := method(problem.with_targets(self.filled(cells + nudges)), hat)) is None:
+        spreads = self._spreads(problem)
+        nudges = spreads[self.places // len(self.weights)] * np.random.default_rng(0).normal(
+            size=len(self.places)
+        )
+        nudged = self.filled(first.training.Y.T.take(self.places) + nudges)
+        if (second := self.by_gradients(problem.with_targets(nudged), hat)) is None:
             return None
-        has_returned = np.abs(second.training.Y.T.take(self.places) - cells) <= _AGREEMENT * sizes
-        return first if has_returned[sizes > 0].all() else None
+        differences = (second.training.Y - first.training.Y)[self.weights > 0]
+        if problem.training.has_intercept:  # that of an output which was never measured may stay open
+            differences -= differences.mean(axis=0) * (self.shares == 0)
+        return first if (np.abs(differences) <= _AGREEMENT * spreads).all() else None
+
+    def is_least_squares(self, problem: Problem, hat: Hat) -> bool:
+        """Test on random targets whether a fit is linear in them, with the symmetric hat matrix of a least loss."""
+        first, second = np.random.default_rng(0).normal(size=(2, *self.means.shape))
+        of_first, of_second, of_both = map(hat.predict, (first, second, first + 2 * second))
+        one_way, other_way = (
+            self.weights @ pair.sum(axis=1) for pair in (first * of_second, second * of_first)
+        )
+        is_symmetric = abs(one_way - other_way) <= _AGREEMENT * np.linalg.norm(self.weights)
+        return bool(is_symmetric and np.allclose(of_both, of_first + 2 * of_second, atol=_AGREEMENT))
 
     def _densely(self, problem: Problem, ridge: float) -> Problem:
         """Complete the targets for the tied fit by writing its design out. Without a ridge it has the least norm."""
@@ -193,10 +206,13 @@ class MissingCells:
         return problem.with_targets(Y)
 
     def _spreads(self, problem: Problem) -> Floats:
-        """Return each output's spread, shared by those that the symmetry ties together."""
+        """Return each output's spread, shared by those that the symmetry ties together. A constant takes the least."""
         blocks = problem.constraint.output_blocks
         spreads = np.sqrt(np.bincount(blocks, self._variances) / np.bincount(blocks))[blocks]
-        return np.where(spreads > _ROUNDING * np.abs(self.means[0]), spreads, np.abs(self.means[0]) + 1)
+        varies = spreads > EXACT * np.abs(self.means[0])
+        return np.where(
+            varies, spreads, spreads[varies].min() if varies.any() else np.abs(self.means).max() or 1
+        )
 
     def _scales(self, problem: Problem) -> Floats:
         """Return factors for the missing cells that make H symmetric, and the tolerance free of the outputs' units."""

@@ -84,6 +84,16 @@ def test_predict_reads_new_rows_as_the_model_did(series):
     )
 
 
+def test_each_column_of_values_is_a_channel(series):
+    rows = series.melt(var_name="site", value_name="temperature", ignore_index=False)
+    rows.assign(rain=np.random.default_rng(0).normal(size=len(rows))).to_csv("long.csv")
+    found = run(
+        "select", "long.csv", *QUICK, "--node-column", "site", "--value-column", "temperature,rain", "--json"
+    )
+    assert (found["best"], found["rows"][0]["dimension"]) == ("S4", 8)
+    assert list(forecasts("long.csv"))[:2] == ["a_temperature", "a_rain"]
+
+
 @pytest.mark.parametrize("first_row", [3, 80, 140, 170])
 @pytest.mark.parametrize("level", [0, 1000])
 def test_a_node_may_begin_late(series, first_row, level):

@@ -54,12 +54,22 @@ def long(series):
         (DAILY, form)
         for form in ["%Y-%m-%d", "%Y%m%d", "%Y/%m/%d", "%m/%d/%y", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%y"]
     ]
-    + [(DAILY, form) for form in ["%A, %B %d, %Y", "%d %B %Y", "%Y-%m-%d 00:00:00+09:00"]]
+    + [
+        (DAILY, form)
+        for form in ["%A, %B %d, %Y", "%d%b%Y", "%Y_%m_%d", "%d %B %Y", "%Y-%m-%d 00:00:00+09:00"]
+    ]
     + [
         (HOURLY, form)
-        for form in ["%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%d/%m/%Y %H.%M.%S", "%d.%m.%y %H:%M"]
+        for form in [
+            "%Y-%m-%dT%H:%M:%SZ",
+            "%Y%m%d%H",
+            "%Y%m%d%H%M",
+            "%m/%d/%Y %I:%M %p",
+            "%d/%m/%Y %H.%M.%S",
+            "%d.%m.%y %H:%M",
+        ]
     ]
-    + [(MONTHLY, form) for form in ["%Y-%m", "%b %Y", "%m/%Y", "%b-%y"]],
+    + [(MONTHLY, form) for form in ["%Y-%m", "%b %Y", "%Y %b", "%YM%m", "%m/%Y", "%b-%y"]],
 )
 def test_dates_in_any_form_and_order(series, form):
     table = spelt(series, Datum=form)
@@ -75,6 +85,7 @@ def test_dates_in_any_form_and_order(series, form):
         (HOURLY, {"Y": "%Y", "M": "%m", "D": "%d", "H": "%H"}),
         (HOURLY, {"date": "%Y-%m-%d", "hour": "%H"}),
         (MONTHLY, {"year": "%Y", "month": "%m"}),
+        (MONTHLY, {"year": "%Y", "month": "%B"}),
     ],
 )
 def test_a_calendar_in_columns_is_refused_until_it_is_named(series, columns):
@@ -92,8 +103,43 @@ def test_weeks_and_times_of_day_run_on_across_their_ends():
     assert_same(read(spelt(HOURLY, date="%m/%d/%Y", clock="%H:%M:%S")[::-1]), HOURLY)
 
 
+@pytest.mark.parametrize(
+    ("frequency", "spell", "options"),
+    [
+        ("QS", lambda time: f"Q{time.quarter} {time.year}", {}),
+        ("QS", lambda time: f"{time.quarter}Q{time.year}", {}),
+        ("QS", lambda time: f"{time.year}-Q{time.quarter}", {}),
+        ("W-MON", lambda time: time.strftime("%G-W%V"), {}),
+        ("W-MON", lambda time: time.strftime("%G-%V"), {"date_format": "%G-%V"}),
+        ("W-MON", lambda time: time.strftime("%G%V"), {"time": "when"}),
+        ("MS", lambda time: time.strftime("%Y%m"), {"time": "when"}),
+        ("D", lambda time: time.strftime("%y%m%d"), {"date_format": "%y%m%d"}),
+        ("D", lambda time: f"{time.year}年{time.month}月{time.day}日", {}),
+    ],
+)
+def test_times_of_other_forms_give_the_order_and_no_false_holes(frequency, spell, options):
+    series = clean(pd.date_range("2019-01-01", periods=130, freq=frequency))
+    assert_allclose(read(series.rename(spell)[::-1], **options), series)
+
+
+def test_row_numbers_and_further_dates_are_skipped():
+    yearly = clean(range(1960, 2020))
+    assert_same(read(yearly.reset_index().to_csv()), yearly)
+    assert_same(read(long(DAILY).reset_index().to_csv()), DAILY)
+    assert_same(read(spelt(DAILY, issued="2022-01-01", start="%Y-%m-%d", end="%d.%m.%Y")[::-1]), DAILY)
+    assert_allclose(read(DAILY.rename(lambda time: f"t{time.day_of_year}")), DAILY)
+    assert_allclose(read(yearly.T.add_prefix("X").rename_axis("country"), node_column="country"), yearly)
+
+
+def test_two_tables_must_have_their_dates_in_one_order():
+    DAILY.to_csv("x.csv", date_format="%m/%d/%Y")
+    DAILY[::-1].to_csv("y.csv")
+    with pytest.raises(ValueError, match="different orders"):
+        read_pair("x.csv", "y.csv")
+
+
 def test_two_digit_years_stay_in_one_run():
-    series = clean(pd.date_range("1962-01-31", periods=600, freq="ME"))
+    series = clean(pd.date_range("1931-01-31", periods=1000, freq="ME"))
     assert_same(read(spelt(series, date="%m/%d/%y")), series)
 
 
@@ -158,14 +204,21 @@ def test_holidays_summer_time_and_jitter_are_no_holes():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (DAILY.iloc[[0, 1, 1, *range(2, 30)]], "repeated times.*the first in line 4"),
+        (DAILY.iloc[[0, 1, 1, *range(2, 30)]], "repeated times, the first in line 4"),
         (pd.concat([long(DAILY), long(DAILY)[:1]]), "repeated times"),
         (long(DAILY).to_csv().replace("east", "east.", 1), "'east.' has hardly any rows"),
         (DAILY.rename({DAILY.index[5]: DAILY.index[5] + pd.Timedelta("12h")}), "not regular.*drop="),
         (DAILY.rename({DAILY.index[5]: pd.Timestamp("2201-02-25")}), "nearly all of its times are absent"),
         (DAILY.to_csv().replace("2021-02-25", ""), "'' in line 7 is no time"),
         (DAILY.to_csv().replace("2021-02-25", "2021-02-30"), "'2021-02-30' in line 7 is no time"),
-        (spelt(DAILY, start="%Y-%m-%d", end="%d.%m.%Y"), "name the columns of times with time="),
+        (spelt(DAILY, day="%d-%b"), "'20-Feb' in line 2 is no time.*date_format="),
+        (spelt(MONTHLY, month="%Y.%m"), "date_format=|time=month"),
+        (
+            long(HOURLY).set_axis(pd.date_range("2020", periods=320, freq="min", name="when")),
+            "hardly ever have the same time",
+        ),
+        (DAILY.assign(east=-999), "missing=-999"),
+        (DAILY.to_csv() + "2021-04-21,20,-9999,20,20\n", "missing=-9999"),
         (DAILY.to_csv().replace("2021-02-25,", "2021-02-25,1,"), "line 7 has 6 cells"),
         (DAILY.to_csv() + "2021-04-21,1,?,3,4\n", r"line 62: column 3 holds '\?'.*missing="),
         (DAILY.to_csv() + "2021-04-21,1,inf,3,4\n", "line 62: column 3 holds 'inf'"),
@@ -220,7 +273,7 @@ def test_a_first_column_of_numbers_is_the_time_only_if_it_rises_evenly():
             read(clean(uneven))
 
 
-@pytest.mark.parametrize(("code", "level"), [(-200, 0), (9999, 0), (0, 50), (-99.9, 0)])
+@pytest.mark.parametrize(("code", "level"), [(-200, 0), (9999, 0), (1e20, 0), (0, 50), (-99.9, 0)])
 def test_a_repeated_value_far_from_the_others_has_two_readings(code, level):
     series = (DAILY + level).assign(
         west=lambda table: 300 * table.west

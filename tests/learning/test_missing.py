@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import KFold
+from sklearn.tree import DecisionTreeRegressor
 
 import symtheory as st
 
@@ -115,6 +116,28 @@ def test_an_estimator_of_the_users_leaves_them_out_too_or_is_refused():
     with pytest.raises(ValueError, match="do not settle"):
         st.EquivariantRegressor(estimator=OwnRidge(0)).fit(X[:5], Y[:5])
 
+    class HalfProjected(st.Estimator):
+        def fit(self, Q, X, Y):
+            return Q(np.linalg.lstsq(X, Y)[0]) / 2
+
+    class Tree(st.Estimator):
+        def fit(self, Q, X, Y):
+            return DecisionTreeRegressor(max_depth=2, random_state=0).fit(X, Y)
+
+    halved = st.EquivariantRegressor(st.cyclic(6), estimator=HalfProjected(), fit_intercept=False).fit(X, Y)
+    assert_allclose(
+        halved.theta_, st.Projection(st.cyclic(6))(dense(st.trivial(6), X, Y, 0)[0]) / 2, atol=1e-7
+    )
+    with pytest.raises(ValueError, match="is no matrix"):
+        st.EquivariantRegressor(estimator=Tree()).fit(X, Y)
+
+
+def test_the_least_norm_holds_beside_outputs_that_were_never_measured():
+    X, Y = sample(4, lost=0)
+    Y[:, 1:] = np.nan
+    fit = st.EquivariantRegressor(st.cyclic(6), ridge=0, fit_intercept=False).fit(X, Y)
+    assert_allclose(fit.theta_, dense(st.cyclic(6), X, Y, 0)[0], atol=1e-7)
+
 
 @pytest.mark.parametrize("estimator", ["tied", "relaxed", "projected", "soft"])
 def test_tuned_fits_take_any_mark_for_missing_and_are_exact_for_their_penalties(estimator):
@@ -122,7 +145,13 @@ def test_tuned_fits_take_any_mark_for_missing_and_are_exact_for_their_penalties(
     regressor = st.EquivariantRegressor(SYMMETRIES["mirror"], estimator=estimator)
     theta, chosen = regressor.fit(X, Y).theta_, regressor.estimator_
     masked = np.ma.array(np.nan_to_num(Y, nan=-9999), mask=np.isnan(Y))
-    for y in masked, pd.DataFrame(Y).astype("Float64"), pl.DataFrame(Y).fill_nan(None):
+    for y in (
+        masked,
+        list(masked),
+        pd.DataFrame(Y).astype("Float64").astype(object),
+        pd.DataFrame(Y).astype("Float64"),
+        pl.DataFrame(Y).fill_nan(None),
+    ):
         assert_allclose(regressor.fit(X, y).theta_, theta, atol=1e-8)
     assert_allclose(regressor.set_params(estimator=chosen).fit(X, Y).theta_, theta, atol=1e-7)
 
@@ -135,6 +164,21 @@ def test_noise_free_targets_are_recovered_with_half_of_them_missing(estimator):
     )
     assert_allclose(fit.fit(X, Y).predict(X), sample(80, lost=0, noise=0)[1], atol=0.02)
     assert fit.score(X, Y) > 0.999
+
+
+def test_rarely_measured_outputs_do_not_loosen_the_relaxed_fit():
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(6):
+        X, theta = rng.normal(size=(100, 12)), np.eye(12) + 0.05 * rng.normal(size=(12, 12))
+        Y = X @ theta + 0.5 * rng.normal(size=X.shape)
+        Y[15:, 1:] = np.nan
+        fits = (
+            st.EquivariantRegressor(st.symmetric(12), estimator=name).fit(X, Y)
+            for name in ("relaxed", "tied")
+        )
+        errors.append([((fit.theta_ - theta) ** 2).sum() for fit in fits])
+    relaxed, tied = np.median(errors, axis=0)
+    assert relaxed < 1.5 * tied
 
 
 def test_every_error_of_a_selection_is_over_the_measured_cells():

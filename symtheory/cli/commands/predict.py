@@ -59,6 +59,10 @@ def _show_forecasts(rows: "DataFile", window: "Window", count: int, report: Repo
         for row in (len(times) - count, len(times) - 1)
     )
     why = ", from when each node that the model uses has begun" if count <= len(times) - window.lags else ""
-    report.say(f"The {count:,} forecasts are for {first} to {last}{why}.")
+    report.say(
+        f"The {count:,} forecasts are for {first} to {last}{why}."
+        if count > 1
+        else f"The forecast is for {last}."
+    )
     data = {"time": axis and axis.as_dict(), "missing": missing}
     return {"horizon": window.horizon, "lags": window.lags, "first": first, "last": last, "data": data}

@@ -22,6 +22,7 @@ _JITTER = 1 / 3  # the share of a step by which a row may be early or late
 _ALIKE = 0.1  # steps that differ by a smaller share are the same, as are February and March
 _MOST_HOLIDAYS = 2  # in a row; a longer absence is a hole
 _SPARSEST = 10  # times on the axis for each row
+_SPARSEST_NUMBERS = 1.5  # numbers that spell a date, such as 210628, seem to have more holes than that
 _AS_THEY_STAND = "or take the rows as equal steps by leaving the times out with --drop"
 
 NO_AXIS = "It has no time axis, so its rows are taken as equal steps, the oldest first."
@@ -152,8 +153,13 @@ def _holes(times: pd.Index, step: Step) -> list[tuple[int, int]]:
             f"its times are not regular: the usual step is {step}, but {shown(times[row])} is followed by "
             f"{shown(times[row + 1])}. Resample it, {_AS_THEY_STAND}"
         )
+    row = int(counts.argmax()) if len(counts) else 0
+    if step.kind == "number" and counts.sum() > _SPARSEST_NUMBERS * len(times):
+        raise ValueError(
+            f"its times skip many numbers, as from {shown(times[row])} to {shown(times[row + 1])}. "
+            f"If they spell dates, give their form with --date-format, {_AS_THEY_STAND}"
+        )
     if counts.sum() > _SPARSEST * len(times):
-        row = int(counts.argmax())
         raise ValueError(
             f"nearly all of its times are absent, the most from {shown(times[row])} to {shown(times[row + 1])}; "
             f"mend that time if it is wrong, keep one recording, {_AS_THEY_STAND}"

@@ -6,24 +6,31 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+_YEAR, _MONTH = r"(19|20)\d\d", r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _LIKE_A_TIME = re.compile(
-    r"(?i)\d[-/.]\d\d?[-/.]\d|\d:\d\d|^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$|^(19|20)\d\d\W?[QWM/-]\d"
-    r"|[a-z/][a-z.]*[\s/-](19|20)\d\d$|\d/(19|20)\d\d$|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\W+\d"
-    r"|, (19|20)\d\d\b"
-)
+    "|".join([
+        r"\d[-/._]\d\d?[-/._]\d|\d:\d\d",  # 28.06.21, 18:00
+        rf"^{_YEAR}(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(([01]\d|2[0-4])([0-5]\d){{0,2}})?$",  # 20210628, 2021062818
+        rf"^{_YEAR}(\W?[QWM/-]\d|\W{_MONTH})",  # 2021Q2, 2021-06, 2021 JUN
+        rf"([a-z]\.?[\s/-]|\d/|, ){_YEAR}(\s|$)|\b{_MONTH}\W+\d|\d{_MONTH}\d",  # June 2021, Jun-21, 28Jun21
+    ]),
+    re.IGNORECASE,
+)  # fmt: skip
 _CLOCK = re.compile(r"[\sT](\d\d?(?::\d\d.*|\.\d\d\.\d\d))$")
 _FORMATS = (
-    "%Y/%m/%d", "%Y/%m", "%Y%m%d", "%m/%d/%Y", "%d/%m/%Y", "%m/%Y", "%m/%d/%y", "%d/%m/%y", "%y/%m/%d",
+    "%Y/%m/%d", "%Y/%m", "%Y%m%d", "%G/%V/w%u", "%m/%d/%Y", "%d/%m/%Y", "%m/%Y", "%m/%d/%y", "%d/%m/%y", "%y/%m/%d",
     "%d/%b/%Y", "%b/%d/%Y", "%Y/%b/%d", "%b/%Y", "%Y/%b", "%d/%b/%y", "%b/%d/%y", "%b/%y",
 )  # fmt: skip
 _DAY = pd.Timedelta(days=1)
 _HOURS = 24
 
 
-def are_times(cells: Iterable[str]) -> bool:
-    """Test whether most cells look like dates or times of day, be they readable or not."""
-    matches = [bool(_LIKE_A_TIME.search(cell)) for cell in cells if cell]
-    return 2 * sum(matches) > len(matches)
+def are_times(cells: Iterable[str], date_format: str | None = None) -> bool:
+    """Test whether most cells look like dates or times of day, be they readable or not, or have the `date_format`."""
+    cells = list(filter(None, cells))
+    if 2 * sum(bool(_LIKE_A_TIME.search(cell)) for cell in cells) > len(cells):
+        return True
+    return bool(date_format and 2 * _parsed(pd.Series(cells, dtype=object), date_format).count() > len(cells))
 
 
 def times_of(columns: Sequence[pd.Series], date_format: str | None = None) -> tuple[pd.Index, str | None]:
@@ -31,26 +38,24 @@ def times_of(columns: Sequence[pd.Series], date_format: str | None = None) -> tu
 
     Numbers stay numbers, unless they spell a date. What cannot be read is missing.
     """
-    numbers = [None if are_times(column[:9]) else _numbers(column) for column in columns]
-    texts = [column for column, own in zip(columns, numbers, strict=True) if own is None]
+    numbers = [None if are_times(cells[:9], date_format) else _numbers(cells) for cells in columns]
+    texts = [cells for cells, own in zip(columns, numbers, strict=True) if own is None]
     counters = [own for own in numbers if own is not None]
-    if texts:
-        dates, date_format = _dates(
-            texts[0].str.cat(texts[1:], sep=" ") if texts[1:] else texts[0], date_format
-        )
-    elif count := _calendar_columns(counters):
-        spelt = columns[0].str.cat(columns[1:count], sep="/") if count > 1 else columns[0]
-        own_format = "%Y%m" if count == 1 else "%y/%m/%d"
-        (dates, date_format), counters = _dates(spelt, date_format or own_format), counters[count:]
-    else:
+    if texts and not are_times(texts[0][:9], date_format):  # only a part of the date, such as a month's name
+        texts, counters = list(columns), []
+    if len(columns) == len(counters) == 1 and counters[0].between(180001, 220053).all():
+        year, part = np.divmod(counters[0], 100)
+        counters = [year, part] if part.between(1, 53).all() else counters
+        columns = [each.astype(int).astype(str) for each in counters] if counters[1:] else columns
+    if count := 0 if texts else _calendar_columns(counters):
+        texts, counters, date_format = list(columns[:count]), counters[count:], date_format or "%y/%m/%d"
+    if not texts:
         return pd.Index(_counted(counters)), None
+    dates, date_format = _dates(texts[0].str.cat(texts[1:], sep=" ") if texts[1:] else texts[0], date_format)
     for counter, unit in zip(counters, ("h", "min", "s", "ms"), strict=False):
-        is_own_unit = unit == "h" and counter.max() > _HOURS  # such as the 48 periods of a day
-        dates += (
-            pd.to_timedelta((counter - counter.min()) / _radix(counter), "D")
-            if is_own_unit
-            else pd.to_timedelta(counter, unit)
-        )
+        if unit == "h" and counter.max() > _HOURS:  # such as the 48 periods of a day
+            counter = (counter - counter.min()) / _radix(counter) * _HOURS
+        dates += pd.to_timedelta(counter, unit)
     return pd.Index(dates.dt.round("us")), date_format
 
 
@@ -60,17 +65,12 @@ def _numbers(column: pd.Series) -> pd.Series | None:
 
 
 def _calendar_columns(counters: Sequence[pd.Series]) -> int:
-    """Return how many of the first columns spell a date: as 202106, as year and month, or with the day too."""
-    first, tops = counters[0].dropna(), [counter.max() for counter in counters]
-    if first.between(180001, 220012).all() and (first % 100).between(1, 12).all() and (first % 1 == 0).all():
-        return 1
+    """Return how many of the first columns spell a date: a year and a month, or a day too."""
+    tops = [counter.max() for counter in counters]
     if len(tops) > 2 and min(tops[:2]) <= 12 and sorted(tops[:3])[1] <= 31 and counters[2].min() > 0:
         return 3
-    return (
-        2
-        if len(tops) == 2 and first.between(1800, 2200).all() and 4 < tops[1] <= 12 and counters[1].min() > 0
-        else 0
-    )
+    has_months = len(tops) == 2 and 1800 <= tops[0] <= 2200 and 4 < tops[1] <= 12 and counters[1].min() > 0
+    return 2 if has_months else 0
 
 
 def _counted(counters: Sequence[pd.Series]) -> pd.Series:
@@ -90,6 +90,8 @@ def _radix(counter: pd.Series) -> float:
 
 def _dates(cells: pd.Series, date_format: str | None) -> tuple[pd.Series, str | None]:
     """Return the dates in UTC, without a zone, and their format unless it is ISO 8601."""
+    if cells.iloc[0].isdecimal() and len(cells.iloc[0]) in (10, 12, 14):
+        date_format = date_format or "%Y%m%d%H%M%S"[: len(cells.iloc[0]) - 2]
     if re.search(r"00:00:00[+-]", cells.iloc[0]) and cells.str.contains("00:00:00").all():
         cells = cells.str[:10]  # local midnight names a day, which UTC might not
     for name in filter(None, [date_format, "ISO8601"]):
@@ -122,7 +124,11 @@ def _hours(clocks: pd.Series) -> pd.Series:
 def _one_reading(days: pd.Series, preferred: str) -> tuple[str, pd.Series]:
     """Return the format that reads the most days, and its dates. Of two that read all, one must be `preferred`."""
     shapes = {(day.count("/"), any(map(str.isalpha, day))) for day in days[:9]}
-    readings = {name: _parsed(days, name) for name in _FORMATS if (name.count("/"), "%b" in name) in shapes}
+    readings = {
+        name: _parsed(days, name)
+        for name in _FORMATS
+        if (name.count("/"), "%b" in name or "w" in name) in shapes
+    }
     most = max((found.count() for found in readings.values()), default=0)
     readings = {name: found for name, found in readings.items() if found.count() == most}
     if preferred in readings or not most:
@@ -141,14 +147,24 @@ def _one_reading(days: pd.Series, preferred: str) -> tuple[str, pd.Series]:
 
 
 def _plain(day: str) -> str:
-    """Spell a date, or its format, with slashes, without a weekday, and with three letters for a month."""
+    """Spell a date, or its format, as numbers and months of three letters between slashes."""
     day = re.sub(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*", "", day)
-    day = re.sub(r"(?i)\W?q([1-4])$", lambda quarter: f"/{3 * int(quarter[1]) - 2}", day)
-    return "/".join(word[:3] if word.isalpha() else word for word in re.findall(r"[%\w]+", day))
+    if quarter := re.search(r"(?i)q([1-4])(?!\d)|\b([1-4])q", day):
+        day = f"{day.replace(quarter[0], '')}/{3 * int(quarter[1] or quarter[2]) - 2}"
+    words = [word[:3] if word.isalpha() else word for word in re.findall(r"%\w|\d+|[A-Za-z]{3,}", day)]
+    return "/".join(words) + "/w1" * bool(re.search(r"\dW\d|\WW\d", day))  # a week is its Monday
 
 
 def _parsed(cells: pd.Series, date_format: str) -> pd.Series:
+    if re.search("%[UVW]", date_format) and not re.search("%[uwaA]", date_format):  # a week is its Monday
+        cells, date_format = cells + " 1", f"{date_format} %u"
     dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True).dt.tz_localize(None)
-    if "%y" in date_format:  # pandas takes 62 for 2062
-        dates = dates.mask(dates.dt.year > pd.Timestamp.now().year + 10, dates - pd.DateOffset(years=100))
+    if "%y" in date_format and not dates.hasnans:
+        # pandas takes 62 for 2062. The rows' order shows the century, if they have one, and else today's date does.
+        years = np.unwrap(dates.dt.year, period=100)
+        has_order = len(set(np.sign(np.diff(years))) - {0}) < 2
+        years = years if has_order else dates.dt.year.to_numpy()
+        excess = (years.max() if has_order else years) - (pd.Timestamp.now().year + 10)
+        centuries = (dates.dt.year - years) // 100 + np.ceil(excess / 100)
+        dates = dates.mask(centuries > 0, dates - pd.DateOffset(years=100))
     return dates
