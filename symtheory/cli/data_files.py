@@ -9,7 +9,7 @@ from symtheory.cli.options import Candidates, DataFiles, DataReading, Fitting, G
 from symtheory.cli.output import Report
 from symtheory.cli.reading import graph_and_nodes
 from symtheory.files.datasets import read_dataset
-from symtheory.files.shapes import Reading
+from symtheory.files.sheets import Reading
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.series.window import Window
 from symtheory.studies.candidates import Domain

@@ -16,8 +16,8 @@ from symtheory.files import suspects
 from symtheory.files.delimited import keyword
 from symtheory.files.io import PathLike, about, suffix_of
 from symtheory.files.matrix_files import ARRAY_SUFFIXES
-from symtheory.files.shapes import Reading, upright
-from symtheory.files.sheets import Sheet, array_sheet, text_sheet
+from symtheory.files.shapes import upright
+from symtheory.files.sheets import Reading, Sheet, array_sheet, text_sheet
 from symtheory.learning.series.axis import Axis, Step, on_axis
 from symtheory.learning.series.dates import times_of
 from symtheory.learning.series.window import Window
@@ -59,7 +59,7 @@ class DataFile:
         if suffix_of(path) in ARRAY_SUFFIXES:
             sheet = array_sheet(path, channels)
         else:
-            sheet = text_sheet(path, reading.encoding or "utf-8", known, channels, reading.node_column)
+            sheet = text_sheet(path, reading, known, channels)
         unfound = [name for name in reading.columns if not sheet.find([name])]
         if lacking := [name for name in unfound if name not in optional]:
             raise ValueError(

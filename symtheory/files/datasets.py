@@ -10,7 +10,7 @@ from symtheory.columns.names import Nodes, some
 from symtheory.files.data_file import DataFile
 from symtheory.files.io import PathLike
 from symtheory.files.samples import read_pair, read_samples
-from symtheory.files.shapes import Reading
+from symtheory.files.sheets import Reading
 from symtheory.learning.dataset import Dataset, missing_counts
 from symtheory.learning.holdout import hold_out
 from symtheory.learning.series.axis import NO_AXIS

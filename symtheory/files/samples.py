@@ -12,7 +12,8 @@ from symtheory.columns.matching import match, match_again, match_pair
 from symtheory.columns.names import LIST_THE_NODES, Nodes
 from symtheory.files.data_file import DataFile
 from symtheory.files.io import PathLike
-from symtheory.files.shapes import LONG, Reading
+from symtheory.files.shapes import LONG
+from symtheory.files.sheets import Reading
 from symtheory.learning.series.axis import speaking_python
 from symtheory.learning.series.dates import times_of
 from symtheory.learning.series.window import Window

@@ -4,53 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from symtheory.columns.names import folded, some, without_zero_fraction
-from symtheory.files.sheets import Sheet
+from symtheory.files.sheets import Reading, Sheet
 from symtheory.files.suspects import is_counter
 from symtheory.learning.series.dates import are_times
 
 LONG = "a row for each time and"
 _STRAY_ROWS = 2
 _SHARED = 1.2  # the fewest nodes that a time has on average
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read a data file. Each is an option of the commands, and a model keeps those of its fit."""
-
-    time: Sequence[str] = ()
-    node_column: str | None = None
-    value_column: Sequence[str] = ()
-    missing: Sequence[str] = ()
-    drop: Sequence[str] = ()
-    date_format: str | None = None
-    encoding: str | None = None
-
-    @staticmethod
-    def of(**options: Any) -> Reading:
-        """Take each list as a sequence, as one item, or as text with commas between its items."""
-        for name in ("time", "value_column", "missing", "drop"):
-            given = options.get(name)
-            items = (
-                []
-                if given is None
-                else given.split(",")
-                if isinstance(given, str)
-                else np.ravel(given).tolist()
-            )
-            options[name] = tuple(str(item).strip() for item in items)
-        return Reading(**options)
-
-    @property
-    def columns(self) -> list[str]:
-        return [*self.time, *filter(None, [self.node_column]), *self.value_column, *self.drop]
 
 
 def upright(sheet: Sheet, reading: Reading, *, is_series: bool) -> Sheet:

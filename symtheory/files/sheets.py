@@ -1,4 +1,6 @@
-"""A data file's cells, as pandas parses them."""
+"""A data file's cells, as pandas parses them, and the options for reading them."""
+
+from __future__ import annotations
 
 import shlex
 import warnings
@@ -6,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,6 +33,38 @@ from symtheory.learning.series.dates import are_times
 
 _MARKS = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "None")
 _HEAD, _HEAD_LINES = 50, 200  # so many rows show the header and the kinds of the columns
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a data file. Each is an option of the commands, and a model keeps those of its fit."""
+
+    time: Sequence[str] = ()
+    node_column: str | None = None
+    value_column: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    date_format: str | None = None
+    encoding: str | None = None
+
+    @staticmethod
+    def of(**options: Any) -> Reading:
+        """Take each list as a sequence, as one item, or as text with commas between its items."""
+        for name in ("time", "value_column", "missing", "drop"):
+            given = options.get(name)
+            items = (
+                []
+                if given is None
+                else given.split(",")
+                if isinstance(given, str)
+                else np.ravel(given).tolist()
+            )
+            options[name] = tuple(str(item).strip() for item in items)
+        return Reading(**options)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.time, *filter(None, [self.node_column]), *self.value_column, *self.drop]
 
 
 @dataclass(frozen=True)
@@ -83,11 +118,7 @@ class Sheet:
 
         Of several, the first with a date of its own for each row is enough.
         """
-        heads = {
-            x: self.frame[x][:9].fillna("").map(str)
-            for x in self.frame
-            if x in self.texts or (date_format and x == 0)
-        }
+        heads = {column: self.frame[column][:9] for column in self.frame if column in self.texts}
         found = self.find(names) or [column for column, head in heads.items() if are_times(head, date_format)]
         if len(found) > 1 and not self.find(names):
             dates = [
@@ -118,7 +149,7 @@ class Sheet:
         is_parsed = all(kind.kind in "iuf" for kind in frame.dtypes)
         values = frame.to_numpy(np.float64) if is_parsed else np.array(np.inf)
         if self.as_written and np.isinf(values).any():
-            remedy = "; remove a row that is no sample, name a mark with --missing, or --drop the column"
+            remedy = "; remove a row that is no sample, name a mark with --missing, or a column with --drop"
             values = self.as_written().numbers(columns, (*_MARKS, *codes), remedy)
         numbers = [float(code) for code in codes if is_number(code)]
         return np.where(np.isin(values, numbers), np.nan, values) if numbers else np.asarray(values)
@@ -140,10 +171,12 @@ def array_sheet(path: PathLike, channels: int) -> Sheet:
     )
 
 
-def text_sheet(
-    path: PathLike, encoding: str, known: set[str], channels: int, node_column: str | None
-) -> Sheet:
+def text_sheet(path: PathLike, reading: Reading, known: set[str], channels: int) -> Sheet:
     """Read a table whose nodes may be `known`. Its top shows its form, and pandas parses the rest if it is plain."""
+    encoding, named = (
+        reading.encoding or "utf-8",
+        {folded(name) for name in (*reading.time, reading.node_column) if name},
+    )
     is_file = Path(path).is_file()  # a pipe can be read only once
     text = read_text(path, encoding, _HEAD_LINES if is_file else None)
     head, width = find_table(*text_lines(text), str(path), _HEAD)
@@ -154,9 +187,9 @@ def text_sheet(
     start = head.lines[0] if body is head else head.lines[-len(body.rows) - 1] + 1
     # Names and times stay as they are written: NA may be a node, and 01 is not 1.
     texts = {i for i in range(width) if are_words(cells := body.column(i)[:9]) or are_times(cells)}
-    texts |= {
-        i for i, title in enumerate(header or ()) if node_column and folded(title) == folded(node_column)
-    }
+    texts |= {i for i, title in enumerate(header or ()) if folded(title) in named}
+    if are_times(body.column(0)[:9], reading.date_format):
+        texts.add(0)
     as_written = cache(
         lambda: _as_written(head, read_text(path, encoding) if is_file else text, start, width)
     )

@@ -103,12 +103,13 @@ class MissingCells:
             Y.T.put(places, cells / scales)
             return cells - scales * hat.predict(Y).T.take(places)
 
+        pull = scales * (hat.predict(self.filled(start)).T.take(places) - start)
+        # A start that is further off than the targets' spread does not earn a wider tolerance.
+        spread = np.sqrt(self.weights.max() * len(places))
+        floor = _ROUNDING * (np.linalg.norm(scales * start + pull) + spread)
+        system = LinearOperator((len(places), len(places)), unexplained, dtype=np.float64)
         solve = partial(
-            cg,
-            LinearOperator((len(places), len(places)), unexplained, dtype=np.float64),
-            scales * (hat.predict(self.filled(start)).T.take(places) - start),
-            rtol=tolerance,
-            atol=_ROUNDING * (np.linalg.norm(scales * start) + np.sqrt(self.weights.max() * len(places))),
+            cg, system, pull, rtol=0, atol=max(tolerance * min(np.linalg.norm(pull), spread), floor)
         )
         # The free fit's inverse costs at least as many steps as there are inputs, and mostly fewer steps suffice.
         rank = min(problem.training.X.shape)

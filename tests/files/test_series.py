@@ -113,6 +113,8 @@ def test_weeks_and_times_of_day_run_on_across_their_ends():
         ("W-MON", lambda time: time.strftime("%G-%V"), {"date_format": "%G-%V"}),
         ("W-MON", lambda time: time.strftime("%G%V"), {"time": "when"}),
         ("MS", lambda time: time.strftime("%Y%m"), {"time": "when"}),
+        ("D", lambda time: time.strftime("%d%m%Y"), {"date_format": "%d%m%Y"}),
+        ("MS", lambda time: time.strftime("%Y.%m"), {"date_format": "%Y.%m"}),
         ("D", lambda time: time.strftime("%y%m%d"), {"date_format": "%y%m%d"}),
         ("D", lambda time: f"{time.year}年{time.month}月{time.day}日", {}),
     ],

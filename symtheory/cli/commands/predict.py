@@ -26,7 +26,7 @@ def predict(
     from symtheory.files.io import write_csv
     from symtheory.files.models import load_model
     from symtheory.files.samples import read_rows
-    from symtheory.files.shapes import Reading
+    from symtheory.files.sheets import Reading
 
     report, model = Report(as_json), load_model(model_file)
     given = {name: value for name, value in vars(table).items() if value is not None}

@@ -196,7 +196,9 @@ def speaking_python(name: str | None = None) -> Iterator[None]:
 
 
 def shown(time: Any) -> str:
-    return str(time).removesuffix(" 00:00:00") if isinstance(time, pd.Timestamp) else f"{time:.15g}"
+    if isinstance(time, pd.Timestamp):
+        return str(time).removesuffix(" 00:00:00")
+    return f"{round(time, 4 if abs(time) > 1 else 12):.15g}"
 
 
 def _steps(times: pd.Index) -> Floats:

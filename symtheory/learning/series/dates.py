@@ -158,7 +158,10 @@ def _plain(day: str) -> str:
 def _parsed(cells: pd.Series, date_format: str) -> pd.Series:
     if re.search("%[UVW]", date_format) and not re.search("%[uwaA]", date_format):  # a week is its Monday
         cells, date_format = cells + " 1", f"{date_format} %u"
-    dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True).dt.tz_localize(None)
+    try:
+        dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True).dt.tz_localize(None)
+    except (re.error, ValueError):
+        raise ValueError(f"{date_format!r} is no format of a date; give one such as %d/%m/%Y") from None
     if "%y" in date_format and not dates.hasnans:
         # pandas takes 62 for 2062. The rows' order shows the century, if they have one, and else today's date does.
         years = np.unwrap(dates.dt.year, period=100)
