@@ -121,7 +121,8 @@ class Estimator:
         elif fewest < 2 * problem.training.X.shape[1]:
             reason = "it minimises no squared error, and some output has under twice as many values as there are inputs"
         else:
-            return problem.with_targets(missing.for_tied(problem.unconstrained, 0).training.Y)
+            problem = problem.with_targets(missing.for_tied(problem.unconstrained, 0).training.Y)
+            return missing.with_best_intercept(problem, solve(problem))
         raise ValueError(
             f"the {self.name} fit cannot leave out single targets, since {reason}; drop the rows that lack any."
         )

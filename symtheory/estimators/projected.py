@@ -58,7 +58,7 @@ class Projected(Estimator):
     def _completed(
         self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
     ) -> Problem:
-        return completed_freely(problem, missing, self._solve, self.ridge)
+        return completed_freely(problem, missing, self.ridge)
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Projected:
@@ -173,17 +173,14 @@ def weakened(problem: Problem, error: Callable[[float], float]) -> float:
     return min(free.best, lowered, key=error)
 
 
-def completed_freely(
-    problem: Problem, missing: MissingCells, solve: Callable[[Problem], Fit], ridge: float
-) -> Problem:
-    """Complete the targets for a fit that starts from the free one, so that it is the free fit to the measured cells.
+def completed_freely(problem: Problem, missing: MissingCells, ridge: float, t: float = 0) -> Problem:
+    """Complete the targets for Q(W) + t (W − Q(W)), so that W is the free fit to the measured cells.
 
-    That says nothing of an output that was never measured, which is left out by taking `solve`'s own predictions.
+    That says nothing of an output that was never measured, which is left out by taking Q(W)'s own predictions.
     """
+    solve = Projected(ridge)._solve
     problem = problem.with_targets(missing.for_tied(problem.unconstrained, ridge).training.Y)
-    if missing.shares.all():
-        return problem
-    never_measured = MissingCells(
-        problem.training.Y, missing.is_missing & (missing.shares == 0), missing.weights
-    )
-    return never_measured.by_repetition(problem, hat_of(problem, solve)) or problem
+    if not missing.shares.all():
+        never = MissingCells(problem.training.Y, missing.is_missing & (missing.shares == 0), missing.weights)
+        problem = never.by_repetition(problem, hat_of(problem, solve)) or problem
+    return missing.with_best_intercept(problem, solve(problem), 1 - t)

@@ -76,7 +76,7 @@ class Soft(Estimator):
     def _completed(
         self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
     ) -> Problem:
-        return completed_freely(problem, missing, self._solve, self.ridge)
+        return completed_freely(problem, missing, self.ridge, float(self.t))
 
     @classmethod
     def tuned(cls, problem: Problem, ridge: float | None = None) -> Soft:

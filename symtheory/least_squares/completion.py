@@ -181,6 +181,21 @@ class MissingCells:
         is_symmetric = abs(one_way - other_way) <= _AGREEMENT * np.linalg.norm(self.weights)
         return bool(is_symmetric and np.allclose(of_both, of_first + 2 * of_second, atol=_AGREEMENT))
 
+    def with_best_intercept(self, problem: Problem, fit: Fit, share: float = 1) -> Problem:
+        """Shift completed targets, so that the intercept of `fit` moves this `share` of the way to the best one.
+
+        That is the allowed intercept of least error on the measured cells. A shift leaves the map as it is.
+        """
+        data, allowed = problem.training, problem.constraint.absorbed_output
+        if not data.has_intercept:
+            return problem
+        sums = self.weights @ ((self.means - fit.predict(data.X)) * ~self.is_missing) / self.weights.sum()
+        system = LinearOperator(
+            (len(sums), len(sums)), lambda shift: allowed(self.shares * shift), dtype=np.float64
+        )
+        shift = cg(system, allowed(sums), rtol=EXACT, atol=_ROUNDING * np.linalg.norm(sums))[0]
+        return problem.with_targets(data.Y + share * shift)
+
     def _densely(self, problem: Problem, ridge: float) -> Problem:
         """Complete the targets for the tied fit by writing its design out. Without a ridge it has the least norm."""
         data, constraint, (d, k) = problem.training, problem.constraint, problem.constraint.whole.shape

@@ -88,6 +88,17 @@ def test_the_other_fits_are_the_dense_ones(symmetry, n):
         assert_allclose(fitted(st.Soft(0.3, ridge)), 0.7 * Q(free) + 0.3 * free, atol=1e-6)
 
 
+@pytest.mark.parametrize("symmetry", SYMMETRIES.values(), ids=SYMMETRIES)
+@pytest.mark.parametrize("intercept", [True, "free"])
+def test_the_projected_intercept_is_the_best_on_the_measured_cells(symmetry, intercept):
+    X, Y = sample(30)
+    free, constant = dense(st.trivial(6), X, Y, 1, intercept=True)
+    best = dense(symmetry, 0 * X, Y - X @ st.Projection(symmetry)(free), 1, intercept=intercept)[1]
+    for estimator, t in (st.Projected(1), 0), (st.Soft(0.3, 1), 0.3):
+        fit = st.EquivariantRegressor(symmetry, estimator=estimator, fit_intercept=intercept).fit(X, Y)
+        assert_allclose(fit.intercept_, (1 - t) * best + t * constant, atol=1e-7)
+
+
 @pytest.mark.parametrize("estimator", [st.Tied(1e-3), st.Relaxed(0.1, 1e-3)])
 def test_long_gaps_in_the_targets_of_nearly_collinear_inputs(estimator):
     rng = np.random.default_rng(0)
