@@ -25,6 +25,7 @@ EXACT = 1e-9
 
 _ROUNDING = 1e-14  # the share of the targets' size that rounding leaves in a prediction
 _AGREEMENT = 1e-6  # two solutions that differ by a smaller share of the targets' spread are one
+_DAMPING = 1e-12  # it keeps a second start from coming back along what only rounding settles
 _FIRM = 1e-5
 _MOST_STEPS = 1000
 _SLOWER = 8  # an eigendecomposition, beside a product of matrices
@@ -90,7 +91,9 @@ class MissingCells:
             return self.by_gradients(problem, hat)
         return self.if_unique(problem, hat)
 
-    def by_gradients(self, problem: Problem, hat: Hat, tolerance: float = EXACT) -> Problem | None:
+    def by_gradients(
+        self, problem: Problem, hat: Hat, tolerance: float = EXACT, damping: float = 0
+    ) -> Problem | None:
         """Complete the targets for a penalised least-squares fit, or return None if that does not converge.
 
         Its hat matrix H is symmetric in the rows' weights and at most 1, so conjugate gradients solve
@@ -101,7 +104,7 @@ class MissingCells:
 
         def unexplained(cells: Floats) -> Floats:
             Y.T.put(places, cells / scales)
-            return cells - scales * hat.predict(Y).T.take(places)
+            return (1 + damping) * cells - scales * hat.predict(Y).T.take(places)
 
         pull = scales * (hat.predict(self.filled(start)).T.take(places) - start)
         # A start that is further off than the targets' spread does not earn a wider tolerance.
@@ -164,7 +167,7 @@ class MissingCells:
             size=len(self.places)
         )
         nudged = self.filled(first.training.Y.T.take(self.places) + nudges)
-        if (second := self.by_gradients(problem.with_targets(nudged), hat)) is None:
+        if (second := self.by_gradients(problem.with_targets(nudged), hat, damping=_DAMPING)) is None:
             return None
         differences = (second.training.Y - first.training.Y)[self.weights > 0]
         if problem.training.has_intercept:  # that of an output which was never measured may stay open
@@ -224,11 +227,12 @@ class MissingCells:
     def _spreads(self, problem: Problem) -> Floats:
         """Return each output's spread, shared by those that the symmetry ties together. A constant takes the least."""
         blocks = problem.constraint.output_blocks
-        spreads = np.sqrt(np.bincount(blocks, self._variances) / np.bincount(blocks))[blocks]
-        varies = spreads > EXACT * np.abs(self.means[0])
-        return np.where(
-            varies, spreads, spreads[varies].min() if varies.any() else np.abs(self.means).max() or 1
+        spreads, sizes = (
+            np.sqrt(np.bincount(blocks, each) / np.bincount(blocks))[blocks]
+            for each in (self._variances, self.means[0] ** 2)
         )
+        varies = spreads > EXACT * sizes
+        return np.where(varies, spreads, spreads[varies].min() if varies.any() else sizes.max() or 1)
 
     def _scales(self, problem: Problem) -> Floats:
         """Return factors for the missing cells that make H symmetric, and the tolerance free of the outputs' units."""

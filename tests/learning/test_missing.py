@@ -143,6 +143,17 @@ def test_an_estimator_of_the_users_leaves_them_out_too_or_is_refused():
         st.EquivariantRegressor(estimator=Tree()).fit(X, Y)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_few_cells_in_unlike_units(seed):
+    X, Y = sample(4, seed, lost=0.7)
+    fit = st.EquivariantRegressor(st.cyclic(6), ridge=1, fit_intercept=False).fit(X, Y)
+    assert_allclose(fit.theta_, dense(st.cyclic(6), X, Y, 1)[0], atol=1e-7)
+    X, Y = sample(5, seed, lost=0)
+    X, Y[1, 0] = X * np.geomspace(0.03, 300, 6), np.nan
+    fit = st.EquivariantRegressor(ridge=0, fit_intercept=False).fit(X, Y)
+    assert_allclose(fit.theta_, dense(st.trivial(6), X, Y, 0)[0], atol=1e-5)
+
+
 def test_the_least_norm_holds_beside_outputs_that_were_never_measured():
     X, Y = sample(4, lost=0)
     Y[:, 1:] = np.nan
