@@ -171,7 +171,7 @@ class MissingCells:
             return None
         differences = (second.training.Y - first.training.Y)[self.weights > 0]
         if problem.training.has_intercept:  # that of an output which was never measured may stay open
-            differences -= differences.mean(axis=0) * (self.shares == 0)
+            differences -= problem.constraint.absorbed_output(differences.mean(axis=0) * (self.shares == 0))
         return first if (np.abs(differences) <= _AGREEMENT * spreads).all() else None
 
     def is_least_squares(self, problem: Problem, hat: Hat) -> bool:
