@@ -1,14 +1,16 @@
-"""Checks on public data sets. They run if SYMTHEORY_DATA names a folder with graphs/ and traffic/ in it."""
+"""Checks on public data sets. They run if SYMTHEORY_DATA names a folder with graphs/, series/ and traffic/ in it."""
 
 import json
 import os
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import symtheory as st
 from symtheory.files.samples import read_samples
+from tests.commands import run
 
 DATA = Path(os.environ.get("SYMTHEORY_DATA", "")).resolve()
 pytestmark = pytest.mark.skipif("SYMTHEORY_DATA" not in os.environ, reason="SYMTHEORY_DATA is not set")
@@ -60,3 +62,36 @@ def test_the_traffic_data():
         )
         assert chosen <= 1.03 * min(fixed) < np.mean((X - Y)[1440:] ** 2)
         assert max(fixed) < 70
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "nodes", "forecast_time"),
+    [
+        ("treasury/daily-treasury-rates.csv", {}, 13, "2024-01-01"),
+        (
+            "flusight/target-hospital-admissions.csv",
+            {"node_column": "location_name", "value_column": "value"},
+            53,
+            "2026-07-04",
+        ),
+        ("air_quality/AirQualityUCI.csv", {"missing": -200}, 13, "2005-04-04 15:00:00"),
+    ],
+)
+def test_series_as_their_owners_saved_them_are_continued(name, options, nodes, forecast_time):
+    path = DATA / "series" / name
+    flags = [word for key, value in options.items() for word in ("--" + key.replace("_", "-"), value)]
+    found = run(
+        "select", path, *flags, "--horizon", 1, "--holdout", 0.25, "--folds", 3, "--out", "out", "--json"
+    )
+    assert found["holdout"]["risk"] < 1.2 * found["holdout"]["last_value"]
+    assert run("predict", "out/model.npz", path, "--out", "out", "--json")["last"] == forecast_time
+    series, forecast = st.read_series(path, **options), pd.read_csv("out/predictions.csv").iloc[-1]
+    assert len(forecast) == nodes
+    assert ((forecast - series.ffill().iloc[-1]).abs() < series.std()).all()
+
+
+@pytest.mark.parametrize(
+    "name", ["series/montevideo_bus/signal.csv", "series/japan_flu/signal.csv", "traffic/los_speed.csv"]
+)
+def test_ordinary_series_need_no_option(name):
+    np.testing.assert_allclose(st.read_series(DATA / name), pd.read_csv(DATA / name))
