@@ -70,6 +70,10 @@ class DataFile:
         named = {column for column in sheet.frame if known and folded(sheet.title(column)) in known}
         is_closed &= len(named) == width
         clock = list(sheet.texts) if sheet.origin else sheet.clock(reading.time, reading.date_format)
+        if sheet.origin and not window:  # two tables pair by position
+            with about(path):
+                order = times_of(list(map(sheet.text, clock)), reading.date_format)[0].argsort()
+            sheet = replace(sheet, frame=sheet.frame.iloc[order])
         chosen = [] if sheet.origin else sheet.find(reading.value_column)
         columns = chosen or sheet.others(clock, set(sheet.texts if is_closed else sheet.labels) - named)
         if not columns:

@@ -56,36 +56,25 @@ def _are_names(cells: np.ndarray, known: set[str], channels: int) -> bool | None
     titles, below = cells[0].tolist(), cells[1:][cells[1:] != ""]
     values = pd.to_numeric(np.strings.replace(cells, ",", ".").ravel(), "coerce").reshape(cells.shape)
     ids, repeats = list(map(without_zero_fraction, titles)), set(Counter(titles).values())
-    names_nodes, are_whole = (
-        len(known) > 1 and known == set(map(folded, titles)),
-        all(map(str.isdecimal, titles)),
-    )
+    names_nodes = len(known) > 1 and known == set(map(folded, titles))
+    are_whole = all(map(str.isdecimal, titles))
     if names_nodes and not are_whole:
         return True  # the nodes are named by a quantity, such as a depth or a wavelength
     if not all(map(str.isdecimal, ids)):
         is_in_order = (np.diff(values) > 0).all(axis=1)
-        return (
-            None
-            if len(titles) >= _FEWEST_IN_ORDER and is_in_order[0] and is_in_order.sum() == 1 < len(cells)
-            else False
-        )
-    if (
-        len(repeats) > 1
-        or len(set(titles)) < min(2, len(titles))
-        or (known and repeats != {channels} and not names_nodes)
-    ):
+        is_alone = is_in_order[0] and is_in_order.sum() == 1 < len(cells)
+        return None if is_alone and len(titles) >= _FEWEST_IN_ORDER else False
+    suits_nodes = not known or repeats == {channels} or names_nodes
+    if len(repeats) > 1 or len(set(titles)) < min(2, len(titles)) or not suits_nodes:
         return False
     largest = np.fmax.reduce(np.abs(values[1:]), axis=None, initial=1)
     if (len(titles) > 3 or not are_whole) and np.median(values[0]) > _IDS_APART * largest:
-        return (
-            True  # sensors' numbers above small counts; a gap in a column of ids may have made floats of them
-        )
+        return True  # sensors' numbers above small counts, even if saved as floats
     whole_share = np.strings.isdecimal(np.strings.lstrip(below, "-")).sum() / max(1, below.size)
     if not are_whole or whole_share ** len(titles) < _TOO_RARE:
         return are_whole
-    counts_nodes = repeats == {channels} and (
-        names_nodes or (len(titles) > 3 and (np.diff(values[0]) == 1).all())
-    )
+    is_numbered = len(titles) > 3 and (np.diff(values[0]) == 1).all()
+    counts_nodes = repeats == {channels} and (names_nodes or is_numbered)
     if counts_nodes and set(below.tolist()) != set(titles):  # as they would be for ranks
         return True
     return None if counts_nodes or (whole_share < 1 and repeats == {channels}) else False

@@ -1,6 +1,6 @@
 """The readers of data: one file of samples, a series, a pair of tables, and new rows for a model."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ def read_series(
     time: str | Sequence[str] | None = None,
     node_column: str | None = None,
     value_column: str | Sequence[str] | None = None,
-    missing: float | str | Iterable[float | str] | None = None,
+    missing: float | str | Sequence[float | str] | None = None,
     encoding: str = "utf-8",
     *,
     drop: str | Sequence[str] | None = None,

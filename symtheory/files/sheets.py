@@ -17,15 +17,7 @@ from scipy import sparse
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats
 from symtheory.columns.names import folded
-from symtheory.files.delimited import (
-    Table,
-    are_words,
-    find_table,
-    is_number,
-    keyword,
-    split_lines,
-    text_lines,
-)
+from symtheory.files.delimited import Table, are_words, find_table, is_number, split_lines, text_lines
 from symtheory.files.headers import header_and_body
 from symtheory.files.io import PathLike, read_text
 from symtheory.files.matrix_files import read_array
@@ -51,14 +43,8 @@ class Reading:
     def of(**options: Any) -> Reading:
         """Take each list as a sequence, as one item, or as text with commas between its items."""
         for name in ("time", "value_column", "missing", "drop"):
-            given = options.get(name)
-            items = (
-                []
-                if given is None
-                else given.split(",")
-                if isinstance(given, str)
-                else np.ravel(given).tolist()
-            )
+            given = () if options.get(name) is None else options[name]
+            items = given.split(",") if isinstance(given, str) else np.ravel(given).tolist()
             options[name] = tuple(str(item).strip() for item in items)
         return Reading(**options)
 
@@ -88,10 +74,8 @@ class Sheet:
 
     def listed(self, columns: Iterable[int]) -> str:
         """Write some columns as the value of an option."""
-        names = (
-            str(x + 1) if "," in self.title(x) else self.title(x).removeprefix("column ") for x in columns
-        )
-        return shlex.quote(",".join(names))
+        names = {column: self.title(column).removeprefix("column ") for column in columns}
+        return shlex.quote(",".join(str(x + 1) if "," in name else name for x, name in names.items()))
 
     def find(self, names: Iterable[str | None]) -> list[int]:
         """Return the columns that have these titles, or else these numbers from 1. Other names are passed over."""
@@ -118,21 +102,18 @@ class Sheet:
 
         Of several, the first with a date of its own for each row is enough.
         """
-        heads = {column: self.frame[column][:9] for column in self.frame if column in self.texts}
-        found = self.find(names) or [column for column, head in heads.items() if are_times(head, date_format)]
-        if len(found) > 1 and not self.find(names):
-            dates = [
-                x
-                for x in found
-                if ":" not in heads[x].iloc[0][:3] and self.frame[x].is_unique and len(self.frame) > 1
-            ]
-            return dates[:1] or found
-        return found
+        if named := self.find(names):
+            return named
+        found = [x for x in self.frame if x in self.texts and are_times(self.frame[x][:9], date_format)]
+        if len(found) < 2 or len(self.frame) < 2:
+            return found
+        dates = [x for x in found if ":" not in self.frame[x].iloc[0][:3] and self.frame[x].is_unique]
+        return dates[:1] or found
 
     @property
     def index(self) -> list[int]:
         """The first column if it has no title, as that of a DataFrame's index has none."""
-        return [0] * bool(self.header and 0 in self.frame and keyword(self.header[0]) in ("", "unnamed0"))
+        return [0] * bool(self.header and 0 in self.frame and self.header[0] in ("", "Unnamed: 0"))
 
     def text(self, column: int) -> pd.Series:
         cells = self.frame[column]
@@ -151,8 +132,9 @@ class Sheet:
         if self.as_written and np.isinf(values).any():
             remedy = "; remove a row that is no sample, name a mark with --missing, or a column with --drop"
             values = self.as_written().numbers(columns, (*_MARKS, *codes), remedy)
-        numbers = [float(code) for code in codes if is_number(code)]
-        return np.where(np.isin(values, numbers), np.nan, values) if numbers else np.asarray(values)
+        for code in filter(is_number, codes):  # the file may have held it in single precision
+            values = np.where(np.isclose(values, float(code), rtol=2e-7, atol=0), np.nan, values)
+        return np.asarray(values)
 
 
 def array_sheet(path: PathLike, channels: int) -> Sheet:
@@ -166,18 +148,13 @@ def array_sheet(path: PathLike, channels: int) -> Sheet:
         raise ValueError(
             f"{path} has shape {array.shape}; with {channels} channels, save it as (samples, nodes, {channels})."
         )
-    return Sheet(
-        str(path), pd.DataFrame(array.reshape(len(array), -1), range(1, len(array) + 1), dtype=np.float64)
-    )
+    rows = array.reshape(len(array), -1)
+    return Sheet(str(path), pd.DataFrame(rows, range(1, len(rows) + 1), dtype=np.float64))
 
 
 def text_sheet(path: PathLike, reading: Reading, known: set[str], channels: int) -> Sheet:
     """Read a table whose nodes may be `known`. Its top shows its form, and pandas parses the rest if it is plain."""
-    encoding, named = (
-        reading.encoding or "utf-8",
-        {folded(name) for name in (*reading.time, reading.node_column) if name},
-    )
-    is_file = Path(path).is_file()  # a pipe can be read only once
+    encoding, is_file = reading.encoding or "utf-8", Path(path).is_file()  # a pipe can be read only once
     text = read_text(path, encoding, _HEAD_LINES if is_file else None)
     head, width = find_table(*text_lines(text), str(path), _HEAD)
     widest = max(map(len, head.rows))
@@ -187,6 +164,7 @@ def text_sheet(path: PathLike, reading: Reading, known: set[str], channels: int)
     start = head.lines[0] if body is head else head.lines[-len(body.rows) - 1] + 1
     # Names and times stay as they are written: NA may be a node, and 01 is not 1.
     texts = {i for i in range(width) if are_words(cells := body.column(i)[:9]) or are_times(cells)}
+    named = {folded(name) for name in (*reading.time, reading.node_column) if name}
     texts |= {i for i, title in enumerate(header or ()) if folded(title) in named}
     if are_times(body.column(0)[:9], reading.date_format):
         texts.add(0)
@@ -215,9 +193,7 @@ def _parsed(top: Table, encoding: str, start: int, width: int, texts: set[int]) 
                 encoding=encoding,
                 skiprows=start - 1,
                 names=range(top.width),
-                converters=dict.fromkeys(
-                    texts, "{} ".format
-                ),  # the space keeps NA from being read as missing
+                converters=dict.fromkeys(texts, "{} ".format),  # so that NA is not read as missing
                 na_values=_MARKS,
                 keep_default_na=False,
                 skip_blank_lines=False,

@@ -11,6 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import symtheory as st
 from symtheory.files.samples import read_pair, read_samples
+from symtheory.files.sheets import Reading
+from symtheory.learning.series.window import Window
 
 NODES = ["NA", "east", "north", "west"]
 
@@ -140,6 +142,19 @@ def test_two_tables_must_have_their_dates_in_one_order():
         read_pair("x.csv", "y.csv")
 
 
+def test_two_long_tables_pair_in_time_order():
+    long(DAILY[:-1]).to_csv("x.csv", date_format="%d.%m.%Y")
+    long(DAILY[1:]).to_csv("y.csv", date_format="%d.%m.%Y")
+    x, y = read_pair("x.csv", "y.csv", reading=Reading(node_column="site"))
+    assert_allclose([x.values, y.values], [DAILY[:-1], DAILY[1:]])
+
+
+def test_a_code_in_single_precision():
+    series = DAILY.mask(DAILY > 21)
+    np.save("s.npy", series.fillna(-999.9).to_numpy(np.float32))
+    assert_allclose(st.read_series("s.npy", missing=-999.9), series, rtol=1e-6)
+
+
 def test_two_digit_years_stay_in_one_run():
     series = clean(pd.date_range("1931-01-31", periods=1000, freq="ME"))
     assert_same(read(spelt(series, date="%m/%d/%y")), series)
@@ -174,8 +189,6 @@ def test_other_shapes_are_turned():
 
 
 def test_a_long_table_gives_unnamed_nodes_no_order():
-    from symtheory.learning.series.window import Window
-
     long(DAILY).to_csv("s.csv")
     with pytest.raises(ValueError, match="no order"):
         read_samples("s.csv", st.as_graph(np.ones((4, 4))).nodes, window=Window(1))

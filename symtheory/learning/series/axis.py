@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +22,7 @@ _ALIKE = 0.1  # steps that differ by a smaller share are the same, as are Februa
 _MOST_HOLIDAYS = 2  # in a row; a longer absence is a hole
 _SPARSEST = 10  # times on the axis for each row
 _SPARSEST_NUMBERS = 1.5  # numbers that spell a date, such as 210628, seem to have more holes than that
+_OPTION = re.compile(r"--([a-z-]+)(?: FILE| (?!and |from ))?")
 _AS_THEY_STAND = "or take the rows as equal steps by leaving the times out with --drop"
 
 NO_AXIS = "It has no time axis, so its rows are taken as equal steps, the oldest first."
@@ -43,11 +43,8 @@ class Step(NamedTuple):
         if not isinstance(times, pd.DatetimeIndex):
             return Step(float(steps[np.abs(steps - usual) <= _JITTER * usual].mean()), "number")
         months = round(usual / _MONTH)
-        if (
-            months
-            and abs(usual - months * _MONTH) <= 3 * _DAY
-            and (np.any(steps % usual) or times.day.nunique() == 1)
-        ):
+        follows_months = np.any(steps % usual) or times.day.nunique() == 1  # unlike exactly four weeks
+        if months and abs(usual - months * _MONTH) <= 3 * _DAY and follows_months:
             return Step(months * _MONTH, "month")
         has_weekend = (np.diff(times.day_of_week) < 0).any()
         if abs(usual / _DAY - 1) < _ALIKE and has_weekend and times.day_of_week.max() < 5:
@@ -69,9 +66,7 @@ class Step(NamedTuple):
             return time + (pd.offsets.MonthEnd(months) if time.is_month_end else pd.DateOffset(months=months))
         if self.kind == "working day":
             return time + pd.offsets.BDay(count)
-        return time + (
-            count * self.size if self.kind == "number" else pd.Timedelta(seconds=count * self.size)
-        )
+        return time + (count * self.size if self.kind == "number" else pd.Timedelta(count * self.size, "s"))
 
     def __str__(self) -> str:
         if self.kind == "number":
@@ -124,18 +119,15 @@ def on_axis(series: pd.DataFrame, fitted: Step | None = None) -> tuple[pd.DataFr
         return series, None
     holes = [step.after(times[row], count) for row, steps in _holes(times, step) for count in range(1, steps)]
     axis = Axis(shown(times[0]), shown(times[-1]), step, len(holes), not series.index.is_monotonic_increasing)
-    return series.reindex(
-        times.append(pd.Index(holes, name=times.name)).sort_values() if holes else times
-    ), axis
+    times = times.append(pd.Index(holes, name=times.name)).sort_values() if holes else times
+    return series.reindex(times), axis
 
 
 def _step(times: pd.Index, fitted: Step | None) -> Step | None:
     """Return a model's step if the times have it, or else their own. Dates cannot be compared with numbers."""
     if fitted is None or (fitted.kind == "number") == isinstance(times, pd.DatetimeIndex):
         return Step.of(times) if len(times) > 1 else None
-    if len(times) > 1 and not math.isclose(
-        np.quantile(fitted.between(times), 0.5, method="lower"), 1, rel_tol=_ALIKE
-    ):
+    if len(times) > 1 and abs(np.quantile(fitted.between(times), 0.5, method="lower") - 1) > _ALIKE:
         raise ValueError(
             f"its rows are {Step.of(times)} apart, and the model's were {fitted}; give such rows, {_AS_THEY_STAND}"
         )
@@ -185,14 +177,9 @@ def speaking_python(name: str | None = None) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        text = re.sub(
-            r"--([a-z-]+)(?: FILE| (?!and |from ))?",
-            lambda option: option[1].replace("-", "_") + "=",
-            str(error),
-        )
-        raise type(error)(
-            f"{name}: {text} (the arguments are those of read_series)." if name else text
-        ) from None
+        text = _OPTION.sub(lambda option: option[1].replace("-", "_") + "=", str(error))
+        text = f"{name}: {text} (the arguments are those of read_series)." if name else text
+        raise type(error)(text) from None
 
 
 def shown(time: Any) -> str:
@@ -203,6 +190,4 @@ def shown(time: Any) -> str:
 
 def _steps(times: pd.Index) -> Floats:
     steps = times[1:] - times[:-1]
-    return np.asarray(
-        steps.total_seconds() if isinstance(times, pd.DatetimeIndex) else steps, dtype=np.float64
-    )
+    return np.asarray(steps.total_seconds() if isinstance(times, pd.DatetimeIndex) else steps, float)
