@@ -94,7 +94,7 @@ def test_each_column_of_values_is_a_channel(series):
     assert list(forecasts("long.csv"))[:2] == ["a_temperature", "a_rain"]
 
 
-@pytest.mark.parametrize("first_row", [3, 80, 140, 170])
+@pytest.mark.parametrize("first_row", [3, 80, 115, 170])
 @pytest.mark.parametrize("level", [0, 1000])
 def test_a_node_may_begin_late(series, first_row, level):
     series["c"] += level
@@ -146,13 +146,13 @@ def test_windows_keep_a_nodes_channels_together(series):
 
 def test_curves_and_two_tables_tell_what_was_missing(series):
     series.to_csv("s.csv")
-    run("curves", "s.csv", "--horizon", 1, "-n", "30,300", "--out", "out")
+    run("curves", "s.csv", "--horizon", 1, "-n", "60,300", "--out", "out")
     curves = st.load("out/curves.json")
     assert (curves.data["time"]["step"], curves.data["missing"]["count"]) == (
         "1 day",
         series.isna().sum().sum(),
     )
-    assert_allclose(curves.table.risk, 1.5, atol=0.6)
+    assert curves.table.risk.between(0.8, 1 / (1 - 0.8**2)).all()  # from the noise to the series' variance
     for name, table in zip("xy", st.windows(series, 1), strict=True):
         table.to_csv(f"{name}.csv", index=False)
     assert f"Missing values: {series.isna().sum().sum()} of 796" in run(

@@ -165,7 +165,7 @@ def test_the_least_norm_holds_beside_outputs_that_were_never_measured():
 def test_tuned_fits_take_any_mark_for_missing_and_are_exact_for_their_penalties(estimator):
     X, Y = sample(60)
     regressor = st.EquivariantRegressor(SYMMETRIES["mirror"], estimator=estimator)
-    theta, chosen = regressor.fit(X, Y).theta_, regressor.estimator_
+    theta, chosen = regressor.fit(X, Y).theta_, regressor.output_estimators_
     masked = np.ma.array(np.nan_to_num(Y, nan=-9999), mask=np.isnan(Y))
     for y in (
         masked,
@@ -175,7 +175,10 @@ def test_tuned_fits_take_any_mark_for_missing_and_are_exact_for_their_penalties(
         pl.DataFrame(Y).fill_nan(None),
     ):
         assert_allclose(regressor.fit(X, y).theta_, theta, atol=1e-8)
-    assert_allclose(regressor.set_params(estimator=chosen).fit(X, Y).theta_, theta, atol=1e-7)
+    for output, own in enumerate(chosen):
+        assert_allclose(
+            regressor.set_params(estimator=own).fit(X, Y).theta_[:, output], theta[:, output], atol=1e-7
+        )
 
 
 @pytest.mark.parametrize("estimator", ["tied", "relaxed"])
