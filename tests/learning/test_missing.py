@@ -265,6 +265,8 @@ def test_curves_and_searches_see_through_missing_targets():
     assert curves.best[20] == ("clusters",)
     assert_allclose(curves.table.risk[2:], 1, atol=0.2)  # the noise
     assert st.diagnose(X, Y, [st.young(cluster)]).choice is None
+    Y[:200, 0] = np.nan
+    assert "no forecast" in st.learning_curves(X, Y, [None], n=1000).table.note[0]
 
 
 def test_missing_inputs_are_refused_with_their_name_and_count():

@@ -11,6 +11,7 @@ from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
 from symtheory.learning.curves.measuring import FoldRisks, risk_and_variance, sizes_of
 from symtheory.learning.curves.pairs import Fold
+from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import measured_means
 from symtheory.learning.trainer import Trainer
 
@@ -22,6 +23,7 @@ FARTHEST_IF_DEPENDENT = 2
 _SATURATED = 0.8
 _MARGIN = 0.6  # the part of a forecast change that may be wrong
 _NEIGHBOURLY = 0.3  # the correlation of neighbouring rows from which they count as dependent
+_DEVIATIONS = 4
 _DISTINCT = 0.15  # the share by which the degrees of freedom of two penalties must differ to try both
 _FACTORS = np.geomspace(1, 1e-3, 25)  # multiples of a given penalty, which weighs less as n grows
 
@@ -115,3 +117,10 @@ def are_dependent(X: Floats, Y: Floats) -> bool:
         if correlation > max(_NEIGHBOURLY, 3 / math.sqrt(len(values))):
             return True
     return False
+
+
+def is_unevenly_measured(data: Dataset) -> bool:
+    """Whether an output is measured far more often in one half of the rows. More rows are then not more of the same."""
+    first, second = ((~half).sum(axis=0) for half in np.array_split(data.is_missing, 2))
+    by_chance = _DEVIATIONS * np.sqrt(first + second)
+    return bool((np.abs(first - second) > np.maximum(by_chance, (first + second) / 3)).any())

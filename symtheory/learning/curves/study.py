@@ -131,8 +131,11 @@ def _measure(
     is_dependent = is_series or data.groups is not None
     farthest = len(data.X) * (forecast.FARTHEST_IF_DEPENDENT if is_dependent else forecast.FARTHEST)
     largest = pairs.largest_measurable(folds)
+    has_forecast = bool(trainers) and not forecast.is_unevenly_measured(data)
     sizes = (
-        _default_sizes(largest, farthest if trainers else largest) if n is None else sorted(sample_sizes(n))
+        _default_sizes(largest, farthest if has_forecast else largest)
+        if n is None
+        else sorted(sample_sizes(n))
     )
     estimates: dict[int, dict[str, FoldRisks]] = {size: {} for size in sizes}
     with progress_line("points", progress) as report:
@@ -185,6 +188,8 @@ class _Curve:
             return FoldRisks.missing(
                 f"no forecast for this regressor; these rows measure up to n = {self.largest:,}"
             )
+        if forecast.is_unevenly_measured(self.trainer.data):
+            return FoldRisks.missing("no forecast: some outputs were measured in only a part of the rows")
         if n > self.farthest:
             return FoldRisks.missing(
                 f"no forecast: from these rows one can be trusted up to n = {self.farthest:,}"
