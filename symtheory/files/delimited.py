@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import NoReturn
 
 import numpy as np
@@ -87,7 +87,7 @@ class Table:
 
     def numbers(self, columns: Sequence[int], missing: Collection[str] = (), remedy: str = "") -> Floats:
         """The given columns as finite floats, with decimal points or decimal commas. The `missing` marks give NaN."""
-        cells = np.array(self.rows, dtype=StringDType())[:, columns]
+        cells = np.array(list(map(self.column, columns)), StringDType()).reshape(-1, len(self.rows)).T
         is_missing, has_comma = np.isin(cells, list(missing)), np.strings.find(cells, ",") >= 0
 
         def fail(places: Mask, problem: str) -> NoReturn:
@@ -129,7 +129,8 @@ def text_lines(text: str) -> tuple[list[str], list[str]]:
 
 def parse_table(text: str, path: str) -> Table:
     table, width = find_table(*text_lines(text), path)
-    used = [index for index, cells in enumerate(zip_longest(*table.rows)) if any(cells)]
+    columns = range(max(map(len, table.rows)))
+    used = [index for index in columns if any(index < len(row) and row[index] for row in table.rows)]
     for line, row in zip(table.lines, table.rows, strict=True):
         if len(row) <= used[-1] or any(row[width:]):
             table.fail_on_width(line, len(row), width)

@@ -39,7 +39,8 @@ def read_text(path: PathLike, encoding: str | None = None, lines: int | None = N
     """Return a file's text, or its first `lines`. It is UTF-8, unless the file's reader takes an `encoding`."""
     try:
         with _opened(path) as file, io.TextIOWrapper(file, encoding or "utf-8") as text:
-            return "".join(islice(text, lines)).removeprefix("\ufeff")
+            content = text.read() if lines is None else "".join(islice(text, lines))
+            return content.removeprefix("\ufeff")
     except LookupError:
         raise ValueError(f"there is no encoding {encoding!r}; give one such as cp1252 or utf-16.") from None
     except UnicodeError:

@@ -68,9 +68,8 @@ def load_model(path: PathLike) -> FittedModel:
     require_known_format(path, saved_format)
     with reporting_damage(path, "a saved model"):
         theta, intercept = real_array(arrays["theta"], "theta"), arrays["intercept"].astype(np.float64)
-        real_array(
-            intercept[~np.isnan(intercept)], "intercept"
-        )  # NaN is that of an output that was never measured
+        # NaN is the intercept of an output that was never measured.
+        real_array(intercept[~np.isnan(intercept)], "intercept")
         if theta.ndim != 2:
             raise ValueError(f"theta has shape {theta.shape}, and is no matrix")
         kind, layout = migrated_model(saved_format, arrays)

@@ -15,7 +15,7 @@ from symtheory.learning.dataset import Dataset
 from symtheory.learning.trainer import Candidate, completed
 from symtheory.learning.units import standard_units
 from symtheory.least_squares.constraint import Constraint
-from symtheory.least_squares.spectrum import Spectrum, gains
+from symtheory.least_squares.spectrum import Spectrum
 from symtheory.least_squares.training_set import TrainingSet
 
 _RIDGE = 1e-6  # relative to the inputs' sum of squares; it separates conjugates that all fit exactly
@@ -102,7 +102,7 @@ class _Summary:
         errors = (Y**2).sum(axis=(1, 2))
         for blocks in constraint.blocks:
             spectrum = Spectrum.of(blocks.inputs.equations(X), blocks.outputs.equations(Y), self._rounding)
-            shares = spectrum.singular * gains(spectrum.singular, self._ridge)
+            shares = spectrum.shrinkages(self._ridge)
             explained = (shares * (spectrum.targets**2).sum(axis=2)).sum(axis=1)
             errors -= explained.reshape(-1, len(conjugators)).sum(axis=0)
         return np.asarray(errors)

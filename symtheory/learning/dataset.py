@@ -67,7 +67,7 @@ class Dataset:
         if y is None:
             raise ValueError("the fit requires y to be passed, but the target y is None.")
         inputs = _of_safe_magnitude(finite_table(X, "X"), "X")
-        outputs = _of_safe_magnitude(finite_table(y, "y", are_targets=True), "y")
+        outputs = _of_safe_magnitude(finite_table(y, "y", may_be_missing=True), "y")
         if len(inputs) != len(outputs):
             raise ValueError(
                 f"X has shape {inputs.shape} and y {outputs.shape}; pass the same samples as the rows of both."
@@ -152,21 +152,21 @@ def missing_counts(values: Floats, layout: Layout) -> dict[str, Any]:
     return {"count": int(counts.sum()), "of": values.size, "columns": columns}
 
 
-def finite_table(table: Any, name: str, *, are_targets: bool = False) -> Floats:
-    """Return a table's entries as floats. Targets may be one flat column, and NaN or masked where they are missing."""
+def finite_table(table: Any, name: str, *, may_be_missing: bool = False) -> Floats:
+    """Return a table's entries as floats. Targets and series `may_be_missing`, as NaN or masked, and may be flat."""
     entries = values_of(table)
     if any(
         kind == np.object_ for kind in np.ravel(getattr(entries, "dtypes", getattr(entries, "dtype", ())))
     ):
         entries = np.where(pd.isna(entries), np.nan, entries)  # pandas' NA is no float
     values: Floats = check_array(
-        entries, dtype=np.float64, ensure_all_finite=False, ensure_2d=not are_targets, allow_nd=True
+        entries, dtype=np.float64, ensure_all_finite=False, ensure_2d=not may_be_missing, allow_nd=True
     )
     if values.ndim > 2:
         raise ValueError(
             f"{name} has shape {values.shape}; pass a row for each sample, with a node's channels side by side."
         )
-    is_bad = (np.isinf(values) if are_targets else ~np.isfinite(values)).reshape(len(values), -1)
+    is_bad = (np.isinf(values) if may_be_missing else ~np.isfinite(values)).reshape(len(values), -1)
     if not is_bad.any():
         return values
     row, column = np.argwhere(is_bad)[0].tolist()

@@ -12,7 +12,7 @@ from symtheory._core.checks import whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.missing import measured_means
+from symtheory.learning.missing import deviations
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.problem import Problem
@@ -96,13 +96,10 @@ def _standardised(values: Floats) -> Floats:
     """Return the columns that vary, centred, and scaled so that their squared lengths have a mean of 1.
 
     The risk is mostly that of the largest columns, yet the smallest are fitted too. So half of the total
-    goes by a column's size, and half in equal parts.
-    A missing value counts as the mean.
+    goes by a column's size, and half in equal parts. A missing value counts as the mean.
     """
     varies = np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf)
-    centred = values.compress(varies, axis=1)
-    centred -= measured_means(centred, np.ones(len(values)))
-    centred[np.isnan(centred)] = 0
+    centred = deviations(values.compress(varies, axis=1))
     squares = np.einsum("ij,ij->j", centred, centred)
     centred *= np.sqrt((1 / squares + len(squares) / (squares.sum() or 1)) / 2)
     return centred

@@ -28,6 +28,13 @@ def measured_means(values: Floats, weights: Floats) -> Floats:
     return np.asarray(means)
 
 
+def deviations(values: Floats) -> Floats:
+    """Return the values less their columns' means, and 0 for those that are missing."""
+    centred = values - measured_means(values, np.ones(len(values)))
+    centred[np.isnan(centred)] = 0
+    return centred
+
+
 def mean_square(errors: Floats, weights: Floats | None = None) -> float:
     """Return the mean square of the errors that are known, each with its row's weight; NaN if none is."""
     weights, is_known = np.ones(len(errors)) if weights is None else weights, ~np.isnan(errors)
@@ -40,8 +47,8 @@ class Surrogate:
     """A problem with complete targets, on which penalties for the measured ones are chosen.
 
     They are a pilot fit's predictions, plus its leave-one-out residuals over the share that was measured. On
-    average over which cells are missing, those are the true targets. Fitting each fold and penalty exactly would
-    take a hundred times as long. The derivation is in docs/data.md.
+    average over which cells are missing, those are the true targets. They spare an exact fit for each fold and
+    penalty. The derivation is in docs/data.md.
     """
 
     problem: Problem
@@ -78,11 +85,11 @@ def _leverages(problem: Problem, missing: MissingCells, ridge: float) -> Floats:
     A fit to the share p of the rows has those of a fit to all of them with a larger penalty λ′. If these are the
     share f of all cells, then p = f + (1 − f) λ / λ′.
     """
-    cells, blocks = np.count_nonzero(missing.weights) * len(missing.shares), problem.constraint.output_blocks
+    cells = np.count_nonzero(missing.weights) * len(missing.shares)
     ratios = np.geomspace(_LEAST_RATIO, 1, 25)
     freedom = np.array([problem.tied.degrees_of_freedom(ridge / ratio, power=1) for ratio in ratios]) / cells
     shares = freedom + (1 - freedom) * ratios
-    own = (np.bincount(blocks, missing.shares) / np.bincount(blocks))[blocks]
+    own = problem.constraint.block_means(missing.shares)
     return np.asarray(np.interp(own, shares, freedom / shares)).clip(max=_MOST_LEVERAGE)
 
 

@@ -72,7 +72,7 @@ class FittedModel:
         """
         if self.window and (frame := as_pandas(X)) is not None:
             X = in_time_order(frame, "X", self.window.step)
-        values = finite_table(X, "X", are_targets=True) if self.window else finite_table(X, "X")
+        values = finite_table(X, "X", may_be_missing=self.window is not None)
         if values.ndim != 2:
             raise ValueError(f"X has shape {values.shape}; pass a row for each sample.")
         return self._predict_table(values, match_again(self.inputs, labels_of(X) or values.shape[1]))

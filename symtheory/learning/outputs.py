@@ -27,11 +27,11 @@ def outputs_by_size(problem: Problem, probe: Problem) -> list[Mask]:
     sets = [np.ones(len(blocks), dtype=bool)]
     if not blocks.any() or np.count_nonzero(data.weights) <= _FEWEST_SPARE_ROWS:
         return sets
-    sizes = np.bincount(blocks)[blocks]
-    noise = np.bincount(blocks, _noise(probe))[blocks] / sizes
+    sizes, block_means = np.bincount(blocks)[blocks], problem.constraint.block_means
+    noise = block_means(_noise(probe))
     varies = (data.Y[0] != data.Y).any(axis=0)  # any penalty fits a constant
-    outputs = np.bincount(blocks, varies)[blocks] > 0
-    is_seen = np.bincount(blocks, _varies_often(data))[blocks] > 0
+    outputs = block_means(varies) > 0
+    is_seen = block_means(_varies_often(data)) > 0
     while True:
         others = (noise[outputs].sum() - sizes * noise) / np.maximum(outputs.sum() - sizes, 1)
         outputs = outputs & is_seen & (_OUTWEIGHED * noise < others)

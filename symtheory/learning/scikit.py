@@ -58,7 +58,7 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, TableEstimator):  # type:
             set(map(folded, labels_of(y) or ())) & set(map(folded, self._output_labels or ()))
         )
         places = _places(self._output_labels, y, "y") if has_fitted_names else None
-        Y = finite_table(y, "y", are_targets=True)
+        Y = finite_table(y, "y", may_be_missing=True)
         Y = Y if places is None else Y[:, places]
         predictions = self.predict(X)
         if not np.isnan(Y).any() and not np.isnan(predictions).any():

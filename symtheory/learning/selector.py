@@ -314,13 +314,13 @@ class SymmetrySelector(TableRegressor):
             found = self._new(proposals(searches, data), given, data)
             self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
             errors, in_folds = [], {name: list[Candidate]() for name in found}
-            for split in folds:
+            for fold, split in enumerate(folds):
                 proposed = proposals(searches, data.take(split.kept)) if found else {}
                 for name in found:
                     self.found_in_folds_[name].append(proposed.get(name))
                     in_folds[name].append(Candidate.of(proposed.get(name), data, self.fit_intercept))
                 candidates = [*given.values(), *(in_folds[name][-1] for name in found)]
-                for error in validation.errors(split, candidates, recipes):
+                for error in validation.errors(fold, candidates, recipes):
                     errors.append(error)
                     report(len(errors), len(folds) * len(candidates) * len(recipes))
         return Ranking(

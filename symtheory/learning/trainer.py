@@ -114,9 +114,8 @@ class Trainer:
         choices = []
         if not constraint.is_unconstrained:
             choices.append(_cached(own, missing, lambda: Surrogate.of(problem, missing)))
-        if (
-            not choices or self.recipe.estimator != "tied"
-        ):  # such a fit may explain what the tied one takes for noise
+        # A fit that is not tied may explain what the tied one takes for noise.
+        if not choices or self.recipe.estimator != "tied":
             free = _cached(shared, missing, lambda: Surrogate.of(problem.unconstrained, missing))
             choices.append(replace(free, problem=Problem(free.problem.training, constraint, problem)))
         return min(choices, key=lambda surrogate: surrogate.risk)

@@ -24,18 +24,17 @@ def with_unmeasured_outputs(fit: Fit, trainer: Trainer) -> Fit:
         isinstance(estimator, Soft) and estimator.t
     )
     if not lets_go and constraint.intercept != "free":
-        blocks = constraint.output_blocks[np.argsort(trainer.arrangements[1].columns)]
-        is_unknown = np.bincount(blocks, ~is_unknown)[blocks] == 0
+        columns = list(trainer.arrangements[1].columns)
+        is_unknown[columns] = constraint.block_means(~is_unknown[columns]) == 0
     return replace(fit, intercept=np.where(is_unknown, np.nan, fit.intercept))
 
 
 def _apart(fit: Fit, data: Dataset, window: Window, is_unknown: Mask) -> Fit:
     """Keep some columns of a series apart from the others, which have only met their stand-ins."""
-    layout, (d, k) = data.layouts[1], data.shape
-    # For each input, the series' column that it comes from.
-    sources = window.inputs(np.tile(layout.apply(np.arange(k, dtype=np.float64)), (window.lags, 1)))[
-        0
-    ].astype(np.intp)
+    layout, d = data.layouts[1], data.shape[0]
+    sources = np.tile(
+        layout.grid, window.lags
+    ).ravel()  # for each input, the series' column that it comes from
     theta, is_apart = fit.matrix(d), is_unknown[sources]
     intercept = np.where(is_unknown, 0, fit.intercept + data.X[0, is_apart] @ theta[is_apart])
     theta[is_apart] = theta[:, is_unknown] = 0

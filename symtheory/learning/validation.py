@@ -26,25 +26,28 @@ class Validation:
     splits: Sequence[Split]
 
     @cached_property
+    def _judges(self) -> list[Floats]:
+        return [self.data.judges(*split) for split in self.splits]
+
+    @cached_property
     def weights(self) -> Floats:
         """The weight of each split's measured targets, in rows."""
-        weights = self.data.weights
-        return np.array(
-            [weights[each.held] @ (~np.isnan(self.data.judges(*each))).mean(axis=1) for each in self.splits]
-        )
+        by_split = zip(self.splits, self._judges, strict=True)
+        return np.array([self.data.weights[held] @ (~np.isnan(Y)).mean(axis=1) for (_, held), Y in by_split])
 
     def errors(
-        self, split: Split, candidates: Iterable[Candidate], recipes: Sequence[Recipe]
+        self, fold: int, candidates: Iterable[Candidate], recipes: Sequence[Recipe]
     ) -> Iterator[float]:
-        """Yield the error on one split of each candidate under each recipe."""
+        """Yield the error on the split with this number of each candidate under each recipe."""
+        split = self.splits[fold]
         kept, X = self.data.take(split.kept), self.data.X[split.held]
         for candidate in candidates:
             trainer = Trainer(kept, candidate, recipes[0])
             for recipe in recipes:
-                yield self._error(trainer.using(recipe).fit().predict(X), split)
+                yield self._error(fold, trainer.using(recipe).fit().predict(X))
 
-    def _error(self, predictions: Floats, split: Split) -> float:
-        return mean_square(predictions - self.data.judges(*split), self.data.weights[split.held])
+    def _error(self, fold: int, predictions: Floats) -> float:
+        return mean_square(predictions - self._judges[fold], self.data.weights[self.splits[fold].held])
 
     @cached_property
     def _means(self) -> list[Floats]:
@@ -54,7 +57,7 @@ class Validation:
     @cached_property
     def of_the_mean(self) -> Floats:
         """The errors of the outputs' training means."""
-        return self._of_constants(self._means)
+        return self._of_predictions(self._means)
 
     def of_the_intercept(self, candidates: Sequence[Candidate]) -> Floats:
         """Return the errors of the intercept that is nearest to those means under each split's candidate."""
@@ -63,10 +66,10 @@ class Validation:
             if candidate.constraint.intercept != "none":
                 columns = list(candidate.binding.columns[1])
                 intercept[columns] = candidate.constraint.absorbed_output(mean[columns])
-        return self._of_constants(intercepts)
+        return self._of_predictions(intercepts)
 
-    def _of_constants(self, constants: Iterable[Floats]) -> Floats:
-        return np.array([self._error(*each) for each in zip(constants, self.splits, strict=True)])
+    def _of_predictions(self, by_split: Iterable[Floats]) -> Floats:
+        return np.array([self._error(fold, predictions) for fold, predictions in enumerate(by_split)])
 
     def of_baseline(self, name: str, baseline: Baseline) -> Floats:
         inputs, outputs = self.data.matched()
@@ -75,4 +78,4 @@ class Validation:
         forecasts = forecasts[:, None] if forecasts.ndim == 1 else forecasts
         if forecasts.shape != shape:
             raise ValueError(f"the baseline {name!r} gives the shape {forecasts.shape}, but y has {shape}.")
-        return np.array([self._error(outputs.restore(forecasts[split.held]), split) for split in self.splits])
+        return self._of_predictions(outputs.restore(forecasts[held]) for _, held in self.splits)

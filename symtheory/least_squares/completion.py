@@ -18,7 +18,7 @@ from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
-from symtheory.least_squares.spectrum import Spectrum, gains
+from symtheory.least_squares.spectrum import Spectrum
 
 EXACT = 1e-9
 """The share of its first residual that an iteration may leave."""
@@ -74,7 +74,12 @@ class MissingCells:
     def _variances(self) -> Floats:
         return np.asarray(self.means.var(axis=0))
 
+    def cells(self, Y: Floats) -> Floats:
+        """Return a table's entries at the missing cells."""
+        return Y.T.take(self.places)
+
     def filled(self, cells: Floats) -> Floats:
+        """Return the targets with these values in the missing cells."""
         Y = self.means.copy(order="F")
         Y.T.put(self.places, cells)
         return Y
@@ -100,13 +105,13 @@ class MissingCells:
         (I − H) z = H y on the missing cells. They begin at the problem's own targets.
         """
         places, scales = self.places, self._scales(problem)
-        start, Y = problem.training.Y.T.take(places), np.zeros_like(self.means, order="F")
+        start, Y = self.cells(problem.training.Y), np.zeros_like(self.means, order="F")
 
         def unexplained(cells: Floats) -> Floats:
             Y.T.put(places, cells / scales)
-            return (1 + damping) * cells - scales * hat.predict(Y).T.take(places)
+            return (1 + damping) * cells - scales * self.cells(hat.predict(Y))
 
-        pull = scales * (hat.predict(self.filled(start)).T.take(places) - start)
+        pull = scales * (self.cells(hat.predict(self.filled(start))) - start)
         # A start that is further off than the targets' spread does not earn a wider tolerance.
         spread = np.sqrt(self.weights.max() * len(places))
         floor = _ROUNDING * (np.linalg.norm(scales * start + pull) + spread)
@@ -135,7 +140,7 @@ class MissingCells:
         """
         ((spectrum, U),) = problem.training.free.bases()
         constant = np.sqrt(self.weights / self.weights.sum()) * problem.training.has_intercept
-        V = np.column_stack([U[0] * np.sqrt(spectrum.singular * gains(spectrum.singular, ridge)), constant])
+        V = np.column_stack([U[0] * np.sqrt(spectrum.shrinkages(ridge)), constant])
         columns, rows = np.divmod(self.places, len(V))
         ends = np.flatnonzero(np.diff(columns)) + 1
         parts = np.split(V[rows], ends)
@@ -151,9 +156,9 @@ class MissingCells:
 
     def by_repetition(self, problem: Problem, hat: Hat) -> Problem | None:
         """Complete the targets for any fit, by repeating it on its own predictions; None if they do not settle."""
-        cells, scales = problem.training.Y.T.take(self.places), self._scales(problem)
+        cells, scales = self.cells(problem.training.Y), self._scales(problem)
         for _ in range(_MOST_STEPS):
-            before, cells = cells, hat.predict(self.filled(cells)).T.take(self.places)
+            before, cells = cells, self.cells(hat.predict(self.filled(cells)))
             if np.abs(scales * (cells - before)).max() <= EXACT * np.sqrt(self.weights.max()):
                 return problem.with_targets(self.filled(cells))
         return None
@@ -163,10 +168,9 @@ class MissingCells:
         if (first := self.by_gradients(problem, hat)) is None:
             return None
         spreads = self._spreads(problem)
-        nudges = spreads[self.places // len(self.weights)] * np.random.default_rng(0).normal(
-            size=len(self.places)
-        )
-        nudged = self.filled(first.training.Y.T.take(self.places) + nudges)
+        noise = np.random.default_rng(0).normal(size=len(self.places))
+        nudges = spreads[self.places // len(self.weights)] * noise
+        nudged = self.filled(self.cells(first.training.Y) + nudges)
         if (second := self.by_gradients(problem.with_targets(nudged), hat, damping=_DAMPING)) is None:
             return None
         differences = (second.training.Y - first.training.Y)[self.weights > 0]
@@ -226,11 +230,8 @@ class MissingCells:
 
     def _spreads(self, problem: Problem) -> Floats:
         """Return each output's spread, shared by those that the symmetry ties together. A constant takes the least."""
-        blocks = problem.constraint.output_blocks
-        spreads, sizes = (
-            np.sqrt(np.bincount(blocks, each) / np.bincount(blocks))[blocks]
-            for each in (self._variances, self.means[0] ** 2)
-        )
+        block_means = problem.constraint.block_means
+        spreads, sizes = np.sqrt(block_means(self._variances)), np.sqrt(block_means(self.means[0] ** 2))
         varies = spreads > EXACT * sizes
         return np.where(varies, spreads, spreads[varies].min() if varies.any() else sizes.max() or 1)
 

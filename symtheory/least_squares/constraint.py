@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Floats, Ints, Mask
 from symtheory.least_squares.blocks import Blocks, blocks_of
 from symtheory.least_squares.ridge import Equations
 from symtheory.least_squares.training_set import Linear
@@ -49,6 +49,11 @@ class Constraint:
         """A label for each output column. Those with one label are tied together, and the others are not."""
         by_node = self.Q.psi._coordinate_blocks
         return (by_node[:, None] * self.out_channels + np.arange(self.out_channels)).ravel()
+
+    def block_means(self, by_output: Floats | Mask) -> Floats:
+        """Return for each output the mean over those that are tied to it."""
+        blocks = self.output_blocks
+        return np.asarray((np.bincount(blocks, by_output) / np.bincount(blocks))[blocks])
 
     def equations(self, X: Floats, Y: Floats, *, with_intercept: bool = False) -> list[Equations]:
         """Return the regressions of each block. An invariant intercept belongs to the trivial irreducible alone."""

@@ -14,7 +14,6 @@ from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.ridge import Regressions
-from symtheory.least_squares.spectrum import gains
 from symtheory.least_squares.training_set import Linear, TrainingSet
 from symtheory.reps import no_symmetry
 
@@ -63,8 +62,7 @@ class Problem:
         for index, (spectrum, U) in enumerate(self.tied.bases()):
             side = None if constraint.is_unconstrained else constraint.blocks[index].outputs
             targets = Y[None, :, None] if side is None else side.coordinates(Y)
-            shrinkages = spectrum.singular * gains(spectrum.singular, ridge)
-            fitted = (stacked(targets).mT @ U * shrinkages[:, None] @ U.mT).mT
+            fitted = (stacked(targets).mT @ U * spectrum.shrinkages(ridge)[:, None] @ U.mT).mT
             parts.append(fitted[0] if side is None else side.rows(fitted.reshape(targets.shape)))
         fitted = reduce(iadd, parts) if parts else np.zeros_like(Y)
         if is_weighted:

@@ -61,10 +61,13 @@ class Spectrum:
         """The squared error on other data, for each penalty."""
         return path_errors(A @ self.directions, B, self.singular, self.targets, ridges)
 
+    def shrinkages(self, ridge: float) -> Floats:
+        """Return the share of each direction that a ridge fit keeps, σ² / (σ² + λ)."""
+        return self.singular * gains(self.singular, ridge)
+
     def degrees_of_freedom(self, ridge: float, power: int = 2) -> float:
         """Σ (w / (w + λ))^power over the eigenvalues w of the Gram matrices, once for each output."""
-        shrinkages = self.singular * gains(self.singular, ridge)
-        return float((shrinkages**power).sum() * self.targets.shape[2])
+        return float((self.shrinkages(ridge) ** power).sum() * self.targets.shape[2])
 
 
 def gains(singular: Floats, ridge: float | Floats) -> Floats:

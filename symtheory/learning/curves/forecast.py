@@ -12,7 +12,7 @@ from symtheory.estimators import Estimator
 from symtheory.learning.curves.measuring import FoldRisks, risk_and_variance, sizes_of
 from symtheory.learning.curves.pairs import Fold
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.missing import measured_means
+from symtheory.learning.missing import deviations
 from symtheory.learning.trainer import Trainer
 
 FARTHEST = 8
@@ -41,9 +41,8 @@ class PenaltyPath:
     @staticmethod
     def of(whole: Trainer, folds: list[Fold]) -> PenaltyPath:
         m, rows, recipe = min(fold.half for fold in folds), whole.data, whole.recipe
-        whole = Trainer(
-            whole.completed, whole.candidate, recipe
-        )  # judged below by the measured targets alone
+        # The fits get complete targets, and are judged by the measured ones.
+        whole = Trainer(whole.completed, whole.candidate, recipe)
         trainer = whole.on(folds[0].pool[:m])
         path = (
             _distinct(trainer, m) if recipe.is_automatic else list(map(trainer.path()[0]._scaled, _FACTORS))
@@ -110,7 +109,7 @@ def _distinct(trainer: Trainer, m: int) -> list[Estimator]:
 def are_dependent(X: Floats, Y: Floats) -> bool:
     """Whether neighbouring rows are clearly alike, as in a time series."""
     for values in (X, Y):
-        centred = np.nan_to_num(values - measured_means(values, np.ones(len(values))))
+        centred = deviations(values)
         spreads = np.linalg.norm(centred, axis=0)
         standard = centred[:, spreads > 0] / spreads[spreads > 0]
         correlation = (standard[1:] * standard[:-1]).sum() / max(1, standard.shape[1])

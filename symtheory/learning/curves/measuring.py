@@ -9,7 +9,7 @@ import numpy as np
 
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.curves.pairs import Fold
-from symtheory.learning.missing import mean_square, measured_means
+from symtheory.learning.missing import mean_square
 
 Predictor = Callable[[Ints, Ints], Floats]
 """A function that fits the first set of rows, and returns its errors on the second: NaN for a missing target."""
@@ -45,9 +45,7 @@ def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool
             own_share = len(np.setdiff1d(first, second)) / n
             overlaps |= own_share < 1 or (fold.gap > 0 and n > fold.half)
             found.append((risk, min(variance / own_share, risk)))
-        by_fold.append(
-            measured_means(np.array(found), np.ones(len(found))) if not np.isnan(found).all() else found[0]
-        )
+        by_fold.append(np.ma.masked_invalid(found).mean(axis=0).filled(np.nan))
     risks, variances = np.array(by_fold).T
     if np.isnan(risks).any():
         return FoldRisks(risks, np.nan, note="so few rows measure none of the outputs that would judge them")

@@ -131,7 +131,8 @@ def _measure(
     is_dependent = is_series or data.groups is not None
     farthest = len(data.X) * (forecast.FARTHEST_IF_DEPENDENT if is_dependent else forecast.FARTHEST)
     largest = pairs.largest_measurable(folds)
-    has_forecast = bool(trainers) and not forecast.is_unevenly_measured(data)
+    is_uneven = forecast.is_unevenly_measured(data)
+    has_forecast = bool(trainers) and not is_uneven
     sizes = (
         _default_sizes(largest, farthest if has_forecast else largest)
         if n is None
@@ -140,7 +141,7 @@ def _measure(
     estimates: dict[int, dict[str, FoldRisks]] = {size: {} for size in sizes}
     with progress_line("points", progress) as report:
         for name, predictor in predictors.items():
-            curve = _Curve(predictor, trainers.get(name), folds, is_dependent, largest, farthest)
+            curve = _Curve(predictor, trainers.get(name), folds, is_dependent, is_uneven, largest, farthest)
             for size in sizes:
                 estimates[size][name] = curve.at(size)
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
@@ -166,6 +167,7 @@ class _Curve:
     trainer: Trainer | None
     folds: list[pairs.Fold]
     is_dependent: bool
+    is_uneven: bool
     largest: int
     farthest: int
 
@@ -188,7 +190,7 @@ class _Curve:
             return FoldRisks.missing(
                 f"no forecast for this regressor; these rows measure up to n = {self.largest:,}"
             )
-        if forecast.is_unevenly_measured(self.trainer.data):
+        if self.is_uneven:
             return FoldRisks.missing("no forecast: some outputs were measured in only a part of the rows")
         if n > self.farthest:
             return FoldRisks.missing(
@@ -225,7 +227,6 @@ def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, h
     if rows.groups is not None and has_fit_parameter(regressor, "groups"):
         options["groups"] = rows.groups[kept]
     given = [_safe_indexing(table, rows.times[kept]) for table in (X, Y)]
-    predictions = (
-        clone(regressor, safe=False).fit(*given, **options).predict(_safe_indexing(X, rows.times[held]))
-    )
+    fitted = clone(regressor, safe=False).fit(*given, **options)
+    predictions = fitted.predict(_safe_indexing(X, rows.times[held]))
     return np.reshape(predictions, rows.Y[held].shape) - rows.judges(kept, held)

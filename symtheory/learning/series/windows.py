@@ -29,7 +29,7 @@ def windows(series: Any, horizon: int, lags: int = 1, *, channels: int = 1) -> t
     """
     window, frame = Window(horizon, lags, channels), as_pandas(series)
     frame = None if frame is None else in_time_order(frame, "the series")
-    values = finite_table(series if frame is None else frame, "the series", are_targets=True)
+    values = finite_table(series if frame is None else frame, "the series", may_be_missing=True)
     values = values.reshape(len(values), -1)
     layout = match(labels_of(frame) or values.shape[1], None, channels, "the series")
     data = Dataset.of_series(values, layout, window)
