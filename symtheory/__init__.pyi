@@ -43,7 +43,6 @@ from .groups import group as group
 from .groups import refinement_chain as refinement_chain
 from .groups import stabiliser as stabiliser
 from .groups import stabiliser_chain as stabiliser_chain
-from .groups import subgroups as subgroups
 from .groups import symmetric as symmetric
 from .groups import trivial as trivial
 from .groups import wreath_product as wreath_product
@@ -70,8 +69,13 @@ from .reps.characters import CharacterTable as CharacterTable
 from .reps.characters import ClassFunction as ClassFunction
 from .reps.characters import character as character
 from .reps.characters import character_table as character_table
+from .reps.counting.polynomials import molien_series as molien_series
+from .reps.counting.polynomials import polynomial_dimensions as polynomial_dimensions
 from .reps.functions import equivariance_error as equivariance_error
 from .reps.functions import symmetrise as symmetrise
+from .reps.point_groups import orthogonalise as orthogonalise
+from .reps.point_groups import point_group as point_group
+from .reps.subgroups import subgroups as subgroups
 from .search.findings import describe as describe
 from .studies.best_conjugates import best_conjugates as best_conjugates
 from .studies.best_symmetry.search import best_symmetry as best_symmetry
@@ -88,3 +92,5 @@ from .studies.verification import Verification as Verification
 from .studies.verification import verify as verify
 from .theory.model import LinearModel as LinearModel
 from .theory.prediction import NoClosedForm as NoClosedForm
+from .theory.prediction import Prediction as Prediction
+from .theory.target import Target as Target

@@ -18,6 +18,7 @@ from symtheory.columns.matching import off_the_nodes
 from symtheory.columns.names import as_names, unnamed
 from symtheory.files.matrix_files import matched_theta
 from symtheory.files.models import is_model, load_model
+from symtheory.groups.points.point_group import PointGroup
 from symtheory.reps import Symmetry
 from symtheory.studies.candidates import Domain, by_strength, nearly_equivariant, sizes_past_the_peak
 
@@ -64,7 +65,9 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
     conjugates = {}
     asked = list(asked_for(domain, wanted, report))
     if known.subgroups:
-        ambient = domain.ambient_group(known.subgroups)
+        ambient = domain.group(known.subgroups)
+        if not isinstance(ambient, PointGroup):
+            ambient = domain.ambient_group(known.subgroups)
         conjugates = st.best_conjugates(model, ambient, sizes, estimator, approximate=approximate)
     if is_builtin:
         groups = by_strength([*st.skeleton.chain().items(), *asked, *conjugates.items()])
@@ -80,7 +83,9 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
         }
         search = st.search_symmetries(model, sizes, estimator, **options)
         groups = by_strength([*groups.items(), *search.groups.items()])
-    generators = {name: generators_by_name(G, domain.nodes) for name, G in conjugates.items()}
+    generators = {
+        name: generators_by_name(G, domain.nodes) for name, G in conjugates.items() if isinstance(G, st.Group)
+    }
     return KnownProblem(
         model, domain.nodes, domain.named(groups), sizes, estimator, approximate, generators, search
     )

@@ -17,7 +17,7 @@ from symtheory.groups.permutations.families import (
 )
 from symtheory.groups.permutations.naming import group_name
 from symtheory.groups.permutations.permutation_group import Group
-from symtheory.groups.permutations.subgroups.lattice import SubgroupLattice, subgroups
+from symtheory.groups.permutations.subgroups.lattice import SubgroupLattice
 from symtheory.groups.permutations.subgroups.towers import refinement_chain, stabiliser, stabiliser_chain
 
 __all__ = [
@@ -39,7 +39,6 @@ __all__ = [
     "refinement_chain",
     "stabiliser",
     "stabiliser_chain",
-    "subgroups",
     "symmetric",
     "trivial",
     "wreath_product",

@@ -5,7 +5,7 @@ product := wreath ("x" wreath)*
 wreath  := power ("wr" power)*
 power   := atom ["^" number]
 atom    := "S4" | "A4" | "C4" | "D4" | "1" | "grid(" numbers ")" | "SO(3)" | "O(3)" | "SU(2)" | "U(1)"
-         | "(" outer ")" | list | "[" list "]" | "Group(" list ")" | "Group([" list "])"
+         | "point(" symbol ")" | "(" outer ")" | list | "[" list "]" | "Group(" list ")" | "Group([" list "])"
 list    := cycles ("," cycles)*
 cycles  := ("(" numbers ")")+
 """
@@ -24,6 +24,7 @@ from symtheory.groups.compact_group import CompactGroup
 from symtheory.groups.permutations import families
 from symtheory.groups.permutations.action import Action, Move
 from symtheory.groups.permutations.permutation_group import Group
+from symtheory.groups.points.symbols import named_point_group
 
 MAX_NESTING = 32
 MAX_FACTORS = 10_000
@@ -32,7 +33,8 @@ _FAMILIES = {"s": families.symmetric, "a": families.alternating, "c": families.c
 _CLASSICAL: dict[str, type[SO | O | SU | U]] = {"so": SO, "o": O, "su": SU, "u": U}
 _NUMBERS = r"\(([0-9,\s]*)\)"
 _EXAMPLES = (
-    "Examples: S4, C3 x D5, S4 wr S3, S49^16, grid(28, 28), SO(3), 1, or cycles such as (0 1 2), (0 1)."
+    "Examples: S4, C3 x D5, S4 wr S3, S49^16, grid(28, 28), SO(3), point(Oh), 1, "
+    "or cycles such as (0 1 2), (0 1)."
 )
 
 Cycles = list[list[int]]
@@ -145,6 +147,8 @@ class _Parser:
             return _FAMILIES[match[1].lower()](
                 whole_number(_number(match[2]), f"the size in {match[0].strip()}")
             )
+        if match := self.operator(r"point\s*\(([^()]*)\)"):
+            return named_point_group(match[1])
         if match := self.operator(rf"grid\s*{_NUMBERS}"):
             return families.grid_shifts(*_numbers(match[1]))
         if match := self.operator(r"(S?[OU])\s*(?:\(\s*([0-9]+)\s*\)|_?([0-9]+))"):

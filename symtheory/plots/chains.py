@@ -173,17 +173,19 @@ def _mark_overflow(ax: Axes, x: Any, rows: Sequence[Row], top: float, colour: An
 
 
 def plot_deviations(result: Verification, *, ax: Axes | None = None) -> Axes:
-    """Simulated minus predicted gain, in standard errors. The band holds 95% of a true formula's points."""
+    """Simulated minus predicted gain or conjectured risk, in standard errors. The band holds 95% of a true one."""
     ax = axes(ax)
     entries = []
     sizes = spread_out(result.n, len(COLOURS))
+    is_conjectured = any(row.is_conjectured for row in result.rows)
+    names = ("risk", "simulated_risk", "risk_stderr") if is_conjectured else ("gain", "simulated", "stderr")
     ax.axhspan(-1.96, 1.96, color=GREY, alpha=0.15, linewidth=0)
     ax.axhline(0, color=GREY, linewidth=0.8)
     for index, (n, colour) in enumerate(zip(sizes, colours(len(sizes)), strict=True)):
         rows = result.rows_at(n)
-        stderr = column(rows, "stderr")
-        varies = stderr > ROUNDING * np.abs(column(rows, "gain"))
-        deviations = (column(rows, "simulated") - column(rows, "gain")) / np.where(varies, stderr, np.nan)
+        predicted, simulated, stderr = (column(rows, name) for name in names)
+        varies = stderr > ROUNDING * np.abs(predicted)
+        deviations = (simulated - predicted) / np.where(varies, stderr, np.nan)
         places = np.arange(len(rows)) + 0.1 * (index - (len(sizes) - 1) / 2)
         is_exact = np.array([not row.is_approximate for row in rows])
         style: dict[str, Any] = {
@@ -196,7 +198,7 @@ def plot_deviations(result: Verification, *, ax: Axes | None = None) -> Axes:
         ax.plot(places[~is_exact], deviations[~is_exact], fillstyle="none", **style)
         entries.append((points, f"n = {n:,}"))
     limit = 1.25 * max(3.6, *np.abs(ax.get_ylim()))
-    ax.set(ylim=(-limit, limit), ylabel="simulated − predicted gain, in SE")
+    ax.set(ylim=(-limit, limit), ylabel=f"simulated − predicted {names[0]}, in SE")
     if len(result.symmetries) <= _MOST_NAMED:
         _name_groups(ax, list(result.symmetries))
     else:

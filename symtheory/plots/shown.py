@@ -92,13 +92,15 @@ def _is_same(Q: Projection, other: Projection) -> bool:
     return Q is other or Q.group == other.group
 
 
-def explain(ax: Axes, groups: Iterable[Shown], rows: Iterable[Row], *remarks: str) -> None:
+def explain(ax: Axes, groups: Iterable[Shown], rows: Sequence[Row], *remarks: str) -> None:
     """Say what the marks in the labels mean, and whether any number is approximate."""
     lines = list(remarks)
     if any(group.unnamed for group in groups):
         lines.append("(+k): k more groups with the same equivariant maps")
     if any(row.is_approximate for row in rows):
         lines.append("≈ approximate formula")
+    if any(row.is_conjectured for row in rows):
+        lines.append("risks from a conjectured formula")
     note(ax, lines)
 
 

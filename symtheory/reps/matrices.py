@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.checks import is_instance, real_array, require_entries
+from symtheory._core.checks import MAX_DEGREE, TooLargeError, is_instance, real_array, require_entries
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.compact_group import orthogonality_defect
@@ -20,6 +20,8 @@ Matrix: TypeAlias = Any
 TOLERANCE = 1e-6
 """How far entries may be from orthogonal, or from obeying a relation: seven digits are enough."""
 
+COUNT_INSTEAD = "character_inner_product and polynomial_dimensions count without matrices"
+
 _DENSE = 0.1  # from this share of nonzero entries on, a dense product is the faster one
 _FEW_DIGITS = 0.02  # up to this defect, a matrix looks like an orthogonal one that was typed too short
 
@@ -28,6 +30,16 @@ def is_exact(value: object) -> bool:
     return isinstance(value, Fraction) or any(
         is_instance(value, "sympy", kind) for kind in ("Basic", "MatrixBase")
     )
+
+
+def require_size(dimension: int, entries: int = 0) -> None:
+    """Refuse to write out a matrix with too many rows, or too many nonzero entries."""
+    if dimension > MAX_DEGREE:
+        rows = f"{dimension:,}" if dimension < 10**18 else "over 10^18"
+        raise TooLargeError(
+            f"this needs matrices of {rows} rows, and the limit is {MAX_DEGREE:,}; {COUNT_INSTEAD}."
+        )
+    require_entries(entries, "a matrix of this representation", COUNT_INSTEAD)
 
 
 def signed_points(matrix: Matrix) -> Ints | None:
@@ -94,10 +106,14 @@ def nearest_orthogonal(matrix: Floats | Sparse) -> Floats | Sparse:
     return matrix
 
 
-def not_orthogonal(name: str, defect: float) -> ValueError:
-    advice = (
-        "give the entries to full precision" if defect < _FEW_DIGITS else "change to an orthonormal basis"
-    )
+def not_orthogonal(name: str, defect: float, *, has_tolerance: bool = False) -> ValueError:
+    if defect >= _FEW_DIGITS:
+        advice = "change to an orthonormal basis, which orthogonalise finds for a finite group"
+    else:
+        advice = "give the entries to full precision"
+        advice += (
+            f", or pass tolerance={min(0.1, 10.0 ** math.ceil(math.log10(10 * defect))):g}" * has_tolerance
+        )
     return ValueError(f"{name} is not orthogonal: MᵀM is off the identity by {defect:.2g}; {advice}.")
 
 
@@ -112,6 +128,7 @@ def exact(matrix: Matrix) -> Matrix:
 
 
 def block_diagonal(*blocks: Matrix) -> Matrix:
+    require_size(sum(block.shape[0] for block in blocks))
     if _stays_exact(*blocks):
         import sympy
 
@@ -120,11 +137,14 @@ def block_diagonal(*blocks: Matrix) -> Matrix:
 
 
 def kronecker(a: Matrix, b: Matrix) -> Matrix:
+    require_size(a.shape[0] * b.shape[0])
     if _stays_exact(a, b):
         import sympy
 
         return sympy.kronecker_product(exact(a), exact(b)).as_immutable()
-    return sparse.kron(numeric(a), numeric(b), format="csc")
+    a, b = numeric(a), numeric(b)
+    require_size(0, entries=a.nnz * b.nnz)
+    return sparse.kron(a, b, format="csc")
 
 
 def _stays_exact(*operands: Matrix) -> bool:

@@ -3,34 +3,39 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cached_property, reduce
+from typing import Any, cast
 
 import numpy as np
 
-from symtheory._core.checks import real_array, require_degree, whole_number
+from symtheory._core.checks import TooLargeError, real_array, require_degree, whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Scalar, Sparse
 from symtheory.columns.layout import Layout, has_names
 from symtheory.groups import CompactGroup, Group, direct_product
 from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.compact_group import Element, require_compact_group
-from symtheory.groups.permutations.permutation_group import require_group
+from symtheory.groups.finite import FiniteGroup, is_finite, require_finite
 from symtheory.reps import matrices
 from symtheory.reps.decomposition.parts import invariants
 from symtheory.reps.matrices import Matrix
 from symtheory.reps.rules import primitive
 from symtheory.reps.rules.combined import Outer, Sum, Tensor, without_channels
+from symtheory.reps.rules.powers import Exterior, Harmonics, Power, Symmetric, pairs_of, power_of
 from symtheory.reps.rules.restriction import restricted
 from symtheory.reps.rules.rule import Defining, Points, Rule, Trivial, coordinate_blocks
+from symtheory.reps.rules.traces import matrix_traces, traces_at
+
+MAX_TENSOR_POWER = 100
 
 
 class Representation:
     """A homomorphism φ from a group to real orthogonal matrices.
 
     Without `images` it is the group's own action: on its nodes, or by its defining matrices. For a
-    permutation group, `images` may hold an image list or an orthogonal matrix (of floats or of exact SymPy
+    finite group, `images` may hold an image list or an orthogonal matrix (of floats or of exact SymPy
     entries) for each generator. Images that break a relation of the group are refused.
 
     Representations are equal when their groups and all their matrices are.
@@ -69,13 +74,18 @@ class Representation:
         return cls(group, primitive.Sign(group))
 
     @classmethod
-    def regular(cls, group: Group) -> Representation:
-        """Left multiplication on the rows of `group.elements()`."""
-        return cls(group, primitive.Regular(group, require_group(group, "group").elements()))
+    def regular(cls, group: FiniteGroup) -> Representation:
+        """Left multiplication on the elements. Those of a permutation group are the rows of `group.elements()`."""
+        return cls(group, primitive.Regular(group, require_finite(group, "group")._permutations.elements()))
 
     @classmethod
-    def irreducible(cls, group: CompactGroup, degree: int, parity: int | None = None) -> Representation:
-        """The real harmonics of frequency m = `degree` for SO(2) and O(2), or of degree l for SO(3) and O(3).
+    def irreducible(
+        cls, group: CompactGroup, degree: int | str | Sequence[int], parity: int | None = None
+    ) -> Representation:
+        """A real irreducible: of a finite group by its label, of S_n by a partition, and of rotations by a degree.
+
+        A partition gives Young's orthogonal form. A degree is the frequency m of the harmonics of SO(2) and O(2), or
+        the degree l for SO(3) and O(3).
 
         For O(3), −I acts as `parity`, by default (−1)ˡ: a vector is (1, −1), and a pseudovector (1, +1).
         For O(2), degree 0 with parity −1 is the determinant. Spherical harmonics run from m = −l to l
@@ -84,8 +94,17 @@ class Representation:
         >>> from symtheory import O
         >>> Representation.irreducible(O(3), 1) == Representation(O(3))
         True
+        >>> from symtheory import symmetric
+        >>> [Representation.irreducible(symmetric(5), name).dimension for name in [(3, 2), "6a"]]
+        [5, 6]
         """
-        return cls(group, primitive.irreducible(require_compact_group(group, "group"), degree, parity))
+        from symtheory.reps.characters.building import finite_irreducible
+
+        if not np.iterable(degree):
+            return cls(group, primitive.irreducible(require_compact_group(group, "group"), degree, parity))
+        if parity is not None:
+            raise ValueError("parity is for the harmonics of O(2) and O(3); leave it out.")
+        return finite_irreducible(require_finite(group, "group"), cast(Sequence[int], degree))
 
     @property
     def group(self) -> CompactGroup:
@@ -158,8 +177,10 @@ class Representation:
 
     def character(self, element: Any) -> Scalar:
         """χ(g) = trace φ(g): an integer for signed permutations, and exact wherever the entries are."""
-        trace = self._matrix_at(self.group._member(element)).trace()
-        return round(trace) if self._rule.permutes else trace
+        trace = traces_at(self.group._member(element), matrix_traces)(self._rule)
+        if isinstance(trace, Fraction):
+            return int(trace)
+        return trace.expand() if matrices.is_exact(trace) else trace
 
     @cached_property
     def _invariants(self) -> Sparse:
@@ -184,6 +205,44 @@ class Representation:
     def tensor(self, other: Representation | CompactGroup) -> Representation:
         """The tensor product: coordinate i of this and j of the other is number i * other.dimension + j."""
         return Representation._of(Tensor(self.group, self._rule, on_same_generators(self, other)._rule))
+
+    def tensor_power(self, degree: int) -> Representation:
+        """The action on tensors with so many indices, flattened by rows."""
+        if whole_number(degree, "degree", minimum=0) > MAX_TENSOR_POWER:
+            raise TooLargeError(
+                f"degree is {degree:,}, and the limit for a tensor power is {MAX_TENSOR_POWER}."
+            )
+        return (
+            reduce(Representation.tensor, [self] * degree) if degree else Representation.trivial(self.group)
+        )
+
+    def symmetric_power(self, degree: int) -> Representation:
+        """The action on symmetric tensors, or on the homogeneous polynomials of this degree k.
+
+        The coordinates of x ⊗ ... ⊗ x are the monomials x^α √(k! / α!), in the order of
+        `itertools.combinations_with_replacement`: for R³ and k = 2 they are xx, √2 xy, √2 xz, yy, √2 yz and zz.
+
+        >>> from symtheory import SO, character_inner_product
+        >>> strain = Representation(SO(3)).symmetric_power(2)
+        >>> character_inner_product(strain.symmetric_power(2), Representation.trivial(SO(3)))  # Lamé's constants
+        2
+        """
+        return Representation._of(power_of(Symmetric, self._rule, degree))
+
+    def exterior_power(self, degree: int) -> Representation:
+        """The action on antisymmetric tensors, whose coordinates are in the order of `itertools.combinations`."""
+        return Representation._of(power_of(Exterior, self._rule, degree))
+
+    def harmonics(self, degree: int) -> Representation:
+        """The action on the harmonic polynomials of this degree, which are the symmetric tensors without a trace."""
+        return Representation._of(power_of(Harmonics, self._rule, degree))
+
+    def pairs(self) -> Representation:
+        """The action on unordered pairs of nodes, in the order of `scipy.spatial.distance.pdist`.
+
+        The nodes of a product are those of its left factor, so 16 points in space have 120 pairs.
+        """
+        return Representation._of(pairs_of(self._rule))
 
     def outer(self, other: Representation | CompactGroup) -> Representation:
         """The tensor product as a representation of the product of the two groups, which act independently.
@@ -269,16 +328,17 @@ def on_same_generators(phi: Representation, other: object) -> Representation:
 
 
 def _given(group: CompactGroup, images: Iterable[Any]) -> Rule:
-    if not isinstance(group, Group):
+    if not is_finite(group):
         raise TypeError(
-            f"images are for the generators of a permutation group, and {group} is none; build the "
+            f"images are for the generators of a finite group, and {group} is none; build the "
             "representation with +, tensor and irreducible, or give its matrices to Projection.from_matrices."
         )
     read = tuple(matrices.read_image(image, f"images[{i}]") for i, image in enumerate(images))
-    if len(read) != len(group._action.moves):
+    listed = "group.generators" if isinstance(group, Group) else "Representation(group).images"
+    if len(read) != len(group.generating_elements):
         raise ValueError(
-            f"there are {len(read)} images, but the group has {len(group._action.moves)} "
-            "generators; give one image for each entry of group.generators."
+            f"there are {len(read)} images, but the group has {len(group.generating_elements)} "
+            f"generators; give one image for each entry of {listed}."
         )
     sizes = [image.shape[0] for image in read]
     if not sizes:
@@ -296,6 +356,8 @@ def _are_equal(a: Rule, b: Rule) -> bool:
         return True
     are_alike = type(a) is type(b) and 0 < len(a.pieces) == len(b.pieces)
     are_alike = are_alike and a.pieces[0].group._has_generators_of(b.pieces[0].group)
+    if isinstance(a, Power) and isinstance(b, Power) and a.degree != b.degree:
+        are_alike = False
     if are_alike and all(map(_are_equal, a.pieces, b.pieces)):
         return True
     pairs = zip(

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from symtheory.groups import Group, group_name
+from symtheory.groups.finite import is_finite
+from symtheory.groups.points.point_group import PointGroup
 from symtheory.reps import Symmetry, as_projection
 
 Symmetries: TypeAlias = Mapping[str, Symmetry | None] | Iterable[Symmetry | None] | Symmetry
@@ -52,6 +54,8 @@ def distinct_names(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def _name(symmetry: Any) -> str:
     G = None if symmetry is None else as_projection(symmetry, "an entry of symmetries").group
+    if is_finite(G) and not isinstance(G, PointGroup):
+        G = G._permutations
     if not isinstance(G, Group):
         return NO_SYMMETRY if G is None else str(G)
     if G.order == 1:

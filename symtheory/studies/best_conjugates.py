@@ -1,13 +1,16 @@
 """The best subgroup of each conjugacy class. Conjugates have equal dimensions, but not equal biases."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from symtheory._core.checks import sample_sizes
 from symtheory._core.types import Ints
 from symtheory.estimators import Estimator, as_estimator
-from symtheory.groups import Group, SubgroupLattice
+from symtheory.groups import Group
+from symtheory.reps import Symmetry
+from symtheory.reps.subgroups import lattice_of, restricted_to
 from symtheory.studies.risk_curves import RiskCurves
 from symtheory.theory.model import LinearModel, require_model
 from symtheory.theory.target import Target
@@ -15,16 +18,17 @@ from symtheory.theory.target import Target
 
 def best_conjugates(
     model: LinearModel,
-    group: Group,
+    group: Symmetry,
     n: int | Iterable[int],
     estimator: Estimator | str = "projected",
     *,
     approximate: bool = False,
-) -> dict[str, Group]:
+) -> dict[str, Any]:
     """For each class of the group's subgroups, those of least risk at some n, and the one of least bias.
 
     So a `tradeoff` over them finds the best of all subgroups at each n, however the nodes are numbered.
-    Θ is N x N, or N x 1 for an invariant output. Further subgroups of one class get a number after its name.
+    For a group Θ is N x N, or N x 1 for an invariant output. A representation or a projection gives its restrictions.
+    Further subgroups of one class get a number after its name.
 
     >>> from symtheory import LinearModel, group, tradeoff
     >>> model = LinearModel(np.diag([1, 2, 1, 2]))
@@ -33,18 +37,21 @@ def best_conjugates(
     [[[0, 2], [1, 3]]]
     """
     model, estimator, sizes = require_model(model).numeric(), as_estimator(estimator), sample_sizes(n)
-    lattice, found = SubgroupLattice(group), {}
-    if model.shape not in [(group.degree, group.degree), (group.degree, 1)]:
-        raise ValueError(
-            f"theta has shape {model.shape}, but the subgroups act on {group.degree} nodes; pass a theta with one row "
-            "for each node, without channels or lags, or name the subgroups to compare."
-        )
-    model = relabelled(model, np.array(model._rows_of(group.nodes)))
+    lattice, found = lattice_of(group), {}
+    if isinstance(group, Group):
+        if model.shape not in [(group.degree, group.degree), (group.degree, 1)]:
+            raise ValueError(
+                f"theta has shape {model.shape}, but the subgroups act on {group.degree} nodes; pass a theta with one "
+                "row for each node, or a representation of the group on all the columns."
+            )
+        model = relabelled(model, np.array(model._rows_of(group.nodes)))
     for index, (name, H) in enumerate(zip(lattice.names, lattice.representatives, strict=True)):
-        Q = model._projection(H)
-        # Relabelling the model instead of the group lets all conjugates share one projection.
-        targets = [Target(relabelled(model, g), Q) for g in lattice.conjugators(index)]
-        conjugates = lattice.conjugates(index)
+        conjugates = [restricted_to(each, group) for each in lattice.conjugates(index)]
+        if isinstance(group, Group):  # relabelling the model instead lets all conjugates share one projection
+            Q = model._projection(H)
+            targets = [Target(relabelled(model, g), Q) for g in lattice.conjugators(index)]
+        else:
+            targets = [Target(model, model._projection(each)) for each in conjugates]
         for count, place in enumerate(_winners(targets, estimator, sizes, approximate), 1):
             found[name if count == 1 else f"{name} ({count})"] = conjugates[place]
     return found

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,8 @@ def comparisons(
     row: Row, outcome: Outcome, target: Target, estimator: Estimator, *, is_gaussian: bool
 ) -> dict[str, Claim]:
     """The tests of the gain and of the risk, each without the offset that is the same in every trial."""
+    if row.is_conjectured:  # the whole risk is then taken as the bias
+        row = replace(row, bias=row.risk, variance=0.0)
     signal = target.kept + target.lost
     gain, bias = _without_offsets(row, outcome, target, estimator)
     try:
@@ -44,6 +47,8 @@ def comparisons(
         "gain": comparison(gain, outcome.varying.gain, gain_variance),
         "risk": comparison(bias + row.variance, outcome.varying.risk, risk_variance),
     }
+    if row.is_conjectured:
+        return {"risk": tests["risk"]}
     # What holds by construction tests nothing, and must not turn a row into a pass.
     if row.gain == 0 and outcome.varying.gain.stderr == 0:
         del tests["gain"]

@@ -14,7 +14,7 @@ from symtheory.theory import formulas
 from symtheory.theory.formulas import Block
 from symtheory.theory.model import scale, to_exact
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.risks import holds
+from symtheory.theory.risks import holds, undecided
 
 
 @dataclass(frozen=True)
@@ -79,23 +79,53 @@ class Family:
         bias: Scalar = 0,
         sigma_noise: Scalar = 1,
     ) -> Prediction:
-        """The closed form for n > N + 1. `bias` stands for σ_x² ‖Θ⊥‖², and must be 0 for the tied fit."""
+        """The closed form for white inputs, and white noise of the standard deviation `sigma_noise`.
+
+        That is 1 by default, unlike a `LinearModel`'s, and the result shows it. `bias` stands for σ_x² ‖Θ⊥‖², and
+        must be 0 for the tied fit. The projected fit needs n > N + 1, and the tied one only as many samples as there
+        are orbits. For n < N its gain depends on Θ, and is NaN unless the plain fit's risk is infinite.
+
+        >>> Family.symmetric(207).predict(3, "tied")
+        Prediction(bias=0, variance=411/308, risk=411/308, gain=nan, with sigma_noise = 1)
+        """
         n, N = to_exact(sample_size(n)), self.degree
         bias, sigma = _quantity(bias, "bias"), _quantity(sigma_noise, "sigma_noise")
-        if holds(n <= N + 1):
-            raise ValueError(f"n is {n}, but a family's formulas need n > N + 1; call predict with a model.")
-        condition = n > N + 1 if (n - N).free_symbols else True
-        if as_estimator(estimator) == Projected():
-            variance = formulas.projected_variance(n, N, sigma**2 * self.rank)
-            gain = formulas.projected_variance(n, N, sigma**2 * (N**2 - self.rank)) - bias
-            return Prediction(bias, variance, gain, condition)
-        if as_estimator(estimator) != Tied():
+        if as_estimator(estimator) == Tied():
+            if bias != 0:
+                raise NoClosedForm(
+                    "the tied fit's variance depends on the direction of Θ⊥, not only on its size"
+                )
+            return self._tied(n, sigma)
+        if as_estimator(estimator) != Projected():
             raise NoClosedForm("a family has one only for the projected and the tied fit, without a ridge")
-        if bias != 0:
-            raise NoClosedForm("the tied fit's variance depends on the direction of Θ⊥, not only on its size")
-        variance = sigma**2 * sum(_tidy(formulas.tied_noise_factor(n, block), n) for block in self.blocks)
-        plain_variance = formulas.projected_variance(n, N, sigma**2 * N**2)
-        return Prediction(bias, variance, plain_variance - variance, condition)
+        if holds(n <= N + 1):
+            raise ValueError(
+                f"n is {n}, but a family's projected fit needs n > N + 1; call predict with a model."
+            )
+        variance = formulas.projected_variance(n, N, sigma**2 * self.rank)
+        gain = formulas.projected_variance(n, N, sigma**2 * (N**2 - self.rank)) - bias
+        return Prediction(bias, variance, gain, undecided(n > N + 1), sigma_noise=sigma)
+
+    def _tied(self, n: Scalar, sigma: Scalar) -> Prediction:
+        # The trivial irreducible comes first, and no other has as many weights for each equation.
+        N, orbits, zero = self.degree, self.blocks[0].m, sympy.Integer(0)
+        if holds(n < orbits):
+            raise NoClosedForm(f"below n = {orbits} the tied fit has more weights in a block than equations")
+        if sigma == 0 or holds(n <= orbits + 1):
+            variance, condition = zero if sigma == 0 else sympy.oo, undecided(n >= orbits)
+        else:
+            variance = sigma**2 * sum(_tidy(formulas.tied_noise_factor(n, block), n) for block in self.blocks)
+            condition = undecided(n > orbits + 1)
+
+        if holds(n <= N + 1):
+            plain = sympy.nan
+            if holds(n >= (N if sigma == 0 else N - 1)):
+                plain = zero if sigma == 0 else sympy.oo
+            gain = zero if self._is_trivial else plain - variance
+            return Prediction(zero, variance, gain, condition, sigma_noise=sigma)
+        gain, for_gain = formulas.projected_variance(n, N, sigma**2 * N**2) - variance, undecided(n > N + 1)
+        wider = None if condition == for_gain else condition
+        return Prediction(zero, variance, gain, for_gain, risk_condition=wider, sigma_noise=sigma)
 
     def crossover(
         self,

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,16 @@ import numpy as np
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator
+from symtheory.reps import Projection
 from symtheory.studies.comparison import Crossover, CrossoverFinder, least
+from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.target import Target
+
+Conjecture = Callable[[LinearModel, Projection, int], Scalar]
+"""A user's own formula for the risk."""
+
+CONJECTURED = "conjectured"
 
 _LARGEST_N = 10**15  # past this, floats no longer tell n from n + 1
 _LARGEST_SWEEP = 512**2  # weights up to which the costly formula for n < d is swept
@@ -34,6 +43,11 @@ class Row:
     gain: float
     note: str
     is_approximate: bool = field(default=False, kw_only=True)
+
+    @property
+    def is_conjectured(self) -> bool:
+        """Whether the risk comes from a user's own formula, which says nothing of the other numbers."""
+        return self.note.startswith(CONJECTURED)
 
     def _as_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -57,7 +71,14 @@ def least_risk(rows: Sequence[Row]) -> tuple[str, ...]:
 class RiskCurves:
     """The predicted risks of several symmetries as functions of n. Each formula is evaluated at most once."""
 
-    def __init__(self, targets: Mapping[str, Target], estimator: Estimator, approximate: bool) -> None:
+    def __init__(
+        self,
+        targets: Mapping[str, Target],
+        estimator: Estimator,
+        approximate: bool,
+        conjecture: Conjecture | None = None,
+    ) -> None:
+        self.conjecture = conjecture
         self.targets, self.estimator, self.approximate = targets, estimator, approximate
         self._shape = next(iter(targets.values())).model.shape
         self._rows: dict[tuple[str, float], Row] = {}
@@ -66,8 +87,12 @@ class RiskCurves:
         if (name, n) not in self._rows:
             target = self.targets[name]
             try:
-                p = formula(self.estimator, target, n, self.approximate)
-                numbers, note, is_approximate = (p.bias, p.variance, p.risk, p.gain), "", p.is_approximate
+                if self.conjecture:
+                    risk = _conjectured(self.conjecture, target, n)
+                    numbers, note, is_approximate = (math.nan, math.nan, risk, math.nan), CONJECTURED, False
+                else:
+                    p = formula(self.estimator, target, n, self.approximate)
+                    numbers, note, is_approximate = (p.bias, p.variance, p.risk, p.gain), "", p.is_approximate
             except NoClosedForm as error:
                 numbers, note, is_approximate = (math.nan,) * 4, f"no closed form: {error.reason}", False
             bias, variance, risk, gain = map(float, numbers)
@@ -111,6 +136,19 @@ class RiskCurves:
             is_approximate = any(self.row(name, each.n).is_approximate for name in (each.before, each.after))
             found.append(PredictedCrossover(**vars(each), is_approximate=is_approximate))
         return found
+
+
+def _conjectured(conjecture: Conjecture, target: Target, n: int) -> float:
+    try:
+        value = conjecture(target.model, target.Q, n)
+    except ZeroDivisionError:
+        raise NoClosedForm("the formula divides by zero") from None
+    risk = value.risk if isinstance(value, Prediction) else value
+    if not (isinstance(risk, Real) or (getattr(risk, "is_extended_real", False) and risk.is_number)):
+        raise TypeError(
+            f"formula returned {reprlib.repr(value)} at n = {n}; it must return the risk as one number."
+        )
+    return float(risk)
 
 
 def formula(

@@ -18,7 +18,14 @@ from symtheory.estimators import Estimator, as_estimator
 from symtheory.reps import Projection
 from symtheory.studies.arguments import Symmetries, named_symmetries
 from symtheory.studies.comparison import Comparison
-from symtheory.studies.risk_curves import PredictedCrossover, RiskCurves, Row, least_risk
+from symtheory.studies.risk_curves import (
+    CONJECTURED,
+    Conjecture,
+    PredictedCrossover,
+    RiskCurves,
+    Row,
+    least_risk,
+)
 from symtheory.theory.model import LinearModel, require_model
 from symtheory.theory.target import Target
 
@@ -83,6 +90,10 @@ class Tradeoff(Comparison):
     def _curves(self) -> RiskCurves:
         if self._known_curves:
             return self._known_curves
+        if any(row.is_conjectured for row in self.rows):
+            raise ValueError(
+                "these risks come from your own formula, which a file does not hold; run verify again."
+            )
         targets = {name: Target(self.model, Q) for name, Q in self.symmetries.items()}
         return RiskCurves(targets, self.estimator, self.approximate)
 
@@ -107,9 +118,9 @@ class Tradeoff(Comparison):
 
     def best_group_map(self, scales: Iterable[float] | None = None) -> BestGroupMap:
         """The best group at each n, as the part of Θ that breaks the strongest symmetry is scaled."""
-        if any(row.is_approximate for row in self.rows):
+        if any(row.is_approximate or row.is_conjectured for row in self.rows):
             raise ValueError(
-                "the map of the best groups needs exact formulas, and some here are approximate."
+                "the map of the best groups needs exact formulas, and some here are approximate or conjectured."
             )
         reference = min(self.symmetries, key=lambda name: self.symmetries[name].rank)
         distance = math.sqrt(self._target(reference).lost)
@@ -152,9 +163,10 @@ class Tradeoff(Comparison):
         return plot_chain(self, n, ax=ax)
 
     def __repr__(self) -> str:
-        return str(
+        text = str(
             self._shown_table.drop(columns="note", errors="ignore").to_string(index=False, max_rows=40)
         )
+        return f"{text}\nrisk: {CONJECTURED}" if any(row.is_conjectured for row in self.rows) else text
 
 
 def tradeoff(
@@ -172,9 +184,20 @@ def tradeoff(
     >>> tradeoff(model, {"none": group("1 x 1"), "swap": group("S2")}, n=[10, 40]).best
     {10: ('swap',), 40: ('none',)}
     """
+    return tabulated(model, symmetries, sample_sizes(n), as_estimator(estimator), approximate)
+
+
+def tabulated(
+    model: LinearModel,
+    symmetries: Symmetries,
+    sizes: tuple[int, ...],
+    estimator: Estimator,
+    approximate: bool,
+    conjecture: Conjecture | None = None,
+) -> Tradeoff:
     model = require_model(model).numeric()
     targets = {name: Target(model, Q) for name, Q in model._projections(named_symmetries(symmetries)).items()}
-    return _tabulate(model, RiskCurves(targets, as_estimator(estimator), approximate), sample_sizes(n))
+    return _tabulate(model, RiskCurves(targets, estimator, approximate, conjecture), sizes)
 
 
 def _quadratic(function: Callable[[float], Floats], points: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import reprlib
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from symtheory._core.checks import sample_sizes
 from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
-from symtheory.estimators import Estimator
+from symtheory.estimators import Estimator, as_estimator
 from symtheory.montecarlo.inputs import Gaussian
 from symtheory.montecarlo.run import Run, Settings
 from symtheory.montecarlo.samplers import direct_entries
@@ -20,8 +21,8 @@ from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.studies.arguments import Symmetries
 from symtheory.studies.claims import comparisons
-from symtheory.studies.risk_curves import Row
-from symtheory.studies.tradeoffs import Tradeoff, tradeoff
+from symtheory.studies.risk_curves import Conjecture, Row
+from symtheory.studies.tradeoffs import Tradeoff, tabulated
 from symtheory.studies.verdicts import APPROXIMATE, combined, row_verdict
 from symtheory.theory.model import LinearModel, require_model
 
@@ -84,8 +85,22 @@ class Verification(Tradeoff):
 
     @property
     def _shown_table(self) -> pd.DataFrame:
-        """The gain, predicted and simulated. `table` has the risk, the bias and the variance too."""
+        """The gain or a conjectured risk, predicted and simulated. `table` has all the quantities."""
         table = super()._shown_table
+        if any(row.is_conjectured for row in self.rows):
+            return table[
+                [
+                    "group",
+                    "n",
+                    "dimension",
+                    "risk",
+                    "simulated_risk",
+                    "risk_stderr",
+                    "deviation",
+                    "verdict",
+                    "note",
+                ]
+            ]
         hidden = ["bias", "variance", "risk", "low", "high", "trials"]
         hidden += [name for name in table if name.startswith("simulated_") or name.endswith("_stderr")]
         if not any(row.is_approximate for row in self.rows):
@@ -103,6 +118,7 @@ def verify(
     estimator: Estimator | str = "projected",
     *,
     approximate: bool = False,
+    formula: Conjecture | None = None,
     trials: int = 100_000,
     sampler: str = "direct",
     inputs: Any = "gaussian",
@@ -119,16 +135,26 @@ def verify(
     prediction is still the Gaussian formula, and the verdict tells whether it carries over. With
     `approximate`, a row that has no exact formula shows the `deviation` of an approximate one, untested.
 
+    A `formula(model, Q, n)` is your own conjecture for the risk, above the noise floor, and is tested in place of ours.
+
     >>> from symtheory import LinearModel, group
     >>> model = LinearModel([[1, 0], [0, 2]], sigma_noise=2)
     >>> verify(model, {"swap": group("S2")}, n=[10, 40], trials=10_000, rng=0).verdict
     'agrees'
+    >>> def without_bias(model, Q, n):
+    ...     return model.sigma_noise**2 * Q.rank / (n - 3)
+    >>> verify(model, group("S2"), n=10, formula=without_bias, trials=10_000, rng=0).verdict
+    'disagrees'
     """
     run = Run(trials, sampler, inputs, rng, backend, workers, executor, progress)
     sizes = sample_sizes(n)
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
-    theory = tradeoff(model, symmetries, sizes, estimator, approximate=approximate)
+    if formula is not None and not callable(formula):
+        raise TypeError(
+            f"formula is {reprlib.repr(formula)}; pass a function of (model, Q, n) that returns the risk."
+        )
+    theory = tabulated(model, symmetries, sizes, as_estimator(estimator), approximate, formula)
     targets = {name: theory._target(name) for name in theory.symmetries}
     outcomes, stop = run(list(targets.values()), theory.n, theory.estimator)
     places = {name: index for index, name in enumerate(targets)}
@@ -141,11 +167,20 @@ def verify(
             row, outcome, targets[row.group], theory.estimator, is_gaussian=run.law == Gaussian()
         )
         verdict, note = row_verdict({name: test.judge(2 * len(theory.rows)) for name, test in tests.items()})
+        if row.is_conjectured and note:
+            return _checked(row, outcome.estimates, verdict, f"{row.note}; {note}")
         return _checked(row, outcome.estimates, verdict, row.note or note)
 
     rows = tuple(map(checked, theory.rows))
     return Verification(
-        theory.model, theory.symmetries, theory.estimator, rows, run.settings, stop, approximate=approximate
+        theory.model,
+        theory.symmetries,
+        theory.estimator,
+        rows,
+        run.settings,
+        stop,
+        approximate=approximate,
+        _known_curves=theory._curves,
     )
 
 

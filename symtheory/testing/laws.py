@@ -1,6 +1,9 @@
 """The laws of representations and projections. Each check raises an `AssertionError` that names the broken law."""
 
 import json
+import reprlib
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from symtheory.reps.representation import as_representation
 
 _ELEMENTS = 3
 _EXACT = 1e-9  # far above rounding, and far below any real mistake
+_SINGLE = 1e-4  # the same for a function that computes in float32
 _WORD_LENGTH = 50  # a random element's matrix is off by about this many errors of the generators'
 _LARGEST_SOLVED = 400  # up to this many entries, the equations of equivariance are also solved directly
 
@@ -45,22 +49,67 @@ def check_representation(phi: Representation | CompactGroup, *, rng: Seed = 0) -
         _require("φ(gh) = φ(g) φ(h)", at_product, at_g @ at_h, error)
 
 
-def check_projection(symmetry: Symmetry, *, rng: Seed = 0) -> None:
-    """Check that Q is the orthogonal projection onto the equivariant maps, in all the forms that it offers."""
-    Q, generator = as_projection(symmetry), np.random.default_rng(rng)
-    V, W = generator.standard_normal((2, *Q.shape))
-    kept, error = Q(W), error_of(Q)
-    _require("Q is idempotent", Q(kept), kept)
-    _require("Q is self-adjoint", np.vdot(Q(V), W), np.vdot(V, kept))
-    _require("Q projects a stack map by map", Q(np.array([[V], [W]]))[1, 0], kept)
+def check_projection(
+    function: Callable[[Floats], Any] | Symmetry | None = None,
+    symmetry: Symmetry | None = None,
+    *,
+    rng: Seed = 0,
+) -> None:
+    """Check that a function of one d x k array is the orthogonal projection onto a symmetry's equivariant maps.
+
+    Given a symmetry alone, it checks that symmetry's own Q, in all the forms that it offers.
+
+    >>> from symtheory import group
+    >>> check_projection(lambda W: (W + W[::-1, ::-1]) / 2, group("S2"))
+    >>> check_projection(lambda W: np.full((2, 2), W.mean()), group("S2"))
+    Traceback (most recent call last):
+    AssertionError: the law 'Q keeps every equivariant map' fails, ...
+    """
+    if function is None:
+        function, symmetry = symmetry, None
+    if symmetry is None and callable(function) and not isinstance(function, Symmetry):
+        raise TypeError("pass the symmetry too, as in check_projection(function, symmetry).")
+    Q, generator = as_projection(function if symmetry is None else symmetry), np.random.default_rng(rng)
+    if symmetry is None:
+        _check_laws(Q, Q, generator)
+        _check_forms(Q, generator.standard_normal(Q.shape))
+    elif callable(function):
+        _check_laws(function, Q, generator)
+    else:
+        raise TypeError(
+            f"function is {reprlib.repr(function)}; pass a function of one d x k array, then the symmetry."
+        )
+
+
+def _check_laws(function: Callable[[Floats], Any], Q: Projection, rng: np.random.Generator) -> None:
+    def project(W: Floats) -> Floats:
+        result = np.array(
+            function(W.copy()), dtype=float
+        )  # the function may change its argument, or reuse its result
+        if result.shape != Q.shape:
+            raise AssertionError(f"the law 'Q keeps the shape {Q.shape}' fails: it returns {result.shape}.")
+        return result
+
+    Q._require_dense_maps()
+    V, W = rng.standard_normal((2, *Q.shape))
+    digits = np.asarray(function(W.copy())).dtype
+    exact = _SINGLE if digits == np.float32 else _EXACT
+    kept, error = project(W), max(exact, error_of(Q))
+    _require("Q is linear", project(V - 3 * W), project(V) - 3 * kept, exact)
+    _require("Q is idempotent", project(kept), kept, exact)
+    _require("Q is self-adjoint", np.vdot(project(V), W) / W.size**0.5, np.vdot(V, kept) / W.size**0.5, exact)
     for left, right in _equations(Q):
         _require("Q(W) commutes with the generators and the algebra", left @ kept, kept @ right, error)
-    for g in (Q.group.haar(generator) for _ in range(_ELEMENTS)):
+    for g in (Q.group.haar(rng) for _ in range(_ELEMENTS)):
         left, right = matrices.dense(Q.phi._matrix_at(g)), matrices.dense(Q.psi._matrix_at(g))
         _require("Q(W) is equivariant", left @ kept, kept @ right, error)
-        _require("Q is constant on orbits", Q(left @ W @ right.T), kept, error)
+        _require("Q is constant on orbits", project(left @ W @ right.T), kept, error)
+    _require("Q keeps every equivariant map", project(Q(V)), Q(V), error)
 
-    basis = Q.basis
+
+def _check_forms(Q: Projection, W: Floats) -> None:
+    kept, error, basis = Q(W), error_of(Q), Q.basis
+    _require("Q projects a stack map by map", Q(np.array([[-W], [W]]))[1, 0], kept)
     _require("the basis has rank columns", basis.shape[1], Q.rank)
     _require("the basis is orthonormal", (basis.T @ basis).toarray(), np.eye(Q.rank))
     _require("Q = B Bᵀ", basis @ (basis.T @ W.ravel()), kept.ravel())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from symtheory._core.checks import whole_number
 from symtheory.groups import SO, SU, CompactGroup, Group, O, U, group
 from symtheory.groups.compact.products import OuterProduct
+from symtheory.groups.points.symbols import named_point_group
 from symtheory.reps import Projection, Representation
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # These groups have irreducibles of complex and of quaternionic type, which random generators seldom give.
 _SPECIAL = ["C5", "D4", "(0 1 2 3)(4 5 6 7), (0 4 2 6)(1 7 3 5)"]
+_POINT_GROUPS = ["C3h", "D3d", "T"]
 _PRODUCTS = [
     "SO(2) x 1",
     "S2 x O(2)",
@@ -67,17 +68,17 @@ def continuous_groups() -> SearchStrategy[CompactGroup]:
 
 
 def groups() -> SearchStrategy[CompactGroup]:
-    """Groups of every kind."""
+    """Groups of every kind that prints in the text notation."""
     special = _strategies().sampled_from([group(text) for text in _SPECIAL])
     return _composite(lambda draw: draw(permutation_groups() | continuous_groups() | special))
 
 
 def representations(G: CompactGroup | None = None, max_dimension: int = 16) -> SearchStrategy[Representation]:
-    """Representations of G, or of any group: its own, signs, irreducibles, and their sums and products."""
+    """Representations of G, or of any group: its own, signs, irreducibles, powers, and their sums and products."""
     some, largest = _strategies(), whole_number(max_dimension, "max_dimension")
 
     def representation(draw: DrawFn) -> Representation:
-        own = draw(groups()) if G is None else G
+        own = draw(_any_group()) if G is None else G
         simple = some.sampled_from([phi for phi in _simple(own) if phi.dimension <= largest])
         phi: Representation = draw(simple)
         for step in draw(some.lists(some.sampled_from(["sum", "tensor", "channels", "basis"]), max_size=2)):
@@ -98,11 +99,18 @@ def projections(G: CompactGroup | None = None, max_dimension: int = 16) -> Searc
     some = _strategies()
 
     def projection(draw: DrawFn) -> Projection:
-        sides = representations(draw(groups()) if G is None else G, max_dimension)
+        sides = representations(draw(_any_group()) if G is None else G, max_dimension)
         Q = Projection(draw(sides), draw(some.none() | sides))
         return _by_matrices(Q) if G is None and draw(some.integers(0, 3)) == 3 else Q
 
     return _composite(projection)
+
+
+def _any_group() -> SearchStrategy[CompactGroup]:
+    strategy: SearchStrategy[CompactGroup] = groups() | _strategies().sampled_from(_POINT_GROUPS).map(
+        named_point_group
+    )
+    return strategy
 
 
 def _composite(build: Any) -> SearchStrategy[Any]:
@@ -117,10 +125,9 @@ def _simple(G: CompactGroup) -> list[Representation]:
     if isinstance(G, OuterProduct):
         found += [phi.outer(psi) for phi in _simple(G.left)[:3] for psi in _simple(G.right)[:4]]
     if isinstance(G, Group) and G.generators and G.degree > 2:
-        pairs = {pair: index for index, pair in enumerate(map(frozenset, combinations(range(G.degree), 2)))}
-        found.append(
-            Representation(G, [[pairs[frozenset(g[i] for i in p)] for p in pairs] for g in G.generators])
-        )
+        found.append(Representation(G, Representation(G).pairs().images))
+    if G.degree > 1:
+        found += [found[0].symmetric_power(2), found[0].exterior_power(2), found[0].harmonics(2)]
     return found
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class Prediction:
     `bias` is the squared bias of the symmetric estimator and `variance` the variance that it keeps.
     `gain` is the risk of the same fit without the symmetry, minus its risk; it is NaN if both are
     infinite and their difference has no mean, or if that fit has no formula at this n. With a symbolic n,
-    the formulas hold where `condition` does.
+    the formulas hold where `condition` does. `subs` and `simplify` work as in SymPy.
     """
 
     bias: Scalar
@@ -39,6 +40,10 @@ class Prediction:
     gain: Scalar
     condition: Any = True
     is_approximate: bool = False
+    risk_condition: Any = field(default=None, kw_only=True)
+    """Where all but the gain hold, if that is more than where `condition` does."""
+    sigma_noise: Scalar = field(default=None, kw_only=True)
+    """The noise that a formula assumes, if no model says it."""
 
     @staticmethod
     def _stacked(predictions: Sequence[Prediction]) -> Prediction:
@@ -46,11 +51,73 @@ class Prediction:
         bias, variance, gain = np.array([(p.bias, p.variance, p.gain) for p in predictions]).T
         if any(p.condition is not True for p in predictions):
             raise TypeError("n holds a symbol among several sizes; pass the symbol alone.")
-        return Prediction(bias, variance, gain, is_approximate=any(p.is_approximate for p in predictions))
+        is_approximate = any(p.is_approximate for p in predictions)
+        return Prediction(bias, variance, gain, True, is_approximate, sigma_noise=predictions[0].sigma_noise)
 
     @property
     def risk(self) -> Scalar:
         return self.bias + self.variance
+
+    def subs(self, *substitutions: Any) -> Prediction:
+        """Put values in place of symbols or their names, given as a dictionary, a list of pairs, or old and new.
+
+        Values for which the formulas do not hold are refused. If only the gain's formula fails, the gain is NaN.
+        """
+        import sympy
+
+        pairs = dict([substitutions] if len(substitutions) == 2 else substitutions[0])
+
+        def substituted(value: Scalar) -> Scalar:
+            by_name = {symbol.name: symbol for symbol in value.free_symbols}
+            return value.subs(
+                [
+                    (by_name.get(old, old), new)
+                    for old, new in pairs.items()
+                    if old in by_name or not isinstance(old, str)
+                ]
+            )
+
+        result = self._mapped(substituted)
+        if result.condition is not sympy.false:
+            return result
+        if result.risk_condition is None or result.risk_condition is sympy.false:
+            condition = self.condition if self.risk_condition is None else self.risk_condition
+            raise NoClosedForm(
+                f"these formulas hold only for {_text(condition)}", "call predict with these values"
+            )
+        return replace(result, gain=sympy.nan, condition=result.risk_condition, risk_condition=None)
+
+    def simplify(self) -> Prediction:
+        """Return the same formulas in SymPy's simplest form."""
+        return replace(
+            self._mapped(methodcaller("simplify")),
+            condition=self.condition,
+            risk_condition=self.risk_condition,
+        )
+
+    def _mapped(self, function: Callable[[Scalar], Scalar]) -> Prediction:
+        """Apply a function to each SymPy value."""
+        import sympy
+
+        def mapped(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                return np.array(list(map(mapped, value)))
+            result = function(value) if isinstance(value, sympy.Basic) else value
+            return True if result is sympy.true else result
+
+        return replace(self, **{name: mapped(value) for name, value in vars(self).items()})
+
+    def _hypotheses(self, show: Callable[[Any], str]) -> list[tuple[str, str]]:
+        """Return what the formulas assume, each as some words and an expression."""
+        conditions = [("for", self.condition)]
+        if self.risk_condition is not None:
+            conditions = [("for", self.risk_condition), ("the gain for", self.condition)]
+        found = [(words, show(condition)) for words, condition in conditions if condition is not True]
+        return (
+            found
+            if self.sigma_noise is None
+            else [*found, ("with sigma_noise", f"= {show(self.sigma_noise)}")]
+        )
 
     def latex(self) -> str:
         """Return the formulas as an `aligned` environment, for use in mathematics mode."""
@@ -58,8 +125,8 @@ class Prediction:
 
         relation = r"\approx" if self.is_approximate else "="
         lines = [rf"\text{{{name}}} &{relation} {latex(getattr(self, name))}" for name in _QUANTITIES]
-        if self.condition is not True:
-            lines.append(rf"\text{{for }} & {latex(self.condition)}")
+        for words, expression in self._hypotheses(latex):
+            lines.append(rf"\text{{{words} }} & {expression}".replace("sigma_noise }", r"} \sigma"))
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
 
     def _repr_latex_(self) -> str:
@@ -67,8 +134,7 @@ class Prediction:
 
     def __repr__(self) -> str:
         shown = [f"{name}={_text(getattr(self, name))}" for name in _QUANTITIES]
-        if self.condition is not True:
-            shown.append(f"for {_text(self.condition)}")
+        shown += map(" ".join, self._hypotheses(_text))
         if self.is_approximate:
             shown.append("approximate")
         return f"Prediction({', '.join(shown)})"

@@ -25,22 +25,22 @@ def projected(target: Target, n: Scalar, few_samples: bool = False, t: Scalar = 
         # Q is not orthogonal in the metric Σ, so a trial's gain is heavy-tailed in both directions.
         return Prediction(bias, target.number(math.inf), target.number(math.nan))
     return Prediction(
-        bias, _variance(target, n, kept), _variance(target, n, removed) - bias, _when(n > d + 1)
+        bias, _variance(target, n, kept), _variance(target, n, removed) - bias, undecided(n > d + 1)
     )
 
 
 def holds(condition: Any) -> bool:
     """Test whether a comparison is true for certain. One with a free symbol is not."""
-    return _when(condition) is True and bool(condition)
+    return undecided(condition) is True and bool(condition)
 
 
-def _when(condition: Any) -> Any:
+def undecided(condition: Any) -> Any:
     """Return a condition that depends on a symbol, and True for one that the caller has decided already."""
     return condition if getattr(condition, "free_symbols", None) else True
 
 
 def _is_short(n: Scalar, d: int, few_samples: bool) -> bool:
-    return holds(n < d) or (few_samples and _when(n < d) is not True)
+    return holds(n < d) or (few_samples and undecided(n < d) is not True)
 
 
 def _variance(target: Target, n: Scalar, noise: Scalar) -> Scalar:
@@ -72,16 +72,16 @@ def _underdetermined(target: Target, n: Scalar) -> Prediction:
         + _short_variance(target, n, target.plain_noise - target.noise)
     )
     gain = target.number(0) if target.keeps_every_map else saved
-    return Prediction(bias, spread + _short_variance(target, n, target.noise), gain, _when(n < d - 1))
+    return Prediction(bias, spread + _short_variance(target, n, target.noise), gain, undecided(n < d - 1))
 
 
 def plain(target: Target, n: Scalar, few_samples: bool = False) -> tuple[Scalar, Any]:
     """The risk of plain least squares, and the condition for it."""
     d = target.model.shape[0]
     if not _is_short(n, d, few_samples):
-        return _variance(target, n, target.plain_noise), _when(n > d + 1)
+        return _variance(target, n, target.plain_noise), undecided(n > d + 1)
     noise = _short_variance(target, n, target.plain_noise)
-    return (1 - n / d) * (target.kept + target.lost) + noise, _when(n < d - 1)
+    return (1 - n / d) * (target.kept + target.lost) + noise, undecided(n < d - 1)
 
 
 def tied(target: Target, n: Scalar, few_samples: bool) -> Prediction:
@@ -120,7 +120,7 @@ def _tied_terms(target: Target, n: Scalar) -> tuple[list[tuple[Scalar, Scalar]] 
                 "without noise, the tied fit of a non-equivariant Θ needs more samples for one"
             )
         terms.append((size, formulas.tied_leak_factor(n, block, leak)))
-    return terms, _both(*map(_when, conditions))
+    return terms, _both(*map(undecided, conditions))
 
 
 def _both(*conditions: Any) -> Any:

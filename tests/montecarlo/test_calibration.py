@@ -33,7 +33,7 @@ def set_up_once(monkeypatch):
     """For runs that differ in their seed alone."""
     monkeypatch.setattr(run, "Scorer", once(run.Scorer))
     monkeypatch.setattr(run, "no_symmetry", cache(run.no_symmetry))
-    monkeypatch.setattr(verification, "tradeoff", once(verification.tradeoff))
+    monkeypatch.setattr(verification, "tabulated", once(verification.tabulated))
     monkeypatch.setattr(st.Projected, "_trial_variances", cache(st.Projected._trial_variances))
     with get_backend("cpu").computing():
         yield

@@ -9,7 +9,7 @@ from hypothesis import strategies as some
 from numpy.testing import assert_allclose
 
 import symtheory as st
-from symtheory.reps.characters.cyclotomic import number, to_sympy
+from symtheory.reps.cyclotomic import number, to_sympy
 from tests import brute
 
 

@@ -141,7 +141,7 @@ def test_it_is_the_mean_over_haar_samples(text):
         (power(st.U(1), 2), {"q=0": 2, "q=2": 1}),
         (st.group("S16 outer O(3)"), {"trivial x l=1 odd": 1, "15a x l=1 odd": 1}),
         (Projection.from_matrices(algebra=[block_diag(J, 0, 3 * J)]).phi, {"m=0": 1, "m=1": 1, "m=3": 1}),
-        (st.dihedral(6), {"trivial": 1, "1a": 1, "2a": 1, "2b": 1}),
+        (st.dihedral(6), {"trivial": 1, "1b": 1, "2a": 1, "2b": 1}),
     ],
 )
 def test_labels(phi, expected):
@@ -351,7 +351,7 @@ def test_bad_matrices(given, message):
         (lambda: Representation.irreducible(st.SO(4), 1), "decompose"),
         (lambda: Representation.irreducible(st.SO(3), 1, -1), "leave parity out"),
         (lambda: Representation(st.cyclic(10**4), [brute.rotation(2e-4 * np.pi)]), "limit"),
-        (lambda: power(st.SO(3), 15), "limit"),
+        (lambda: power(st.SO(3), 15)(np.eye(3)), "limit"),
         (lambda: Projection(power(st.SO(3), 6)).basis, "limit"),
     ],
 )

@@ -7,13 +7,16 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import symtheory as st
 from symtheory.cli.options import GraphFile, GraphReading, Json
 from symtheory.cli.output import Report, blank_figure, digits, rounded
+
+if TYPE_CHECKING:
+    from symtheory.groups.finite import FiniteGroup
 
 _SHOWN_ORBITS, _SHOWN_NODES = 12, 12
 
@@ -26,6 +29,9 @@ class Details:
     latex: Annotated[bool, Option("--latex", help="Show it as LaTeX.")] = False
     decompose: Annotated[bool, Option("--decompose", help="Split the action into real irreducibles.")] = False
     subgroups: Annotated[bool, Option("--subgroups", help="List the classes of subgroups.")] = False
+    polynomials: Annotated[
+        int | None, Option(metavar="DEGREE", min=0, help="Count the polynomial maps up to this degree.")
+    ] = None
     pattern: Annotated[Path | None, Option(metavar="FILE", help="Draw the weight sharing.")] = None
 
 
@@ -34,7 +40,8 @@ class Subject:
     """The group to describe. Exactly one of these is given."""
 
     spec: Annotated[
-        str | None, Argument(metavar="[SPEC]", help="Such as S4, 'S4 wr S3', '(0 1 2), (0 1)' or 'SO(3)'.")
+        str | None,
+        Argument(metavar="[SPEC]", help="Such as S4, 'S4 wr S3', '(0 1 2), (0 1)', 'SO(3)' or 'point(Oh)'."),
     ] = None
     graph: GraphFile = None
     symmetry: Annotated[Path | None, Option(metavar="FILE", help="A saved symmetry.")] = None
@@ -57,11 +64,16 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
     else:
         Q = st.Projection(st.group(subject.spec or "", len(nodes) if nodes else None))
     # What may be refused comes first, so that a refusal is the only output.
-    characters = lattice = None
+    characters = lattice = counts = None
     if details.table or details.latex:
-        characters = st.character_table(_permutations(Q, "a character table"))
+        characters = st.character_table(_finite(Q, "a character table"))
     if details.subgroups:
-        lattice = st.SubgroupLattice(_permutations(Q, "--subgroups"))
+        lattice = st.SubgroupLattice(_finite(Q, "--subgroups"))
+    if details.polynomials is not None:
+        outputs = {"invariant": st.Representation.trivial(Q.group), "equivariant": Q.psi}
+        counts = {
+            name: st.polynomial_dimensions(Q.phi, psi, details.polynomials) for name, psi in outputs.items()
+        }
     if details.pattern and not Q._permutes:
         raise ValueError(
             "--pattern needs a finite group of permutations; --decompose shows the irreducibles."
@@ -77,16 +89,22 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
         found["irreducibles"] = _show_irreducibles(Q.phi, report)
     if lattice:
         found["subgroups"] = _show_subgroups(lattice, nodes, report)
+    if counts:
+        found["polynomials"] = {name: list(map(digits, row)) for name, row in counts.items()}
+        rows = enumerate(zip(*found["polynomials"].values(), strict=True))
+        report.table(["degree", *counts], [[str(degree), *row] for degree, row in rows], text=())
     if details.pattern:
         ax = st.plots.plot_pattern(Q, nodes, ax=blank_figure(6, 6).add_subplot())
         st.plots.save_figure(ax, details.pattern)
     report.finish(found, [details.pattern] if details.pattern else [])
 
 
-def _permutations(Q: st.Projection, purpose: str) -> st.Group:
-    if not isinstance(Q.group, st.Group):
+def _finite(Q: st.Projection, purpose: str) -> FiniteGroup:
+    from symtheory.groups.finite import is_finite
+
+    if not is_finite(Q.group):
         raise ValueError(
-            f"{purpose} needs a finite group of permutations, and {Q.group} is none; "
+            f"{purpose} needs a finite group of permutations or of matrices, and {Q.group} is none; "
             "--decompose shows its irreducibles."
         )
     return Q.group
@@ -139,6 +157,7 @@ def _show_characters(
     return {
         "classes": table.classes.names,
         "class_sizes": list(map(str, table.class_sizes)),
+        "labels": table.labels,
         "degrees": table.degrees,
         "indicators": table.indicators,
         "multiplicities": table.multiplicities(phi),
@@ -171,14 +190,14 @@ def _show_subgroups(
             "order": H.order,
             "conjugates": conjugates,
             "dimension": st.character_inner_product(H),
-            "generators": str(H),
+            "generators": str(H) if isinstance(H, st.Group) else H._generators_text,
         }
         for name, H, conjugates in zip(
             lattice.names, lattice.representatives, lattice.class_sizes, strict=True
         )
     ]
     shown = [list(map(str, row.values())) for row in rows]
-    if nodes is not None and len(nodes) == lattice.representatives[0].degree:
+    if isinstance(lattice.group, st.Group) and nodes is not None and len(nodes) == lattice.group.degree:
         for line, H in zip(shown, lattice.representatives, strict=True):
             line[-1] = generators_by_name(H, nodes)
     report.table(list(rows[0]), shown, text=("name", "generators"))

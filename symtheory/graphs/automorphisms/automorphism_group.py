@@ -1,12 +1,12 @@
 """The automorphism group of a graph."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from symtheory._core.types import Ints, Sparse
+from symtheory._core.types import Array, Ints, Sparse
 from symtheory.graphs.automorphisms.coloured import ColouredGraph
 from symtheory.graphs.automorphisms.connected import component_symmetries
 from symtheory.graphs.automorphisms.lineup import Lineup
@@ -14,6 +14,8 @@ from symtheory.graphs.automorphisms.reduction import reduced
 from symtheory.graphs.graph import as_graph
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, numbered
+from symtheory.groups.permutations.cycles.cycle_index import cycle_index, shuffled
+from symtheory.groups.permutations.cycles.polynomial import Polynomial, product_of
 from symtheory.groups.permutations.families import with_names
 from symtheory.groups.permutations.partition import Clustering, as_partition
 from symtheory.groups.permutations.structures.structure import Structure
@@ -94,3 +96,20 @@ class GraphSymmetries(Structure):
             shared_levels += are_together
             sizes = sizes * one.count * np.where(are_together, 1, other.count - are_siblings)
         return numbered(numbers, orbit[rows], orbit[columns], shared_levels), sizes
+
+
+@cycle_index.register
+def _cycle_index(structure: GraphSymmetries, values: Array) -> Polynomial:
+    """Gather each family into its first place, the innermost first, and then each part."""
+    lineup, on_parts = structure.lineup, structure.on_parts.action
+    by_place = values[lineup.nodes].tolist()
+    gathered = cache(lambda run: product_of(filter(None, run)))  # equal members then share their work
+    for level in reversed(lineup.levels):
+        for start, count, length in np.column_stack([level.starts, level.counts, level.lengths]).tolist():
+            member = gathered(tuple(by_place[start : start + length]))
+            by_place[start : start + count * length] = [shuffled(count, member)] + [None] * (
+                count * length - 1
+            )
+    runs = lineup.part_starts[on_parts.orbit_roots], lineup.part_starts[on_parts.orbit_roots + 1]
+    by_orbit = np.array([gathered(tuple(by_place[start:stop])) for start, stop in zip(*runs, strict=True)])
+    return cycle_index(structure.on_parts, by_orbit[on_parts.orbit_labels])

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from symtheory._core.checks import MAX_ENTRIES, require_entries
-from symtheory._core.types import Ints
+from symtheory._core.types import Array, Ints
 from symtheory.graphs.automorphisms.coloured import ColouredGraph
 from symtheory.groups.permutations.action import Action, joined, numbered
+from symtheory.groups.permutations.cycles.cycle_index import cycle_index
+from symtheory.groups.permutations.cycles.polynomial import Polynomial
 from symtheory.groups.permutations.structures.recognition import has_short_base, recognise
 from symtheory.groups.permutations.structures.structure import Generic, Structure
 from symtheory.groups.permutations.structures.suborbits import Suborbits
@@ -91,6 +93,11 @@ class Searched(Generic):
 
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
         return self._pairs.orbitals_at(rows, columns)
+
+
+@cycle_index.register
+def _cycle_index(structure: Searched, values: Array) -> Polynomial:
+    return cycle_index(structure._recognised, values)
 
 
 def searched_symmetries(graph: ColouredGraph) -> Structure:

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.checks import require_entries
-from symtheory._core.types import Floats, Sparse
+from symtheory._core.checks import TooLargeError, require_entries
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.compact_group import (
     LARGEST_LISTED,
     TYPED_DEFECT,
@@ -17,11 +18,26 @@ from symtheory.groups.compact_group import (
     Precision,
     orthogonality_defect,
 )
+from symtheory.groups.permutations.permutation_group import Group
 
+MAX_POINTS = 8192
+_NEAR = 1e-3  # an element that was typed to four digits moves a point less far from its true image
 _POOL = 24  # a random subproduct of this many spread elements is off the Haar measure by about 2⁻²⁴
 _LETTERS = 10  # the error of a word grows with its length, and a precision's noise covers this many letters
 _LONGEST_POWER = 1024
 _POWER_ERROR = 1e-4  # a power multiplies a matrix's error, and is kept short enough to stay below this
+
+
+class _Orbit(NamedTuple):
+    """The images of a vector. `words` gives each after the first as a generator times an earlier one."""
+
+    points: Floats
+    words: list[tuple[int, int]]
+
+
+def whole_where_near(matrix: Floats) -> Floats:
+    """Return the matrix with whole numbers where only rounding hid them, as in cos(π/2)."""
+    return np.where(np.abs(matrix - matrix.round()) < ROUNDING, matrix.round() + 0.0, matrix)
 
 
 class MatrixGroup(CompactGroup):
@@ -43,6 +59,10 @@ class MatrixGroup(CompactGroup):
         self._generators, self._algebra = tuple(generators), tuple(algebra)
 
     @property
+    def _was_given_floats(self) -> bool:
+        return self._exact is None
+
+    @property
     def degree(self) -> int:
         return self._degree
 
@@ -54,52 +74,96 @@ class MatrixGroup(CompactGroup):
     def algebra(self) -> tuple[Sparse, ...]:
         return self._algebra
 
-    @cached_property
-    def _words(self) -> list[tuple[int, int]] | None:
-        """Each element after the identity, as a generator times an earlier element. None if there are many.
-
-        Elements are told apart by where they send one generic vector.
-        """
-        if self._algebra:
-            return None
-        start, gauge = np.random.default_rng(0).standard_normal((2, self.degree))
+    def _orbit(self, start: Floats, most: int) -> _Orbit | None:
+        """Return the images of a vector, or None if there are over `most`."""
+        gauge = np.random.default_rng(1).standard_normal(self.degree)
         gauge /= np.abs(gauge).sum()  # so two readings differ by at most the largest difference of entries
-        images, readings, lengths = [start], [gauge @ start], [1]
+        images, readings, lengths = [start], np.full(most + 1, gauge @ start), [1]
         words: list[tuple[int, int]] = []
         for earlier, length in enumerate(lengths):
             error = self._precision.noise * max(1, length / _LETTERS)
             for index, generator in enumerate(self._generators):
                 image = generator @ images[earlier]
-                near = np.flatnonzero(np.abs(readings - gauge @ image) <= error)
+                near = np.flatnonzero(np.abs(readings[: len(images)] - gauge @ image) <= error)
                 if all(np.abs(images[i] - image).max() > error for i in near):
+                    readings[len(images)] = gauge @ image
                     images.append(image)
-                    readings.append(gauge @ image)
                     lengths.append(length + 1)
                     words.append((index, earlier))
-                    if len(lengths) > LARGEST_LISTED:
+                    if len(images) > most:
                         return None
-        return words
+        return _Orbit(np.array(images), words)
+
+    @cached_property
+    def _regular(self) -> _Orbit | None:
+        """The orbit of a generic vector, which has a point for each element. None if there are many."""
+        start = np.random.default_rng(0).standard_normal(self.degree)
+        return None if self._algebra else self._orbit(start, LARGEST_LISTED)
+
+    @cached_property
+    def _points(self) -> Floats | None:
+        """Vectors that the group permutes, and that tell its elements apart. None if there is no small such set."""
+        if self._regular or self._algebra:
+            return self._regular.points if self._regular else None
+        # A reflection's normal has a short orbit, and so has many an axis.
+        changes = (self.identity - generator for generator in self._generators)
+        normals = [change[:, np.abs(change).sum(axis=0).argmax()] for change in changes]
+        points, span = np.empty((0, self.degree)), np.empty((self.degree, 0))
+        for start in [*normals, *self.identity]:
+            if np.linalg.norm(start - span @ (span.T @ start)) > self._precision.signal:
+                if (orbit := self._orbit(start, MAX_POINTS - len(points))) is None:
+                    return None
+                points = np.vstack([points, orbit.points])
+                squares, axes = np.linalg.eigh(points.T @ points)
+                span = axes[:, squares > self._precision.signal**2]
+        return points
+
+    @cached_property
+    def _permutations(self) -> Group:
+        """The same group as permutations of `_points`, with a generator for each of this one's."""
+        if self._points is None:
+            raise TooLargeError(
+                f"these matrices generate over {LARGEST_LISTED:,} elements and permute no set of up to "
+                f"{MAX_POINTS:,} vectors that was tried, so floats cannot tell whether there are finitely many."
+            )
+        return Group(map(self._permutation_of, self._generators), len(self._points))
+
+    def _permutation_of(self, g: Floats | Sparse) -> Ints:
+        from scipy.spatial import KDTree
+
+        assert self._points is not None
+        distances, images = KDTree(self._points).query((g @ self._points.T).T)
+        if distances.max() > _NEAR + self._precision.noise * len(images) or len(set(images)) < len(images):
+            raise ValueError(f"this matrix is not an element of {self!r}, or it has too few digits.")
+        return np.asarray(images)
+
+    def _element_at(self, permutation: Ints) -> Floats:
+        if self._is_listable:
+            return np.array(self._elements[permutation[0]])
+        assert self._points is not None
+        return whole_where_near(np.linalg.lstsq(self._points, self._points[permutation])[0].T)
+
+    def _subgroup(self, permutations: Group) -> Self:
+        generators = map(self._element_at, permutations.generating_elements or [permutations.identity])
+        return type(self)(
+            self.degree, [sparse.csc_array(whole_where_near(g)) for g in generators], (), self._precision
+        )
 
     @property
     def _is_listable(self) -> bool:
-        return self._words is not None
+        return self._regular is not None
 
     @property
     def order(self) -> int | float:
         if self._algebra:
             return math.inf
-        if self._words is None:
-            raise ValueError(
-                f"these matrices generate over {LARGEST_LISTED:,} elements, and floats cannot tell "
-                "whether there are finitely many."
-            )
-        return 1 + len(self._words)
+        return len(self._regular.points) if self._regular else self._permutations.order
 
     @cached_property
     def _elements(self) -> list[Floats]:
         require_entries(int(self.order) * self.degree**2, "listing this group", "use fewer dimensions")
         found = [self.identity]
-        for index, earlier in self._words or ():
+        for index, earlier in self._regular.words if self._regular else ():
             found.append(self._generators[index] @ found[earlier])
         return found
 
@@ -157,6 +221,10 @@ class MatrixGroup(CompactGroup):
             return False
         pairs = zip(self._generators + self._algebra, other._generators + other._algebra, strict=True)
         return all(abs(a - b).max() <= Precision().noise * abs(a).max() for a, b in pairs)
+
+    @property
+    def _generators_text(self) -> str:
+        return ", ".join(str((g.toarray().round(4) + 0.0).tolist()) for g in self._generators)
 
     @property
     def _sizes(self) -> tuple[int, int, int]:

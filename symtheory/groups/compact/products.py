@@ -13,8 +13,9 @@ from scipy import sparse
 
 from symtheory._core.checks import require_degree
 from symtheory._core.types import Floats, Sparse
-from symtheory.groups.compact_group import TYPED_DEFECT, CompactGroup, Element, Precision
+from symtheory.groups.compact_group import CompactGroup, Element, Precision
 from symtheory.groups.permutations.permutation_group import Group
+from symtheory.groups.points.point_group import PointGroup
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,8 +86,8 @@ class ProductGroup(CompactGroup):
 
     def _label(self, elements: Floats, algebra: Floats) -> str:
         count, generators = len(self.left._mixing_elements), len(self.left.algebra)
-        left = _factor_label(self.left, elements[:count], algebra[:generators])
-        right = _factor_label(self.right, elements[count:], algebra[generators:])
+        left = self.left._label(elements[:count], algebra[:generators]) if self.left._has_labels else ""
+        right = self.right._label(elements[count:], algebra[generators:]) if self.right._has_labels else ""
         return f"{left} x {right}"
 
     def _has_generators_of(self, other: CompactGroup) -> bool:
@@ -157,13 +158,7 @@ class OuterProduct(ProductGroup):
 
 def _factor_text(G: CompactGroup) -> str:
     """Return a factor's notation, with the fixed nodes at the end written out, since cycles do not show them."""
+    if isinstance(G, PointGroup):
+        return f"point({G})"
     text = G._full_text if isinstance(G, Group) else str(G)
     return f"({text})" if " " in text else text
-
-
-def _factor_label(G: CompactGroup, elements: Floats, algebra: Floats) -> str:
-    if G._has_labels:
-        return G._label(elements, algebra)
-    change = np.concatenate([elements - np.eye(elements.shape[1]), algebra])
-    is_trivial = np.abs(change).max(initial=0) <= TYPED_DEFECT
-    return "trivial" if is_trivial else "nontrivial"

@@ -13,6 +13,8 @@ import numpy as np
 
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Ints
+from symtheory.groups.compact_group import Element
+from symtheory.groups.finite import FiniteGroup, require_finite
 from symtheory.groups.permutations.action import (
     Action,
     Move,
@@ -20,18 +22,21 @@ from symtheory.groups.permutations.action import (
     components,
     cycle_leaders,
     element_order,
-    image_list,
     joined,
 )
 from symtheory.groups.permutations.listing import Listing
-from symtheory.groups.permutations.permutation_group import Group, require_group
+from symtheory.groups.permutations.permutation_group import Group
 from symtheory.groups.permutations.structures.factors import direct_factors
 from symtheory.groups.permutations.structures.schreier_sims import Chain
+from symtheory.groups.points.point_group import PointGroup, element_name
 
 MAX_LISTED_ORDER = 2_000_000
 MAX_CLASSES = 2000
 MAX_SYMMETRIC_DEGREE = 25  # S25 has 1,958 classes
 _SLOW_TO_LIST = 20_000
+
+Shape = tuple[int, ...]
+"""A partition, with its largest part first."""
 
 
 class Classes(ABC):
@@ -60,11 +65,24 @@ class CycleTypes(Classes):
         return self._index[tuple(sorted(lengths[lengths > 0].tolist(), reverse=True))]
 
 
-def partitions(n: int, largest: int | None = None) -> Iterator[tuple[int, ...]]:
+def partitions(n: int, largest: int | None = None) -> Iterator[Shape]:
     if not n:
         yield ()
     for first in range(min(n, largest or n), 0, -1):
         yield from ((first, *rest) for rest in partitions(n - first, first))
+
+
+def without_strips(shape: Shape, length: int) -> Iterator[tuple[Shape, int]]:
+    """Yield what is left of a shape without each border strip of this length, and the strip's sign.
+
+    Removing one lowers one hook length of the first column by `length`.
+    """
+    hooks = [part + len(shape) - 1 - i for i, part in enumerate(shape)]
+    for hook in hooks:
+        if hook >= length and hook - length not in hooks:
+            lowered = sorted((h - length if h == hook else h for h in hooks), reverse=True)
+            parts = (h - (len(shape) - 1 - i) for i, h in enumerate(lowered))
+            yield tuple(part for part in parts if part), (-1) ** sum(hook - length < h < hook for h in hooks)
 
 
 class ListedClasses(Classes):
@@ -105,7 +123,7 @@ class _Class:
 class ConjugacyClasses:
     """The classes of a group, by the order of their elements and then by size. The identity is first."""
 
-    group: Group
+    group: FiniteGroup
     _factors: tuple[tuple[Ints, Classes], ...]
 
     @cached_property
@@ -113,7 +131,7 @@ class ConjugacyClasses:
         """The classes before sorting: one for each choice of a class from every factor."""
         found = []
         for choice in product(*(range(len(classes.sizes)) for _, classes in self._factors)):
-            g, size = np.arange(self.group.degree), 1
+            g, size = self.group._permutations.identity, 1
             for (points, classes), index in zip(self._factors, choice, strict=True):
                 g[points] = points[classes.representatives[index]]
                 size *= classes.sizes[index]
@@ -136,24 +154,35 @@ class ConjugacyClasses:
         return [self._unsorted[i].size for i in self._sorting]
 
     @property
-    def representatives(self) -> list[list[int]]:
-        return [self._unsorted[i].representative.tolist() for i in self._sorting]
+    def representatives(self) -> list[Any]:
+        """One element of each class: an image list, or a matrix."""
+        return [g.tolist() for g in self._elements]
+
+    @property
+    def _members(self) -> list[Ints]:
+        return [self._unsorted[i].representative for i in self._sorting]
+
+    @property
+    def _elements(self) -> list[Element]:
+        return list(map(self.group._element_at, self._members))
 
     @property
     def names(self) -> list[str]:
-        """The classes' names as in the ATLAS: the elements' order and a letter, such as 1a, 2a, 2b."""
+        """The classes' names: as in the ATLAS, such as 1a, 2a, 2b, and for a point group such as E, C3, S4 and m."""
+        if isinstance(self.group, PointGroup):
+            return lettered(list(map(element_name, self._elements)))
         return lettered(list(map(str, self.orders)), always=True)
 
     def index(self, element: Any) -> int:
         """The class of an element."""
-        if element not in self.group:
-            raise ValueError(
-                f"{Move.of(image_list(element, 'element'))} is not an element of {self.group!r}."
-            )
-        return self._index_of_member(image_list(element, "element"))
+        g = self.group._permutation_of(self.group._read(element))
+        if not self.group._permutations.has(g):
+            shown = Move.of(g) if isinstance(self.group, Group) else "this matrix"
+            raise ValueError(f"{shown} is not an element of {self.group!r}.")
+        return self._index_of_member(g)
 
     def _index_of_member(self, g: Ints) -> int:
-        """`index` without the checks, for an array that is known to be in the group."""
+        """`index` without the checks, for a permutation that is known to be in the group."""
         number = 0
         for points, classes in self._factors:
             number = number * len(classes.sizes) + classes.index(np.searchsorted(points, g[points]))
@@ -166,7 +195,7 @@ class ConjugacyClasses:
         return f"<{len(self)} conjugacy classes of {self.group!r}>"
 
 
-def conjugacy_classes(group: Group) -> ConjugacyClasses:
+def conjugacy_classes(group: FiniteGroup) -> ConjugacyClasses:
     """The conjugacy classes, up to 2,000 of them.
 
     Each direct factor must be a symmetric group on its nodes, or have an order of at most 2,000,000.
@@ -175,17 +204,17 @@ def conjugacy_classes(group: Group) -> ConjugacyClasses:
     >>> conjugacy_classes(group("S4")).sizes
     [1, 3, 6, 8, 6]
     """
-    return _remembered_classes(require_group(group, "group"), group._action)
+    return _remembered_classes(require_finite(group, "group"), group._permutations._action)
 
 
 @lru_cache(maxsize=8)
-def _remembered_classes(group: Group, generators: Action) -> ConjugacyClasses:
+def _remembered_classes(group: FiniteGroup, generators: Action) -> ConjugacyClasses:
     """Cache the classes. The generators are part of the key, since equal groups may list them in other orders."""
     parts, count = [], 1
-    for points, factor in direct_factors(group, least_order=_SLOW_TO_LIST):
+    for points, factor in direct_factors(group._permutations, least_order=_SLOW_TO_LIST):
         parts.append((points, _classes_of(factor)))
         _require_few(count := count * len(parts[-1][1].sizes))
-    require_entries(count * group.degree, "writing out the classes", "use fewer nodes")
+    require_entries(count * generators.degree, "writing out the classes", "use fewer nodes")
     return ConjugacyClasses(group, tuple(parts))
 
 

@@ -193,6 +193,21 @@ class Group(CompactGroup):
     def _element_of(self, matrix: Sparse) -> Ints:
         return np.ravel(matrix.argmax(axis=0)).astype(np.intp)
 
+    # A finite group of matrices has these four too, by which it shares the algorithms for permutations.
+
+    @property
+    def _permutations(self) -> Group:
+        return self
+
+    def _permutation_of(self, g: Ints) -> Ints:
+        return g
+
+    def _element_at(self, permutation: Ints) -> Ints:
+        return permutation
+
+    def _subgroup(self, permutations: Group) -> Group:
+        return permutations if self.nodes is None else permutations.named(self.nodes)
+
     def _determinant(self, g: Ints) -> int:
         return -1 if is_odd(g) else 1
 

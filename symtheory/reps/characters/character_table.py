@@ -1,19 +1,22 @@
 """The character table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import numpy as np
 
-from symtheory._core.types import Array
-from symtheory.groups import Group
-from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes
+from symtheory._core.types import Array, Floats, Ints
+from symtheory.groups.finite import FiniteGroup
+from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes, lettered
+from symtheory.groups.points.point_group import PointGroup
 from symtheory.reps.characters.class_functions import ClassFunction, character
-from symtheory.reps.characters.cyclotomic import to_sympy
 from symtheory.reps.characters.irreducible_characters import irreducibles
+from symtheory.reps.cyclotomic import to_sympy
 from symtheory.reps.representation import Representation
+
+TRIVIAL = "trivial"
 
 _LARGEST_IN_FLOATS = 1e8  # up to this degree, rounding cannot move a multiplicity to another whole number
 _MOST_SHOWN = 40  # classes; a browser would hang on a larger table
@@ -42,8 +45,44 @@ class CharacterTable:
 
     @cached_property
     def _indicators(self) -> list[int]:
-        squares = [self.classes._index_of_member(np.array(g)[g]) for g in self.classes.representatives]
+        squares = [self.classes._index_of_member(g[g]) for g in self.classes._members]
         return _whole(self._approximate[:, squares] @ self._weights)
+
+    @property
+    def labels(self) -> list[str]:
+        """The label of the real irreducible that holds each character, as `decompose` and `irreducible` know it.
+
+        Two conjugate characters share one. It is the real dimension and a letter, or a point group's Mulliken symbol.
+        """
+        return [self._real_labels[index] for index in self._real_rows[1]]
+
+    @cached_property
+    def _real_rows(self) -> tuple[Ints, Ints]:
+        """The first row of each real irreducible, and the real irreducible of each row."""
+        partners = np.arange(len(self))
+        unreal = np.flatnonzero(np.equal(self._indicators, 0))
+        values = self._approximate[unreal]
+        partners[unreal] = (
+            unreal[((values * self._weights) @ values.T).real.argmax(axis=1)] if len(unreal) else []
+        )
+        return np.unique(np.minimum(partners, np.arange(len(self))), return_inverse=True)
+
+    @cached_property
+    def _real_characters(self) -> Floats:
+        rows = self._real_rows[0]
+        return np.asarray(
+            self._approximate[rows].real * np.where(np.equal(self._indicators, 1), 1, 2)[rows, None]
+        )
+
+    @cached_property
+    def _real_labels(self) -> list[str]:
+        G, characters = self.classes.group, self._real_characters
+        if isinstance(G, PointGroup):
+            return G.mulliken_symbols(lambda g: characters[:, self.classes.index(g)])
+        dimensions = (
+            self._values[row, 0] * (1 if self._indicators[row] == 1 else 2) for row in self._real_rows[0][1:]
+        )
+        return [TRIVIAL, *lettered(list(map(str, dimensions)), always=True)]
 
     @property
     def matrix(self) -> Any:
@@ -56,7 +95,7 @@ class CharacterTable:
     def _weights(self) -> Array:
         return np.array([size / self.classes.group.order for size in self.class_sizes])
 
-    def multiplicities(self, phi: Representation | Group | ClassFunction) -> list[int]:
+    def multiplicities(self, phi: Representation | FiniteGroup | ClassFunction) -> list[int]:
         """How often each irreducible occurs in a representation, or in a sum of characters."""
         chi = phi if isinstance(phi, ClassFunction) else character(phi)
         approximate = np.array(chi._values_on(self.classes), dtype=complex)
@@ -80,17 +119,20 @@ class CharacterTable:
         """An `array` environment, for use in mathematics mode."""
         from symtheory.reps.characters.table_text import latex_characters
 
-        rows = [(rf"\chi_{{{i + 1}}}", row) for i, row in enumerate(self._values)]
+        names = (rf"\chi_{{{i}}} \; (\mathrm{{{label}}})" for i, label in enumerate(self.labels, 1))
+        rows = list(zip(names, self._values, strict=True))
         return latex_characters(self.classes, rows, self.indicators)
 
     def _repr_latex_(self) -> str | None:
         return f"$${self.latex()}$$" if len(self) <= _MOST_SHOWN else None
 
-    def text(self, width: int = 100, phi: Representation | Group | None = None) -> str:
+    def text(self, width: int = 100, phi: Representation | FiniteGroup | None = None) -> str:
         """Format the table for a terminal of this width. With `phi`, a column shows its multiplicities."""
         from symtheory.reps.characters.table_text import text_table
 
-        margins = {"ind": self.indicators} | ({} if phi is None else {"mult": self.multiplicities(phi)})
+        margins: dict[str, Sequence[object]] = {"label": self.labels, "ind": self.indicators}
+        if phi is not None:
+            margins["mult"] = self.multiplicities(phi)
         return text_table(self.classes, self._values, margins, width)
 
     def __str__(self) -> str:
@@ -104,19 +146,23 @@ class CharacterTable:
         )
 
 
-def character_table(group: Group) -> CharacterTable:
+def character_table(group: FiniteGroup) -> CharacterTable:
     """The exact character table, within the limits of `conjugacy_classes`.
 
     >>> from symtheory import group
     >>> character_table(group("S3"))
-         class  1a  2a  3a
-          size   1   3   2
-           ind
-    χ1       1   1   1   1
-    χ2       1   1  -1   1
-    χ3       1   2   0  -1
+                  class  1a  2a  3a
+                   size   1   3   2
+           label    ind
+    χ1   trivial      1   1   1   1
+    χ2        1a      1   1  -1   1
+    χ3        2a      1   2   0  -1
     """
-    classes = conjugacy_classes(group)
+    return _remembered_table(conjugacy_classes(group))
+
+
+@lru_cache(maxsize=4)
+def _remembered_table(classes: ConjugacyClasses) -> CharacterTable:
     factors = [irreducibles(factor) for _, factor in classes._factors] or [np.ones((1, 1), dtype=object)]
     values = reduce(np.kron, factors)[:, list(classes._sorting)]
     approximate = reduce(np.kron, (table.astype(complex) for table in factors))[:, list(classes._sorting)]

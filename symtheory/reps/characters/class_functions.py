@@ -8,15 +8,11 @@ from fractions import Fraction
 from numbers import Integral, Rational
 from typing import Any
 
-import numpy as np
-
-from symtheory._core.types import Ints
-from symtheory.groups import Group
+from symtheory.groups.finite import FiniteGroup, require_finite
 from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes
-from symtheory.groups.permutations.permutation_group import require_group
-from symtheory.reps import matrices
-from symtheory.reps.characters.cyclotomic import Cyclotomic, Number, number, terms_of, to_sympy
+from symtheory.reps.cyclotomic import Cyclotomic, Number, number, terms_of, to_sympy
 from symtheory.reps.representation import Representation, as_representation
+from symtheory.reps.rules.traces import exact_traces
 
 
 class ClassFunction:
@@ -30,7 +26,7 @@ class ClassFunction:
     ([4, 0, 2, 1, 0], 2, 3)
     """
 
-    def __init__(self, group: Group, values: Iterable[Any]) -> None:
+    def __init__(self, group: FiniteGroup, values: Iterable[Any]) -> None:
         self._classes, self._values = conjugacy_classes(group), tuple(map(_exact, values))
         if len(self._values) != len(self._classes):
             raise ValueError(
@@ -55,7 +51,8 @@ class ClassFunction:
             return list(self._values)
         if classes.group != self._classes.group:
             raise ValueError("the class functions belong to different groups; restrict one first.")
-        return [self._values[self._classes._index_of_member(np.array(g))] for g in classes.representatives]
+        members = map(self._classes.group._permutation_of, classes._elements)
+        return [self._values[self._classes._index_of_member(g)] for g in members]
 
     def _aligned(self, other: Any) -> list[Number]:
         """The values of another class function, or of a constant, on these classes."""
@@ -83,7 +80,7 @@ class ClassFunction:
     def conjugate(self) -> ClassFunction:
         return self._with(value.conjugate() for value in self._values)
 
-    def restrict(self, subgroup: Group) -> ClassFunction:
+    def restrict(self, subgroup: FiniteGroup) -> ClassFunction:
         representatives = conjugacy_classes(subgroup).representatives
         return ClassFunction(subgroup, (self._values[self._classes.index(g)] for g in representatives))
 
@@ -95,7 +92,7 @@ class ClassFunction:
             for p, size in zip(products, self._classes.sizes, strict=True)
             for x, c in terms_of(p)
         )
-        return to_sympy(number(terms) * Fraction(1, self._classes.group.order))
+        return to_sympy(number(terms) * Fraction(1, sum(self._classes.sizes)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ClassFunction):
@@ -115,20 +112,12 @@ class ClassFunction:
         return f"$${latex_characters(self._classes, [('f', self._values)])}$$"
 
 
-def character(phi: Representation | Group) -> ClassFunction:
+def character(phi: Representation | FiniteGroup) -> ClassFunction:
     """χ_φ, with exact values even where the matrices hold floats."""
     phi = as_representation(phi, "phi")
-    G = require_group(phi.group, "the group")
-    classes = conjugacy_classes(G)
-    pairs = zip(classes.representatives, classes.orders, strict=True)
-    return ClassFunction(G, (_trace(phi, np.array(g), order) for g, order in pairs))
-
-
-def _trace(phi: Representation, g: Ints, order: int) -> Number:
-    if phi._points is not None:
-        return round(matrices.numeric(phi._matrix_at(g)).trace())  # type: ignore[no-any-return]
-    turns = np.angle(np.linalg.eigvals(matrices.dense(phi._matrix_at(g)))) / (2 * np.pi)
-    return number((Fraction(round(turn * order), order), 1) for turn in turns.tolist())
+    classes = conjugacy_classes(require_finite(phi.group, "the group"))
+    pairs = zip(classes._elements, classes.orders, strict=True)
+    return ClassFunction(classes.group, (exact_traces(g, order, number)(phi._rule) for g, order in pairs))
 
 
 def _exact(value: Any) -> Number:
@@ -137,5 +126,5 @@ def _exact(value: Any) -> Number:
     if isinstance(value, Integral):
         return int(value)
     if isinstance(value, Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
+        return number([(Fraction(0), Fraction(int(value.numerator), int(value.denominator)))])
     raise TypeError(f"{reprlib.repr(value)} is no value for a class function; pass integers or fractions.")

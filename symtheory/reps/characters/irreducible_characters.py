@@ -8,8 +8,14 @@ from scipy import sparse
 
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.groups.permutations.action import element_order
-from symtheory.groups.permutations.conjugacy import Classes, CycleTypes, ListedClasses, partitions
-from symtheory.reps.characters.cyclotomic import number
+from symtheory.groups.permutations.conjugacy import (
+    Classes,
+    CycleTypes,
+    ListedClasses,
+    partitions,
+    without_strips,
+)
+from symtheory.reps.cyclotomic import number
 
 _WHOLE = 1e-3  # a count this far from a whole number is more than rounding
 _DISTINCT = 1e-7  # with closer eigenvalues, the eigenvectors would keep under nine digits
@@ -32,17 +38,13 @@ def _symmetric(classes: CycleTypes) -> Array:
 
     @cache
     def strips(n: int, length: int) -> Sparse:
-        """±1 for each way to remove a border strip: it lowers one first-column hook length by `length`."""
+        """±1 for each way to remove a border strip."""
         rows, columns, signs = [], [], []
         for shape, row in shapes(n).items():
-            hooks = [part + len(shape) - 1 - i for i, part in enumerate(shape)]
-            for hook in hooks:
-                if hook >= length and hook - length not in hooks:
-                    lowered = sorted((h - length if h == hook else h for h in hooks), reverse=True)
-                    parts = (h - (len(shape) - 1 - i) for i, h in enumerate(lowered))
-                    rows.append(row)
-                    columns.append(shapes(n - length)[tuple(part for part in parts if part)])
-                    signs.append((-1) ** sum(hook - length < h < hook for h in hooks))
+            for rest, sign in without_strips(shape, length):
+                rows.append(row)
+                columns.append(shapes(n - length)[rest])
+                signs.append(sign)
         return sparse.csr_array((signs, (rows, columns)), (len(shapes(n)), len(shapes(n - length))), np.int64)
 
     @cache

@@ -6,10 +6,12 @@ import sympy
 
 from symtheory._core.types import Array
 from symtheory.groups.permutations.conjugacy import ConjugacyClasses, lettered
-from symtheory.reps.characters.cyclotomic import Cyclotomic, Number, to_sympy
+from symtheory.reps.cyclotomic import Cyclotomic, Number, to_sympy
 
 
-def text_table(classes: ConjugacyClasses, values: Array, margins: dict[str, list[int]], width: int) -> str:
+def text_table(
+    classes: ConjugacyClasses, values: Array, margins: dict[str, Sequence[object]], width: int
+) -> str:
     """Format a table as text. Irrational entries get letters, and columns that do not fit follow as a block."""
     irrational = list(dict.fromkeys(value for value in values.flat if isinstance(value, Cyclotomic)))
     letters = iter(lettered([""] * len(irrational), always=True))

@@ -2,11 +2,9 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -31,7 +29,14 @@ class Component:
     dimension: int
     imaginary_units: tuple[Sparse, ...] = ()
     is_trivial: bool = False
-    label: str = ""
+    name: str = ""
+    """What is known without a character: the weights of a classical group, or a letter within a permutation action."""
+    labeller: Callable[[], str] | None = None
+
+    @property
+    def label(self) -> str:
+        """The irreducible's label. It may take a character table, so it is found only on request."""
+        return self.labeller() if self.labeller else self.name
 
     @property
     def multiplicity(self) -> int:
@@ -136,37 +141,12 @@ def in_each_copy(embedding: Sparse, change: Sparse) -> Sparse:
     return sparse.csc_array(embedding @ blocks)
 
 
-def labelled(components: Sequence[Component]) -> list[Component]:
-    """The components, each with a label of its own, in the order of dimension, type, label and multiplicity."""
-    return [component for _, component in numbered_labels(components)]
-
-
-def numbered_labels(components: Sequence[Component]) -> list[tuple[int, Component]]:
-    """Return what `labelled` does, each component with its index in the given list.
-
-    One without a label is called by its dimension and a letter, as in "3a". Repeated labels get a letter too.
-    """
+def in_standard_order(components: Sequence[Component]) -> list[int]:
+    """Return the components' indices in the order of dimension, type, weights and multiplicity."""
 
     def position(index: int) -> tuple[Any, ...]:
         part = components[index]
-        numbers = [float(number) for number in re.findall(r"(?<==)[0-9.]+", part.label)]
-        return part.dimension, len(part.imaginary_units), numbers, "odd" in part.label, part.multiplicity
+        numbers = [float(number) for number in re.findall(r"(?<==)[0-9.]+", part.name)]
+        return part.dimension, len(part.imaginary_units), numbers, "odd" in part.name, part.multiplicity
 
-    totals, seen = Counter(part.label for part in components), Counter[str]()
-    named = []
-    for index in sorted(range(len(components)), key=position):
-        part = components[index]
-        if part.is_trivial and not part.label:
-            part = replace(part, label="trivial")
-        elif not part.label or totals[part.label] > 1:
-            stem = f"{part.label} " if part.label else str(part.dimension)
-            part = replace(part, label=stem + _letters(seen[stem]))
-            seen[stem] += 1
-        named.append((index, part))
-    return named
-
-
-def _letters(index: int) -> str:
-    """Return the entry at this index of a, b, ..., z, aa, ab, ..."""
-    rounds, letter = divmod(index, len(ascii_lowercase))
-    return (_letters(rounds - 1) if rounds else "") + ascii_lowercase[letter]
+    return sorted(range(len(components)), key=position)

@@ -1,10 +1,12 @@
 """The real isotypic decomposition."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
 from symtheory._core.checks import require_entries
+from symtheory._core.display import html_table
 from symtheory._core.types import Floats
 from symtheory.groups import CompactGroup
 from symtheory.reps.decomposition.components import Component, SharedComponent
@@ -17,7 +19,6 @@ class Decomposition:
     """A representation as a sum of real irreducibles, ordered by dimension, type and multiplicity."""
 
     components: tuple[Component, ...]
-    _shows_labels: bool = False
 
     @property
     def change_of_basis(self) -> Floats:
@@ -37,28 +38,33 @@ class Decomposition:
         return sum(SharedComponent(part, part).rank for part in self.components)
 
     def __str__(self) -> str:
-        lines = ["dimension  type          multiplicity"]
-        lines += [f"{part.dimension:9}  {part.type:12}  {part.multiplicity:12}" for part in self.components]
-        if self._shows_labels:
-            labels = ["label", *self.multiplicities]
-            lines = [f"{line}  {label}" for line, label in zip(lines, labels, strict=True)]
-        return "\n".join(lines)
+        rows = (
+            f"{part.dimension:9}  {part.type:12}  {part.multiplicity:12}  {part.label}"
+            for part in self.components
+        )
+        return "\n".join(["dimension  type          multiplicity  label", *rows])
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        columns = ["label", "dimension", "type", "multiplicity"]
+        return html_table(pd.DataFrame(map(attrgetter(*columns), self.components), columns=columns))
 
 
 def decompose(phi: Representation | CompactGroup) -> Decomposition:
     """Split a representation into real irreducibles.
 
-    Those of the classical groups carry their usual labels. Others are called "trivial", or by their
-    dimension and a letter, which is the same in every run but may differ between two representations.
+    Those of the classical groups carry their usual labels. Those of a finite group have the labels of its character
+    table. An irreducible has the same label in every representation of its group.
 
     >>> from symtheory import O, group
     >>> print(decompose(group("S100 x C3")))
-    dimension  type          multiplicity
-            1  real                     2
-            2  complex                  1
-           99  real                     1
+    dimension  type          multiplicity  label
+            1  real                     2  trivial
+            2  complex                  1  2a
+           99  real                     1  99a
     >>> decompose(Representation(O(3)).tensor(O(3))).multiplicities
     {'l=0 even': 1, 'l=1 even': 1, 'l=2 even': 1}
     """
     Q = Projection(as_representation(phi, "phi"))
-    return Decomposition(tuple(part.on_inputs for part in Q.components), Q.group._has_labels)
+    return Decomposition(tuple(part.on_inputs for part in Q.components))

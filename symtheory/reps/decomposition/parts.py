@@ -44,7 +44,9 @@ class Part:
 
     def as_component(self) -> Component:
         own = self.irreducible
-        return Component(self.embedding, own.dimension, own.imaginary_units, own.is_trivial, own.label)
+        return Component(
+            self.embedding, own.dimension, own.imaginary_units, own.is_trivial, own.label or own.name
+        )
 
 
 def parts_of(rule: Rule) -> list[Part]:
@@ -154,10 +156,14 @@ def _outer_matrices(left: Irreducible, right: Irreducible) -> list[Sparse]:
 
 def _of_blocks(rule: Rule) -> Iterator[Part]:
     """Split each set of coordinates that the matrices keep. Equal blocks, such as one for each node, split once."""
+    by_size = cells_by_size(coordinate_blocks(rule))
+    for blocks in by_size:
+        _require_block(
+            blocks.shape[1], (len(rule.group._mixing_elements) + len(rule.group.algebra)) * len(blocks)
+        )
     stack = _stacked(rule)
-    for blocks in cells_by_size(coordinate_blocks(rule)):
+    for blocks in by_size:
         size = blocks.shape[1]
-        _require_block(size, len(stack) * len(blocks))
         dense = np.zeros((len(blocks), len(stack), size, size))
         for index, matrix in enumerate(stack):
             entries = matrix[blocks.ravel()][:, blocks.ravel()].tocoo()
@@ -180,7 +186,7 @@ def _of_dense(group: CompactGroup, stack: Floats) -> list[Part]:
 def _part(group: CompactGroup, component: Component, write: Callable[[], Iterable[Sparse]]) -> Part:
     """Make a part of a component. `write` gives the matrices of the space that the component lies in."""
     own = partial(_on_first_copy, component, write)
-    irreducible = Irreducible(group, component.dimension, component.imaginary_units, own, component.label)
+    irreducible = Irreducible(group, component.dimension, component.imaginary_units, own, component.name)
     return Part(irreducible, component.multiplicity, component.embedding.copy)
 
 

@@ -7,10 +7,14 @@ from scipy import sparse
 
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.groups.permutations.conjugacy import lettered
 from symtheory.groups.permutations.orbitals import orbitals
-from symtheory.reps.decomposition.components import Component, labelled
+from symtheory.reps.decomposition.components import Component, in_standard_order
 from symtheory.reps.decomposition.splitting import split_exactly
 from symtheory.reps.decomposition.wavelets import cluster_components
+from symtheory.reps.matrices import COUNT_INSTEAD
+from symtheory.reps.rules.combined import Tensor, without_channels
+from symtheory.reps.rules.powers import Power
 from symtheory.reps.rules.rule import Natural, Points, Rule
 
 
@@ -56,13 +60,20 @@ def invariant_vectors(points: Points) -> Sparse:
 
 
 def permuted_components(rule: Rule) -> list[Component]:
-    """The labelled components of a rule that has `points`."""
+    """The named components of a rule that has `points`."""
     if "components" not in rule.results:
-        rule.results["components"] = labelled(_components(rule))
+        found = _components(rule)
+        found = [found[index] for index in in_standard_order(found)]
+        names = iter(lettered([str(part.dimension) for part in found if not part.is_trivial], always=True))
+        rule.results["components"] = [
+            replace(part, name="trivial" if part.is_trivial else next(names)) for part in found
+        ]
     return list(rule.results["components"])
 
 
 def _components(rule: Rule) -> list[Component]:
+    if isinstance(rule, Tensor | Power) and not without_channels(rule)[0].is_natural:
+        require_entries(rule.dimension**2, "the change of basis", COUNT_INSTEAD)
     points = rule.points
     assert points is not None
     fixes_all = not points.signed and points.action.orbit_count == rule.dimension

@@ -10,7 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.types import Array, Floats, Ints, Sparse
-from symtheory.reps.decomposition.components import Component, SharedComponent, in_each_copy, numbered_labels
+from symtheory.reps.decomposition.components import (
+    Component,
+    SharedComponent,
+    in_each_copy,
+    in_standard_order,
+)
 from symtheory.reps.decomposition.parts import Part, parts_of
 from symtheory.reps.projection.method import (
     BasisMaps,
@@ -60,14 +65,13 @@ class IsotypicBlocks(Method):
 
     @cached_property
     def components(self) -> tuple[SharedComponent, ...]:
-        # Labels come from all of φ's parts, so that they do not depend on ψ.
         parts = parts_of(self._phi)
-        shared = []
-        for index, component in numbered_labels([part.as_component() for part in parts]):
+        inputs, shared = [part.as_component() for part in parts], []
+        for index in in_standard_order(inputs):
             if match := self._matches.get(parts[index]):
                 other, change = match
                 embedding = other.embedding if change is None else in_each_copy(other.embedding, change)
-                shared.append(SharedComponent(component, replace(component, embedding=embedding)))
+                shared.append(SharedComponent(inputs[index], replace(inputs[index], embedding=embedding)))
         return tuple(shared)
 
     @cached_property

@@ -16,7 +16,7 @@ from symtheory.reps.decomposition.components import (
     Component,
     SharedComponent,
     in_each_copy,
-    numbered_labels,
+    in_standard_order,
     paired,
 )
 from symtheory.reps.decomposition.splitting import split_product
@@ -36,7 +36,7 @@ class Kronecker(Method):
     def rank(self) -> int:
         return self._left.rank * self._right.rank
 
-    def _label(self, left: str, right: str) -> str:
+    def _name(self, left: str, right: str) -> str:
         return f"{left} x {right}"
 
     @cached_property
@@ -45,13 +45,12 @@ class Kronecker(Method):
         for left, right in product(self._left.components, self._right.components):
             for piece in split_product(left.on_inputs, right.on_inputs):
                 is_trivial = left.is_trivial and right.is_trivial
-                piece = replace(piece, is_trivial=is_trivial, label=self._label(left.label, right.label))
+                piece = replace(
+                    piece, is_trivial=is_trivial, name=self._name(left.on_inputs.name, right.on_inputs.name)
+                )
                 inputs.append(_in_each_pair(piece, left.on_inputs, right.on_inputs))
                 outputs.append(_in_each_pair(piece, left.on_outputs, right.on_outputs))
-        return tuple(
-            SharedComponent(part, replace(outputs[index], label=part.label))
-            for index, part in numbered_labels(inputs)
-        )
+        return tuple(SharedComponent(inputs[index], outputs[index]) for index in in_standard_order(inputs))
 
     @property
     def basis(self) -> Sparse:
@@ -119,7 +118,7 @@ class Channels(Kronecker):
     def __init__(self, method: Method, in_channels: int, out_channels: int) -> None:
         super().__init__(method, Unconstrained((in_channels, out_channels)))
 
-    def _label(self, left: str, right: str) -> str:
+    def _name(self, left: str, right: str) -> str:
         return left
 
     def project(self, maps: Floats) -> Floats:

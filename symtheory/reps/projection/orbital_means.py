@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.decomposition.components import Component, SharedComponent
 from symtheory.reps.decomposition.permuted import orbital_basis, permuted_components, signed_orbitals
 from symtheory.reps.decomposition.splitting import ATTEMPTS, isometries
+from symtheory.reps.matrices import COUNT_INSTEAD
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite, sympified
 from symtheory.reps.projection.threads import in_batches
 from symtheory.reps.rules.rule import Natural, Rule, cells_by_size, coordinate_blocks
@@ -30,6 +32,7 @@ class Orbitals(Method):
 
     @cached_property
     def _orbitals(self) -> tuple[Ints, Ints | None]:
+        require_entries(self.shape[0] * self.shape[1], "labelling the index pairs", COUNT_INSTEAD)
         assert self._phi.points is not None
         assert self._psi.points is not None
         return signed_orbitals(self._phi.points, self._psi.points)

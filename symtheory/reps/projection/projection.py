@@ -2,30 +2,55 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from symtheory._core.backends import Backend, backend_of
-from symtheory._core.checks import is_instance, real_array, require_entries
+from symtheory._core.checks import MAX_DEGREE, TooLargeError, is_instance, real_array, require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.columns.frames import labels_of, values_of
 from symtheory.columns.layout import Layout, has_names
 from symtheory.columns.names import are_named
 from symtheory.groups import CompactGroup, trivial
-from symtheory.reps.decomposition.components import SharedComponent
+from symtheory.reps.counting.means import linear_maps
+from symtheory.reps.decomposition.components import Component, SharedComponent
 from symtheory.reps.decomposition.permuted import signed_orbitals
+from symtheory.reps.matrices import require_size
 from symtheory.reps.projection.choice import method_for
 from symtheory.reps.projection.kronecker import Channels
 from symtheory.reps.projection.method import BasisMaps, Method, sympified
 from symtheory.reps.representation import Representation, as_representation, on_same_generators
 from symtheory.reps.rules import saving
 from symtheory.reps.rules.from_matrices import generated
+from symtheory.reps.rules.powers import has_products
+from symtheory.reps.rules.rule import Rule
 
+_SMALL_MAPS = 256  # entries; up to here, finding the maps is about as quick as a sum over the classes
 _OVERFLOW = "the sums of W's entries overflow; scale it down."
+
+
+@dataclass(frozen=True)
+class _Labels:
+    """The labels of some components, which are all found when the first is asked for."""
+
+    rule: Rule
+    components: list[Component]
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        from symtheory.reps.characters.labels import labels_of
+
+        return labels_of(self.rule, self.components)
+
+    def at(self, index: int) -> str:
+        return self._labels[index]
 
 
 class Projection:
@@ -115,15 +140,35 @@ class Projection:
     def _is_exact(self) -> bool:
         return self._phi._is_exact and self._psi._is_exact
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """The dimension of the equivariant maps, (χ_ψ|χ_φ)."""
-        return self.method.rank
+        phi, psi = self._phi._rule, self._psi._rule
+        if math.prod(self.shape) <= _SMALL_MAPS or not (has_products(phi) or has_products(psi)):
+            return self.method.rank
+        try:
+            return linear_maps(phi, psi)
+        except TooLargeError as refusal:
+            with suppress(TooLargeError):
+                if max(self.shape) <= MAX_DEGREE:
+                    return self.method.rank
+            raise TooLargeError(f"{refusal}; use a lower degree, or a smaller group.") from None
 
-    @property
+    @cached_property
     def components(self) -> tuple[SharedComponent, ...]:
         """The irreducibles that φ and ψ share: the blocks of Q's range. They are computed once."""
-        return self.method.components
+        require_size(max(self.shape))
+        labels = _Labels(self._phi._rule, [part.on_inputs for part in self.method.components])
+        shared = []
+        for index, part in enumerate(self.method.components):
+            inputs = replace(part.on_inputs, labeller=partial(labels.at, index))
+            is_square = part.on_outputs is part.on_inputs
+            shared.append(
+                SharedComponent(
+                    inputs, inputs if is_square else replace(part.on_outputs, labeller=inputs.labeller)
+                )
+            )
+        return tuple(shared)
 
     @property
     def basis(self) -> Sparse:
@@ -295,10 +340,13 @@ def character_inner_product(
 ) -> int:
     """(χ_ψ|χ_φ) = mean over g of χ_ψ(g) χ_φ(g): the dimension of the equivariant maps.
 
-    By Burnside's lemma it counts the orbits on index pairs, which is how it is found.
+    For permutations it counts the orbits on index pairs. For tensor products and powers it is found from the
+    characters alone, so their size does not matter.
 
     >>> from symtheory import group
     >>> character_inner_product(group("S100 x S107"))
     6
+    >>> character_inner_product(Representation(group("S207")).tensor_power(4))
+    4140
     """
     return Projection(phi, psi).rank

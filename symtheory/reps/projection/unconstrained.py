@@ -19,7 +19,7 @@ class Unconstrained(Method):
     @cached_property
     def components(self) -> tuple[SharedComponent, ...]:
         sides = (sparse.eye_array(size, format="csc") for size in self.shape)
-        return (SharedComponent(*(Component(side, 1, is_trivial=True, label="trivial") for side in sides)),)
+        return (SharedComponent(*(Component(side, 1, is_trivial=True, name="trivial") for side in sides)),)
 
     @property
     def basis(self) -> Sparse:

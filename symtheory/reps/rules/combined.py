@@ -7,7 +7,7 @@ from functools import cached_property
 
 from scipy import sparse
 
-from symtheory._core.checks import require_degree, whole_number
+from symtheory._core.checks import MAX_DEGREE, whole_number
 from symtheory._core.types import Sparse
 from symtheory.columns.layout import Layout, concatenated, has_names
 from symtheory.columns.names import unnamed
@@ -24,7 +24,6 @@ class Sum(Rule):
 
     def __post_init__(self) -> None:
         whole_number(len(self.summands), "the number of summands")
-        require_degree(self.dimension)
 
     @staticmethod
     def of(*rules: Rule) -> Sum:
@@ -45,6 +44,8 @@ class Sum(Rule):
 
     @cached_property
     def layout(self) -> Layout | None:
+        if self.dimension > MAX_DEGREE:
+            return None
         return concatenated([rule.layout or rule.dimension for rule in self.summands])
 
     def at(self, g: Element) -> Matrix:
@@ -66,14 +67,11 @@ class Paired(Rule):
     left: Rule
     right: Rule
 
-    def __post_init__(self) -> None:
-        require_degree(self.dimension)
-
     @property
     def pieces(self) -> tuple[Rule, ...]:
         return self.left, self.right
 
-    @property
+    @cached_property
     def dimension(self) -> int:
         return self.left.dimension * self.right.dimension
 
@@ -83,6 +81,8 @@ class Paired(Rule):
 
     @cached_property
     def layout(self) -> Layout | None:
+        if self.dimension > MAX_DEGREE:
+            return None
         left, right = self.left.layout, self.right.layout
         if left is None or len(left.nodes) == 1 < len(right.nodes if right else ()):
             return right and concatenated([right] * self.left.dimension)  # the nodes are the faster index
@@ -100,14 +100,17 @@ class Tensor(Paired):
     """The tensor product, in which one group acts on both factors at once."""
 
     def at(self, g: Element) -> Matrix:
+        matrices.require_size(self.dimension)
         return matrices.kronecker(self.left.at(g), self.right.at(g))
 
     @cached_property
     def generator_matrices(self) -> tuple[Matrix, ...]:
+        matrices.require_size(self.dimension)
         return tuple(map(matrices.kronecker, self.left.generator_matrices, self.right.generator_matrices))
 
     @cached_property
     def algebra_matrices(self) -> tuple[Sparse, ...]:
+        matrices.require_size(self.dimension)
         pairs = zip(self.left.algebra_matrices, self.right.algebra_matrices, strict=True)
         return tuple(self._on_left(a) + self._on_right(b) for a, b in pairs)
 
@@ -115,11 +118,15 @@ class Tensor(Paired):
 class Outer(Paired):
     """The outer tensor product: each factor has its own group, and `group` is their product."""
 
+    def factors_of(self, g: Element) -> tuple[Element, Element]:
+        if isinstance(self.group, ProductGroup):
+            return g[0], g[1]
+        size = self.left.group.degree  # two permutation groups, side by side
+        return g[:size], g[size:] - size
+
     def at(self, g: Element) -> Matrix:
-        if not isinstance(self.group, ProductGroup):  # two permutation groups, side by side
-            size = self.left.group.degree
-            g = g[:size], g[size:] - size
-        return matrices.kronecker(self.left.at(g[0]), self.right.at(g[1]))
+        left, right = self.factors_of(g)
+        return matrices.kronecker(self.left.at(left), self.right.at(right))
 
     @cached_property
     def generator_matrices(self) -> tuple[Matrix, ...]:

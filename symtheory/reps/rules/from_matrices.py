@@ -167,7 +167,7 @@ def _orthogonal(matrix: Sparse, name: str, allowed: float) -> _Read:
     if defect > allowed:
         if not abs(matrix + matrix.T).max():
             raise ValueError(f"{name} is antisymmetric and not orthogonal; pass it in algebra=.")
-        raise matrices.not_orthogonal(name, defect)
+        raise matrices.not_orthogonal(name, defect, has_tolerance=True)
     if defect > ROUNDING:
         factor = matrices.nearest_orthogonal(factor)
     return _Read(matrices.cleaned(factor), is_rounded=defect > Precision().noise)

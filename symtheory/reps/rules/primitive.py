@@ -14,6 +14,7 @@ from symtheory.groups.compact import harmonics
 from symtheory.groups.compact.matrix_group import MatrixGroup
 from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.compact_group import Element
+from symtheory.groups.finite import FiniteGroup, is_finite
 from symtheory.groups.permutations.permutation_group import permutation_matrix
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
@@ -35,9 +36,10 @@ def defining(group: CompactGroup) -> Rule:
 
 @dataclass(frozen=True, eq=False)
 class Given(Rule):
-    """An image for each generator of a permutation group. Images that break a relation are refused."""
+    """An image for each generator of a finite group. Images that break a relation are refused."""
 
-    group: Group
+    is_saved_by_images = True
+    group: FiniteGroup
     images: tuple[Matrix, ...]
 
     def __post_init__(self) -> None:
@@ -46,15 +48,15 @@ class Given(Rule):
     @cached_property
     def _homomorphism(self) -> PointHomomorphism | MatrixHomomorphism:
         if self.points is None:
-            return MatrixHomomorphism(self.group, self.images)
-        return PointHomomorphism(self.group, self.points.action, self.points.signed)
+            return MatrixHomomorphism(self.group._permutations, self.images)
+        return PointHomomorphism(self.group._permutations, self.points.action, self.points.signed)
 
     @property
     def dimension(self) -> int:
         return int(self.images[0].shape[0])
 
-    def at(self, g: Ints) -> Matrix:
-        return self._homomorphism(g)
+    def at(self, g: Element) -> Matrix:
+        return self._homomorphism(self.group._permutation_of(g))
 
     @cached_property
     def generator_matrices(self) -> tuple[Matrix, ...]:
@@ -100,7 +102,9 @@ class Regular(Rule):
     def dimension(self) -> int:
         return len(self.elements)
 
-    def at(self, g: Ints) -> Matrix:
+    def at(self, g: Element) -> Matrix:
+        assert is_finite(self.group)
+        g = self.group._permutation_of(g)
         images = np.empty(len(self.elements), dtype=np.intp)
         images[np.lexsort(g[self.elements].T)] = np.lexsort(self.elements.T)
         return permutation_matrix(images)
@@ -198,7 +202,11 @@ def irreducible(group: CompactGroup, degree: int, parity: int | None) -> Rule:
     if not isinstance(group, SO | O) or group.n not in (2, 3):
         raise ValueError(
             f"irreducibles by degree are those of SO(2), O(2), SO(3) and O(3), not of {group}; "
-            "use decompose on a tensor product."
+            + (
+                "pass one of character_table(group).labels."
+                if is_finite(group)
+                else "use decompose on a tensor product."
+            )
         )
     degree = whole_number(degree, "degree", minimum=0)
     if degree > (limit := MAX_SPHERICAL_DEGREE if group.n == 3 else MAX_FREQUENCY):

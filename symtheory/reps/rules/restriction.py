@@ -12,7 +12,8 @@ from symtheory.groups.compact_group import TYPED_DEFECT, CompactGroup, Element
 from symtheory.groups.permutations.permutation_group import Group
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
-from symtheory.reps.rules.combined import Outer, Sum, Tensor
+from symtheory.reps.rules.combined import Outer, Sum
+from symtheory.reps.rules.powers import rebuilt
 from symtheory.reps.rules.rule import Defining, Natural, Rule, Trivial
 
 
@@ -64,21 +65,17 @@ def _padded(inclusion: Rule, G: CompactGroup) -> Rule:
     return inclusion
 
 
-def _piece_by_piece(rule: Rule, inclusion: Rule) -> Rule:
-    H = inclusion.group
-    match rule:
-        case Defining():
-            return inclusion
-        case Trivial():
-            return Trivial(H, rule.dimension)
-        case Sum():
-            return Sum.of(*(_piece_by_piece(summand, inclusion) for summand in rule.summands))
-        case Tensor():
-            return Tensor(H, _piece_by_piece(rule.left, inclusion), _piece_by_piece(rule.right, inclusion))
-        case Outer(OuterProduct()) if isinstance(inclusion, Outer):
-            left = _piece_by_piece(rule.left, inclusion.left)
-            return Outer(H, left, _piece_by_piece(rule.right, inclusion.right))
-    return Restricted(H, rule, inclusion)
+def _piece_by_piece(whole: Rule, inclusion: Rule) -> Rule:
+    def on_subgroup(rule: Rule) -> Rule:
+        match rule:
+            case Defining():
+                return inclusion
+            case Outer(OuterProduct()) if isinstance(inclusion, Outer):
+                left = _piece_by_piece(rule.left, inclusion.left)
+                return Outer(inclusion.group, left, _piece_by_piece(rule.right, inclusion.right))
+        return Restricted(inclusion.group, rule, inclusion)
+
+    return rebuilt(whole, inclusion.group, on_subgroup)
 
 
 def _lies_in(inclusion: Rule, G: CompactGroup) -> bool:

@@ -106,9 +106,7 @@ class Rule(ABC):
         """Whether the user gave a matrix in floats. If not, a result must be exact even where our matrices are not."""
         if self.pieces:
             return any(piece.was_given_floats for piece in self.pieces)
-        return not self.is_exact and not (
-            isinstance(self.group, MatrixGroup) and self.group._exact is not None
-        )
+        return not self.is_exact and (not isinstance(self.group, MatrixGroup) or self.group._was_given_floats)
 
     @property
     def is_natural(self) -> bool:

@@ -14,16 +14,19 @@ from symtheory.groups.compact.matrix_group import MatrixGroup
 from symtheory.groups.compact.products import OuterProduct, SideBySide
 from symtheory.groups.compact_group import TYPED_DEFECT, Precision, orthogonality_defect
 from symtheory.groups.permutations.action import Action, Move
+from symtheory.groups.points.point_group import PointGroup
 from symtheory.reps import matrices
 from symtheory.reps.representation import Representation
 from symtheory.reps.rules import primitive
 from symtheory.reps.rules.combined import Outer
 from symtheory.reps.rules.rule import Defining, Rule
+from symtheory.reps.rules.specht import Specht
 
 Data = dict[str, Any]
 
 _CLASSICAL: dict[str, type[SO | O | SU | U]] = {"SO": SO, "O": O, "SU": SU, "U": U}
 _NODES = {"ordered": tuple, "unordered": Unordered, "unnamed": Unnamed}
+_OF_MATRICES = {"matrices": MatrixGroup, "point group": PointGroup}
 _PRODUCTS = {"side by side": SideBySide, "outer": OuterProduct}
 
 
@@ -43,7 +46,7 @@ def group_data(G: CompactGroup) -> Data:
     if isinstance(G, SideBySide | OuterProduct):
         return {"kind": _name_in(_PRODUCTS, G), "left": group_data(G.left), "right": group_data(G.right)}
     return {
-        "kind": "matrices",
+        "kind": "point group" if isinstance(G, PointGroup) else "matrices",
         "degree": G.degree,
         "generators": [packed(G.matrix(g)) for g in G.generating_elements],
         "algebra": [packed(a) for a in G.algebra],
@@ -57,10 +60,10 @@ def read_group(data: Data) -> CompactGroup:
         return _CLASSICAL[kind](data["n"])
     if kind in _PRODUCTS:
         return _PRODUCTS[kind](read_group(data["left"]), read_group(data["right"]))
-    if kind not in (None, "matrices"):
+    if kind not in (None, *_OF_MATRICES):
         raise ValueError(f"the kind of group {kind!r} is not known")
     degree = require_degree(whole_number(data["degree"], "degree"))
-    if kind == "matrices":
+    if kind in _OF_MATRICES:
         generators, algebra = (list(map(unpacked, data[name])) for name in ("generators", "algebra"))
         if any(matrix.shape != (degree, degree) for matrix in generators + algebra):
             raise ValueError("a matrix does not have the group's size")
@@ -69,7 +72,7 @@ def read_group(data: Data) -> CompactGroup:
             raise ValueError(
                 "a matrix of the group is not orthogonal, or one of its algebra not antisymmetric"
             )
-        return MatrixGroup(degree, generators, algebra, Precision(**data["precision"]))
+        return _OF_MATRICES[kind](degree, generators, algebra, Precision(**data["precision"]))
     moves = tuple(map(Move.of_cycles, data["generators"]))
     if any(((move.support < 0) | (move.support >= degree)).any() for move in moves):
         raise ValueError("a generator moves a node that the group lacks")
@@ -101,7 +104,8 @@ def read_rule(data: Data | None, G: CompactGroup) -> Rule:
         raise ValueError(f"the kind of representation {data['kind']!r} is not known; import its class first")
     values = {name: _read_field(value, G) for name, value in data.items() if name != "kind"}
     rule = Rule.kinds[data["kind"]](G, **values)
-    require_degree(whole_number(rule.dimension, "the dimension"))
+    if not rule.pieces and not isinstance(rule, Specht):  # the others are lazy, and may have any size
+        require_degree(whole_number(rule.dimension, "the dimension"))
     return rule
 
 

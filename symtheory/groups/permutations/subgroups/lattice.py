@@ -1,24 +1,34 @@
 """The subgroups of a small group, up to conjugacy and with their inclusions."""
 
-from collections import Counter
+from __future__ import annotations
+
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from symtheory._core.checks import TooLargeError
-from symtheory._core.types import Ints, Mask
+from symtheory._core.display import html_table
+from symtheory._core.types import Array, Ints, Mask
+from symtheory.groups.compact.matrix_group import MatrixGroup
+from symtheory.groups.finite import FiniteGroup, require_finite
 from symtheory.groups.permutations.action import Action, read_only
 from symtheory.groups.permutations.conjugacy import lettered
-from symtheory.groups.permutations.families import with_names
 from symtheory.groups.permutations.naming import cyclic_or_dihedral_name, group_name
-from symtheory.groups.permutations.permutation_group import Group, require_group
+from symtheory.groups.permutations.permutation_group import Group
 from symtheory.groups.permutations.subgroups.cyclic_extension import SubgroupClass, subgroup_classes
 from symtheory.groups.permutations.subgroups.multiplication import MultiplicationTable
+from symtheory.groups.points.point_group import PointGroup
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_ORDER = 8192
+_MOST_SHOWN = 2000  # classes; the inclusions among more take a while
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -35,20 +45,24 @@ class SubgroupLattice:
     (['1', 'C2', 'C3', 'S3'], [1, 3, 1, 1], [(0, 1), (0, 2), (1, 3), (2, 3)])
     """
 
-    group: Group
+    group: FiniteGroup
 
-    def __init__(self, group: Group) -> None:
-        if require_group(group, "group").order > MAX_ORDER:
+    def __init__(self, group: FiniteGroup) -> None:
+        if require_finite(group, "group").order > MAX_ORDER:
             raise TooLargeError(
                 f"subgroups are listed for orders up to {MAX_ORDER:,}, and that of {group!r} is larger; "
-                "use stabiliser_chain or refinement_chain."
+                + (
+                    "use stabiliser_chain or refinement_chain."
+                    if isinstance(group, Group)
+                    else "restrict to those you need."
+                )
             )
         object.__setattr__(self, "group", group)
         len(self)  # so that too many subgroups are refused here
 
     @cached_property
     def _table(self) -> MultiplicationTable:
-        return MultiplicationTable(self.group)
+        return MultiplicationTable(self.group._permutations)
 
     @cached_property
     def _classes(self) -> list[SubgroupClass]:
@@ -63,9 +77,9 @@ class SubgroupLattice:
         return len(self._classes)
 
     @property
-    def representatives(self) -> list[Group]:
-        """One subgroup of each class."""
-        return [self._subgroup(c, c.generators) for c in self._classes]
+    def representatives(self) -> list[Any]:
+        """One subgroup of each class, of the same kind as the group."""
+        return [self.group._subgroup(self._spanned(c, c.generators)) for c in self._classes]
 
     @property
     def class_sizes(self) -> list[int]:
@@ -78,26 +92,40 @@ class SubgroupLattice:
 
     @cached_property
     def _names(self) -> list[str]:
+        if isinstance(self.group, PointGroup):
+            return lettered(list(map(str, self.representatives)), separator=" ")
         names = []
-        for found, H in zip(self._classes, self.representatives, strict=True):
+        for found in self._classes:
+            H = self._spanned(found, found.generators)
             orders = Counter(self._table.element_orders[found.elements].tolist())
             names.append(cyclic_or_dihedral_name(orders) or group_name(H) or f"order {H.order}")
         return lettered(names, separator=" ")
 
-    def conjugates(self, index: int) -> list[Group]:
+    def conjugates(self, index: int) -> list[Any]:
         """All subgroups in one class, its representative first."""
         found = self._classes[index]
-        return [self._subgroup(found, generators) for generators in self._conjugate_generators(found)]
+        return [
+            self.group._subgroup(self._spanned(found, generators))
+            for generators in self._conjugate_generators(found)
+        ]
 
-    def conjugators(self, index: int) -> Ints:
-        """Return a permutation g in each row, the identity first, so that g H g⁻¹ runs through `conjugates(index)`."""
+    def conjugators(self, index: int) -> Array:
+        """Return a stack of elements g, the identity first, so that g H g⁻¹ runs through `conjugates(index)`."""
         numbers = self._classes[index].conjugators
-        return np.array([self._table.listing.element(int(number)) for number in numbers])
+        return np.array(
+            [self.group._element_at(self._table.listing.element(int(number))) for number in numbers]
+        )
 
-    def index(self, subgroup: Group) -> int:
+    def index(self, subgroup: FiniteGroup) -> int:
         """The class of a subgroup."""
-        if not subgroup <= self.group:
-            raise ValueError(f"{subgroup!r} is not a subgroup of {self.group!r}.")
+        G, given = self.group, subgroup
+        if not isinstance(given, Group if isinstance(G, Group) else MatrixGroup):
+            raise TypeError(f"subgroup is {given!r}; pass a group of the same kind as {G!r}.")
+        subgroup = Group(
+            (G._permutation_of(G._read(g)) for g in given.generating_elements), G._permutations.degree
+        )
+        if not subgroup <= G._permutations:
+            raise ValueError(f"{given!r} is not a subgroup of {G!r}.")
         listing = self._table.listing
         inside = self._table.mask(listing.numbers(subgroup.elements().T[listing.base]))
         same_order = (i for i, c in enumerate(self._classes) if len(c.elements) == subgroup.order)
@@ -123,23 +151,28 @@ class SubgroupLattice:
     def _conjugate_generators(self, found: SubgroupClass) -> Ints:
         return self._table.conjugated(np.array(found.generators, dtype=np.intp), found.conjugators[:, None])
 
-    def _subgroup(self, found: SubgroupClass, generators: Sequence[int] | Ints) -> Group:
-        elements = (self._table.listing.element(int(number)) for number in generators)
-        subgroup = Group._trusted(Action.of(self.group.degree, elements), order=len(found.elements))
-        return with_names(subgroup, self.group.nodes)
+    def _spanned(self, found: SubgroupClass, generators: Sequence[int] | Ints) -> Group:
+        listing = self._table.listing
+        elements = (listing.element(int(number)) for number in generators)
+        return Group._trusted(Action.of(listing.degree, elements), order=len(found.elements))
 
+    def _frame(self) -> pd.DataFrame:
+        import pandas as pd
 
-def subgroups(group: Group, *, conjugates: bool = False) -> list[Group]:
-    """One subgroup of each conjugacy class or, with `conjugates`, all of them. For orders up to 8,192.
+        names, below = self.names, defaultdict(list)
+        for low, high in self.covers:
+            below[high].append(names[low])
+        orders = [len(found.elements) for found in self._classes]
+        maximal = [", ".join(below[index]) for index in range(len(self))]
+        return pd.DataFrame(
+            {"name": names, "order": orders, "conjugates": self.class_sizes, "maximal subgroups": maximal}
+        )
 
-    >>> from symtheory import group
-    >>> len(subgroups(group("S5"))), len(subgroups(group("S5"), conjugates=True))
-    (19, 156)
-    """
-    lattice = SubgroupLattice(group)
-    if not conjugates:
-        return lattice.representatives
-    return [H for index in range(len(lattice)) for H in lattice.conjugates(index)]
+    def _repr_html_(self) -> str | None:
+        return html_table(self._frame()) if len(self) <= _MOST_SHOWN else None
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} classes of subgroups of {self.group!r}>"
 
 
 def covers(inclusions: Mask) -> list[tuple[int, int]]:

@@ -1,0 +1,1 @@
+"""How many elements of a permutation group have each cycle type."""

@@ -1,0 +1,1 @@
+"""The dimensions of spaces of equivariant maps, as exact means of characters over the group."""
