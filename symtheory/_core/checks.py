@@ -25,6 +25,11 @@ MAX_ORDER_DIGITS = 500_000
 class TooLargeError(ValueError):
     """The input is valid, but past a documented limit."""
 
+    @property
+    def reason(self) -> str:
+        """The message without its advice, which follows a semicolon."""
+        return str(self).split(";")[0].rstrip(".")
+
 
 def require_entries(count: int, what: str, remedy: str) -> None:
     if count > MAX_ENTRIES:

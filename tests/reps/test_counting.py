@@ -146,6 +146,32 @@ def test_invariant_tensors(text, indices, count):
     assert st.character_inner_product(phi.tensor_power(indices), invariant(phi)) == count
 
 
+def test_partitions_of_a_large_symmetric_group_need_no_matrices():
+    G = st.symmetric(207)
+    irreducibles = [
+        Representation.irreducible(G, (207 - sum(rest), *rest)) for rest in [(), (1,), (2,), (1, 1), (2, 1)]
+    ]
+    assert [[st.character_inner_product(a, b) for a in irreducibles] for b in irreducibles] == np.eye(
+        5
+    ).tolist()
+    assert [st.character_inner_product(Representation(G).tensor_power(2), phi) for phi in irreducibles] == [
+        2,
+        3,
+        1,
+        1,
+        0,
+    ]
+    assert st.polynomial_dimensions(irreducibles[1], invariant(G)) == [
+        1,
+        0,
+        1,
+        1,
+        2,
+        2,
+        4,
+    ]  # partitions without a 1
+
+
 def test_pairs_count_the_multigraphs():
     pairs = Representation(st.symmetric(207)).pairs()
     assert st.polynomial_dimensions(pairs, invariant(pairs), 8) == [1, 1, 3, 8, 23, 66, 212, 686, 2389]

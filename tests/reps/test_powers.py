@@ -94,6 +94,26 @@ def test_powers_of_any_size_are_built_restricted_and_saved(tmp_path):
             call()
 
 
+@pytest.mark.parametrize(
+    ("text", "kind", "degree"),
+    [
+        ("S4 outer O(3)", "symmetric_power", 3),
+        ("C3 outer SU(2)", "exterior_power", 3),
+        ("S9", "harmonics", 3),
+        ("SO(3)", "symmetric_power", 15),
+    ],
+)
+def test_a_large_power_is_split_through_smaller_ones(text, kind, degree):
+    power = getattr(Representation(st.group(text)), kind)(degree)
+    found, moved = st.decompose(power), power(power.group.random_element(rng=0))
+    assert found.rank == st.character_inner_product(power)
+    U = found.change_of_basis
+    np.testing.assert_allclose(U.T @ U, np.eye(power.dimension), atol=1e-9)
+    for part in found.components:
+        block = part.basis[:, 0].T @ moved @ part.basis[:, 0]
+        np.testing.assert_allclose(np.tensordot(moved, part.basis, 1), part.basis @ block, atol=1e-9)
+
+
 def test_equal_sizes_do_not_make_powers_equal():
     vectors = Representation(st.O(5))
     assert vectors.exterior_power(2) != vectors.exterior_power(3)

@@ -170,7 +170,8 @@ class ConjugacyClasses:
     def names(self) -> list[str]:
         """The classes' names: as in the ATLAS, such as 1a, 2a, 2b, and for a point group such as E, C3, S4 and m."""
         if isinstance(self.group, PointGroup):
-            return lettered(list(map(element_name, self._elements)))
+            names = lettered(list(map(element_name, self._elements)), separator="(")
+            return [f"{name})" if "(" in name else name for name in names]
         return lettered(list(map(str, self.orders)), always=True)
 
     def index(self, element: Any) -> int:

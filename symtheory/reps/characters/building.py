@@ -12,6 +12,7 @@ from symtheory._core.types import Floats
 from symtheory.columns.names import some
 from symtheory.groups.finite import FiniteGroup
 from symtheory.groups.permutations.conjugacy import partitions
+from symtheory.groups.permutations.cycles.cycle_index import cycle_type
 from symtheory.reps import matrices
 from symtheory.reps.characters.character_table import TRIVIAL, CharacterTable, character_table
 from symtheory.reps.decomposition.isotypic import decompose
@@ -34,7 +35,7 @@ def finite_irreducible(G: FiniteGroup, name: str | Sequence[int]) -> Representat
     if not (row := table._real_labels.index(name)):
         return Representation.trivial(G)
     if is_symmetric(G):
-        values, classes = table[row]._values, table.classes._members
+        values, classes = table[row]._values, list(map(cycle_type, table.classes._members))
         rules = (Specht(G, shape) for shape in partitions(G.degree))
         alike = (rule for rule in rules if rule.dimension == values[0])
         return Representation._of(

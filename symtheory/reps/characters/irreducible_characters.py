@@ -15,7 +15,7 @@ from symtheory.groups.permutations.conjugacy import (
     partitions,
     without_strips,
 )
-from symtheory.reps.cyclotomic import number
+from symtheory.reps.cyclotomic import Number, number
 
 _WHOLE = 1e-3  # a count this far from a whole number is more than rounding
 _DISTINCT = 1e-7  # with closer eigenvalues, the eigenvectors would keep under nine digits
@@ -86,6 +86,11 @@ def _general(classes: ListedClasses) -> Array:
     The eigenvalues of ρ(g) are roots of unity. How often each occurs is a whole number, and a Fourier
     transform of χ over the powers of g, so rounding it gives χ(g) exactly.
     """
+
+    @cache
+    def value(order: int, turns: tuple[int, ...], counts: tuple[int, ...]) -> Number:
+        return number((Fraction(j, order), c) for j, c in zip(turns, counts, strict=True))
+
     powers = [_power_classes(classes, g) for g in classes.representatives]
     approximate = _central_eigenvectors(classes, powers)
     table = np.empty(approximate.shape, dtype=object)
@@ -97,11 +102,11 @@ def _general(classes: ListedClasses) -> Array:
         if (_coprime_powers(cycle) == column).all():  # a rational class
             table[:, column] = approximate[:, column].real.round().astype(np.int64).tolist()
             continue
-        kinds, kind = np.unique(whole, axis=0, return_inverse=True)
-        values = [
-            number((Fraction(j, len(cycle)), c) for j, c in enumerate(row) if c) for row in kinds.tolist()
+        spectra = sparse.csr_array(whole)
+        turns, times = (np.split(each, spectra.indptr[1:-1]) for each in (spectra.indices, spectra.data))
+        table[:, column] = [
+            value(len(cycle), tuple(j.tolist()), tuple(c.tolist())) for j, c in zip(turns, times, strict=True)
         ]
-        table[:, column] = [values[index] for index in kind.ravel()]
     return table
 
 

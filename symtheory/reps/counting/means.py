@@ -14,10 +14,11 @@ from symtheory.groups.permutations.structures.recognition import recognise
 from symtheory.reps.counting.quadrature import ByClasses, ByCycleTypes, Primitive, Quadrature, require_few
 from symtheory.reps.counting.residues import Residues
 from symtheory.reps.counting.weyl import Orthogonal, Unitary
-from symtheory.reps.rules.combined import Outer, Tensor
+from symtheory.reps.rules.combined import Outer, Tensor, without_channels
 from symtheory.reps.rules.powers import Power, Symmetric, primitives, rebuilt
 from symtheory.reps.rules.primitive import Sign, defining
 from symtheory.reps.rules.rule import Defining, Rule
+from symtheory.reps.rules.specht import Specht
 from symtheory.reps.rules.traces import Traces
 
 MAX_WORK = 10**8
@@ -68,7 +69,7 @@ def _quadrature(rule: Rule, most: int) -> Quadrature:
         found = Orthogonal(G, rule, most)
     elif isinstance(G, U | SU):
         found = Unitary(G, rule, most)
-    elif isinstance(G, Group) and all(each.is_natural or isinstance(each, Sign) for each in made_of):
+    elif isinstance(G, Group) and all(each.is_natural or isinstance(each, Sign | Specht) for each in made_of):
         found = ByCycleTypes(G._structure, rule, most)
     elif len(made_of) == 1 and isinstance(G, Group) and (points := made_of[0].points) and not points.signed:
         found = ByCycleTypes(recognise(points.action), rule, most)  # only the image of the group matters
@@ -126,3 +127,9 @@ def _sides(rule: Rule) -> tuple[Rule, ...]:
     return tuple(
         Sign(G) if isinstance(rule, Sign) else defining(G) for G in (rule.group.left, rule.group.right)
     )
+
+
+def is_lazy(rule: Rule) -> bool:
+    """Test whether a rule's character is known without matrices that may be large. Channels do not count."""
+    rule = without_channels(rule)[0]
+    return isinstance(rule, Tensor | Power | Specht) or any(map(is_lazy, rule.pieces))

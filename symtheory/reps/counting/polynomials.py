@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._core.checks import MAX_ENTRIES, TooLargeError, whole_number
+from symtheory._core.checks import TooLargeError, whole_number
 from symtheory._core.types import Array
 from symtheory.groups import CompactGroup
 from symtheory.groups.permutations.action import prime_factors
 from symtheory.reps.counting.means import polynomial_maps
 from symtheory.reps.counting.poles import poles_of
 from symtheory.reps.counting.weyl import top_frequency
+from symtheory.reps.decomposition.parts import MAX_BLOCK
 from symtheory.reps.projection import Projection
 from symtheory.reps.representation import Representation
 
 MAX_TERMS = 5000
 """The largest degree of a Molien series' denominator."""
 
+_MOST_PAIRS = 2**24  # of an input and an output, whose orbits are counted in some seconds
 _SPARE_TERMS = 4  # past the numerator's degree; they check that it ends
 
 
@@ -40,11 +42,11 @@ def polynomial_dimensions(
         return polynomial_maps(Q.phi._rule, Q.psi._rule, degree)
     except TooLargeError as refusal:
         with suppress(TooLargeError):  # the characters are out of reach, but small matrices will do
-            if largest.dimension * Q.shape[1] <= MAX_ENTRIES:
+            if largest.dimension <= (_MOST_PAIRS // Q.shape[1] if Q._permutes else MAX_BLOCK):
                 return [
                     Projection(Q.phi.symmetric_power(j), Q.psi).method.rank for j in range(degree, -1, -1)
                 ][::-1]
-        raise TooLargeError(f"{refusal}; pass a lower degree.") from None
+        raise TooLargeError(f"{refusal.reason}; pass a lower degree.") from None
 
 
 def molien_series(
@@ -72,7 +74,7 @@ def molien_series(
         counts = polynomial_maps(Q.phi._rule, Q.psi._rule, degree + _SPARE_TERMS)
     except TooLargeError as refusal:
         raise TooLargeError(
-            f"this Molien series is out of reach, since {refusal}; polynomial_dimensions gives its first terms."
+            f"this Molien series is out of reach, since {refusal.reason}; polynomial_dimensions gives its first terms."
         ) from None
 
     numerator = np.array(counts, dtype=object)

@@ -12,13 +12,14 @@ from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Array
 from symtheory.groups.finite import FiniteGroup
 from symtheory.groups.permutations.conjugacy import conjugacy_classes
-from symtheory.groups.permutations.cycles.cycle_index import cycle_types
+from symtheory.groups.permutations.cycles.cycle_index import cycle_types, type_of_power
 from symtheory.groups.permutations.structures.structure import Structure
 from symtheory.reps.counting.residues import Residues
 from symtheory.reps.rules.combined import Sum, Tensor
 from symtheory.reps.rules.powers import Power, primitives
 from symtheory.reps.rules.primitive import Sign
 from symtheory.reps.rules.rule import Rule, Trivial
+from symtheory.reps.rules.specht import Specht
 from symtheory.reps.rules.traces import exact_traces
 
 Primitive = Callable[[Rule, int], Array]
@@ -58,10 +59,15 @@ def degree_of(rule: Rule, of_primitive: Callable[[Rule], int]) -> int:
 
 
 class ByCycleTypes(Quadrature):
-    """For characters made of one permutation action and its sign. gᵏ fixes the cycles whose length divides k."""
+    """For characters that depend on an element's cycles and sign alone."""
 
     def __init__(self, structure: Structure, rule: Rule, most: int) -> None:
-        types = partial(cycle_types, structure, degree_of(rule, lambda _: 1), most)
+        types = partial(
+            cycle_types,
+            structure,
+            degree_of(rule, lambda each: each.weight if isinstance(each, Specht) else 1),
+            most,
+        )
         self._elements = [(cycles, 1, share) for cycles, share in types()]
         if any(isinstance(each, Sign) for each in primitives(rule)):
             # The even elements are picked out by (1 + sign) / 2, and the odd ones by (1 − sign) / 2.
@@ -84,6 +90,9 @@ class ByCycleTypes(Quadrature):
         def trace(rule: Rule, k: int) -> Array:
             if isinstance(rule, Sign):
                 return np.array(signs, dtype=object) ** k
+            if isinstance(rule, Specht):
+                return np.array([rule.character(type_of_power(cycles, k)) for cycles in types], dtype=object)
+            # gᵏ fixes the points of the cycles whose length divides k.
             fixed = (counts for length, counts in points.items() if k % length == 0)
             return sum(fixed, np.zeros(self.size, dtype=int)).astype(object)
 

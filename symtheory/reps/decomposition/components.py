@@ -141,6 +141,21 @@ def in_each_copy(embedding: Sparse, change: Sparse) -> Sparse:
     return sparse.csc_array(embedding @ blocks)
 
 
+def orthonormal_copies(copies: Sparse, dimension: int) -> Floats:
+    """Return an embedding that spans the projections of some copies of an irreducible, by Gram-Schmidt on whole copies.
+
+    The product of two copies' bases commutes with the irreducible, so each step keeps its matrices.
+    """
+    require_entries(math.prod(copies.shape), "the change of basis", "use a smaller representation")
+    rest, found = copies.toarray(), [np.empty((copies.shape[0], 0))]
+    # The squares add up to the number of copies that are left.
+    while (squares := (rest**2).sum(axis=0).reshape(-1, dimension).mean(axis=1)).sum() > 1 / 2:
+        start = dimension * int((squares > squares.max() / 2).argmax())
+        found.append(rest[:, start : start + dimension] / squares[start // dimension] ** 0.5)
+        rest -= found[-1] @ (found[-1].T @ rest)
+    return np.hstack(found)
+
+
 def in_standard_order(components: Sequence[Component]) -> list[int]:
     """Return the components' indices in the order of dimension, type, weights and multiplicity."""
 

@@ -4,6 +4,7 @@ A tensor product is split one pair of irreducibles at a time, so the matrices st
 multiplicities are exact integers. Bases are written out only when someone asks for them.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -17,17 +18,22 @@ from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.compact.products import ProductGroup
 from symtheory.groups.compact_group import CompactGroup
 from symtheory.reps import matrices
-from symtheory.reps.decomposition.components import Component, in_each_copy, paired
+from symtheory.reps.decomposition.components import Component, in_each_copy, orthonormal_copies, paired
 from symtheory.reps.decomposition.intertwiners import split_block
 from symtheory.reps.decomposition.irreducibles import Irreducible, ProductIrreducible, algebra_scales
 from symtheory.reps.decomposition.permuted import invariant_vectors, permuted_components
 from symtheory.reps.decomposition.splitting import split_product
 from symtheory.reps.rules.combined import Outer, Sum, Tensor
+from symtheory.reps.rules.powers import Harmonics, Power, Symmetric, power_of
 from symtheory.reps.rules.primitive import Spherical
 from symtheory.reps.rules.rule import Rule, Trivial, cells_by_size, coordinate_blocks
+from symtheory.reps.rules.specht import Specht
 
 MAX_BLOCK = 1024
 """The most coordinates that general matrices may mix among themselves."""
+
+_HIGHEST_POWER = 60
+_SMALL_POWER = 128  # up to this dimension, a power is split fastest by its own matrices
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,16 +94,20 @@ def _found_parts(rule: Rule) -> Iterator[Part]:
                     yield replace(part, embed=partial(_shifted, part, start, rule.dimension))
                 start += summand.dimension
         # A product of two permutation groups has mixing elements of its own, which no factor knows.
-        case Tensor() | Outer(ProductGroup()):
-            for left, right in product(parts_of(rule.left), parts_of(rule.right)):
-                pair = left.irreducible, right.irreducible
-                pieces = _of_outer(rule.group, *pair) if isinstance(rule, Outer) else _of_tensor(*pair)
-                for piece in pieces:
-                    count = left.multiplicity * right.multiplicity * piece.multiplicity
-                    yield Part(piece.irreducible, count, partial(_in_each_pair, left, right, piece))
+        case Outer(ProductGroup()):
+            yield from _of_pairs(parts_of(rule.left), parts_of(rule.right), partial(_of_outer, rule.group))
+        case Tensor():
+            sides = parts_of(rule.left), parts_of(rule.right)
+            # Saved networks rest on the bases that `_of_tensor` gives, so it is used wherever it can be.
+            is_large = (
+                math.prod(max(part.irreducible.dimension for part in side) for side in sides) > MAX_BLOCK
+            )
+            yield from _of_pairs(*sides, _factor_by_factor if is_large else _of_tensor)
         case _ if rule.permutes:
             yield from _of_permutations(rule)
-        case Spherical():
+        case Power() if rule.dimension > _SMALL_POWER:
+            yield from _of_power(rule)
+        case Spherical() | Specht():
             whole = Component(sparse.eye_array(rule.dimension, format="csc"), rule.dimension)
             yield _part(rule.group, whole, partial(_stacked, rule))
         case _:
@@ -121,6 +131,68 @@ def _merged(found: Iterable[Part]) -> list[Part]:
             partial(_aligned, members),
         )
         for members in classes
+    ]
+
+
+def _of_pairs(
+    lefts: list[Part], rights: list[Part], split: Callable[[Irreducible, Irreducible], list[Part]]
+) -> Iterator[Part]:
+    for left, right in product(lefts, rights):
+        for piece in split(left.irreducible, right.irreducible):
+            count = left.multiplicity * right.multiplicity * piece.multiplicity
+            yield Part(piece.irreducible, count, partial(_in_each_pair, left, right, piece))
+
+
+def _of_power(rule: Power) -> Iterator[Part]:
+    """Split a larger space that is built in a simpler way, and keep what lies in the power."""
+    require_entries(rule.dimension**2, "the change of basis", matrices.COUNT_INSTEAD)
+    if rule.degree > _HIGHEST_POWER:
+        raise TooLargeError(f"a power is split up to the degree {_HIGHEST_POWER}; {matrices.COUNT_INSTEAD}.")
+    if (
+        isinstance(rule, Symmetric)
+        and Harmonics(rule.group, rule.base, rule.degree).dimension <= _SMALL_POWER
+    ):
+        yield from _by_harmonics(rule)
+        return
+    if isinstance(rule, Harmonics):
+        parts, inside = parts_of(Symmetric(rule.group, rule.base, rule.degree)), rule.basis
+    else:
+        lower = power_of(type(rule), rule.base, rule.degree - 1)
+        parts, inside = (
+            _merged(_of_pairs(parts_of(lower), parts_of(rule.base), _factor_by_factor)),
+            rule.steps[-1],
+        )
+    for part in parts:
+        if (basis := orthonormal_copies(inside.T @ part.embedding, part.irreducible.dimension)).size:
+            yield Part(
+                part.irreducible,
+                basis.shape[1] // part.irreducible.dimension,
+                partial(sparse.csc_array, basis),
+            )
+
+
+def _by_harmonics(rule: Symmetric) -> Iterator[Part]:
+    """A polynomial is a sum of harmonics times powers of ‖x‖², each of which scales all harmonics of a degree alike."""
+    raising = sparse.eye_array(rule.dimension, format="csc")
+    for degree in range(rule.degree, -1, -2):
+        harmonics, inside = power_of(Harmonics, rule.base, degree), raising
+        if isinstance(harmonics, Harmonics):
+            inside, raising = raising @ harmonics.basis, raising @ harmonics.times_square
+        inside = inside / np.linalg.norm(inside[:, [0]].data)
+        for part in parts_of(harmonics):
+            yield replace(part, embed=partial(in_each_copy, inside, part.embedding))
+
+
+def _factor_by_factor(a: Irreducible, b: Irreducible) -> list[Part]:
+    """Split a tensor product. For a product of two groups, each one's far smaller product is split by itself."""
+    if not (isinstance(a, ProductIrreducible) and isinstance(b, ProductIrreducible)):
+        return _of_tensor(a, b)
+    sides = _factor_by_factor(a.left, b.left), _factor_by_factor(a.right, b.right)
+    sizes = [each.dimension for each in (a.left, b.left, a.right, b.right)]
+    rows = np.arange(math.prod(sizes)).reshape(sizes).swapaxes(1, 2).ravel()
+    return [
+        replace(part, embed=partial(_with_rows, part, rows))
+        for part in _of_pairs(*sides, partial(_of_outer, a.group))
     ]
 
 
@@ -214,6 +286,10 @@ def _require_block(size: int, count: int) -> None:
             "build the representation from smaller ones, with +, tensor and outer."
         )
     require_entries(count * size**2, "splitting these matrices", "use fewer generators")
+
+
+def _with_rows(part: Part, rows: Ints) -> Sparse:
+    return part.embedding[rows]
 
 
 def _shifted(part: Part, start: int, size: int) -> Sparse:

@@ -19,7 +19,7 @@ from symtheory.columns.frames import labels_of, values_of
 from symtheory.columns.layout import Layout, has_names
 from symtheory.columns.names import are_named
 from symtheory.groups import CompactGroup, trivial
-from symtheory.reps.counting.means import linear_maps
+from symtheory.reps.counting.means import is_lazy, linear_maps
 from symtheory.reps.decomposition.components import Component, SharedComponent
 from symtheory.reps.decomposition.permuted import signed_orbitals
 from symtheory.reps.matrices import require_size
@@ -29,7 +29,6 @@ from symtheory.reps.projection.method import BasisMaps, Method, sympified
 from symtheory.reps.representation import Representation, as_representation, on_same_generators
 from symtheory.reps.rules import saving
 from symtheory.reps.rules.from_matrices import generated
-from symtheory.reps.rules.powers import has_products
 from symtheory.reps.rules.rule import Rule
 
 _SMALL_MAPS = 256  # entries; up to here, finding the maps is about as quick as a sum over the classes
@@ -144,7 +143,7 @@ class Projection:
     def rank(self) -> int:
         """The dimension of the equivariant maps, (χ_ψ|χ_φ)."""
         phi, psi = self._phi._rule, self._psi._rule
-        if math.prod(self.shape) <= _SMALL_MAPS or not (has_products(phi) or has_products(psi)):
+        if math.prod(self.shape) <= _SMALL_MAPS or not (is_lazy(phi) or is_lazy(psi)):
             return self.method.rank
         try:
             return linear_maps(phi, psi)
@@ -152,7 +151,7 @@ class Projection:
             with suppress(TooLargeError):
                 if max(self.shape) <= MAX_DEGREE:
                     return self.method.rank
-            raise TooLargeError(f"{refusal}; use a lower degree, or a smaller group.") from None
+            raise TooLargeError(f"{refusal.reason}; use a lower degree, or a smaller group.") from None
 
     @cached_property
     def components(self) -> tuple[SharedComponent, ...]:

@@ -16,7 +16,7 @@ from symtheory.groups.compact_group import CompactGroup, Element
 from symtheory.groups.permutations.action import components
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
-from symtheory.reps.rules.combined import Outer, Paired, Sum, Tensor, without_channels
+from symtheory.reps.rules.combined import Outer, Paired, Sum, Tensor
 from symtheory.reps.rules.rule import Natural, Rule, Trivial, cells_by_size
 
 MAX_POWER = 10_000
@@ -131,14 +131,17 @@ class Harmonics(Power):
         return False
 
     @cached_property
+    def times_square(self) -> Sparse:
+        """Multiplication by ‖x‖², from the symmetric tensors of two degrees less."""
+        one, lower = sparse.eye_array(self.base.dimension), sparse.eye_array(self._size(self.degree - 2))
+        with_square = sparse.kron(lower, one.reshape((-1, 1)))
+        return matrices.cleaned(self.steps[-1].T @ sparse.kron(self.steps[-2].T, one) @ with_square)
+
+    @cached_property
     def basis(self) -> Sparse:
         """Orthonormal columns: Gram-Schmidt on the monomials that the last variable's square does not divide."""
-        d, size, lower = self.base.dimension, self._size(self.degree), self._size(self.degree - 2)
-        squares = sparse.kron(sparse.eye_array(lower), sparse.eye_array(d).reshape((d * d, 1)))
-        multiples = sparse.csc_array(
-            self.steps[-1].T @ sparse.kron(self.steps[-2].T, sparse.eye_array(d)) @ squares
-        )
-        multiples.eliminate_zeros()
+        multiples = self.times_square
+        size, lower = multiples.shape
         divisible = np.maximum.reduceat(multiples.indices, multiples.indptr[:-1])
         order = np.concatenate([divisible, np.delete(np.arange(size), divisible)])
         one = sparse.eye_array(size, format="csc")
@@ -214,9 +217,3 @@ def primitives(rule: Rule) -> list[Rule]:
     if isinstance(rule, Sum | Tensor | Power):
         return list(dict.fromkeys(found for piece in rule.pieces for found in primitives(piece)))
     return [] if isinstance(rule, Trivial) else [rule]
-
-
-def has_products(rule: Rule) -> bool:
-    """Test whether a rule has a power or a tensor product other than channels, and so may be large."""
-    rule = without_channels(rule)[0]
-    return isinstance(rule, Tensor | Power) or any(map(has_products, rule.pieces))

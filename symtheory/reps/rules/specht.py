@@ -12,8 +12,8 @@ from scipy import sparse
 
 from symtheory._core.checks import whole_number
 from symtheory._core.types import Ints, Sparse
-from symtheory.groups.permutations.action import cycle_leaders
 from symtheory.groups.permutations.conjugacy import Shape, without_strips
+from symtheory.groups.permutations.cycles.cycle_index import CycleType
 from symtheory.groups.permutations.permutation_group import Group
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
@@ -55,16 +55,27 @@ class Specht(Rule):
     def was_given_floats(self) -> bool:
         return False
 
-    def character(self, g: Ints) -> int:
-        """The Murnaghan-Nakayama rule: remove a border strip for each cycle."""
-        shapes = Counter({self.shape: 1})
-        for length in filter(None, sorted(np.bincount(cycle_leaders(g)).tolist(), reverse=True)):
-            smaller = Counter[Shape]()
-            for shape, count in shapes.items():
-                for rest, sign in without_strips(shape, length):
-                    smaller[rest] += sign * count
-            shapes = smaller
-        return shapes[()]
+    def character(self, cycles: CycleType) -> int:
+        """Return the character from the numbers of cycles. It is a polynomial in them, of the weight of the lower rows.
+
+        As in the Murnaghan-Nakayama rule, some cycles each remove a border strip from those rows. What is left
+        counts if it is one column, with a sign for each of its boxes.
+        """
+        shapes = Counter({self.shape[1:]: 1})
+        for length, count in cycles.items():
+            removed = shapes.copy()
+            for chosen in range(1, min(count, self.weight // length) + 1):
+                smaller = Counter[Shape]()
+                for shape, ways in removed.items():
+                    for rest, sign in without_strips(shape, length):
+                        smaller[rest] += sign * ways
+                removed = smaller
+                shapes.update({shape: math.comb(count, chosen) * ways for shape, ways in removed.items()})
+        return sum((-1) ** len(shape) * ways for shape, ways in shapes.items() if set(shape) <= {1})
+
+    @property
+    def weight(self) -> int:
+        return sum(self.shape[1:])
 
     @cached_property
     def _swaps(self) -> list[Sparse]:

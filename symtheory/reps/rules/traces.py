@@ -18,6 +18,7 @@ from scipy import sparse
 from symtheory._core.types import Scalar
 from symtheory.groups.compact_group import Element
 from symtheory.groups.permutations.action import power
+from symtheory.groups.permutations.cycles.cycle_index import cycle_type
 from symtheory.reps import matrices
 from symtheory.reps.cyclotomic import Terms
 from symtheory.reps.rules.combined import Outer, Sum, Tensor
@@ -100,7 +101,7 @@ def traces_at(g: Element, of_powers: Callable[[Rule, Element], Callable[[int], A
 def matrix_traces(rule: Rule, g: Element) -> Callable[[int], Scalar]:
     """Return k ↦ χ(gᵏ) in the arithmetic of the rule's entries."""
     if isinstance(rule, Specht):
-        return lambda k: rule.character(power(g, k))
+        return lambda k: rule.character(cycle_type(power(g, k)))
     matrix = rule.at(g)
     if rule.permutes and (points := matrices.signed_points(matrix)) is not None:
         # Each coordinate that is kept counts 1 and each that is negated −1, once for e_i and once for −e_i.

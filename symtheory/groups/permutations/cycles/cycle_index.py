@@ -6,6 +6,7 @@ the weight k. Those terms are few, however large the group.
 """
 
 import math
+from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, reduce, singledispatch
@@ -14,8 +15,8 @@ from operator import mul
 import numpy as np
 
 from symtheory._core.checks import TooLargeError
-from symtheory._core.types import Array
-from symtheory.groups.permutations.action import Action, element_order, power
+from symtheory._core.types import Array, Ints
+from symtheory.groups.permutations.action import Action, cycle_leaders, element_order, power
 from symtheory.groups.permutations.cycles.census import census
 from symtheory.groups.permutations.cycles.polynomial import Polynomial, combination, exponents, product_of
 from symtheory.groups.permutations.structures.recognition import recognise
@@ -30,6 +31,17 @@ MAX_WEIGHT = 22
 """The largest weight for a group with too many cycle types to write out."""
 
 _MODEST_ORDER = 10**7  # such a group has few cycle types
+
+
+def cycle_type(g: Ints) -> CycleType:
+    return Counter(filter(None, np.bincount(cycle_leaders(g)).tolist()))
+
+
+def type_of_power(cycles: CycleType, k: int) -> CycleType:
+    raised = Counter[int]()
+    for length, count in cycles.items():
+        raised[length // math.gcd(length, k)] += count * math.gcd(length, k)
+    return raised
 
 
 def cycle_types(
