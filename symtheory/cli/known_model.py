@@ -69,6 +69,7 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
         if not isinstance(ambient, PointGroup):
             ambient = domain.ambient_group(known.subgroups)
         conjugates = st.best_conjugates(model, ambient, sizes, estimator, approximate=approximate)
+        conjugates.pop("C1", None)  # a point group's name for the trivial group, which is always there
     if is_builtin:
         groups = by_strength([*st.skeleton.chain().items(), *asked, *conjugates.items()])
     else:

@@ -2,14 +2,14 @@
 
 The elements that take some points to given images form a coset. Conjugation by the elements that fix all those
 points and images keeps that coset, and keeps cycle types. So of the images that a further point may have, one from
-each of their orbits will do. M24, of order 2.4 · 10⁸, then takes some thousands of elements.
+each of their orbits will do. M24, of order 2.4 · 10⁸, then takes a small part of a second.
 """
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,7 @@ _LARGEST_ORDER = 10**15
 class _Subgroup:
     generators: Ints
     order: int
+    stabilisers: dict[int, tuple[Level, _Subgroup]] = field(default_factory=dict)
 
     @cached_property
     def action(self) -> Action:
@@ -39,9 +40,11 @@ class _Subgroup:
         return self if self.action.orbit_sizes[point] == 1 else self.orbit_and_stabiliser(point)[1]
 
     def orbit_and_stabiliser(self, point: int) -> tuple[Level, _Subgroup]:
-        first, *rest = Chain(self.generators, self.order, (point,)).levels
-        generators = np.array(rest[0].generators) if rest else self.generators[:0]
-        return first, _Subgroup(generators, self.order // len(first.orbit))
+        if point not in self.stabilisers:
+            first, *rest = Chain(self.generators, self.order, (point,)).levels
+            generators = np.array(rest[0].generators) if rest else self.generators[:0]
+            self.stabilisers[point] = first, _Subgroup(generators, self.order // len(first.orbit))
+        return self.stabilisers[point]
 
     @cached_property
     def elements(self) -> Ints:
