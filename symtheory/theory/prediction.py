@@ -68,14 +68,8 @@ class Prediction:
         pairs = dict([substitutions] if len(substitutions) == 2 else substitutions[0])
 
         def substituted(value: Scalar) -> Scalar:
-            by_name = {symbol.name: symbol for symbol in value.free_symbols}
-            return value.subs(
-                [
-                    (by_name.get(old, old), new)
-                    for old, new in pairs.items()
-                    if old in by_name or not isinstance(old, str)
-                ]
-            )
+            by_name = [(symbol, pairs[symbol.name]) for symbol in value.free_symbols if symbol.name in pairs]
+            return value.subs([*by_name, *(pair for pair in pairs.items() if not isinstance(pair[0], str))])
 
         result = self._mapped(substituted)
         if result.condition is not sympy.false:

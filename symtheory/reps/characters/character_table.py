@@ -10,6 +10,7 @@ import numpy as np
 from symtheory._core.types import Array, Floats, Ints
 from symtheory.groups.finite import FiniteGroup
 from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes, lettered
+from symtheory.groups.points.mulliken import mulliken_symbols
 from symtheory.groups.points.point_group import PointGroup
 from symtheory.reps.characters.class_functions import ClassFunction, character
 from symtheory.reps.characters.irreducible_characters import irreducibles
@@ -78,7 +79,7 @@ class CharacterTable:
     def _real_labels(self) -> list[str]:
         G, characters = self.classes.group, self._real_characters
         if isinstance(G, PointGroup):
-            return G.mulliken_symbols(lambda g: characters[:, self.classes.index(g)])
+            return mulliken_symbols(G, lambda g: characters[:, self.classes.index(g)])
         dimensions = (
             self._values[row, 0] * (1 if self._indicators[row] == 1 else 2) for row in self._real_rows[0][1:]
         )
