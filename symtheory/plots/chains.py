@@ -57,11 +57,13 @@ def plot_chain(result: Tradeoff, n: int | None = None, *, ax: Axes | None = None
     top = ceiling([column(rows, "risk") for rows in rows_by_size.values()])
     entries: list[tuple[Artist, str]] = []
     captions = []
+    # A conjecture says nothing of bias and variance.
+    styles = {"risk": _STYLES["risk"]} if any(row.is_conjectured for row in drawn_rows) else _STYLES
     for index, (size, rows) in enumerate(rows_by_size.items()):
         winner = next((group.label for group in groups if group.name in result.best[size]), None)
         captions.append(f"n = {size:,}" + (f": {winner}" if winner and not is_chain else ""))
         size_colour = colours(len(sizes))[index] if len(sizes) > 1 else None
-        for quantity, (_, _, own_colour) in _STYLES.items():
+        for quantity, (_, _, own_colour) in styles.items():
             style = _style(quantity, is_chain, size_colour or own_colour)
             (line,) = ax.plot(x, column(rows, quantity), **style)
             draw_simulated(ax, x, rows, quantity, style["color"])
@@ -73,7 +75,7 @@ def plot_chain(result: Tradeoff, n: int | None = None, *, ax: Axes | None = None
         if top is not None:
             _mark_overflow(ax, x, rows, top, size_colour or "black", line=index if is_chain else None)
     if len(sizes) > 1:
-        entries += [(Line2D([], [], **_style(q, is_chain, GREY)), q) for q in ("bias", "variance")]
+        entries += [(Line2D([], [], **_style(q, is_chain, GREY)), q) for q in styles if q != "risk"]
     else:
         remark = "" if result.best[sizes[0]] else ": risk infinite or unknown"
         literal(ax.set_title("", loc="left"), captions[0] + remark, 40)

@@ -1,6 +1,7 @@
 """The finite groups of physics and chemistry: by their symbols, or from a lattice's matrices."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -54,14 +55,15 @@ def orthogonalise(matrices: Iterable[Any]) -> tuple[list[Floats], Floats]:
     # Averaging projects onto the invariant forms, along the forms that no invariant of the dual sees.
     forms, duals = (_fixed([np.kron(each, each) for each in side]) for side in (M.mT, M))
     metric = (forms @ np.linalg.pinv(duals.T @ forms) @ duals.T @ np.eye(d).ravel()).reshape(d, d)
-    if np.linalg.eigvalsh(metric)[0] > 0:
+    with suppress(np.linalg.LinAlgError):
         R = np.linalg.cholesky(metric, upper=True)
         generators = list(whole_where_near(R @ M @ (basis := np.linalg.inv(R))))
         if max(map(orthogonality_defect, generators)) <= TYPED_DEFECT:
             return generators, whole_where_near(basis)
     raise ValueError(
-        "these matrices keep no inner product, so they generate no finite group; check their entries, give those "
-        "that are not whole to full precision, and leave out translations."
+        "these matrices keep no inner product that floats can find, so they generate no finite group or their basis is "
+        "very skew; check their entries, give those that are not whole to full precision, leave out translations, and "
+        "reduce the cell."
     )
 
 

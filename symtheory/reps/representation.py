@@ -102,6 +102,11 @@ class Representation:
 
         if not np.iterable(degree):
             return cls(group, primitive.irreducible(require_compact_group(group, "group"), degree, parity))
+        if require_compact_group(group, "group").algebra:
+            raise ValueError(
+                f"{group} is continuous, so give its irreducible's degree as a number, as in "
+                "irreducible(O(3), 1, parity=-1) for 'l=1 odd'."
+            )
         if parity is not None:
             raise ValueError("parity is for the harmonics of O(2) and O(3); leave it out.")
         return finite_irreducible(require_finite(group, "group"), cast(Sequence[int], degree))
@@ -320,8 +325,9 @@ def on_same_generators(phi: Representation, other: object) -> Representation:
     if psi.group._has_generators_of(phi.group):
         return psi
     if psi.group != phi.group:
+        other = "another setting of it" if repr(phi.group) == repr(psi.group) else repr(psi.group)
         raise ValueError(
-            f"the representations belong to different groups, {phi.group!r} and {psi.group!r}; "
+            f"the representations belong to different groups, {phi.group!r} and {other}; "
             "build both from one group, with Representation(group, images) or restrict."
         )
     return psi.restrict(phi.group)

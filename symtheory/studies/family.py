@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import sympy
 
@@ -30,6 +31,8 @@ class Family:
 
     degree: Scalar
     blocks: tuple[Block, ...]
+    _domain: Any = field(default=True, compare=False, repr=False)
+    """The condition on symbolic sizes under which the blocks are right."""
 
     @staticmethod
     def trivial(N: Scalar) -> Family:
@@ -47,7 +50,8 @@ class Family:
         N, M = _size(N, "N", 2), _size(M, "M", 1)
         if (N / M).is_number and not ((N / M).is_integer and N / M >= 2):
             raise ValueError(f"N = {N} nodes do not split into M = {M} equal clusters of two nodes or more.")
-        return Family(N, (Block(1, 1, M, M), Block(N / M - 1, 1, 1, 1, count=M)))
+        blocks = Block(1, 1, M, M), Block(N / M - 1, 1, 1, 1, count=M)
+        return Family(N, blocks, _is_size(M, 1) & _is_size(N / M, 2))
 
     @staticmethod
     def cyclic(N: Scalar) -> Family:
@@ -90,12 +94,15 @@ class Family:
         """
         n, N = to_exact(sample_size(n)), self.degree
         bias, sigma = _quantity(bias, "bias"), _quantity(sigma_noise, "sigma_noise")
+        domain = (
+            self._domain & _is_size(N, 1) & (sympy.Ge(bias, 0, evaluate=False) if bias.free_symbols else True)
+        )
         if as_estimator(estimator) == Tied():
             if bias != 0:
                 raise NoClosedForm(
                     "the tied fit's variance depends on the direction of Θ⊥, not only on its size"
                 )
-            return self._tied(n, sigma)
+            return replace(self._tied(n, sigma), _domain=domain)
         if as_estimator(estimator) != Projected():
             raise NoClosedForm("a family has one only for the projected and the tied fit, without a ridge")
         if holds(n <= N + 1):
@@ -104,7 +111,7 @@ class Family:
             )
         variance = formulas.projected_variance(n, N, sigma**2 * self.rank)
         gain = formulas.projected_variance(n, N, sigma**2 * (N**2 - self.rank)) - bias
-        return Prediction(bias, variance, gain, undecided(n > N + 1), sigma_noise=sigma)
+        return Prediction(bias, variance, gain, undecided(n > N + 1), sigma_noise=sigma, _domain=domain)
 
     def _tied(self, n: Scalar, sigma: Scalar) -> Prediction:
         # The trivial irreducible comes first, and no other has as many weights for each equation.
@@ -175,3 +182,9 @@ def _size(value: Scalar, name: str, minimum: int) -> Scalar:
     return (
         value if getattr(value, "free_symbols", None) else sympy.Integer(whole_number(value, name, minimum))
     )
+
+
+def _is_size(value: Scalar, minimum: int) -> Any:
+    """Return the condition for a whole number. It stays unevaluated, as a symbol's assumptions do not bind `subs`."""
+    is_whole = sympy.Le(sympy.frac(value, evaluate=False), 0, evaluate=False)
+    return sympy.Ge(value, minimum, evaluate=False) & is_whole if value.free_symbols else sympy.true

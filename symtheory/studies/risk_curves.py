@@ -144,7 +144,8 @@ def _conjectured(conjecture: Conjecture, target: Target, n: int) -> float:
     except ZeroDivisionError:
         raise NoClosedForm("the formula divides by zero") from None
     risk = value.risk if isinstance(value, Prediction) else value
-    if not (isinstance(risk, Real) or (getattr(risk, "is_extended_real", False) and risk.is_number)):
+    is_number = isinstance(risk, Real) or (getattr(risk, "is_extended_real", False) and risk.is_number)
+    if isinstance(risk, bool) or not is_number:
         raise TypeError(
             f"formula returned {reprlib.repr(value)} at n = {n}; it must return the risk as one number."
         )

@@ -15,6 +15,9 @@ FALSE_ALARMS = 5e-4
 _FEWEST_TRIALS = 30
 _TRIALS_TO_TRUST_STDERR = 1000
 
+NEEDS_MORE_TRIALS = f"it takes {_TRIALS_TO_TRUST_STDERR:,} trials to trust the error bar"
+"""The note beside a mismatch that only more trials can settle. Until then the run does not agree."""
+
 
 class Judgement(NamedTuple):
     """A verdict, with the `obstacle` that makes it inconclusive, and the `mismatch` that was seen, if any."""
@@ -81,7 +84,7 @@ class Claim:
         if self.simulated.tail <= 4:
             return "the error bar is unreliable this near a peak"
         if self.simulated.trials < _TRIALS_TO_TRUST_STDERR:
-            return f"it takes {_TRIALS_TO_TRUST_STDERR:,} trials to trust the error bar"
+            return NEEDS_MORE_TRIALS
         return ""
 
     def _distance(self) -> str:

@@ -23,7 +23,7 @@ from symtheory.studies.arguments import Symmetries
 from symtheory.studies.claims import comparisons
 from symtheory.studies.risk_curves import Conjecture, Row
 from symtheory.studies.tradeoffs import Tradeoff, tabulated
-from symtheory.studies.verdicts import APPROXIMATE, combined, row_verdict
+from symtheory.studies.verdicts import AGREES, APPROXIMATE, NEEDS_MORE_TRIALS, combined, row_verdict
 from symtheory.theory.model import LinearModel, require_model
 
 if TYPE_CHECKING:
@@ -80,8 +80,12 @@ class Verification(Tradeoff):
 
     @property
     def verdict(self) -> str:
-        """The first of "disagrees", "agrees", "approximate" and "inconclusive" that any row has."""
-        return combined(row.verdict for row in self.rows)
+        """The first of "disagrees", "agrees", "approximate" and "inconclusive" that any row has.
+
+        A mismatch that only more trials can settle keeps the run from agreeing.
+        """
+        is_in_doubt = any(NEEDS_MORE_TRIALS in row.note for row in self.rows)
+        return combined(row.verdict for row in self.rows if row.verdict != AGREES or not is_in_doubt)
 
     @property
     def _shown_table(self) -> pd.DataFrame:

@@ -44,6 +44,8 @@ class Prediction:
     """Where all but the gain hold, if that is more than where `condition` does."""
     sigma_noise: Scalar = field(default=None, kw_only=True)
     """The noise that a formula assumes, if no model says it."""
+    _domain: Any = field(default=True, kw_only=True, compare=False)
+    """What goes without saying until values are substituted, such as that clusters have two nodes or more."""
 
     @staticmethod
     def _stacked(predictions: Sequence[Prediction]) -> Prediction:
@@ -66,18 +68,25 @@ class Prediction:
         import sympy
 
         pairs = dict([substitutions] if len(substitutions) == 2 else substitutions[0])
+        by_name = {str(old): new for old, new in pairs.items()}
 
         def substituted(value: Scalar) -> Scalar:
-            by_name = [(symbol, pairs[symbol.name]) for symbol in value.free_symbols if symbol.name in pairs]
-            return value.subs([*by_name, *(pair for pair in pairs.items() if not isinstance(pair[0], str))])
+            named = {symbol: by_name[symbol.name] for symbol in value.free_symbols if symbol.name in by_name}
+            return value.subs(
+                [*named.items(), *(pair for pair in pairs.items() if not isinstance(pair[0], str))]
+            )
 
+        domain = sympy.sympify(self._domain)
+        if substituted(domain) is sympy.false:
+            raise ValueError(f"these values give no such family, which needs {_text(domain)}.")
         result = self._mapped(substituted)
         if result.condition is not sympy.false:
             return result
         if result.risk_condition is None or result.risk_condition is sympy.false:
             condition = self.condition if self.risk_condition is None else self.risk_condition
             raise NoClosedForm(
-                f"these formulas hold only for {_text(condition)}", "call predict with these values"
+                f"these formulas hold only for {_text(condition)}",
+                "call predict with a model and these values",
             )
         return replace(result, gain=sympy.nan, condition=result.risk_condition, risk_condition=None)
 

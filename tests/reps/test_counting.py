@@ -241,3 +241,8 @@ def test_the_series_goes_on_as_the_counts_do(pair):
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_top_exterior_power_is_counted_without_the_middle_ones():
+    nodes = st.Representation(st.symmetric(30))
+    assert st.character_inner_product(nodes.exterior_power(30), st.Representation.sign(nodes.group)) == 1

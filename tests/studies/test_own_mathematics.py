@@ -168,3 +168,25 @@ def test_simplify_keeps_the_values():
     long = st.Prediction((N**2 - 1) / (N - 1), 1.5, sympy.sin(b) ** 2 + sympy.cos(b) ** 2, n > N + 1)
     assert long.simplify() == st.Prediction(N + 1, 1.5, 1, n > N + 1)
     assert st.predict(MODEL, GROUPS[0], 30).subs(n, 3).simplify() == st.predict(MODEL, GROUPS[0], 30)
+
+
+@pytest.mark.parametrize("values", [{"N": 4, "M": 4}, {"N": 5, "M": 2}, {"N": -4, "M": -2}, {"b": -1}])
+def test_values_outside_a_family_are_not_substituted(values):
+    N, M, n, b = sympy.symbols("N M n b", positive=True, integer=True)
+    found = st.Family.clusters(N, M).predict(n, bias=b)
+    good = {"N": 6, "M": 2, "n": 20, "b": 1}
+    assert found.subs({sympy.Symbol(name): x for name, x in good.items()}).risk == 1 + sympy.Rational(6, 13)
+    with pytest.raises(ValueError, match="no such family"):
+        found.subs(good | values)
+    with pytest.raises(ValueError, match="no such family"):
+        st.Family.symmetric(N).predict(n, "tied").subs("N", 1)
+
+
+def test_a_mismatch_that_needs_more_trials_keeps_the_run_from_agreeing():
+    model, G = st.LinearModel(np.eye(4)), st.group("S4")
+
+    def wrong_for_no_symmetry(model, Q, n):
+        return st.predict(model, Q, n).risk * (1 if Q.rank == 2 else 2)
+
+    found = st.verify(model, [G, None], 40, st.Tied(1e-9), formula=wrong_for_no_symmetry, trials=300, rng=0)
+    assert found.rows[1].verdict == found.verdict == "inconclusive"

@@ -78,6 +78,10 @@ def _generators(symbol: str) -> str:
     # An overbar becomes a minus before its digit, and subscripts become plain.
     text = re.sub(r"(\d)[\u0304\u0305]", r"-\1", symbol).replace("−", "-")
     text = re.sub(r"[\s_{}]", "", unicodedata.normalize("NFKC", text)).lower()
+    if text in ("43m", "42m", "62m"):
+        raise ValueError(
+            f"{symbol!r} has probably lost its bar; write -{text}, or C{text[:2]}v for that long axis."
+        )
     for generators, symbols in _NAMED.items():
         if text in symbols.lower().split():
             return generators

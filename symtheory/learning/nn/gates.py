@@ -8,6 +8,7 @@ from torch import Tensor
 from symtheory.groups.permutations.partition import membership
 from symtheory.learning.nn.constants import FixedMatrix, WithConstants, wide
 from symtheory.learning.nn.derived import OnLengths
+from symtheory.learning.nn.layers import require_shape
 from symtheory.learning.nn.spaces import vectors_of
 from symtheory.reps.representation import Representation, as_representation
 
@@ -40,6 +41,7 @@ class Gate(WithConstants):
         self.keep(vector=labels)
 
     def forward(self, x: Tensor) -> Tensor:
+        require_shape(x, (self.space.dimension, x.shape[-1]))
         vectors, scalars = x.movedim(-2, 0).split_with_sizes(self.sizes)
         with torch.autocast(x.device.type, enabled=False):  # in half precision, 256² overflows
             widened = vectors.to(wide(x.dtype))

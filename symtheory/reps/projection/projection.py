@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -29,6 +28,7 @@ from symtheory.reps.projection.method import BasisMaps, Method, sympified
 from symtheory.reps.representation import Representation, as_representation, on_same_generators
 from symtheory.reps.rules import saving
 from symtheory.reps.rules.from_matrices import generated
+from symtheory.reps.rules.powers import largest_step
 from symtheory.reps.rules.rule import Rule
 
 _SMALL_MAPS = 256  # entries; up to here, finding the maps is about as quick as a sum over the classes
@@ -143,7 +143,7 @@ class Projection:
     def rank(self) -> int:
         """The dimension of the equivariant maps, (χ_ψ|χ_φ)."""
         phi, psi = self._phi._rule, self._psi._rule
-        if math.prod(self.shape) <= _SMALL_MAPS or not (is_lazy(phi) or is_lazy(psi)):
+        if largest_step(phi) * largest_step(psi) <= _SMALL_MAPS or not (is_lazy(phi) or is_lazy(psi)):
             return self.method.rank
         try:
             return linear_maps(phi, psi)

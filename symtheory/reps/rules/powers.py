@@ -217,3 +217,9 @@ def primitives(rule: Rule) -> list[Rule]:
     if isinstance(rule, Sum | Tensor | Power):
         return list(dict.fromkeys(found for piece in rule.pieces for found in primitives(piece)))
     return [] if isinstance(rule, Trivial) else [rule]
+
+
+def largest_step(rule: Rule) -> int:
+    """Return the largest dimension on the way to a rule's matrices. An exterior power may have larger lower ones."""
+    own = rule._size(min(rule.degree, rule.base.dimension // 2)) if isinstance(rule, Exterior) else 0
+    return max(rule.dimension, own, *map(largest_step, rule.pieces))

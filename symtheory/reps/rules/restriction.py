@@ -10,6 +10,7 @@ from symtheory._core.types import Floats, Sparse
 from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.compact_group import TYPED_DEFECT, CompactGroup, Element
 from symtheory.groups.permutations.permutation_group import Group
+from symtheory.groups.points.point_group import PointGroup
 from symtheory.reps import matrices
 from symtheory.reps.matrices import Matrix
 from symtheory.reps.rules.combined import Outer, Sum
@@ -52,6 +53,8 @@ def restricted(rule: Rule, inclusion: Rule) -> Rule:
     inclusion = _padded(inclusion, G)
     if not _lies_in(inclusion, G):
         hint = "" if isinstance(G, Group) else " Pass the representation whose matrices place it there."
+        if isinstance(G, PointGroup):
+            hint = " Its axes may lie otherwise; subgroups(G, conjugates=True) lists those that are."
         raise ValueError(f"{H!r} is not a subgroup of {G!r}.{hint}")
     return _piece_by_piece(rule, inclusion)
 
