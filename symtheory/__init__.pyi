@@ -1,9 +1,12 @@
 # The public names. `__init__.py` reads this list, and imports each name on first use.
 
+from . import kernels as kernels
 from . import plots as plots
 from . import skeleton as skeleton
 from . import testing as testing
 from ._version import __version__ as __version__
+from .estimators import Augmented as Augmented
+from .estimators import Averaged as Averaged
 from .estimators import Estimator as Estimator
 from .estimators import Projected as Projected
 from .estimators import Relaxed as Relaxed
@@ -93,4 +96,5 @@ from .studies.verification import verify as verify
 from .theory.model import LinearModel as LinearModel
 from .theory.prediction import NoClosedForm as NoClosedForm
 from .theory.prediction import Prediction as Prediction
+from .theory.sphere import PolynomialModel as PolynomialModel
 from .theory.target import Target as Target

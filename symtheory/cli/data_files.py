@@ -10,6 +10,7 @@ from symtheory.cli.output import Report
 from symtheory.cli.reading import graph_and_nodes
 from symtheory.files.datasets import read_dataset
 from symtheory.files.sheets import Reading
+from symtheory.kernels.functions import USUAL
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.series.window import Window
 from symtheory.studies.candidates import Domain
@@ -37,9 +38,18 @@ def fit_settings(fitting: Fitting, data: Dataset) -> dict[str, Any]:
     return {
         "gap": _gap(fitting.gap, data.window),
         "ridge": "auto" if fitting.ridge is None else fitting.ridge,
+        "kernel": fitting.kernel and one_of(fitting.kernel, "--kernel", USUAL),
         "fit_intercept": _INTERCEPTS[one_of(fitting.intercept, "--intercept", _INTERCEPTS)],
         "rng": fitting.seed,
     }
+
+
+def with_kernel(domain: Domain, fitting: Fitting, report: Report) -> Domain:
+    return (
+        domain.for_kernel(USUAL[one_of(fitting.kernel, "--kernel", USUAL)], report.say)
+        if fitting.kernel
+        else domain
+    )
 
 
 def _gap(text: str | None, window: Window | None) -> int | str:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,18 +20,29 @@ from symtheory.columns.names import as_names, unnamed
 from symtheory.files.matrix_files import matched_theta
 from symtheory.files.models import is_model, load_model
 from symtheory.groups.points.point_group import PointGroup
+from symtheory.kernels.functions import USUAL
 from symtheory.reps import Symmetry
-from symtheory.studies.candidates import Domain, by_strength, nearly_equivariant, sizes_past_the_peak
+from symtheory.studies.candidates import (
+    ASYMMETRY,
+    Domain,
+    by_strength,
+    nearly_equivariant,
+    sizes_past_the_peak,
+)
+from symtheory.theory.sphere.examples import polynomial_of, shrunk
 
 if TYPE_CHECKING:
     from symtheory.studies.best_symmetry.search import SearchResult
+
+_DEGREE = 3
+_NONLINEAR_SIZES = 30, 100, 300
 
 
 @dataclass(frozen=True)
 class KnownProblem:
     """A known model with what to compare on it. `generators` tells which conjugate each row of --subgroups is."""
 
-    model: st.LinearModel
+    model: Any
     nodes: Sequence[str]
     symmetries: Mapping[str, Symmetry]
     sizes: list[int]
@@ -40,10 +52,18 @@ class KnownProblem:
     search: SearchResult | None = None
 
     def __str__(self) -> str:
-        return f"σ_x = {self.model.sigma_x:g}, σ = {self.model.sigma_noise:g}; fit: {self.estimator}"
+        inputs = (
+            f"σ_x = {self.model.sigma_x:g}"
+            if isinstance(self.model, st.LinearModel)
+            else "Inputs on the sphere"
+        )
+        return f"{inputs}, σ = {self.model.sigma_noise:g}; fit: {self.estimator}"
 
 
-def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: Report) -> KnownProblem:
+def pose(
+    wanted: Candidates, known: KnownModel, reading: GraphReading, report: Report, *, is_fitted: bool = False
+) -> KnownProblem:
+    """With `is_fitted`, the usual symmetries are left out where a kernel cannot be fitted to them."""
     estimator = _estimator(known)
     has_penalty = bool(known.ridge) or known.stiffness is not None
     approximate = has_penalty if known.approximate is None else known.approximate
@@ -55,12 +75,17 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
             "The built-in skeleton of 16 joints, with a Θ that breaks each of its symmetries a little."
         )
         graph, theta = st.skeleton.graph(), st.skeleton.model().theta
-    model = st.LinearModel(theta, known.sigma_x, known.sigma_noise)._with_layouts(*layouts)
+    model: Any = st.LinearModel(theta, known.sigma_x, known.sigma_noise)._with_layouts(*layouts)
     domain = Domain(layouts[0], graph, reading.tolerance)
+    sizes = list(st.skeleton.SAMPLE_SIZES) if is_builtin else sizes_past_the_peak(model.shape[0])
+    if known.kernel or known.degree:
+        model, sizes, approximate = _on_sphere(model, wanted, known, report), list(_NONLINEAR_SIZES), True
+    if known.kernel:
+        kernel = _kernel(known.kernel, model)
+        estimator = replace(estimator, kernel=kernel)  # type: ignore[type-var]
+        domain = domain.for_kernel(kernel, report.say) if is_fitted else domain
     if known.n:
         sizes = whole_numbers(known.n, "--n")
-    else:
-        sizes = list(st.skeleton.SAMPLE_SIZES) if is_builtin else sizes_past_the_peak(model.shape[0])
 
     conjugates = {}
     asked = list(asked_for(domain, wanted, report))
@@ -71,7 +96,9 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
         conjugates = st.best_conjugates(model, ambient, sizes, estimator, approximate=approximate)
         conjugates.pop("C1", None)  # a point group's name for the trivial group, which is always there
     if is_builtin:
-        groups = by_strength([*st.skeleton.chain().items(), *asked, *conjugates.items()])
+        groups = by_strength(
+            [*filter(domain.can_take, st.skeleton.chain().items()), *asked, *conjugates.items()]
+        )
     else:
         groups = domain.with_defaults([*asked, *conjugates.items()], has_subgroups=bool(known.subgroups))
     search = None
@@ -90,6 +117,53 @@ def pose(wanted: Candidates, known: KnownModel, reading: GraphReading, report: R
     return KnownProblem(
         model, domain.nodes, domain.named(groups), sizes, estimator, approximate, generators, search
     )
+
+
+def _on_sphere(
+    linear: st.LinearModel, wanted: Candidates, known: KnownModel, report: Report
+) -> st.PolynomialModel:
+    """Return a polynomial target that has the symmetries of Θ as nearly as Θ has them."""
+    degree = known.degree or _DEGREE
+    for is_given, option in (
+        (known.sigma_x != 1, "--sigma-x"),
+        (known.search, "--search"),
+        (known.approximate is False, "--exact"),
+    ):
+        if is_given:
+            raise ValueError(
+                f"{option} is for a linear model, and --kernel or --degree asks for another; drop one."
+            )
+    if degree > 1 and linear.shape[0] != linear.shape[1]:
+        raise ValueError(
+            "the built-in polynomial needs a square Θ; pass --degree 1, or build a PolynomialModel in Python."
+        )
+    model = polynomial_of(linear.theta, degree, known.sigma_noise)
+    series = " + ".join(["1", "xᵢ", *(f"xᵢ^{j}/{math.factorial(j)}" for j in range(2, degree))][:degree])
+    report.say(f"The target is f(x)ᵢ = (xΘ)ᵢ ({series}), on the sphere of radius √{linear.shape[0]}.")
+    specs = _specs(wanted, known)
+    if (
+        specs
+        and not (known.theta or wanted.graph)
+        and not isinstance(G := st.group(specs[-1], linear.shape[0]), st.Group)
+    ):
+        report.say(f"Its part that breaks {specs[-1]} is scaled down.")
+        model = shrunk(model, st.Projection(G), ASYMMETRY)
+    return model._with_layouts(*linear._layouts)
+
+
+def _kernel(name: str, model: st.PolynomialModel) -> st.kernels.Kernel:
+    length = model.shape[0] ** 0.5
+    kernels = (
+        st.kernels.RBF(length),
+        st.kernels.Matern(length),
+        st.kernels.Polynomial(model.degree),
+        USUAL["ntk"],
+    )
+    return {kernel.name: kernel for kernel in kernels}[one_of(name, "--kernel", USUAL)]
+
+
+def _specs(wanted: Candidates, known: KnownModel) -> list[str]:
+    return [*(wanted.groups or ()), *filter(None, [known.subgroups])]
 
 
 def _estimator(known: KnownModel) -> st.Estimator:
@@ -119,8 +193,7 @@ def _theta(
     if graph is not None:
         report.say("Θ is the graph's diffusion operator (I + D⁻¹A) / 2; --theta gives another.")
         return graph.diffusion(), _square(graph.nodes)
-    specs = [*(wanted.groups or ()), *filter(None, [known.subgroups])]
-    if specs:
+    if specs := _specs(wanted, known):
         nodes = nodes or unnamed(max(st.group(spec).degree for spec in specs))
         report.say(f"Θ is a fixed random map, nearly equivariant under {specs[-1]}; --theta gives another.")
         return nearly_equivariant(st.group(specs[-1], len(nodes))), _square(nodes)

@@ -14,6 +14,9 @@ Subgroups = Annotated[
 ]
 Sizes = Annotated[list[str] | None, Option("--n", "-n", metavar="N,N,...", help="Sample sizes.")]
 SeedOption = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+KernelName = Annotated[
+    str | None, Option("--kernel", metavar="NAME", help="A nonlinear fit: rbf, matern, polynomial or ntk.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of text.")]
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Where to save. [default: a new folder in symtheory-results]")
@@ -72,7 +75,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class KnownModel:
-    """A linear model, the fit whose risk is wanted, and the candidates that only they can settle."""
+    """A known model, the fit whose risk is wanted, and the candidates that only they can settle."""
 
     subgroups: Subgroups = None
     search: Annotated[bool, Option("--search", help="Add the permutation group of least risk at each n.")] = (
@@ -92,6 +95,15 @@ class KnownModel:
     ridge: Annotated[float, Option(help="The penalty on the weights.")] = 0.0
     stiffness: Annotated[
         float | None, Option(help="The relaxed fit's penalty on the part that breaks the symmetry.")
+    ] = None
+    kernel: KernelName = None
+    degree: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=12,
+            help="Make the target a polynomial of this degree, on the sphere. [default: 3 with --kernel]",
+        ),
     ] = None
     approximate: Annotated[
         bool | None,
@@ -158,6 +170,7 @@ class Fitting:
     """How to fit data."""
 
     ridge: Annotated[float | None, Option(help="The penalty. [default: chosen from the data]")] = None
+    kernel: KernelName = None
     gap: Annotated[
         str | None,
         Option(

@@ -46,7 +46,8 @@ def show_rows(
             line.insert(2, problem.generators.get(row.group, ""))
     report.table(header, rows, text=("group", "generators", titles[-1]))
     if any(row.is_approximate for row in result.rows):
-        report.say(f"{APPROXIMATELY} marks an approximate formula, whose error is of order 1/n.")
+        error = "of order 1/n" if isinstance(result.model, st.LinearModel) else "mostly a few percent"
+        report.say(f"{APPROXIMATELY} marks an approximate formula, whose error is {error}.")
 
 
 def show_best(result: st.Tradeoff, problem: KnownProblem, report: Report) -> None:

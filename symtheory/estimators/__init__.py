@@ -1,13 +1,15 @@
 """The ways to impose a symmetry on least squares, one in each file. W is the plain, minimum-norm fit."""
 
 from symtheory._core.checks import one_of
+from symtheory.estimators.augmented import Augmented
+from symtheory.estimators.averaged import Averaged
 from symtheory.estimators.estimator import Estimator, estimator_class
 from symtheory.estimators.projected import Projected
 from symtheory.estimators.relaxed import Relaxed
 from symtheory.estimators.soft import Soft
 from symtheory.estimators.tied import Tied
 
-__all__ = ["Estimator", "Projected", "Relaxed", "Soft", "Tied", "as_estimator"]
+__all__ = ["Augmented", "Averaged", "Estimator", "Projected", "Relaxed", "Soft", "Tied", "as_estimator"]
 
 
 def as_estimator(value: Estimator | str) -> Estimator:

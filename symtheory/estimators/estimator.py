@@ -6,6 +6,7 @@ import inspect
 import math
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
 from functools import lru_cache, partial, partialmethod
 from typing import Any, ClassVar
 
@@ -15,6 +16,7 @@ from symtheory._core.backends import get_backend
 from symtheory._core.backends.backend import Backend
 from symtheory._core.checks import one_of
 from symtheory._core.types import Floats, Scalar
+from symtheory.kernels.expansion import Expansion
 from symtheory.least_squares.completion import MissingCells, hat_of
 from symtheory.least_squares.fit import Fit, predictor_of
 from symtheory.least_squares.problem import Problem
@@ -24,6 +26,7 @@ from symtheory.least_squares.stacks import Samples
 from symtheory.reps import Projection, as_projection
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.risks import plain_tail
+from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
 BY_NAME: dict[str, type[Estimator]] = {}
@@ -91,6 +94,8 @@ class Estimator:
                 raise ValueError(
                     f"{self.name}'s fit is no matrix, so its rows cannot be weighted; drop sample_weight."
                 )
+            if isinstance(fitted, Expansion):
+                return Fit(replace(fitted, origin=fitted.origin + origin), intercept, is_linear=False)
             # The estimator may return an object of its own, which its next fit would change.
             predictor = predictor_of(deepcopy(fitted)) or predictor
             return Fit(partial(_shifted, predictor, origin, len(intercept)), intercept, is_linear=False)
@@ -134,7 +139,12 @@ class Estimator:
         """Return the estimator of this class that does best on the problem's folds, with this ridge if one is given."""
         if ridge is not None:
             raise ValueError(f"the {cls.name} estimator has no ridge; leave ridge at 'auto'.")
-        return cls()
+        try:
+            return cls()
+        except TypeError:
+            raise ValueError(
+                f"the {cls.name} estimator needs its parameters; pass an object, {cls.__name__}(...), and not its name."
+            ) from None
 
     @classmethod
     def path(cls, problem: Problem) -> list[Estimator]:
@@ -155,6 +165,10 @@ class Estimator:
         """Return an approximate risk, for where `risk` has no formula."""
         raise NoClosedForm(f"the {self.name} estimator has none, exact or approximate")
 
+    def _spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        """Return the approximate risk for a `PolynomialModel`."""
+        raise NoClosedForm(f"the {self.name} estimator has none for a PolynomialModel")
+
     def _trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
         """Return the variances of one trial's gain and of its risk."""
         raise NoClosedForm("the variance of the gain has one for the projected fit, white data and n ≥ d")
@@ -167,8 +181,16 @@ class Estimator:
         """Estimate from one data set the risk that this fit would have without its penalties."""
         raise NoClosedForm(f"the {self.name} estimator has none")
 
+    @property
+    def _parameters(self) -> dict[str, Any]:
+        """The attributes, without a kernel that is None."""
+        return {name: value for name, value in vars(self).items() if name != "kernel" or value is not None}
+
     def __str__(self) -> str:
         return self.name
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={x!r}' for name, x in self._parameters.items())})"
 
 
 def estimator_class(name: str) -> type[Estimator]:
@@ -202,7 +224,7 @@ def _shifted(predictor: Callable[[Floats], Any], origin: Floats, k: int, X: Floa
 # Each of these computes the fit in another way, or states a fact about it.
 _ABOUT_THE_FIT = (
     "solver", "_needs_data", "_solve", "_completed", "_scaled",
-    "risk", "_approximate_risk", "_trial_variances", "_tail", "_estimated_risk",
+    "risk", "_approximate_risk", "_spherical_risk", "_trial_variances", "_tail", "_estimated_risk",
 )  # fmt: skip
 
 

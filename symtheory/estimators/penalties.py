@@ -1,7 +1,9 @@
 """What the estimators with a ridge share."""
 
 import math
+from typing import Any
 
+from symtheory.kernels.functions import as_kernel
 from symtheory.theory.model import scale
 from symtheory.theory.prediction import NoClosedForm
 
@@ -17,5 +19,12 @@ def require_no_ridge(ridge: float) -> None:
         raise NoClosedForm("ridge has none at a finite size")
 
 
-def with_ridge(label: str, ridge: float) -> str:
-    return f"{label}, ridge {ridge:g}" if ridge else label
+def check_penalties(estimator: Any) -> None:
+    """Check the fields `ridge` and `kernel` of a frozen estimator."""
+    object.__setattr__(estimator, "ridge", as_penalty(estimator.ridge))
+    as_kernel(estimator.kernel)
+
+
+def with_penalties(label: str, estimator: Any) -> str:
+    parts = label, estimator.ridge and f"ridge {estimator.ridge:g}", estimator.kernel
+    return ", ".join(str(part) for part in parts if part)

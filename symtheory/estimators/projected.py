@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 import numpy as np
@@ -12,7 +12,9 @@ import numpy as np
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Floats, Scalar
 from symtheory.estimators.estimator import Estimator
-from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
+from symtheory.estimators.kernelised import takes_kernel
+from symtheory.estimators.penalties import check_penalties, require_no_ridge, with_penalties
+from symtheory.kernels import Kernel
 from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.completion import MissingCells, hat_of
 from symtheory.least_squares.constraint import Constraint
@@ -25,21 +27,32 @@ from symtheory.least_squares.spectrum import Spectrum, gains
 from symtheory.least_squares.stacks import Samples
 from symtheory.least_squares.training_set import Linear
 from symtheory.reps import Projection
-from symtheory.theory import equivalent, risks
+from symtheory.theory import equivalent, risks, sphere
 from symtheory.theory.prediction import Prediction
+from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
 _STEP = 4  # the ratio between two penalties that are tried
 
 
-@dataclass(frozen=True)
+@takes_kernel
+@dataclass(frozen=True, repr=False)
 class Projected(Estimator):
     """Q(W): fit freely, with the penalty `ridge` ‖W‖², and then project. The theorem is about this one."""
 
     ridge: float = 0.0
+    kernel: Kernel | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ridge", as_penalty(self.ridge))
+        check_penalties(self)
+
+    @property
+    def _shares(self) -> tuple[float, float]:
+        return 1, 0
+
+    @classmethod
+    def _of_share(cls, share: float, ridge: float, kernel: Kernel) -> Projected:
+        return cls(ridge, kernel=kernel)
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         if Q.rank == math.prod(Q.shape):
@@ -74,7 +87,7 @@ class Projected(Estimator):
         return [cls(ridge) for ridge in problem.training.free.penalties]
 
     def _scaled(self, factor: float) -> Projected:
-        return Projected(self.ridge * factor)
+        return replace(self, ridge=self.ridge * factor)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         require_no_ridge(self.ridge)
@@ -82,6 +95,9 @@ class Projected(Estimator):
 
     def _approximate_risk(self, target: Target, n: float) -> Prediction:
         return equivalent.projected_risk(target, n, self.ridge)
+
+    def _spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        return sphere.projected_risk(target, n, self.kernel, self.ridge)
 
     def _trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
         require_no_ridge(self.ridge)
@@ -94,7 +110,7 @@ class Projected(Estimator):
         return projected_estimate(problem, Projected()._solve(problem))
 
     def __str__(self) -> str:
-        return with_ridge(self.name, self.ridge)
+        return with_penalties(self.name, self)
 
 
 class ProjectedSolver(Solver):

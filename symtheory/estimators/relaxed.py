@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -11,9 +11,11 @@ import numpy as np
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Scalar
 from symtheory.estimators.estimator import Estimator
-from symtheory.estimators.penalties import as_penalty, with_ridge
+from symtheory.estimators.kernelised import takes_kernel
+from symtheory.estimators.penalties import as_penalty, check_penalties, with_penalties
 from symtheory.estimators.projected import Projected
 from symtheory.estimators.tied import Tied, TiedSolver
+from symtheory.kernels import Kernel
 from symtheory.least_squares.completion import EXACT, MissingCells, firm_ridge, hat_of, tied_hat
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
@@ -21,14 +23,16 @@ from symtheory.least_squares.solver import FreeSolver, Solver
 from symtheory.least_squares.stacks import Samples, as_columns, least_squares
 from symtheory.least_squares.two_paths import TwoPaths, TwoPathsFold
 from symtheory.reps import Projection, no_symmetry
-from symtheory.theory import equivalent
+from symtheory.theory import equivalent, sphere
 from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
 _STEP = 3  # the ratio between two penalties of the free path that are tried
 
 
-@dataclass(frozen=True)
+@takes_kernel
+@dataclass(frozen=True, repr=False)
 class Relaxed(Estimator):
     """The W that minimises ‖Y − XW‖² + `ridge` ‖W‖² + `stiffness` ‖W − Q(W)‖².
 
@@ -45,11 +49,25 @@ class Relaxed(Estimator):
 
     stiffness: float
     ridge: float = 0.0
+    kernel: Kernel | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         stiffness = math.inf if self.stiffness == math.inf else as_penalty(self.stiffness, "stiffness")
         object.__setattr__(self, "stiffness", stiffness)
-        object.__setattr__(self, "ridge", as_penalty(self.ridge))
+        check_penalties(self)
+        if self.kernel and not self.ridge and 0 < stiffness < math.inf:
+            raise ValueError(
+                "with a kernel the relaxed fit needs a ridge, or it is the tied one; pass ridge=."
+            )
+
+    @property
+    def _shares(self) -> tuple[float, float]:
+        share = self.ridge / (self.ridge + self.stiffness) if self.stiffness else 1
+        return share, share
+
+    @classmethod
+    def _of_share(cls, share: float, ridge: float, kernel: Kernel) -> Relaxed:
+        return cls(ridge * (1 / share - 1) if share else math.inf, ridge, kernel=kernel)
 
     @classmethod
     def _of_paths(cls, tied_ridge: float, free_ridge: float) -> Relaxed:
@@ -137,7 +155,7 @@ class Relaxed(Estimator):
         return tied_end + [cls._of_paths(a, b) for b in free.coarse_penalties for a in tied.coarse_penalties]
 
     def _scaled(self, factor: float) -> Relaxed:
-        return Relaxed(self.stiffness * factor, self.ridge * factor)
+        return replace(self, stiffness=self.stiffness * factor, ridge=self.ridge * factor)
 
     def _end(self, target: Target) -> tuple[Estimator, Target] | None:
         """The simpler estimator that this one equals, if there is one."""
@@ -155,13 +173,16 @@ class Relaxed(Estimator):
     def _approximate_risk(self, target: Target, n: float) -> Prediction:
         return equivalent.penalised_risk(target, n, self.ridge, self.stiffness)
 
+    def _spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        return sphere.tied_risk(target, n, self.kernel, self.ridge, self.stiffness)
+
     def _tail(self, target: Target, n: int) -> float:
         """Return the tied fit's order, since only the equivariant weights can be without a penalty."""
         estimator, target = self._end(target) or (Tied(self.ridge), target)
         return estimator._tail(target, n)
 
     def __str__(self) -> str:
-        return with_ridge(f"{self.name}, stiffness {self.stiffness:g}", self.ridge)
+        return with_penalties(f"{self.name}, stiffness {self.stiffness:g}", self)
 
 
 def _path_ridges(stiffness: float, ridge: float) -> tuple[float, float]:

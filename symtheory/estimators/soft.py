@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,8 @@ import numpy as np
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Floats, Scalar
 from symtheory.estimators.estimator import Estimator
-from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
+from symtheory.estimators.kernelised import takes_kernel
+from symtheory.estimators.penalties import check_penalties, require_no_ridge, with_penalties
 from symtheory.estimators.projected import (
     ProjectedFold,
     ProjectedPath,
@@ -20,21 +21,24 @@ from symtheory.estimators.projected import (
     completed_freely,
     weakened,
 )
+from symtheory.kernels import Kernel
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import FreeSolver, Solver
 from symtheory.least_squares.stacks import Samples
 from symtheory.reps import Projection
-from symtheory.theory import equivalent, risks
+from symtheory.theory import equivalent, risks, sphere
 from symtheory.theory.model import scale
 from symtheory.theory.prediction import Prediction
+from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
 _BLENDS = np.linspace(0, 1, 5)  # the values of t along the path
 
 
-@dataclass(frozen=True)
+@takes_kernel
+@dataclass(frozen=True, repr=False)
 class Soft(Estimator):
     """Q(W) + t (W − Q(W)): the projected fit at t = 0, and the free one at t = 1. W may have a ridge."""
 
@@ -42,13 +46,22 @@ class Soft(Estimator):
 
     t: Scalar
     ridge: float = 0.0
+    kernel: Kernel | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         t = scale(self.t, "t", may_be_zero=True)
         if not getattr(t, "free_symbols", None) and t > 1:
             raise ValueError(f"t is {t}; it must lie between 0 and 1.")
         object.__setattr__(self, "t", t)
-        object.__setattr__(self, "ridge", as_penalty(self.ridge))
+        check_penalties(self)
+
+    @property
+    def _shares(self) -> tuple[float, float]:
+        return 1, float(self.t)
+
+    @classmethod
+    def _of_share(cls, share: float, ridge: float, kernel: Kernel) -> Soft:
+        return cls(share, ridge, kernel=kernel)
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         free = FreeSolver(self.ridge)
@@ -90,7 +103,7 @@ class Soft(Estimator):
         return [cls(float(t), ridge) for t in _BLENDS for ridge in problem.training.free.coarse_penalties]
 
     def _scaled(self, factor: float) -> Soft:
-        return Soft(self.t, self.ridge * factor)
+        return replace(self, ridge=self.ridge * factor)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         require_no_ridge(self.ridge)
@@ -99,6 +112,9 @@ class Soft(Estimator):
     def _approximate_risk(self, target: Target, n: float) -> Prediction:
         return equivalent.projected_risk(target, n, self.ridge, float(self.t))
 
+    def _spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        return sphere.projected_risk(target, n, self.kernel, self.ridge, t=float(self.t))
+
     def _tail(self, target: Target, n: int) -> float:
         if self.ridge:
             return math.inf
@@ -106,7 +122,7 @@ class Soft(Estimator):
 
     def __str__(self) -> str:
         t = f"{self.t:g}" if isinstance(self.t, float) else self.t
-        return with_ridge(f"{self.name}, t = {t}", self.ridge)
+        return with_penalties(f"{self.name}, t = {t}", self)
 
 
 @dataclass(frozen=True)

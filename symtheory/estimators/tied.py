@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -12,8 +12,10 @@ from symtheory._core.backends import Backend
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Scalar
 from symtheory.estimators.estimator import Estimator
-from symtheory.estimators.penalties import as_penalty, require_no_ridge, with_ridge
+from symtheory.estimators.kernelised import takes_kernel
+from symtheory.estimators.penalties import check_penalties, require_no_ridge, with_penalties
 from symtheory.estimators.projected import Projected
+from symtheory.kernels import Kernel
 from symtheory.least_squares.blocks import blocks_of, stacked
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.fit import Fit
@@ -22,19 +24,30 @@ from symtheory.least_squares.risk_estimates import RiskEstimate, tied_estimate
 from symtheory.least_squares.solver import Solver
 from symtheory.least_squares.stacks import Samples, as_columns, least_squares
 from symtheory.reps import Projection
-from symtheory.theory import equivalent, risks
+from symtheory.theory import equivalent, risks, sphere
 from symtheory.theory.prediction import Prediction
+from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
 
-@dataclass(frozen=True)
+@takes_kernel
+@dataclass(frozen=True, repr=False)
 class Tied(Estimator):
     """Least squares among the equivariant maps, with the penalty `ridge` ‖W‖²: what weight sharing trains."""
 
     ridge: float = 0.0
+    kernel: Kernel | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ridge", as_penalty(self.ridge))
+        check_penalties(self)
+
+    @property
+    def _shares(self) -> tuple[float, float]:
+        return 0, 0
+
+    @classmethod
+    def _of_share(cls, share: float, ridge: float, kernel: Kernel) -> Tied:
+        return cls(ridge, kernel=kernel)
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         if _is_all_or_nothing(Q):
@@ -61,7 +74,7 @@ class Tied(Estimator):
         return [cls(ridge) for ridge in problem.tied.penalties]
 
     def _scaled(self, factor: float) -> Tied:
-        return Tied(self.ridge * factor)
+        return replace(self, ridge=self.ridge * factor)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         require_no_ridge(self.ridge)
@@ -72,6 +85,9 @@ class Tied(Estimator):
     def _approximate_risk(self, target: Target, n: float) -> Prediction:
         return equivalent.penalised_risk(target, n, self.ridge)
 
+    def _spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        return sphere.tied_risk(target, n, self.kernel, self.ridge)
+
     def _tail(self, target: Target, n: int) -> float:
         if self.ridge or _is_all_or_nothing(target.Q):
             return Projected(self.ridge)._tail(target, n)
@@ -81,7 +97,7 @@ class Tied(Estimator):
         return tied_estimate(problem, Tied()._solve(problem))
 
     def __str__(self) -> str:
-        return with_ridge(self.name, self.ridge)
+        return with_penalties(self.name, self)
 
 
 def _is_all_or_nothing(Q: Projection) -> bool:

@@ -13,6 +13,7 @@ from symtheory._core.checks import one_of, real_array
 from symtheory.columns.layout import Layout, Matched
 from symtheory.columns.names import is_numbered, node_names, unnamed
 from symtheory.files.io import PathLike, read_bytes, replacing
+from symtheory.files.kernel_maps import packed_map, saved_map
 from symtheory.files.results.documents import (
     FORMAT,
     Document,
@@ -21,11 +22,12 @@ from symtheory.files.results.documents import (
     require_types,
 )
 from symtheory.files.results.migrations import migrated_model
+from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.model import FittedModel
 from symtheory.learning.series.axis import Step
 from symtheory.learning.series.window import Window
 
-_ARRAYS = {"theta", "intercept", "nodes"}
+_ARRAYS = {"intercept", "nodes"}
 _SIDES = "inputs", "outputs"
 
 
@@ -44,7 +46,10 @@ def save_model(model: FittedModel, path: PathLike) -> Path:
     layout["window"] = model.window and asdict(model.window)
     layout["reading"] = dict(model.reading)
     layout["channels"] = {name: side.as_dict()["channels"] for name, side in sides.items()}
-    arrays: Document = {"theta": model.theta, "intercept": model.intercept, "nodes": np.array(model.nodes)}
+    arrays: Document = {"theta": model._map}
+    if isinstance(model._map, KernelMap):
+        arrays, layout["kernel"] = packed_map(model._map)
+    arrays |= {"intercept": model.intercept, "nodes": np.array(model.nodes)}
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, **arrays, format=FORMAT, layout=json.dumps(layout))
     return Path(path)
@@ -67,18 +72,20 @@ def load_model(path: PathLike) -> FittedModel:
         saved_format = int(arrays.get("format", 1))
     require_known_format(path, saved_format)
     with reporting_damage(path, "a saved model"):
-        theta, intercept = real_array(arrays["theta"], "theta"), arrays["intercept"].astype(np.float64)
+        intercept = arrays["intercept"].astype(np.float64)
         # NaN is the intercept of an output that was never measured.
         real_array(intercept[~np.isnan(intercept)], "intercept")
-        if theta.ndim != 2:
+        theta = None if "centres" in arrays else real_array(arrays["theta"], "theta")
+        if theta is not None and theta.ndim != 2:
             raise ValueError(f"theta has shape {theta.shape}, and is no matrix")
         kind, layout = migrated_model(saved_format, arrays)
+        function = saved_map(arrays, layout["kernel"]) if theta is None else theta
         inputs, outputs = (_layout(layout[name], layout["channels"][name]) for name in _SIDES)
         if list(inputs.nodes) != arrays["nodes"].tolist():
             raise ValueError("its nodes are not those of its layout")
         if window := layout["window"]:
             window = Window(**window | {"step": window.get("step") and Step(*window["step"])})
-        return kind(theta, intercept, inputs, outputs, window, dict(layout.get("reading", {})))
+        return kind(function, intercept, inputs, outputs, window, dict(layout.get("reading", {})))
 
 
 def _layout(saved: Document, channels: Any) -> Layout:

@@ -18,7 +18,7 @@ from symtheory._core.types import Floats, Seed, Sparse
 Element: TypeAlias = Any
 """An element in its group's own form: a matrix, an array of images, or a pair of elements."""
 
-LARGEST_LISTED = 1000
+LARGEST_LISTED = 2000
 """Up to this order, means over a group are taken over all its elements."""
 
 TYPED_DEFECT = 1e-5
@@ -131,7 +131,7 @@ class CompactGroup(ABC):
 
     @property
     def _is_listable(self) -> bool:
-        """Whether the group has at most 1,000 elements."""
+        """Whether the group has at most 2,000 elements."""
         return self.order <= LARGEST_LISTED
 
     def elements(self) -> Any:

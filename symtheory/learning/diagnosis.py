@@ -107,6 +107,11 @@ def diagnoses(
 ) -> list[Diagnosis]:
     """Return a diagnosis for each recipe."""
     table = pd.DataFrame(math.nan, pd.Index(list(candidates), name="group"), COLUMNS)
+    if all(recipe.any_kernel for recipe in recipes):
+        note = (
+            "the theory for data is that of linear fits; learning curves measure a kernel's bias and variance"
+        )
+        return [Diagnosis(table, notes=(note,), estimator=str(recipe)) for recipe in recipes]
     if not data.is_complete:
         note = "the theory needs every target of a row to be measured; drop the other rows, or use learning curves"
         return [Diagnosis(table, notes=(note,), estimator=str(recipe)) for recipe in recipes]

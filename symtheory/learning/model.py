@@ -1,4 +1,4 @@
-"""A fitted linear map, with all that it takes to apply it to new rows."""
+"""A fitted map, with all that it takes to apply it to new rows."""
 
 import os
 from collections.abc import Mapping
@@ -15,18 +15,19 @@ from symtheory.columns.layout import Layout, Matched
 from symtheory.columns.matching import match, match_again
 from symtheory.columns.names import Nodes, are_named, node_names
 from symtheory.learning.dataset import finite_table
+from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.series.axis import in_time_order
 from symtheory.learning.series.window import Window, beginnings
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """Y ≈ X @ theta + intercept, with the columns of X and of Y node by node.
+    """Y ≈ X @ theta + intercept, or a kernel fit plus the intercept, with the columns of X and of Y node by node.
 
     `inputs` and `outputs` are the layouts of the tables that it was fitted to. With a `window`, both were one series.
     """
 
-    theta: Floats
+    _map: Floats | KernelMap
     intercept: Floats
     inputs: Layout
     outputs: Layout
@@ -37,13 +38,19 @@ class FittedModel:
     def __post_init__(self) -> None:
         columns, nodes, window = self.inputs.width, len(self.nodes), self.window
         d, k = columns * (window.lags if window else 1), self.outputs.width
-        if self.theta.shape != (d, k) or self.intercept.shape != (k,):
+        if self._map.shape != (d, k) or self.intercept.shape != (k,):
             raise ValueError(
-                f"theta has shape {self.theta.shape} and intercept {self.intercept.shape}, but its tables have "
+                f"theta has shape {self._map.shape} and intercept {self.intercept.shape}, but its tables have "
                 f"{d} inputs and {k} outputs"
             )
         if window and not nodes * window.channels == columns == k:
             raise ValueError(f"its {d} inputs and {k} outputs do not fit its {nodes} nodes")
+
+    @property
+    def theta(self) -> Floats:
+        if isinstance(self._map, KernelMap):
+            raise AttributeError("this model is a kernel fit, which has no theta; use predict.")
+        return self._map
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -82,11 +89,12 @@ class FittedModel:
         X = layout.apply(values)
         if self.window:
             X = self.window.inputs(X)[self._first_row(values, layout, self.window) :]
-        return self.outputs.restore(X @ self.theta + self.intercept)
+        return self.outputs.restore((self._map(X) if callable(self._map) else X @ self._map) + self.intercept)
 
     def _first_row(self, series: Floats, layout: Layout, window: Window) -> int:
         """Return the row by which every column that the model uses has begun."""
-        is_used = self.theta.any(axis=1).reshape(-1, window.lags, window.channels).any(axis=1).ravel()
+        is_used = np.ones(self._map.shape[0], dtype=bool) if callable(self._map) else self._map.any(axis=1)
+        is_used = is_used.reshape(-1, window.lags, window.channels).any(axis=1).ravel()
         first_rows = beginnings(series) * layout.restore(is_used)
         if (first := int(first_rows.max())) > len(series) - window.lags:
             raise ValueError(
@@ -97,6 +105,8 @@ class FittedModel:
 
     def _theta_on(self, nodes: Nodes, what: str) -> tuple[Floats, Layouts, Layout]:
         """Return Θ with its nodes in this order, the layouts of its two sides, and how the nodes were matched."""
+        if callable(self._map):
+            raise ValueError(f"{what} holds a kernel fit, which has no Θ; fit again without a kernel.")
         found = match(self.nodes if are_named(self.nodes) else len(self.nodes), nodes, 1, what)
         sides, places = [], []
         for side in self.inputs.lagged(self.window.lags) if self.window else self.inputs, self.outputs:

@@ -145,7 +145,7 @@ class Ranking:
         rows = self.validation.data
         trainer = Trainer(rows, self.candidates[name], recipe)
         references = (
-            trainer.using(Recipe("tied", recipe.ridge)),
+            trainer.using(Recipe("tied", recipe.ridge, kernel=recipe.any_kernel)),
             Trainer(rows, self.candidates[free], recipe),
         )
         predictions = trainer.fit().predict(rows.X)

@@ -1,4 +1,4 @@
-"""The equivariant linear model, as a scikit-learn estimator."""
+"""The equivariant model, linear or with a kernel, as a scikit-learn estimator."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
+from symtheory.kernels import Kernel
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.gaps import given_gap, with_gap
+from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.model import FittedModel
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.scikit import TableRegressor
@@ -40,6 +42,9 @@ class EquivariantRegressor(TableRegressor):
     ridge
         For a name: the penalty on ‖theta_‖², where 0 gives the minimum-norm fit of the theory. "auto" keeps
         the fit safe near n = d and on collinear data, and does not depend on the channels' units.
+    kernel
+        For a name: it makes the fit nonlinear. For "rbf", "matern", "polynomial" or "ntk" the data choose the
+        length too, and an object from `symtheory.kernels` is used as given.
     fit_intercept
         True for an invariant intercept, "free" for one that may differ from node to node, or False.
     in_channels, out_channels
@@ -70,7 +75,7 @@ class EquivariantRegressor(TableRegressor):
     channel_scales_
         Those penalties applied to the input channels divided by these.
     dimension_
-        The dimension of the equivariant maps.
+        The dimension of the equivariant linear maps.
 
     Examples
     --------
@@ -87,6 +92,7 @@ class EquivariantRegressor(TableRegressor):
         *,
         estimator: Estimator | str = "tied",
         ridge: float | str = "auto",
+        kernel: Kernel | str | None = None,
         fit_intercept: bool | str = True,
         in_channels: int = 1,
         out_channels: int = 1,
@@ -97,6 +103,7 @@ class EquivariantRegressor(TableRegressor):
         self.symmetry = symmetry
         self.estimator = estimator
         self.ridge = ridge
+        self.kernel = kernel
         self.fit_intercept = fit_intercept
         self.in_channels = in_channels
         self.out_channels = out_channels
@@ -115,7 +122,8 @@ class EquivariantRegressor(TableRegressor):
     def _fit(self, data: Dataset) -> EquivariantRegressor:
         self._remember_columns(data)
         candidate = Candidate.of(self.symmetry, data, self.fit_intercept)
-        recipe = Recipe.of(self.estimator, self.ridge, self.rng)
+        recipe = Recipe.of(self.estimator, self.ridge, self.rng, self.kernel)
+        recipe.require_fit(candidate.constraint, len(data.X))
         gap = self.gap if recipe.uses_folds else given_gap(self.gap) or 0
         trainer = Trainer(with_gap(replace(data, cv=self.cv), gap, [candidate]), candidate, recipe)
         fit, self.gap_ = with_unmeasured_outputs(trainer.fit(), trainer), trainer.data.gap
@@ -150,10 +158,16 @@ class EquivariantRegressor(TableRegressor):
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as .npz, with the names of its columns, for `load_model` and `symtheory predict`."""
         check_is_fitted(self)
-        if self._nonlinear is not None:
-            raise ValueError(f"the {self.estimator_} fit is no matrix, and a saved model holds one.")
-        inputs, outputs = self._layouts
-        theta = self.theta_[np.ix_(inputs.order, outputs.order)]
-        intercept = outputs.apply(np.atleast_1d(self.intercept_))
+        (inputs, outputs), fit = self._layouts, self._nonlinear
+        function: Floats | KernelMap
+        if fit is None:
+            function = self.theta_[np.ix_(inputs.order, outputs.order)]
+        elif isinstance(fit.function, KernelMap):
+            function = fit.function.node_by_node(inputs, outputs)
+        else:
+            raise ValueError(
+                f"the {self.estimator_} fit is no matrix or kernel fit, and a saved model holds one."
+            )
+        intercept = outputs.apply(np.atleast_1d(self.intercept_) if fit is None else fit.intercept)
         inputs = outputs if self._window else inputs
-        return FittedModel(theta, intercept, inputs, outputs, self._window, self._reading).save(path)
+        return FittedModel(function, intercept, inputs, outputs, self._window, self._reading).save(path)

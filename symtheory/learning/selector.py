@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,12 +14,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from symtheory._core.checks import one_of
+from symtheory._core.checks import TooLargeError, one_of
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Seed
 from symtheory.columns.names import some
 from symtheory.estimators import Estimator
 from symtheory.graphs.graph import as_graph
+from symtheory.kernels import Kernel
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.diagnosis import diagnoses
 from symtheory.learning.discovery import Discovery
@@ -115,6 +117,7 @@ class SymmetrySelector(TableRegressor):
         gap: int | str = "auto",
         estimator: Estimator | str | Sequence[Estimator | str] = "tied",
         ridge: float | str = "auto",
+        kernel: Kernel | str | None = None,
         fit_intercept: bool | str = True,
         in_channels: int = 1,
         out_channels: int = 1,
@@ -130,6 +133,7 @@ class SymmetrySelector(TableRegressor):
         self.gap = gap
         self.estimator = estimator
         self.ridge = ridge
+        self.kernel = kernel
         self.fit_intercept = fit_intercept
         self.in_channels = in_channels
         self.out_channels = out_channels
@@ -216,6 +220,8 @@ class SymmetrySelector(TableRegressor):
     def _selection(self) -> Selection:
         check_is_fitted(self)
         settings = {name: _as_setting(getattr(self, name)) for name in _SETTINGS}
+        if self.kernel is not None:
+            settings["kernel"] = str(self.kernel)
         groups = {name: str(symmetry) for name, symmetry in self.symmetries_.items()}
         return Selection(
             table=self.table_,
@@ -256,7 +262,7 @@ class SymmetrySelector(TableRegressor):
 
     def _recipes(self) -> list[Recipe]:
         listed = self.estimator if isinstance(self.estimator, list | tuple) else [self.estimator]
-        recipes = [Recipe.of(estimator, self.ridge, self.rng) for estimator in listed]
+        recipes = [Recipe.of(estimator, self.ridge, self.rng, self.kernel) for estimator in listed]
         if not recipes or len(set(map(str, recipes))) < len(recipes):
             raise ValueError(
                 f"estimator is {self.estimator!r}; list one or more, each with a str of its own."
@@ -267,7 +273,7 @@ class SymmetrySelector(TableRegressor):
         """Return the user's candidates, and the unconstrained one if a search or a fit must be judged against it."""
         is_searching = bool(self.discover or self.searches)
         self.symmetries_ = {} if is_searching and not self.symmetries else named_symmetries(self.symmetries)
-        given = candidates_of(self.symmetries_, data, self.fit_intercept)
+        given = candidates_of(self.symmetries_, data, self.fit_intercept, recipes)
         needs_free_fit = is_searching or not all(recipe.is_equivariant for recipe in recipes)
         if needs_free_fit and not any(candidate.constraint.is_unconstrained for candidate in given.values()):
             if NO_SYMMETRY in given:
@@ -310,6 +316,8 @@ class SymmetrySelector(TableRegressor):
         if self.discover:
             graph = None if self.graph is None else as_graph(self.graph)
             searches.append(Discovery(graph, self.rng, self.fit_intercept, self.gap_))
+        if any(recipe.any_kernel for recipe in recipes):
+            searches = [partial(self._suited, search, recipes) for search in searches]
         with progress_line("fits", self.progress) as report:
             found = self._new(proposals(searches, data), given, data)
             self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
@@ -326,6 +334,15 @@ class SymmetrySelector(TableRegressor):
         return Ranking(
             validation, {**given, **found}, in_folds, recipes, np.reshape(errors, (len(folds), -1)).T
         )
+
+    def _suited(self, search: Callable[[Dataset], Found], recipes: Sequence[Recipe], data: Dataset) -> Found:
+        """Run a search, and keep the symmetries that the kernels can take."""
+        found = {}
+        for name, symmetry in search(data).items():
+            with suppress(TooLargeError):
+                candidates_of({name: symmetry}, data, self.fit_intercept, recipes)
+                found[name] = symmetry
+        return found
 
     def _new(self, proposed: Found, given: Mapping[str, Candidate], data: Dataset) -> dict[str, Candidate]:
         """Return those of the proposed symmetries that are no candidates yet."""
@@ -351,7 +368,7 @@ class SymmetrySelector(TableRegressor):
     def _regressor(self, recipe: Recipe) -> EquivariantRegressor:
         shared = {
             name: getattr(self, name)
-            for name in ("ridge", "fit_intercept", "in_channels", "out_channels", "rng")
+            for name in ("ridge", "kernel", "fit_intercept", "in_channels", "out_channels", "rng")
         }
         regressor = EquivariantRegressor(
             self.symmetries_[self.best_], estimator=recipe.estimator, gap=self.gap_, **shared

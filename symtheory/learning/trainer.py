@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -14,8 +14,10 @@ from symtheory._core.types import Floats, Ints, Mask
 from symtheory.columns.matching import require_one_order
 from symtheory.estimators import Estimator
 from symtheory.estimators.estimator import estimator_class
+from symtheory.kernels.expansion import Expansion
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.folds import splits
+from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.missing import Surrogate, measured_means
 from symtheory.learning.outputs import outputs_by_size
 from symtheory.learning.recipe import Recipe
@@ -54,11 +56,16 @@ class Candidate:
         return self.binding.columns == other.binding.columns and self.binding.Q == other.binding.Q
 
 
-def candidates_of(symmetries: Mapping[str, Any], data: Dataset, fit_intercept: Any) -> dict[str, Candidate]:
+def candidates_of(
+    symmetries: Mapping[str, Any], data: Dataset, fit_intercept: Any, recipes: Sequence[Recipe] = ()
+) -> dict[str, Candidate]:
+    """Bind each symmetry, and refuse at once one that a recipe's kernel cannot take."""
     candidates = {}
     for name, symmetry in symmetries.items():
         try:
             candidates[name] = Candidate.of(symmetry, data, fit_intercept)
+            for recipe in recipes:
+                recipe.require_fit(candidates[name].constraint, len(data.X))
         except ValueError as reason:
             raise type(reason)(f"for the symmetry {name!r}: {reason}") from None
     if data.layouts[0].labels is None and not data.layouts[0].is_matched:
@@ -109,7 +116,7 @@ class Trainer:
         training, missing = self._arranged
         constraint, shared, own = self.candidate.constraint, self.data.cache, self._problems
         problem = _cached(own, training, lambda: Problem(training, constraint))
-        if missing is None or not self.recipe.uses_folds:
+        if missing is None or not self.recipe.uses_folds or self.recipe.kernel:  # a kernel's choice is exact
             return Surrogate(problem)
         choices = []
         if not constraint.is_unconstrained:
@@ -168,7 +175,10 @@ class Trainer:
         if len(sets) == 1 and recipe.uses_folds and not recipe.is_equivariant:
             # Such a fit may explain what the tied one takes for noise.
             sets = outputs_by_size(problem, problem.unconstrained)
-        chosen = [recipe.chosen(problem.of_outputs(outputs) if sets[1:] else problem) for outputs in sets]
+        chosen = [
+            recipe.chosen(problem.of_outputs(outputs) if sets[1:] else problem, self._arranged[1])
+            for outputs in sets
+        ]
         if recipe.is_automatic and self._surrogate.factor != 1:
             chosen = [estimator._scaled(self._surrogate.factor) for estimator in chosen]
         return list(zip(sets, chosen, strict=True))
@@ -186,9 +196,15 @@ class Trainer:
     def fit(self, estimator: Estimator | None = None) -> Fit:
         """Fit with the chosen penalties, or with a given estimator. The result is for the data's own columns."""
         fit = self._solved(estimator or self.estimator)
+        terms = [
+            (np.ones(self.data.shape[1], dtype=bool) if estimator else self._choices[0][0], fit.function)
+        ]
         for outputs, own in [] if estimator else self._choices[1:]:
-            fit = fit.replacing(outputs, self._solved(own))
-        function = partial(_between, *self.arrangements, fit.function)
+            other = self._solved(own)
+            fit, terms = fit.replacing(outputs, other), [*terms, (outputs, other.function)]
+        function: Callable[[Floats], Floats] = partial(_between, *self.arrangements, fit.function)
+        if expansions := [each.of_outputs(outputs) for outputs, each in terms if isinstance(each, Expansion)]:
+            function = KernelMap(*self.arrangements, tuple(expansions))
         return replace(fit, function=function, intercept=self.arrangements[1].restore(fit.intercept))
 
     def _solved(self, estimator: Estimator) -> Fit:

@@ -19,6 +19,11 @@ def with_unmeasured_outputs(fit: Fit, trainer: Trainer) -> Fit:
     if not is_unknown.any():
         return fit
     if data.window:
+        if not fit.is_linear:
+            title = data.layouts[1].title(int(is_unknown.argmax()))
+            raise ValueError(
+                f"{title!r} is never a measured target, which only a linear fit can allow for; drop that column."
+            )
         return _apart(fit, data, data.window, is_unknown)
     lets_go = (isinstance(estimator, Relaxed) and not estimator.stiffness) or (
         isinstance(estimator, Soft) and estimator.t

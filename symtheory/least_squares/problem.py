@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import iadd
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,11 @@ class Problem:
             return self.parent.tied.with_targets(self.constraint.targets(data.Y))
         equations = self.constraint.equations(data.X, data.Y, with_intercept=data.has_intercept)
         return Regressions(equations, data.weights, data.splits, data.rounding)
+
+    @cached_property
+    def results(self) -> dict[str, Any]:
+        """A place for an estimator's costly results that do not depend on the targets."""
+        return {} if self.parent is None else self.parent.results
 
     @property
     def unconstrained(self) -> Problem:

@@ -1,15 +1,16 @@
 """What a worker does with a chunk: draw its trials, score them and summarise the scores."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array
+from symtheory.least_squares.stacks import Samples
 from symtheory.montecarlo.plan import Chunk
 from symtheory.montecarlo.samplers import Sampler
-from symtheory.montecarlo.scores import Scorer, Scores
+from symtheory.montecarlo.scores import Scores
 from symtheory.montecarlo.statistics import Moments
 
 Summary = Scores[Moments]
@@ -22,7 +23,7 @@ class Experiment:
 
     backend: Backend
     samplers: Mapping[int, Sampler]
-    scorer: Scorer
+    scorer: Callable[[Samples], Scores[Array]]
     seed: int
 
     def run(self, chunk: Chunk) -> Summary:

@@ -44,6 +44,20 @@ class Gaussian(InputLaw):
 
 
 @dataclass(frozen=True)
+class Sphere(InputLaw):
+    """Uniform on the sphere of radius √d."""
+
+    _has_independent_entries = False
+
+    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+        normal = rng.standard_normal(shape)
+        return normal / backend.xp.sqrt((normal * normal).mean(axis=-1, keepdims=True))
+
+    def __str__(self) -> str:
+        return "sphere"
+
+
+@dataclass(frozen=True)
 class StudentT(InputLaw):
     """Independent Student-t entries with more than 2 degrees of freedom, scaled to unit variance."""
 
@@ -142,8 +156,8 @@ def as_input_law(value: Any) -> InputLaw:
         return Resampled(real_array(values_of(value), "inputs"), labels_of(value))
     name, _, degrees = value.partition(":")
     if name != "student-t":
-        one_of(value, "inputs", ("gaussian", "rademacher", "student-t:5"))
-        return Gaussian() if value == "gaussian" else Rademacher()
+        one_of(value, "inputs", ("gaussian", "sphere", "rademacher", "student-t:5"))
+        return {"gaussian": Gaussian, "sphere": Sphere, "rademacher": Rademacher}[value]()
     try:
         number = float(degrees)
     except ValueError:

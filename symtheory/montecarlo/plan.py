@@ -36,20 +36,18 @@ class Chunk:
 class Plan:
     """The sizes of chunks and batches. They depend on the problem and the backend, and never on the workers.
 
-    `entries` gives the numbers that one trial holds, for each sample size. With `is_serial` a trial may
-    need a routine that the backend runs for one matrix at a time.
+    `entries` gives the numbers that one trial holds, for each sample size. A chunk has at most `limit` trials.
     """
 
     backend: Backend
     entries: Mapping[int, int]
     symmetries: int
-    is_serial: bool
+    limit: int
 
     def _most_trials(self, n: int) -> int:
         backend = self.backend
         scores_that_fit = backend.memory // 2 // (_BYTES_PER_SCORE * self.symmetries)
-        limit = backend.serial_trials if self.is_serial else backend.chunk_trials
-        return min(backend.chunk_entries // self.entries[n], scores_that_fit, limit)
+        return min(backend.chunk_entries // self.entries[n], scores_that_fit, self.limit)
 
     def batch_size(self, n: int) -> int:
         """Return the trials in a batch. The number is even, since bias and variance come from pairs of trials."""

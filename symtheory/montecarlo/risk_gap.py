@@ -35,7 +35,7 @@ def risk_gap(
 ) -> RiskGap:
     """The risk that f loses by being projected, for Y = target(X) + noise, from independent rows X.
 
-    For an infinite group or one of order over 1,000, each row gets two random elements of its own. Every square is then
+    For an infinite group or one of order over 2,000, each row gets two random elements of its own. Every square is then
     the product of the two, which is unbiased, and the error bars include this sampling.
     """
     X, Q = rows_and_projection(f, symmetry, X)

@@ -18,17 +18,27 @@ from symtheory.columns.matching import match
 from symtheory.columns.names import are_named
 from symtheory.estimators import Estimator
 from symtheory.montecarlo.experiment import Experiment, Summary
+from symtheory.montecarlo.functions import (
+    CHUNK_TRIALS,
+    FunctionScorer,
+    WithTestRows,
+    affordable_fits,
+    needs_test_rows,
+)
 from symtheory.montecarlo.inputs import InputLaw, Resampled, as_input_law
 from symtheory.montecarlo.plan import Plan
-from symtheory.montecarlo.samplers import SAMPLERS
+from symtheory.montecarlo.samplers import SAMPLERS, Sampler
 from symtheory.montecarlo.scheduling import run_chunks
 from symtheory.montecarlo.scores import Loss, Scorer, Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import no_symmetry
 from symtheory.reps.binding import input_columns
+from symtheory.theory.known_model import Model
+from symtheory.theory.model import LinearModel
 from symtheory.theory.target import Target
 
+_TRIALS = 100_000
 _SEED_BITS = 52  # every JSON reader keeps such a number exactly
 _SHARED_MEMORY = 300 * 2**20  # bytes, for all local workers together
 
@@ -66,7 +76,8 @@ class Run:
 
     def __init__(
         self,
-        trials: int,
+        model: Model,
+        trials: int | None,
         sampler: str,
         inputs: Any,
         rng: Seed,
@@ -75,9 +86,11 @@ class Run:
         executor: Executor | None,
         progress: bool | Progress,
     ) -> None:
-        self.law = as_input_law(inputs)
+        own_law = "gaussian" if isinstance(model, LinearModel) else "sphere"
+        self.law = as_input_law(own_law if inputs is None else inputs)
         self._backend = get_backend(backend)
-        trials = whole_number(trials, "trials", 2)
+        self._has_default_trials = trials is None
+        trials = _TRIALS if trials is None else whole_number(trials, "trials", 2)
         sampler = one_of(sampler, "sampler", SAMPLERS)
         self.settings = Settings(trials, sampler, str(self.law), backend, _root_seed(rng))
         if workers is None:
@@ -92,13 +105,27 @@ class Run:
         self, targets: Sequence[Target], sizes: Sequence[int], estimator: Estimator
     ) -> tuple[dict[int, list[Outcome]], Stop | None]:
         """Simulate targets of one model. Return their outcomes at each size, and what stopped the run, if anything."""
-        model, backend, trials = targets[0].model, self._backend, self.settings.trials
-        sampler = SAMPLERS[self.settings.sampler]
-        law = _in_the_models_order(self.law, targets)
-        samplers = {n: sampler(model, n, law, backend, needs_data=estimator._needs_data) for n in sizes}
-        scorer = Scorer(Loss(model, law, backend), [target.Q for target in targets], estimator)
-        entries = {n: samplers[n].entries for n in sizes}
-        plan = Plan(backend, entries, len(targets), is_serial=not self.law._is_continuous)
+        model, backend = targets[0].model, self._backend
+        law, projections = _in_the_models_order(self.law, targets), [target.Q for target in targets]
+        samplers: dict[int, Sampler]
+        scorer: Scorer | FunctionScorer
+        if has_test_rows := needs_test_rows(model, estimator):
+            if not backend.is_host or self.settings.sampler != "direct":
+                raise ValueError(
+                    "a kernel or a PolynomialModel is simulated only by the direct sampler, on the CPU."
+                )
+            samplers = {n: WithTestRows(model, n, law, backend, estimator) for n in sizes}
+            scorer, limit = FunctionScorer(projections, estimator), CHUNK_TRIALS
+            if self._has_default_trials:
+                self.settings = replace(self.settings, trials=affordable_fits(projections, sizes, estimator))
+        else:
+            sampler = SAMPLERS[self.settings.sampler]
+            samplers = {n: sampler(model, n, law, backend, needs_data=estimator._needs_data) for n in sizes}
+            scorer = Scorer(Loss(model, law, backend), projections, estimator)
+            # A pseudo-inverse may run for one matrix at a time.
+            limit = backend.chunk_trials if law._is_continuous else backend.serial_trials
+        plan = Plan(backend, {n: samplers[n].entries for n in sizes}, len(targets), limit)
+        trials = self.settings.trials
         workers = self._workers
         if self._executor is None:
             needed = plan.bytes_per_worker(trials)
@@ -120,7 +147,9 @@ class Run:
         def outcome(index: int, n: int) -> Outcome:
             if n not in totals.by_size:
                 return _NO_TRIALS
-            tails = _tails(estimator, targets[index], baseline, n)
+            tails = (
+                Scores(*[math.inf] * 4) if has_test_rows else _tails(estimator, targets[index], baseline, n)
+            )
             return Outcome(_estimates(totals.by_size[n], index, tails), scorer.offsets[index])
 
         return {n: [outcome(index, n) for index in range(len(targets))] for n in sizes}, stop

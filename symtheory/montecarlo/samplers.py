@@ -11,6 +11,7 @@ from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats
 from symtheory.least_squares.stacks import Samples, as_columns
 from symtheory.montecarlo.inputs import Gaussian, InputLaw
+from symtheory.theory.known_model import Model
 from symtheory.theory.model import LinearModel
 
 # Up to these sizes, vector operations across trials beat one BLAS call for each.
@@ -25,7 +26,7 @@ def square_root(covariance: Floats) -> Floats:
     return np.asarray(np.sqrt(np.maximum(values, 0))[:, None] * vectors.T)
 
 
-def direct_entries(model: LinearModel, n: int) -> int:
+def direct_entries(model: Model, n: int) -> int:
     """Count the random numbers of one direct trial, and refuse a trial that does not fit in memory."""
     entries = n * sum(model.shape)
     require_entries(

@@ -12,8 +12,8 @@ from symtheory.montecarlo.run import Run
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Symmetry
-from symtheory.theory.model import LinearModel, require_model
-from symtheory.theory.target import Target
+from symtheory.theory.known_model import Model, require_model
+from symtheory.theory.sphere import target_of
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,14 @@ class Simulation:
 
 @for_each_n(list)
 def simulate(
-    model: LinearModel,
+    model: Model,
     symmetry: Symmetry | None,
     n: int,
     estimator: Estimator | str = "projected",
     *,
-    trials: int = 100_000,
+    trials: int | None = None,
     sampler: str = "direct",
-    inputs: Any = "gaussian",
+    inputs: Any = None,
     rng: Seed = None,
     backend: str = "cpu",
     workers: int | None = None,
@@ -54,11 +54,13 @@ def simulate(
 ) -> Simulation:
     """Fit `trials` data sets of n samples, with and without the symmetry; a ridge is in both fits.
 
-    Several n give a list. None stands for no symmetry.
+    Several n give a list. None stands for no symmetry. There are 100,000 trials by default. With a kernel or a
+    `PolynomialModel` there are 30 to 2,000, for about half a minute of work, and each is judged on 100 fresh rows.
 
     The "direct" sampler draws X and Y. "wishart" draws the plain fit's error from its exact law, which is
-    faster but assumes a part of the proof. `inputs` is "gaussian", "rademacher", a `StudentT`, a table of
-    rows to resample, or a function `(rng, shape)` that draws white rows. A frame is matched by name.
+    faster but assumes a part of the proof. `inputs` replaces the model's own law by "gaussian", "sphere",
+    "rademacher", a `StudentT`, a table of rows to resample, or a function `(rng, shape)` that draws white rows.
+    A frame is matched by name.
 
     On the CPU a seed gives identical results for any `workers` or `executor`. `progress` may be a function
     of the trials done and wanted. Ctrl-C or a lost executor returns the finished trials, with a warning.
@@ -70,6 +72,6 @@ def simulate(
     """
     model = require_model(model).numeric()
     n = whole_number(n, "n")
-    run = Run(trials, sampler, inputs, rng, backend, workers, executor, progress)
-    outcomes, stop = run([Target(model, model._projection(symmetry))], [n], as_estimator(estimator))
+    run = Run(model, trials, sampler, inputs, rng, backend, workers, executor, progress)
+    outcomes, stop = run([target_of(model, model._projection(symmetry))], [n], as_estimator(estimator))
     return Simulation(*outcomes[n][0].estimates, run.settings.seed, stop)

@@ -60,7 +60,8 @@ def plot_samples(
         colour = next(colour for group, colour in palette.items() if name in group.names)
         ax.axvspan(start, end, 0, _BAND, color=colour, linewidth=0, zorder=4)
     _mark_crossovers(ax, crossovers)
-    _mark_peak(ax, result.model.shape[0])
+    if not getattr(chosen[0], "kernel", None):
+        _mark_peak(ax, result.model.shape[0])
 
     entries: list[tuple[Artist, str]] = [
         (Line2D([], [], color=c), group.label) for group, c in palette.items()
@@ -85,7 +86,7 @@ def plot_samples(
 
 def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[PredictedCrossover]) -> list[int]:
     d = result.model.shape[0]
-    start = 0.8 * min(d, *result.n)
+    start = min(result.n) / 2 if getattr(result.estimator, "kernel", None) else 0.8 * min(d, *result.n)
     end = max(4 * d, 1.5 * max(result.n))
     end = max([end, *(2 * each.n for each in crossovers if each.n < _FARTHEST * end)])
     sizes = sorted(whole.n)

@@ -15,6 +15,7 @@ from symtheory.reps import Projection
 from symtheory.studies.risk_curves import Row
 from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import CheckedRow
+from symtheory.theory.model import LinearModel
 
 _LARGEST_PROBE = 512**2  # weights up to which spaces of maps are compared on a random one
 _PROBE_TOLERANCE = 1e-4  # above the error of matrices typed to six digits, far below a real difference
@@ -59,6 +60,12 @@ def shown_groups(result: Tradeoff, rows: Iterable[Row], *, merges_ties: bool = T
     Where only some of the `rows` are approximate, their groups are marked.
     """
     symmetries = result.symmetries
+    # Groups with the same linear maps may differ in their polynomial ones.
+    merges_ties = (
+        merges_ties
+        and isinstance(result.model, LinearModel)
+        and not getattr(result.estimator, "kernel", None)
+    )
     classes: list[list[str]] = []
     for name, Q in symmetries.items():
         for names in classes:

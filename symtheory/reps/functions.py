@@ -29,7 +29,7 @@ def symmetrise(
 ) -> Function:
     """(Qf)(x) = mean over g of ψ(g)⁻¹ f(φ(g) x), for an f that maps rows (n, d) to rows (n, k).
 
-    A group of order up to 1,000 is listed, and the result is exactly equivariant. For a larger or a
+    A group of order up to 2,000 is listed, and the result is exactly equivariant. For a larger or a
     continuous one, say how many uniform `elements` to average; the result is then off by about
     1/√elements of f⊥.
 
@@ -75,7 +75,7 @@ def equivariance_error(
 ) -> EquivarianceError:
     """Bound how far a matrix W, which stands for x ↦ x @ W, or a function of rows is from being equivariant.
 
-    A group of order up to 1,000 is listed, and then a matrix's error is exact. Of a larger one, the
+    A group of order up to 2,000 is listed, and then a matrix's error is exact. Of a larger one, the
     generators and some random `elements` are tried, and ‖W⊥‖₂ ≤ error ≤ 2 ‖W⊥‖₂ bounds the rest. A
     function is tried at the rows of `X`, which can only give a lower bound.
 

@@ -12,12 +12,14 @@ from symtheory.groups import Group
 from symtheory.reps import Symmetry
 from symtheory.reps.subgroups import lattice_of, restricted_to
 from symtheory.studies.risk_curves import RiskCurves
-from symtheory.theory.model import LinearModel, require_model
+from symtheory.theory.known_model import Model, require_model
+from symtheory.theory.model import LinearModel
+from symtheory.theory.sphere import target_of
 from symtheory.theory.target import Target
 
 
 def best_conjugates(
-    model: LinearModel,
+    model: Model,
     group: Symmetry,
     n: int | Iterable[int],
     estimator: Estimator | str = "projected",
@@ -38,7 +40,7 @@ def best_conjugates(
     """
     model, estimator, sizes = require_model(model).numeric(), as_estimator(estimator), sample_sizes(n)
     lattice, found = lattice_of(group), {}
-    if isinstance(group, Group):
+    if isinstance(group, Group) and isinstance(model, LinearModel):
         if model.shape not in [(group.degree, group.degree), (group.degree, 1)]:
             raise ValueError(
                 f"theta has shape {model.shape}, but the subgroups act on {group.degree} nodes; pass a theta with one "
@@ -47,11 +49,12 @@ def best_conjugates(
         model = relabelled(model, np.array(model._rows_of(group.nodes)))
     for index, (name, H) in enumerate(zip(lattice.names, lattice.representatives, strict=True)):
         conjugates = [restricted_to(each, group) for each in lattice.conjugates(index)]
-        if isinstance(group, Group):  # relabelling the model instead lets all conjugates share one projection
+        if isinstance(group, Group) and isinstance(model, LinearModel):
+            # Relabelling the model instead lets all conjugates share one projection.
             Q = model._projection(H)
             targets = [Target(relabelled(model, g), Q) for g in lattice.conjugators(index)]
         else:
-            targets = [Target(model, model._projection(each)) for each in conjugates]
+            targets = [target_of(model, model._projection(each)) for each in conjugates]
         for count, place in enumerate(_winners(targets, estimator, sizes, approximate), 1):
             found[name if count == 1 else f"{name} ({count})"] = conjugates[place]
     return found

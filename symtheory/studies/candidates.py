@@ -1,12 +1,12 @@
 """The symmetries that are compared on some nodes: those asked for, and the usual ones beside them."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
-from symtheory._core.checks import require_entries
+from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats
 from symtheory.columns.layout import Layout
 from symtheory.columns.names import are_ordered, some
@@ -15,11 +15,13 @@ from symtheory.graphs.coarsening.coarsening import hierarchy
 from symtheory.graphs.graph import Graph
 from symtheory.groups import CompactGroup, Group, alternating, group, symmetric, trivial
 from symtheory.groups.permutations.families import with_names
+from symtheory.kernels import Kernel
+from symtheory.kernels.expansion import require_pair
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
 from symtheory.studies.arguments import NO_SYMMETRY, distinct_names
 
 Named: TypeAlias = tuple[str, Symmetry]
-_ASYMMETRY = 0.1  # the default Θ keeps this share of its asymmetric part, so the symmetry pays at first
+ASYMMETRY = 0.1  # the default Θ keeps this share of its asymmetric part, so the symmetry pays at first
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,21 @@ class Domain:
     inputs: Layout
     graph: Graph | None = None
     tolerance: float | None = None
+    can_take: Callable[[Named], bool] = lambda named: True
+    """Whether the fit can take one of the usual symmetries. Those that it cannot are left out."""
+
+    def for_kernel(self, kernel: Kernel, say: Callable[[str], object]) -> "Domain":
+        def can_take(named: Named) -> bool:
+            try:
+                require_pair(
+                    kernel, as_projection(named[1]).channels(self.inputs.width // len(self.nodes), 1)
+                )
+            except TooLargeError:
+                say(f"{named[0]} is left out, since it is too large for the {kernel.name} kernel.")
+                return False
+            return True
+
+        return replace(self, can_take=can_take)
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -70,13 +87,17 @@ class Domain:
         weakest, strongest = (NO_SYMMETRY, trivial(size)), (f"S{size}", symmetric(size))
         if self.graph is not None:
             own = "automorphisms", automorphisms(self.graph, tolerance=self.tolerance)
-            return by_strength([weakest, own, *asked, strongest])
+            return by_strength(
+                [*filter(self.can_take, [weakest, own]), *asked, *filter(self.can_take, [strongest])]
+            )
         # The coordinates that a rotation turns are no nodes to permute.
         rotates_nodes = any(
             isinstance(G, CompactGroup) and not isinstance(G, Group) and G.degree == size for _, G in asked
         )
         ends = [weakest] if has_subgroups or rotates_nodes else [weakest, strongest]
-        return by_strength([*(end for end in ends if all(end[1] != G for _, G in asked)), *asked])
+        return by_strength(
+            [*(end for end in ends if all(end[1] != G for _, G in asked) and self.can_take(end)), *asked]
+        )
 
     def named(self, symmetries: Mapping[str, Symmetry]) -> dict[str, Symmetry]:
         """Give the groups of the nodes those nodes' names, with which they are saved and drawn."""
@@ -109,7 +130,7 @@ def nearly_equivariant(G: CompactGroup) -> Floats:
     require_entries(4 * G.degree**2, "a default Θ", "give a sparse one with --theta")
     random = np.random.default_rng(0).standard_normal(Q.shape) / G.degree**0.5
     equivariant = Q(random)
-    return np.asarray(equivariant + _ASYMMETRY * (random - equivariant))
+    return np.asarray(equivariant + ASYMMETRY * (random - equivariant))
 
 
 def sizes_past_the_peak(d: int) -> list[int]:

@@ -15,6 +15,7 @@ from symtheory.studies.risk_curves import Row
 from symtheory.studies.verdicts import Claim
 from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm
+from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
 _SOLVE_ROUNDING = 4 * sys.float_info.epsilon  # a linear solve's error, per unit of its condition number
@@ -24,6 +25,8 @@ def comparisons(
     row: Row, outcome: Outcome, target: Target, estimator: Estimator, *, is_gaussian: bool
 ) -> dict[str, Claim]:
     """The tests of the gain and of the risk, each without the offset that is the same in every trial."""
+    if isinstance(target, PolynomialTarget):
+        return {"risk": Claim(row.risk, outcome.varying.risk, tolerance=ROUNDING * abs(row.risk))}
     if row.is_conjectured:  # the whole risk is then taken as the bias
         row = replace(row, bias=row.risk, variance=0.0)
     signal = target.kept + target.lost

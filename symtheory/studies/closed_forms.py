@@ -11,15 +11,17 @@ from symtheory.estimators import Estimator, Projected, Soft, as_estimator
 from symtheory.reps import Symmetry
 from symtheory.reps.matrices import is_exact
 from symtheory.studies.risk_curves import formula
-from symtheory.theory.model import LinearModel, require_model, scale, to_exact
+from symtheory.theory.known_model import Model
+from symtheory.theory.model import LinearModel, require_linear, scale, to_exact
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.risks import holds
+from symtheory.theory.sphere import PolynomialModel, PolynomialTarget
 from symtheory.theory.target import Target
 
 
 @for_each_n(Prediction._stacked)
 def predict(
-    model: LinearModel,
+    model: Model,
     symmetry: Symmetry | None,
     n: Scalar,
     estimator: Estimator | str = "projected",
@@ -36,6 +38,7 @@ def predict(
     With noise the risk is infinite for |n − d| ≤ 1. A symbolic n stands for n > d + 1, or for n < d − 1
     with `few_samples`. Where no exact formula applies it raises `NoClosedForm`, unless `approximate` allows
     one that holds for any penalty and covariance. The result then has `is_approximate`. Several n give arrays.
+    For a `PolynomialModel` the formula is always approximate, and the estimator may have a kernel.
 
     >>> import sympy
     >>> from symtheory import LinearModel, group
@@ -44,8 +47,10 @@ def predict(
     2*sigma**2/(n - 3) - 1/2
     """
     estimator = as_estimator(estimator)
-    exact = any(map(is_exact, vars(estimator).values()))
-    target, n = _prepared(require_model(model).exact() if exact else model, symmetry, n)
+    if isinstance(model, PolynomialModel):
+        return formula(estimator, PolynomialTarget(model, model._projection(symmetry)), sample_size(n), True)
+    linear, exact = require_linear(model, "predict"), any(map(is_exact, vars(estimator).values()))
+    target, n = _prepared(linear.exact() if exact else linear, symmetry, n)
     return formula(estimator, target, n, approximate, few_samples)
 
 
@@ -73,7 +78,7 @@ def gain_variance(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> S
 @for_each_n(np.array)
 def trials_needed(model: LinearModel, symmetry: Symmetry | None, n: int, *, stderr: float) -> int:
     """Return the number of trials that bring the standard error of the simulated gain down to `stderr`."""
-    variance = gain_variance(require_model(model).numeric(), symmetry, whole_number(n, "n"))
+    variance = gain_variance(require_linear(model, "this formula").numeric(), symmetry, whole_number(n, "n"))
     if variance == math.inf:
         raise ValueError(f"at n = {n} the gain has infinite variance; choose n > {model.shape[0] + 3}.")
     return max(2, math.ceil(variance / float(scale(stderr, "stderr", may_be_zero=False)) ** 2))
@@ -89,7 +94,7 @@ def sample_size(n: Scalar) -> Scalar:
 
 
 def _prepared(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> tuple[Target, Scalar]:
-    Q, n = require_model(model)._projection(symmetry), sample_size(n)
+    Q, n = require_linear(model, "this formula")._projection(symmetry), sample_size(n)
     if model.is_exact or is_exact(n):
         return Target(model.exact(), Q), to_exact(n)
     return Target(model, Q), n

@@ -12,8 +12,10 @@ from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator, Projected, as_estimator
 from symtheory.reps import Projection, Symmetry
 from symtheory.studies.risk_curves import RiskCurves, formula
-from symtheory.theory.model import LinearModel, require_model, to_exact
+from symtheory.theory.known_model import Model, require_model
+from symtheory.theory.model import LinearModel, to_exact
 from symtheory.theory.risks import holds
+from symtheory.theory.sphere import target_of
 from symtheory.theory.target import Target
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ class Approximate(float):
 
 
 def crossover(
-    model: LinearModel | Family,
+    model: Model | Family,
     first: Symmetry | Family | None = None,
     second: Symmetry | None = None,
     estimator: Estimator | str = "projected",
@@ -56,7 +58,7 @@ def crossover(
         )
     model, estimator = require_model(model), as_estimator(estimator)
     projections = model._projections({"first": first, "second": second})
-    if estimator != Projected():
+    if estimator != Projected() or not isinstance(model, LinearModel):
         return _numerically(model, projections, estimator, approximate)
     d, n = model.shape[0], _of_the_theorem(*(Target(model, Q) for Q in projections.values()))
     if model._has_symbols or d + 2 <= n < math.inf:
@@ -69,10 +71,12 @@ def crossover(
 
 
 def _numerically(
-    model: LinearModel, projections: Mapping[str, Projection], estimator: Estimator, approximate: bool
+    model: Model, projections: Mapping[str, Projection], estimator: Estimator, approximate: bool
 ) -> float:
     model = model.numeric()
-    curves = RiskCurves({name: Target(model, Q) for name, Q in projections.items()}, estimator, approximate)
+    curves = RiskCurves(
+        {name: target_of(model, Q) for name, Q in projections.items()}, estimator, approximate
+    )
     sizes = curves.sweep([model.shape[0]])
     found = curves.crossovers(sizes)
     if found:

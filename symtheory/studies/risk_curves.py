@@ -16,11 +16,11 @@ from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator
 from symtheory.reps import Projection
 from symtheory.studies.comparison import Crossover, CrossoverFinder, least
-from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
-Conjecture = Callable[[LinearModel, Projection, int], Scalar]
+Conjecture = Callable[[Any, Projection, int], Scalar]
 """A user's own formula for the risk."""
 
 CONJECTURED = "conjectured"
@@ -79,8 +79,9 @@ class RiskCurves:
         conjecture: Conjecture | None = None,
     ) -> None:
         self.conjecture = conjecture
-        self.targets, self.estimator, self.approximate = targets, estimator, approximate
-        self._shape = next(iter(targets.values())).model.shape
+        self.targets, self.estimator, first = targets, estimator, next(iter(targets.values()))
+        self.approximate = approximate or isinstance(first, PolynomialTarget)
+        self._shape = first.model.shape
         self._rows: dict[tuple[str, float], Row] = {}
 
     def row(self, name: str, n: Any) -> Row:
@@ -155,14 +156,23 @@ def _conjectured(conjecture: Conjecture, target: Target, n: int) -> float:
 def formula(
     estimator: Estimator, target: Target, n: Scalar, approximate: bool, few_samples: bool = False
 ) -> Prediction:
-    """Evaluate an estimator's exact formula where it has one, and otherwise its approximate one, if allowed."""
+    """Evaluate an estimator's exact formula where it has one, and otherwise its approximate one, if allowed.
+
+    A `PolynomialModel` has none but the approximate one.
+    """
+    if isinstance(target, PolynomialTarget):
+        return estimator._spherical_risk(target, _number(n))
     try:
         return estimator.risk(target, n, few_samples)
     except NoClosedForm as error:
         if not approximate:
             raise NoClosedForm(error.reason, "try approximate=True, or use simulate") from None
+    if target.model.is_exact:
+        n, target = _number(n), Target(target.model.numeric(), target.Q)
+    return estimator._approximate_risk(target, float(n))
+
+
+def _number(n: Scalar) -> float:
     if getattr(n, "free_symbols", None):
         raise NoClosedForm("the approximation needs a number for n")
-    if target.model.is_exact:
-        target = Target(target.model.numeric(), target.Q)
-    return estimator._approximate_risk(target, float(n))
+    return float(n)

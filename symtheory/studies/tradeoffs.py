@@ -26,7 +26,9 @@ from symtheory.studies.risk_curves import (
     Row,
     least_risk,
 )
-from symtheory.theory.model import LinearModel, require_model
+from symtheory.theory.known_model import Model, require_model
+from symtheory.theory.model import LinearModel
+from symtheory.theory.sphere import target_of
 from symtheory.theory.target import Target
 
 if TYPE_CHECKING:
@@ -60,7 +62,7 @@ class Tradeoff(Comparison):
     _kind = "tradeoff"
     baseline = "same fit"
 
-    model: LinearModel
+    model: Model
     symmetries: Mapping[str, Projection]
     estimator: Estimator
     rows: tuple[Row, ...]
@@ -94,7 +96,7 @@ class Tradeoff(Comparison):
             raise ValueError(
                 "these risks come from your own formula, which a file does not hold; run verify again."
             )
-        targets = {name: Target(self.model, Q) for name, Q in self.symmetries.items()}
+        targets = {name: target_of(self.model, Q) for name, Q in self.symmetries.items()}
         return RiskCurves(targets, self.estimator, self.approximate)
 
     def _target(self, name: str) -> Target:
@@ -118,7 +120,10 @@ class Tradeoff(Comparison):
 
     def best_group_map(self, scales: Iterable[float] | None = None) -> BestGroupMap:
         """The best group at each n, as the part of Θ that breaks the strongest symmetry is scaled."""
-        if any(row.is_approximate or row.is_conjectured for row in self.rows):
+        linear = self.model
+        if not isinstance(linear, LinearModel) or any(
+            row.is_approximate or row.is_conjectured for row in self.rows
+        ):
             raise ValueError(
                 "the map of the best groups needs exact formulas, and some here are approximate or conjectured."
             )
@@ -126,11 +131,11 @@ class Tradeoff(Comparison):
         distance = math.sqrt(self._target(reference).lost)
         if not distance:
             raise ValueError(f"theta is equivariant under {reference!r}, so it has no asymmetry to scale.")
-        symmetric = self.symmetries[reference](self.model._dense_theta)
+        symmetric = self.symmetries[reference](linear._dense_theta)
         factors = np.geomspace(0.03, 10, 100) if scales is None else np.array(list(scales), dtype=float)
 
         def risks_at(factor: float) -> Floats:
-            model = self.model.with_theta(symmetric + factor * (self.model._dense_theta - symmetric))
+            model = linear.with_theta(symmetric + factor * (linear._dense_theta - symmetric))
             rows = tradeoff(model, self.symmetries, self.n, self.estimator).rows
             return np.reshape([row.risk for row in rows], (len(self.n), -1))
 
@@ -170,7 +175,7 @@ class Tradeoff(Comparison):
 
 
 def tradeoff(
-    model: LinearModel,
+    model: Model,
     symmetries: Symmetries,
     n: int | Iterable[int],
     estimator: Estimator | str = "projected",
@@ -188,7 +193,7 @@ def tradeoff(
 
 
 def tabulated(
-    model: LinearModel,
+    model: Model,
     symmetries: Symmetries,
     sizes: tuple[int, ...],
     estimator: Estimator,
@@ -196,7 +201,9 @@ def tabulated(
     conjecture: Conjecture | None = None,
 ) -> Tradeoff:
     model = require_model(model).numeric()
-    targets = {name: Target(model, Q) for name, Q in model._projections(named_symmetries(symmetries)).items()}
+    targets = {
+        name: target_of(model, Q) for name, Q in model._projections(named_symmetries(symmetries)).items()
+    }
     return _tabulate(model, RiskCurves(targets, estimator, approximate, conjecture), sizes)
 
 
@@ -213,7 +220,7 @@ def _quadratic(function: Callable[[float], Floats], points: Floats) -> Floats:
     return np.where(is_finite, fitted, values[-1])
 
 
-def _tabulate(model: LinearModel, curves: RiskCurves, sizes: tuple[int, ...]) -> Tradeoff:
+def _tabulate(model: Model, curves: RiskCurves, sizes: tuple[int, ...]) -> Tradeoff:
     rows = tuple(curves.row(name, n) for n in sizes for name in curves.targets)
     symmetries = {name: target.Q for name, target in curves.targets.items()}
     return Tradeoff(

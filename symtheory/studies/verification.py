@@ -13,7 +13,7 @@ from symtheory._core.checks import sample_sizes
 from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
 from symtheory.estimators import Estimator, as_estimator
-from symtheory.montecarlo.inputs import Gaussian
+from symtheory.montecarlo.inputs import Gaussian, Sphere
 from symtheory.montecarlo.run import Run, Settings
 from symtheory.montecarlo.samplers import direct_entries
 from symtheory.montecarlo.scores import Scores
@@ -24,7 +24,9 @@ from symtheory.studies.claims import comparisons
 from symtheory.studies.risk_curves import Conjecture, Row
 from symtheory.studies.tradeoffs import Tradeoff, tabulated
 from symtheory.studies.verdicts import AGREES, APPROXIMATE, NEEDS_MORE_TRIALS, combined, row_verdict
-from symtheory.theory.model import LinearModel, require_model
+from symtheory.theory.known_model import Model, require_model
+from symtheory.theory.prediction import NoClosedForm
+from symtheory.theory.sphere import PolynomialModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,16 +118,16 @@ class Verification(Tradeoff):
 
 
 def verify(
-    model: LinearModel,
+    model: Model,
     symmetries: Symmetries,
     n: int | Iterable[int],
     estimator: Estimator | str = "projected",
     *,
     approximate: bool = False,
     formula: Conjecture | None = None,
-    trials: int = 100_000,
+    trials: int | None = None,
     sampler: str = "direct",
-    inputs: Any = "gaussian",
+    inputs: Any = None,
     rng: Seed = None,
     backend: str = "cpu",
     workers: int | None = None,
@@ -150,10 +152,14 @@ def verify(
     >>> verify(model, group("S2"), n=10, formula=without_bias, trials=10_000, rng=0).verdict
     'disagrees'
     """
-    run = Run(trials, sampler, inputs, rng, backend, workers, executor, progress)
+    run = Run(require_model(model), trials, sampler, inputs, rng, backend, workers, executor, progress)
     sizes = sample_sizes(n)
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
+    if isinstance(model, PolynomialModel) and run.law != Sphere() and formula is None:
+        raise NoClosedForm(
+            f"that of a PolynomialModel is for inputs on the sphere, and can be far off for {run.law} ones"
+        )
     if formula is not None and not callable(formula):
         raise TypeError(
             f"formula is {reprlib.repr(formula)}; pass a function of (model, Q, n) that returns the risk."
@@ -183,7 +189,7 @@ def verify(
         rows,
         run.settings,
         stop,
-        approximate=approximate,
+        approximate=theory.approximate,
         _known_curves=theory._curves,
     )
 

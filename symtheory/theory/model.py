@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 import math
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -16,22 +15,18 @@ from scipy import sparse
 from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Array, Scalar
-from symtheory.columns.alignment import Layouts, align
-from symtheory.columns.labels import find_nodes
+from symtheory.columns.alignment import Layouts
 from symtheory.columns.layout import Layout
-from symtheory.columns.matching import require_one_order
-from symtheory.columns.names import Nodes, are_named, as_names, node_names
-from symtheory.reps import Projection, as_projection
-from symtheory.reps.binding import WrongWidth, bind
+from symtheory.columns.names import are_named, node_names
 from symtheory.reps.matrices import is_exact
+from symtheory.theory.known_model import Model, require_model
 from symtheory.theory.labelled import nodes_of, outputs_of, sorted_by
 
-_SIDES = "theta", "the header of theta"
 _LARGEST_SCALE = 1e30  # third moments of squares must neither overflow nor underflow
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class LinearModel:
+class LinearModel(Model):
     """Y = X @ theta + noise, where each row of X is N(0, σ_x² I) and the noise is N(0, σ² I).
 
     `theta` is (d, k), dense or sparse; a vector is one output. `sigma_x` is 1 and `sigma_noise` 0.5 unless
@@ -40,6 +35,8 @@ class LinearModel:
     those of a group; an array follows the group's order.
     """
 
+    _map = "theta"
+
     theta: Array
     sigma_x: Scalar
     sigma_noise: Scalar
@@ -47,7 +44,6 @@ class LinearModel:
     noise_covariance: Array | None
     nodes: tuple[str, ...] | None
     _named_layouts: Layouts | None
-    """None for a bare matrix, which may have millions of rows and needs no matching."""
 
     def __init__(
         self,
@@ -150,63 +146,18 @@ class LinearModel:
         keeps_names = self._named_layouts and model.shape == self.shape
         return model._with_layouts(*self._layouts) if keeps_names else model
 
-    @property
-    def _layouts(self) -> Layouts:
-        return self._named_layouts or (Layout.of(self.shape[0]), Layout.of(self.shape[1]))
-
-    def _with_layouts(self, inputs: Layout, outputs: Layout) -> LinearModel:
-        """Return the same model, whose rows and columns are those of two tables."""
-        if (inputs.width, outputs.width) != self.shape:
-            raise ValueError(f"its layout does not fit a theta of shape {self.shape}")
-        model = copy.copy(self)
-        vars(model).update(_named_layouts=(inputs, outputs))
-        return model
-
-    def _rows_of(self, nodes: Nodes) -> Sequence[int]:
-        """Return the row of Θ that belongs to each of these nodes. Without names on both sides, it is by position."""
-        if nodes is None or len(nodes) != self.shape[0]:
-            return range(self.shape[0])
-        return align(self._layouts, (Layout.on(as_names(nodes)), None), _SIDES)[0].order
-
-    def _projections(self, symmetries: Mapping[str, object]) -> dict[str, Projection]:
-        found = {name: self._projection(each, f"the symmetry {name!r}") for name, each in symmetries.items()}
-        if self.nodes is None:
-            require_one_order({name: Q.nodes for name, Q in found.items()}, "theta")
-        return found
-
-    def _projection(self, symmetry: object, name: str = "symmetry") -> Projection:
-        """Return a symmetry's projection on the rows and columns of Θ."""
-        Q = None if symmetry is None else as_projection(symmetry, name)
-        if Q is not None and Q.shape == self.shape and self._named_layouts is None:
-            return Q
-        inputs, outputs = self._layouts
-        if Q is not None and inputs.labels and (nodes := Q.nodes) and Q.shape[0] == len(nodes) < inputs.width:
-            # A bare array of another size is more likely a mistake, but labels that name the nodes show their channels.
-            inputs, outputs = (
-                Layout.of(side.labels, side.width // len(nodes))
-                if find_nodes(side.labels or (), nodes) is not None and side.labels
-                else side
-                for side in self._layouts
-            )
-        try:
-            return bind(symmetry, inputs, outputs, _SIDES, name).projection
-        except WrongWidth:
-            d, k = as_projection(symmetry).shape
-            raise ValueError(
-                f"theta has shape {self.shape}, but {name} acts on {d} inputs and {k} outputs; pass a theta of shape "
-                f"{(d, k)}, or widen the symmetry with Projection(G).channels(a, b)."
-            ) from None
-
     def __repr__(self) -> str:
         inputs = f"sigma_x={self.sigma_x}" if self.input_covariance is None else "correlated inputs"
         noise = f"sigma_noise={self.sigma_noise}" if self.noise_covariance is None else "correlated noise"
         return f"<LinearModel with a {self.shape[0]} x {self.shape[1]} theta, {inputs}, {noise}>"
 
 
-def require_model(value: object) -> LinearModel:
-    if not isinstance(value, LinearModel):
-        raise TypeError(f"model is a {type(value).__name__}; pass LinearModel(theta, sigma_x, sigma_noise).")
-    return value
+def require_linear(value: object, what: str) -> LinearModel:
+    if not isinstance(model := require_model(value), LinearModel):
+        raise TypeError(
+            f"{what} needs a LinearModel; for a PolynomialModel, use predict, tradeoff, best_conjugates or simulate."
+        )
+    return model
 
 
 def to_exact(value: Scalar) -> Scalar:

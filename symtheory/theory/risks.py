@@ -29,6 +29,21 @@ def projected(target: Target, n: Scalar, few_samples: bool = False, t: Scalar = 
     )
 
 
+def averaged(target: Target, n: Scalar, few_samples: bool, copies: Scalar) -> Prediction:
+    """Predict the risk of the mean of φ(g) W ψ(g)ᵀ over random elements, which are uncorrelated about Q(W)."""
+    if target.model.input_covariance is not None:
+        raise NoClosedForm("averaging has one only for white inputs")
+    mean, d = projected(target, n, few_samples), target.model.shape[0]
+    if target.keeps_every_map:
+        return mean
+    # E‖W⊥‖² = E‖W − Θ‖² − E‖QW − Θ‖² + 2 ⟨E W, Θ⊥⟩, and E W is Θ, or (n / d) Θ with few samples.
+    spread = mean.gain + 2 * target.lost * (n / d if _is_short(n, d, few_samples) else 1)
+    gain = mean.gain - spread / copies
+    if spread == target.number(math.inf):
+        gain = target.number(math.nan) if copies == 1 else mean.gain
+    return Prediction(mean.bias, mean.variance + spread / copies, gain, mean.condition)
+
+
 def holds(condition: Any) -> bool:
     """Test whether a comparison is true for certain. One with a free symbol is not."""
     return undecided(condition) is True and bool(condition)

@@ -73,6 +73,7 @@ def draw_tradeoff(result: st.Tradeoff, folder: Folder, stem: str, report: Report
     is_unpenalised = result.estimator in (st.Projected(), st.Tied())
     draw("lattice", st.plots.plot_lattice, result, n)
     draw("samples", st.plots.plot_samples, result, ["projected", "tied"] if is_unpenalised else None)
-    draw("map", st.plots.plot_best_groups, result)
+    if isinstance(result.model, st.LinearModel):
+        draw("map", st.plots.plot_best_groups, result)
     if result.symmetries[best]._permutes:
         draw("pattern", st.plots.plot_pattern, result.symmetries[best])

@@ -46,7 +46,7 @@ def select(
     folder: Folder,
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
-    from symtheory.cli.data_files import fit_settings, read_data, show_gap
+    from symtheory.cli.data_files import fit_settings, read_data, show_gap, with_kernel
     from symtheory.cli.reading import asked_for, generators_by_name
     from symtheory.cli.saving import save_as_files
     from symtheory.cli.selection_report import show_selection
@@ -58,7 +58,9 @@ def select(
     estimators = _estimators(how)
     data, held, domain = read_data(files, table, wanted, reading, report)
     settings = fit_settings(fitting, data)
-    symmetries = domain.with_defaults(asked_for(domain, wanted, report), has_subgroups=bool(how.subgroups))
+    symmetries = with_kernel(domain, fitting, report).with_defaults(
+        asked_for(domain, wanted, report), has_subgroups=bool(how.subgroups)
+    )
     searches = []
     if how.subgroups:
         ambient = domain.ambient_group(how.subgroups)
@@ -91,7 +93,7 @@ def select(
         report.say("The held-out rows have no target beyond that gap, so they give no error; hold out more.")
     draw_selection(result, folder, "select")
     winner = as_projection(selector._with_names(best))
-    if how.discover and winner._permutes:  # rotations give no order to sort by
+    if how.discover and winner._permutes and not fitting.kernel:  # rotations give no order to sort by
         ax = blank_figure(7, 6).add_subplot()
         theta = selector._theta_in_order_of(best)
         folder.figure(

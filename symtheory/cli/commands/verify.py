@@ -25,7 +25,10 @@ class Trials:
 
     trials: Annotated[int | None, Option(help="For each n. [default: a few seconds' worth]")] = None
     sampler: Annotated[str, Option(metavar="NAME", help="direct or wishart.")] = "direct"
-    inputs: Annotated[str, Option(metavar="LAW", help="gaussian, rademacher or student-t:5.")] = "gaussian"
+    inputs: Annotated[
+        str | None,
+        Option(metavar="LAW", help="gaussian, sphere, rademacher or student-t:5. [default: the model's]"),
+    ] = None
     backend: Annotated[str, Option(metavar="NAME", help="cpu or cuda.")] = "cpu"
     workers: Annotated[int | None, Option(help="Threads. [default: all cores]")] = None
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None
@@ -40,9 +43,9 @@ def verify(
     from symtheory.montecarlo.plan import affordable_trials
 
     report = Report(output.as_json)
-    problem = pose(wanted, known, reading, report)
+    problem = pose(wanted, known, reading, report, is_fitted=True)
     trials = run.trials
-    if trials is None:
+    if trials is None and isinstance(problem.model, st.LinearModel):
         trials = affordable_trials(problem.model.shape, problem.sizes, len(problem.symmetries))
     with _cluster(run.scheduler) as (executor, threads), _warnings_as_remarks(report):
         result = st.verify(
@@ -60,7 +63,9 @@ def verify(
             executor=executor,
         )
         folder.result(result)  # before the client closes, which is slow if its cluster is gone
-    report.say(f"{problem}; {trials:,} {run.sampler} trials for each n on {run.backend}; seed {known.seed}.")
+    report.say(
+        f"{problem}; {result.settings.trials:,} {run.sampler} trials for each n on {run.backend}; seed {known.seed}."
+    )
     if result.stopped_by:
         fewest = min(row.trials for row in result.rows)
         report.say(f"Interrupted ({result.stopped_by}): each row holds {fewest:,} finished trials or more.")

@@ -10,6 +10,7 @@ from symtheory._core.checks import is_instance
 from symtheory.estimators import Estimator
 from symtheory.estimators.estimator import estimator_class
 from symtheory.files.results.documents import Document, strict
+from symtheory.kernels.functions import Kernel, saved_kernel
 
 _DESCRIBED = "not saved"
 
@@ -37,7 +38,7 @@ def packed_estimator(estimator: Estimator) -> Document:
     """Return an estimator as JSON data. An attribute that is no plain data, such as a function, is only described."""
     if isinstance(estimator, _AbsentEstimator):
         return dict(estimator.saved)
-    text = json.dumps(strict({"name": estimator.name} | vars(estimator)), default=_plain)
+    text = json.dumps(strict({"name": estimator.name} | estimator._parameters), default=_plain)
     return dict(json.loads(text))
 
 
@@ -46,11 +47,15 @@ def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
         return _AbsentEstimator(saved)
     parameters = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}
     try:
+        if isinstance(parameters.get("kernel"), dict):
+            parameters["kernel"] = saved_kernel(parameters["kernel"])
         return estimator_class(str(parameters.pop("name")))(**parameters)
     except (KeyError, TypeError, ValueError):  # no such class, or one that its attributes do not rebuild
         return _AbsentEstimator(saved)
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Kernel):
+        return value._as_dict()
     is_number = isinstance(value, Real) or is_instance(value, "sympy", "Expr")
     return float(value) if is_number else {_DESCRIBED: repr(value)}

@@ -17,7 +17,10 @@ from symtheory.reps.rules.saving import packed, unpacked
 from symtheory.studies.risk_curves import Row
 from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import CheckedRow, Verification
+from symtheory.theory.known_model import Model
 from symtheory.theory.model import LinearModel
+from symtheory.theory.sphere import PolynomialModel
+from symtheory.theory.sphere.terms import Terms
 
 
 def findings(result: Tradeoff) -> Document:
@@ -40,7 +43,7 @@ def findings(result: Tradeoff) -> Document:
 
 def inputs(result: Tradeoff) -> Document:
     return {
-        "model": {name: _packed(value) for name, value in result.model._arguments.items()},
+        "model": _packed_model(result.model),
         "nodes": result.model.nodes,
         "layouts": [
             layout.as_dict() | {"labels": layout.labels, "how": layout.how}
@@ -52,10 +55,7 @@ def inputs(result: Tradeoff) -> Document:
 
 
 def rebuilt(saved: Document) -> Any:
-    arguments = {
-        name: unpacked(x) if isinstance(x, dict) else x for name, x in saved["inputs"]["model"].items()
-    }
-    model = LinearModel(**arguments, nodes=saved["inputs"]["nodes"])
+    model = _saved_model(saved["inputs"]["model"], saved["inputs"]["nodes"])
     if saved["inputs"]["layouts"]:
         model = model._with_layouts(*map(Layout.from_dict, saved["inputs"]["layouts"]))
     symmetries = {name: Projection._from_dict(Q) for name, Q in saved["inputs"]["symmetries"].items()}
@@ -77,6 +77,32 @@ def rebuilt(saved: Document) -> Any:
     return with_baseline(Verification, saved["baseline"])(
         rows=rows, settings=settings, stopped_by=stopped_by, **shared
     )
+
+
+def _packed_model(model: Any) -> Document:
+    if isinstance(model, LinearModel):
+        return {name: _packed(value) for name, value in model._arguments.items()}
+    parts = [
+        {"monomials": part.variables.tolist(), "coefficients": packed(part.coefficients)}
+        for part in model._parts
+    ]
+    return {"variables": model._names, "degrees": parts, "sigma_noise": model.sigma_noise}
+
+
+def _saved_model(saved: Document, nodes: Any) -> Model:
+    if "theta" in saved:
+        return LinearModel(
+            **{name: unpacked(x) if isinstance(x, dict) else x for name, x in saved.items()}, nodes=nodes
+        )
+    require_types(saved, variables=list[str])
+    parts = []
+    for j, part in enumerate(saved["degrees"]):
+        coefficients = unpacked(part["coefficients"])
+        monomials = np.array(part["monomials"], dtype=np.int64).reshape(coefficients.shape[0], j)
+        if not np.isin(monomials, range(len(saved["variables"]))).all():
+            raise ValueError("its polynomials have a variable that it does not list")
+        parts.append(Terms.of(np.sort(monomials), coefficients))
+    return PolynomialModel._of(parts, saved["variables"], saved["sigma_noise"])
 
 
 def _packed(value: Any) -> Any:

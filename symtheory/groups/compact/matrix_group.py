@@ -188,7 +188,7 @@ class MatrixGroup(CompactGroup):
         return pool
 
     def haar(self, rng: np.random.Generator) -> Floats:
-        """Draw an element: exactly uniformly for up to 1,000, and otherwise nearly so, by a random walk."""
+        """Draw an element: exactly uniformly for up to 2,000, and otherwise nearly so, by a random walk."""
         if self._is_listable:
             return self._elements[rng.integers(len(self._elements))].copy()
         steps = (self._pool[i] for i in rng.permutation(_POOL) if rng.random() < 0.5)

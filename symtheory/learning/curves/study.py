@@ -14,6 +14,7 @@ from symtheory._core.checks import sample_sizes
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Ints, Seed
 from symtheory.estimators import Estimator
+from symtheory.kernels import Kernel
 from symtheory.learning.curves import forecast, pairs
 from symtheory.learning.curves.measuring import FoldRisks, Predictor, measured, sizes_of
 from symtheory.learning.curves.result import LearningCurves
@@ -37,6 +38,7 @@ def learning_curves(
     *,
     gap: int | str = "auto",
     ridge: float | str = "auto",
+    kernel: Kernel | str | None = None,
     fit_intercept: bool | str = True,
     in_channels: int = 1,
     out_channels: int = 1,
@@ -51,7 +53,8 @@ def learning_curves(
     `gap` rows are left out on each side of the held-out ones, as in `SymmetrySelector`.
 
     `estimator` and the options after `gap` are those of `EquivariantRegressor`. It may also be a function from
-    a symmetry to any scikit-learn regressor, or a regressor with a `symmetry` parameter; those get no forecast.
+    a symmetry to any scikit-learn regressor, or a regressor with a `symmetry` parameter; those get no forecast,
+    and neither does a kernel.
 
     >>> from symtheory import group
     >>> X, noise = np.random.default_rng(0).standard_normal((2, 400, 6))
@@ -70,12 +73,13 @@ def learning_curves(
             rng,
             gap=gap,
             ridge=ridge,
+            kernel=kernel,
             fit_intercept=fit_intercept,
             progress=progress,
         )
-    if (ridge, fit_intercept, data.channels) != ("auto", True, (1, 1)):
+    if (ridge, kernel, fit_intercept, data.channels) != ("auto", None, True, (1, 1)):
         raise ValueError(
-            "ridge, fit_intercept and the channels are for our estimators; give them to your regressor."
+            "ridge, kernel, fit_intercept and the channels are for our estimators; give them to your regressor."
         )
     regressors = {
         name: _regressor(estimator, symmetry) for name, symmetry in named_symmetries(symmetries).items()
@@ -95,17 +99,19 @@ def curves_of(
     *,
     gap: int | str,
     ridge: float | str,
+    kernel: Kernel | str | None = None,
     fit_intercept: bool | str,
     progress: bool | Progress = True,
 ) -> LearningCurves:
     """Return `learning_curves` for one of our estimators."""
     data = _with_targets(data)
-    candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
-    recipe = Recipe.of(estimator, ridge, rng)
+    recipe = Recipe.of(estimator, ridge, rng, kernel)
+    candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept, [recipe])
     data = with_gap(data, gap, candidates.values())
     trainers = {name: Trainer(data, candidate, recipe) for name, candidate in candidates.items()}
     predictors = {name: partial(_own_errors, trainer) for name, trainer in trainers.items()}
-    return _measure(data, predictors, trainers, str(recipe), n, rng, progress)
+    label = str(recipe) if kernel is None else f"{recipe} {getattr(kernel, 'name', kernel)}"
+    return _measure(data, predictors, trainers, label, n, rng, progress)
 
 
 def _with_targets(data: Dataset) -> Dataset:
@@ -125,14 +131,15 @@ def _measure(
     rng: Seed,
     progress: bool | Progress,
 ) -> LearningCurves:
-    """Measure a curve for each predictor. Those that have a trainer are forecast past the data too."""
+    """Measure a curve for each predictor. Those that have a linear trainer are forecast past the data too."""
     folds = pairs.folds((~data.is_missing).mean(axis=1), data.groups, np.random.default_rng(rng), data.gap)
     is_series = data.groups is None and (data.gap > 0 or forecast.are_dependent(data.X, data.Y))
     is_dependent = is_series or data.groups is not None
     farthest = len(data.X) * (forecast.FARTHEST_IF_DEPENDENT if is_dependent else forecast.FARTHEST)
     largest = pairs.largest_measurable(folds)
     is_uneven = forecast.is_unevenly_measured(data)
-    has_forecast = bool(trainers) and not is_uneven
+    linear = {name: each for name, each in trainers.items() if not each.recipe.any_kernel}
+    has_forecast = bool(linear) and not is_uneven
     sizes = (
         _default_sizes(largest, farthest if has_forecast else largest)
         if n is None
@@ -141,7 +148,7 @@ def _measure(
     estimates: dict[int, dict[str, FoldRisks]] = {size: {} for size in sizes}
     with progress_line("points", progress) as report:
         for name, predictor in predictors.items():
-            curve = _Curve(predictor, trainers.get(name), folds, is_dependent, is_uneven, largest, farthest)
+            curve = _Curve(predictor, linear.get(name), folds, is_dependent, is_uneven, largest, farthest)
             for size in sizes:
                 estimates[size][name] = curve.at(size)
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))

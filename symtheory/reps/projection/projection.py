@@ -102,6 +102,11 @@ class Projection:
         """The way that Q is computed, picked on first use."""
         return method_for(self._phi._rule, self._psi._rule)
 
+    @cached_property
+    def _results(self) -> dict[Any, Any]:
+        """A place for costly results that depend on this projection alone."""
+        return {}
+
     @property
     def phi(self) -> Representation:
         return self._phi
@@ -134,6 +139,11 @@ class Projection:
     def _permutes(self) -> bool:
         """Whether both sides are signed permutations."""
         return self._phi._rule.permutes and self._psi._rule.permutes
+
+    @property
+    def _acts_trivially(self) -> bool:
+        """Whether no function at all is constrained. Acting by −1 on both sides keeps only the linear maps."""
+        return self._phi._acts_trivially and self._psi._acts_trivially
 
     @property
     def _is_exact(self) -> bool:

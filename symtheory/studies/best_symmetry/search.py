@@ -22,7 +22,7 @@ from symtheory.studies.arguments import Symmetries, named_symmetries
 from symtheory.studies.best_symmetry.exhaustive import optima
 from symtheory.studies.best_symmetry.one_output import all_partitions, closest_partitions
 from symtheory.studies.best_symmetry.scoring import GroupScorer
-from symtheory.theory.model import LinearModel, require_model
+from symtheory.theory.model import LinearModel, require_linear
 
 MAX_EXHAUSTIVE_NODES = 7
 MAX_NODES = 1000
@@ -115,7 +115,10 @@ def search_symmetries(
     >>> search_symmetries(LinearModel([[1, 0], [0, 2]], sigma_noise=2), n=[10, 15, 40]).best
     {10: 'optimum at n = 10 to 15', 15: 'optimum at n = 10 to 15', 40: 'optimum at n = 40'}
     """
-    model, sizes = _searchable(require_model(model)).numeric(), sorted(sample_sizes(n))
+    model, sizes = (
+        _searchable(require_linear(model, "the search over all groups")).numeric(),
+        sorted(sample_sizes(n)),
+    )
     graph = None if graph is None else _in_the_models_order(as_graph(graph), model)
     named = _permutation_groups(model, candidates)
     scorer = GroupScorer(model, as_estimator(estimator), approximate)

@@ -1,0 +1,197 @@
+"""What the four estimators are with a kernel. The derivations are in docs/theory.md."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial, partialmethod
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from symtheory._core.backends import Backend, get_backend
+from symtheory._core.checks import real_array
+from symtheory._core.types import Floats, Ints, Mask, Scalar
+from symtheory.estimators.estimator import Estimator
+from symtheory.kernels.expansion import Expansion, gram_of
+from symtheory.kernels.functions import Kernel
+from symtheory.kernels.gram import WEAKEST, Gram, Regression
+from symtheory.least_squares.completion import MissingCells
+from symtheory.least_squares.constraint import invariant_part
+from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.problem import Problem
+from symtheory.least_squares.solver import Solver
+from symtheory.least_squares.stacks import least_squares
+from symtheory.reps import Projection, as_projection, no_symmetry
+from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.target import Target
+
+E = TypeVar("E", bound=type[Estimator])
+
+GAUSSIAN_INPUTS = "a kernel has none for Gaussian inputs, only for a PolynomialModel on the sphere"
+
+_SETTLED = 1e-10  # the share of its first residual that the completion of missing targets may leave
+_MOST_STEPS = 2000
+_HANDED_OVER = (
+    "fit", "solver", "_solve", "_completed", "risk", "_approximate_risk", "_trial_variances", "_tail", "_estimated_risk",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Kernelised(Estimator):
+    """Solve with the kernel (1 − s) K_G + s k I for s = `fitted_share`, and predict with it for s = `share`."""
+
+    kernel: Kernel
+    ridge: float
+    fitted_share: float
+    share: float
+
+    def fit(self, Q: Projection, X: Floats, Y: Floats) -> Expansion:
+        Q, X, Y = as_projection(Q), real_array(X, "X"), real_array(Y, "Y").reshape(len(Y), -1)
+        if (*X.shape, Y.shape[1]) != (len(Y), *Q.shape):
+            raise ValueError(
+                f"X and Y have the shapes {X.shape} and {Y.shape}; pass rows of {Q.shape} numbers."
+            )
+        gram = gram_of(self.kernel, Q, X.copy())
+        regression = Regression(np.arange(len(X)), np.ones(len(X)), self.ridge, self.fitted_share, "none")
+        return Expansion(gram.released(), gram.inverse(regression)(Y), self.share)
+
+    def solver(self, Q: Projection, backend: Backend) -> Solver:
+        raise ValueError("a fit with a kernel is no matrix, and so has no solver; call fit.")
+
+    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+        data, gram = problem.training, self._gram(problem)
+        rows = np.flatnonzero(data.weights)
+        coefficients = gram.inverse(self._regression(problem, rows))(data.Y)
+        function = Expansion(gram.released(), coefficients, self.share, origin_of(problem))
+
+        def values(share: float) -> Floats:  # a projected fit needs no blocks, and may be too large for them
+            has_blocks = self.fitted_share < 1 or share == 1
+            return gram.at_rows(coefficients, share) if has_blocks else replace(function, share=share)(data.X)
+
+        return Fit(function, self._intercept(problem, rows, data.Y, values), is_linear=False)
+
+    def _intercept(
+        self, problem: Problem, rows: Ints, Y: Floats, values: Callable[[float], Floats]
+    ) -> Floats:
+        """Return the best allowed intercept. A blend of the projected and the free fit also blends theirs."""
+        if not problem.training.has_intercept:
+            return np.zeros(Y.shape[1])
+
+        def mean(share: float) -> Floats:
+            return np.asarray(np.average((Y - values(share))[rows], 0, problem.training.weights[rows]))
+
+        allowed, t = problem.constraint.absorbed_output, self.share
+        if self.fitted_share < 1 or not t:
+            return allowed(mean(t))
+        return t * mean(1) + ((1 - t) * allowed(mean(0)) if t < 1 else 0)
+
+    def _completed(
+        self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
+    ) -> Problem:
+        found = self._coefficients(problem, np.flatnonzero(problem.training.weights), missing.is_missing)
+        if found is None:
+            raise ValueError(
+                f"with the ridge {self.ridge:g}, the kernel fit cannot leave out single targets; pass a larger one, or "
+                "drop the rows that lack any."
+            )
+        return problem.with_targets(found[0])
+
+    def held_out_error(self, problem: Problem, is_missing: Mask) -> float:
+        """Return the squared error on the measured targets, summed over the folds."""
+        data, gram, error = problem.training, self._gram(problem), 0.0
+        for kept, held in data.splits:
+            if (found := self._coefficients(problem, kept, is_missing)) is None:
+                return math.inf
+            values = cache(partial(gram.at_rows, found[1]))
+            residuals = data.Y - values(self.share) - self._intercept(problem, kept, found[0], values)
+            error += data.weights[held] @ (residuals[held] ** 2).sum(axis=1, where=~is_missing[held])
+        return float(error)
+
+    def _coefficients(self, problem: Problem, rows: Ints, is_missing: Mask) -> tuple[Floats, Floats] | None:
+        """Return complete targets and their coefficients, or None if the measured ones do not settle them.
+
+        A cell is left out of the fit when its coefficient is 0, and that is a positive definite system for its value.
+        """
+        gram, regression, Y = self._gram(problem), self._regression(problem, rows), problem.training.Y
+        inverse, cells = gram.inverse(regression), np.zeros_like(is_missing)
+        cells[regression.rows] = is_missing[regression.rows]
+        if not cells.any():
+            return Y, inverse(Y)
+        if self.ridge < WEAKEST * gram.trace(regression):
+            return None
+        spreads = np.broadcast_to(np.sqrt(problem.constraint.block_means(Y.var(axis=0))), Y.shape)[cells]
+        spreads[spreads == 0] = 1
+
+        def table(values: Floats) -> Floats:
+            placed = np.zeros(Y.shape)
+            placed[cells] = spreads * values
+            return placed
+
+        system = LinearOperator(
+            (len(spreads),) * 2, lambda z: inverse(table(z))[cells] / spreads, dtype=float
+        )
+        steps, has_failed = cg(system, -inverse(Y)[cells] / spreads, rtol=_SETTLED, maxiter=_MOST_STEPS)
+        return None if has_failed else (Y + table(steps), inverse(Y + table(steps)))
+
+    def _gram(self, problem: Problem) -> Gram:
+        """Return the problem's Gram matrix. Only the latest kernel's is kept."""
+        if "gram" not in problem.results or problem.results["gram"].kernel != self.kernel:
+            X = problem.training.X - origin_of(problem)
+            problem.results["gram"] = gram_of(self.kernel, problem.constraint.whole, X)
+        gram: Gram = problem.results["gram"]
+        return gram
+
+    def _regression(self, problem: Problem, rows: Ints) -> Regression:
+        weights = np.bincount(rows, problem.training.weights[rows])  # a splitter may repeat a row
+        rows = np.flatnonzero(weights)
+        return Regression(
+            rows, np.sqrt(weights[rows]), self.ridge, self.fitted_share, problem.constraint.intercept
+        )
+
+    def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
+        raise NoClosedForm(GAUSSIAN_INPUTS)
+
+    def _approximate_risk(self, target: Target, n: float) -> Prediction:
+        raise NoClosedForm(GAUSSIAN_INPUTS)
+
+    def _estimated_risk(self, problem: Problem) -> Any:
+        raise NoClosedForm("the theory for data is that of linear fits")
+
+
+def origin_of(problem: Problem) -> Floats:
+    """Return the point from which the inputs are measured: with an intercept, the invariant part of their mean."""
+    return invariant_part(problem.constraint.Q.phi, problem.training.centre()[0])
+
+
+def free_fit(X: Floats, Y: Floats, ridge: float, kernel: Kernel | None) -> Floats | Expansion:
+    """Return the ridge fit with no symmetry: a matrix or, with a kernel, a function."""
+    X, Y = np.asarray(X, dtype=float), np.asarray(Y, dtype=float).reshape(len(Y), -1)
+    if kernel is None:
+        return least_squares(get_backend("cpu"), X[None], Y[None], ridge, has_full_rank=False)[0]  # type: ignore[no-any-return]
+    return _Kernelised(kernel, ridge, 1, 1).fit(_nothing(X.shape[1], Y.shape[1]), X, Y)
+
+
+_nothing = lru_cache(maxsize=8)(no_symmetry)
+
+
+def kernelised(estimator: Any) -> _Kernelised:
+    return _Kernelised(estimator.kernel, estimator.ridge, *estimator._shares)
+
+
+def takes_kernel(cls: E) -> E:
+    """Where the field `kernel` is set, hand the fit and all that describes it over to the kernel fit.
+
+    The class has a `ridge`, and `_shares`: those of k in the kernel that it solves with, and that it predicts with.
+    """
+    for name in _HANDED_OVER:
+        setattr(cls, name, partialmethod(_either, name, getattr(cls, name)))
+    return cls
+
+
+def _either(estimator: Any, name: str, linear: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
+    if estimator.kernel is None:
+        return linear(estimator, *args, **options)
+    return getattr(kernelised(estimator), name)(*args, **options)

@@ -1,0 +1,195 @@
+"""The kernels. Each depends only on lengths and inner products, so that every orthogonal group keeps it."""
+
+import math
+import reprlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from symtheory._core.checks import TooLargeError, one_of, real_array, whole_number
+from symtheory._core.types import Floats
+
+_DEEPEST = 100
+
+
+class Kernel(ABC):
+    """A positive definite k(x, x′). Calling it on two tables of rows gives the matrix of all pairs."""
+
+    length: float
+    name: ClassVar[str]
+    _is_stationary: ClassVar[bool] = False
+    """Whether it depends on x − x′ alone."""
+
+    def __post_init__(self) -> None:
+        length = self.length
+        if isinstance(length, bool) or not isinstance(length, Real) or not 1e-100 < float(length) < 1e100:
+            raise ValueError(f"length is {reprlib.repr(length)}; pass a positive number.")
+        object.__setattr__(self, "length", float(length))
+
+    @abstractmethod
+    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
+        """Return k from x·x′, ‖x‖² and ‖x′‖², all in units of the length. It may overwrite the products."""
+
+    def __call__(self, X: Any, other: Any = None) -> Floats:
+        A = np.atleast_2d(real_array(X, "X"))
+        B = A if other is None else np.atleast_2d(real_array(other, "other"))
+        if A.ndim != 2 or A.shape[1:] != B.shape[1:]:
+            raise ValueError(
+                f"the shapes are {A.shape} and {B.shape}; pass two tables with the same columns."
+            )
+        return self._matrix(A, B)
+
+    def _matrix(self, A: Floats, B: Floats) -> Floats:
+        if self._is_stationary:  # an offset would cost the distances their digits
+            A, B = A - B[:1], B - B[:1]
+        A, B = A / self.length, B / self.length
+        return self._of(A @ B.T, _squares(A)[:, None], _squares(B), A.shape[1])
+
+    def _diagonal(self, X: Floats) -> Floats:
+        squares = _squares(X / self.length)
+        return self._of(squares.copy(), squares, squares, X.shape[1])
+
+    def _on_sphere(self, cosines: Floats, d: int) -> Floats:
+        """Return k for two points at these angles on the sphere of radius √d."""
+        square = np.array([d / self.length**2])
+        return self._of(square * cosines, square, square, d)
+
+    def _as_dict(self) -> dict[str, Any]:
+        return {"name": self.name} | vars(self)
+
+    def __str__(self) -> str:
+        shown = (
+            f"{name} {x:.3g}"
+            for name, x in vars(self).items()
+            if name != "length" or x != 1 or self._is_stationary
+        )
+        return f"{self.name} kernel of {' and '.join(shown)}"
+
+
+@dataclass(frozen=True)
+class RBF(Kernel):
+    """exp(−‖x − x′‖² / (2 length²)).
+
+    >>> RBF(2)([[0, 0]], [[0, 0], [2, 2]]).round(3)
+    array([[1.   , 0.368]])
+    """
+
+    name = "rbf"
+    _is_stationary = True
+    length: float
+
+    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
+        products -= left / 2
+        products -= right / 2
+        return np.exp(np.minimum(products, 0, out=products), out=products)
+
+
+@dataclass(frozen=True)
+class Matern(Kernel):
+    """Matérn's kernel of order 3/2: (1 + r) exp(−r), for r = √3 ‖x − x′‖ / length."""
+
+    name = "matern"
+    _is_stationary = True
+    length: float
+
+    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
+        products *= -6
+        products += 3 * left
+        products += 3 * right
+        r = np.sqrt(np.maximum(products, 0, out=products), out=products)
+        return np.asarray((1 + r) * np.exp(-r))
+
+
+@dataclass(frozen=True)
+class Polynomial(Kernel):
+    """(1 + x·x′ / d)^degree, for d inputs in units of `length`. It takes groups of any size."""
+
+    name = "polynomial"
+    degree: int
+    length: float = field(default=1.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "degree", _moderate(self.degree, "degree"))
+
+    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
+        base = 1 + products / d
+        return math.prod([base] * (self.degree - 1), start=base)  # NumPy's power is several times slower
+
+    def _weight(self, j: int, d: int) -> float:
+        """Return the coefficient of (x·x′)^j."""
+        return math.comb(self.degree, j) / (d * self.length**2) ** j
+
+
+@dataclass(frozen=True)
+class NeuralTangent(Kernel):
+    """The neural tangent kernel of an infinitely wide ReLU network with `depth` hidden layers.
+
+    The first layer has a bias, and the covariance (1 + x·x′ / d) / 2 for d inputs in units of `length`. Later layers keep
+    the variance. The kernel is divided by the number of layers, so that k(x, x) = 1 where ‖x‖² = d.
+    """
+
+    name = "ntk"
+    depth: int
+    length: float = field(default=1.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "depth", _moderate(self.depth, "depth"))
+
+    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
+        sizes = np.sqrt(d + left) * np.sqrt(d + right)
+        tangent = cosine = (d + products) / sizes
+        for _ in range(self.depth):
+            cosine = cosine.clip(-1, 1)
+            both_active = (
+                np.arccos(-cosine) / math.pi
+            )  # twice the chance that both inputs of a ReLU are positive
+            cosine = np.sqrt(1 - cosine * cosine) / math.pi + cosine * both_active
+            tangent = cosine + tangent * both_active
+        return np.asarray(tangent * sizes / (2 * d * (self.depth + 1)))
+
+
+def _moderate(value: int, name: str) -> int:
+    if whole_number(value, name) > _DEEPEST:
+        raise TooLargeError(f"{name} is {value:,}, and the limit is {_DEEPEST}.")
+    return int(value)
+
+
+USUAL: dict[str, Any] = {each.name: each for each in (RBF(1), Matern(1), Polynomial(3), NeuralTangent(2))}
+
+
+def usual_kernel(name: str, X: Floats) -> Kernel:
+    """Return the kernel of this name, with a length that is typical of the rows X."""
+    kernel = USUAL[one_of(name, "kernel", USUAL)]
+    square = 2 * X.var(axis=0).sum() if kernel._is_stationary else np.mean(X**2)
+    found: Kernel = replace(kernel, length=math.sqrt(square) or 1.0)
+    return found
+
+
+def as_kernel(value: Any, *, may_be_name: bool = False) -> Any:
+    """Check a kernel, which may be None."""
+    if isinstance(value, str) and may_be_name:
+        return one_of(value, "kernel", USUAL)
+    if value is not None and not isinstance(value, Kernel):
+        name = (
+            ", or a name such as 'rbf'"
+            if may_be_name
+            else "; only a regressor can choose the length for a name"
+        )
+        raise TypeError(
+            f"kernel is {reprlib.repr(value)}; pass one such as symtheory.kernels.RBF(length){name}."
+        )
+    return value
+
+
+def saved_kernel(saved: dict[str, Any]) -> Kernel:
+    parameters = dict(saved)
+    return type(USUAL[one_of(parameters.pop("name"), "its kernel", USUAL)])(**parameters)
+
+
+def _squares(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))

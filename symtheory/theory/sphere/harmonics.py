@@ -1,0 +1,134 @@
+"""A kernel's eigenvalues on the sphere, and how many of the harmonics of each degree are equivariant."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from symtheory._core.checks import TooLargeError
+from symtheory._core.types import Floats
+from symtheory.groups import Group
+from symtheory.reps import Projection
+from symtheory.reps.counting.means import polynomial_maps
+from symtheory.reps.elements import Listing, output_components
+from symtheory.reps.polynomial_basis import PolynomialBasis, one_channel
+from symtheory.reps.rules.rule import Trivial
+from symtheory.theory.prediction import NoClosedForm
+from symtheory.theory.sphere.target import has_clusters
+
+_ANGLES = 4096
+_MOST_DEGREES = 80
+_MOST_COUNTED = 14  # degrees, for a group that is neither listed nor one of clusters
+_MOST_HARMONICS = 1e16  # of one degree; past that, rounding would pass for their eigenvalue
+_ROUNDING = 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Eigenvalues:
+    """A kernel has the eigenvalue `values[j]` on the `sizes[j]` harmonics of degree j. `rest` is the trace that they leave."""
+
+    values: Floats
+    sizes: Floats
+    rest: float
+
+    def up_to(self, count: int) -> "Eigenvalues":
+        rest = self.rest + float(self.values[count:] @ self.sizes[count:])
+        return Eigenvalues(self.values[:count], self.sizes[:count], rest)
+
+
+@lru_cache(maxsize=16)
+def eigenvalues(kernel: Any, d: int) -> Eigenvalues:
+    """Integrate k against Legendre's polynomials in d dimensions. None stands for the linear kernel x·x′.
+
+    The midpoint rule in the angle converges fast even where k has a cusp, as the weight vanishes there.
+    """
+    angles = (np.arange(_ANGLES) + 0.5) * math.pi / _ANGLES
+    cosines, weights = np.append(np.cos(angles), 1), np.append(np.sin(angles) ** (d - 2), 0)
+    k = d * cosines if kernel is None else kernel._on_sphere(cosines, d)
+    sizes = [math.comb(d + j - 1, j) - math.comb(max(0, d + j - 3), d - 1) for j in range(_MOST_DEGREES)]
+    counts = np.array([size for size in sizes if size <= _MOST_HARMONICS], dtype=float)
+    values, before, legendre = np.zeros(len(counts)), 0 * cosines, 1 + 0 * cosines
+    for j in range(len(counts)):
+        values[j] = weights @ (k * legendre) / weights.sum()
+        before, legendre = legendre, ((2 * j + d - 2) * cosines * legendre - j * before) / (j + d - 2)
+    values[values < _ROUNDING * k[-1] / np.sqrt(counts)] = 0
+    rest = k[-1] - values @ counts
+    found = Eigenvalues(values, counts, rest if rest > 1e4 * _ROUNDING * k[-1] else 0.0)
+    return found if found.rest else found.up_to(np.flatnonzero(values)[-1] + 1)
+
+
+def equivariant_harmonics(Q: Projection, count: int) -> Floats:
+    """Return the dimension of the equivariant maps from H_j to each irreducible of the outputs, for up to `count` degrees."""
+    if (key := ("harmonics", count)) not in Q._results:
+        try:
+            symmetric = _polynomial_maps(Q, count)
+        except TooLargeError as refusal:
+            raise NoClosedForm(refusal.reason) from None
+        Q._results[key] = (symmetric - np.pad(symmetric, [(0, 0), (2, 0)])[:, :-2]).round().clip(min=0)
+    return np.asarray(Q._results[key])
+
+
+def _polynomial_maps(Q: Projection, count: int) -> Floats:
+    """Return the same for the homogeneous polynomials."""
+    if Q.group._is_listable:
+        return _from_elements(Listing.of(Q), count)
+    if has_clusters(Q):
+        return _for_clusters(Q, count)
+    parts = output_components(Q)
+    if sum(not part.is_trivial for part in parts) > 1:
+        if count > _MOST_COUNTED // 2:
+            raise NoClosedForm(
+                "for a large group that is not one of clusters, and outputs of several irreducibles, there is one "
+                "only for the polynomial kernel"
+            )
+        return np.transpose([_from_basis(Q, j) for j in range(count)])
+    degree, phi = min(count - 1, _MOST_COUNTED), Q.phi._rule
+    invariants, maps = (
+        np.array(polynomial_maps(phi, psi, degree), float) for psi in (Trivial(Q.group, 1), Q.psi._rule)
+    )
+    maps -= invariants * sum(part.multiplicity for part in parts if part.is_trivial)
+    return np.array([invariants if part.is_trivial else maps / part.multiplicity for part in parts])
+
+
+def _from_elements(listing: Listing, count: int) -> Floats:
+    """Take the mean of the characters' product. Newton's identities give that of Sym^j from the traces of powers."""
+    order, d = len(listing.inputs), listing.Q.shape[0]
+    entries = sparse.coo_array(listing.inputs.matrix)
+    power = step = sparse.csr_array(
+        (entries.data, (entries.row, entries.col + entries.row // d * d)), (order * d,) * 2
+    )
+    traces, symmetric = np.zeros((count, order)), np.ones((count, order))
+    for j in range(1, count):
+        traces[j], power = power.diagonal().reshape(order, d).sum(axis=1), power @ step
+        symmetric[j] = (traces[j:0:-1] * symmetric[:j]).sum(axis=0) / j
+    characters = np.array([rho.trace(axis1=1, axis2=2) for rho in listing.irreducibles])
+    return np.asarray(characters @ symmetric.T / order)
+
+
+def _for_clusters(Q: Projection, count: int) -> Floats:
+    """The power sums of degree 1 to N generate a cluster's invariants, over which the powers 1 to N − 1 span its maps."""
+    assert isinstance(Q.group, Group)
+    invariants = np.eye(1, count)[0]
+    for size in np.bincount(Q.group._action.orbit_labels):
+        for degree in range(1, min(size + 1, count)):
+            for start in range(degree):
+                invariants[start::degree] = invariants[start::degree].cumsum()
+    return np.array(
+        [
+            invariants if part.is_trivial else np.convolve(invariants, [0] + [1] * part.dimension)[:count]
+            for part in output_components(Q)
+        ]
+    )
+
+
+def _from_basis(Q: Projection, degree: int) -> list[float]:
+    """Add up how much of each basis map lies in each irreducible."""
+    basis, (psi, channels) = PolynomialBasis.of(Q, degree).columns.T, one_channel(Q)
+    by_output = basis.reshape((-1, psi.dimension)) if basis.shape[0] else np.zeros((1, psi.dimension))
+    moments = sparse.kron(by_output.T @ by_output, sparse.eye_array(channels))
+    return [
+        (moments @ part.embedding * part.embedding).sum() / part.multiplicity for part in output_components(Q)
+    ]

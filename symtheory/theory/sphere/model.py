@@ -1,0 +1,146 @@
+"""The nonlinear model that the theory of kernels is about."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import real_array
+from symtheory._core.types import Floats
+from symtheory.columns.alignment import Layouts
+from symtheory.columns.layout import Layout, has_names
+from symtheory.reps import Projection, as_projection
+from symtheory.theory.known_model import Model
+from symtheory.theory.model import scale
+from symtheory.theory.sphere.terms import Terms, by_degree, expanded
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class PolynomialModel(Model):
+    """y = f(x) + noise, where x is uniform on the sphere of radius √d, and the noise is N(0, σ² I).
+
+    f has one of the SymPy `polynomials` for each output, with numbers as coefficients. The d `variables` go in the
+    order of a group's nodes, unless they have those nodes' names. Calling the model gives f at some rows.
+
+    >>> import sympy
+    >>> x = sympy.symbols("x:6")
+    >>> PolynomialModel([x[0] * x[1] + 1, x[2] ** 3], x)([[2, 3, 1, 0, 0, 0]])
+    array([[7., 1.]])
+    """
+
+    _map = "polynomial map"
+
+    sigma_noise: float
+    _names: tuple[str, ...]
+    _parts: tuple[Terms, ...]
+    """The part of each degree, from 0."""
+    nodes = None
+    _named_layouts: Layouts | None = None
+
+    def __init__(self, polynomials: Any, variables: Sequence[Any], sigma_noise: float = 0.5) -> None:
+        import sympy
+
+        symbols = list(variables) if np.iterable(variables) else [variables]
+        if not all(isinstance(each, sympy.Symbol) for each in symbols) or len(set(map(str, symbols))) < len(
+            symbols
+        ):
+            raise TypeError(
+                f"variables is {reprlib.repr(variables)}; pass distinct SymPy symbols, such as symbols('x:6')."
+            )
+        is_several = (np.iterable(polynomials) and not isinstance(polynomials, str)) or hasattr(
+            polynomials, "flat"
+        )
+        try:
+            expressions = [
+                sympy.sympify(each, strict=True) for each in (polynomials if is_several else [polynomials])
+            ]
+        except sympy.SympifyError:
+            raise TypeError(
+                f"polynomials is {reprlib.repr(polynomials)}; pass SymPy expressions, and no text."
+            ) from None
+        if not expressions or len(symbols) < 2:
+            raise ValueError(
+                "a PolynomialModel needs a polynomial, and two variables or more for its sphere."
+            )
+        polynomials = expanded([each.as_expr() if each.is_Poly else each for each in expressions], symbols)
+        vars(self).update(vars(self._of(by_degree(polynomials), list(map(str, symbols)), sigma_noise)))
+
+    @classmethod
+    def _of(cls, parts: Sequence[Terms], names: Sequence[str], sigma_noise: float) -> PolynomialModel:
+        sigma = scale(sigma_noise, "sigma_noise", may_be_zero=True)
+        if getattr(sigma, "free_symbols", None):
+            raise TypeError(f"sigma_noise is {sigma}; this model's formula is numerical, so pass a number.")
+        if not all((np.abs(part.coefficients.data) < 1e30).all() for part in parts):
+            raise ValueError("the polynomials have coefficients past 1e30; rescale the model.")
+        model = cls.__new__(cls)
+        vars(model).update(sigma_noise=float(sigma), _names=tuple(names), _parts=tuple(parts))
+        return model
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self._names), self._parts[0].coefficients.shape[1]
+
+    @property
+    def degree(self) -> int:
+        return len(self._parts) - 1
+
+    @property
+    def variables(self) -> tuple[Any, ...]:
+        import sympy
+
+        return tuple(map(sympy.Symbol, self._names))
+
+    @property
+    def polynomials(self) -> list[Any]:
+        """Each output, multiplied out."""
+        import sympy
+
+        x, terms = self.variables, [list[Any]() for _ in range(self.shape[1])]
+        for part in self._parts:
+            entries = part.coefficients.tocoo()
+            for monomial, output, value in zip(
+                part.variables[entries.row], entries.col, entries.data, strict=True
+            ):
+                terms[output].append(sympy.Mul(value, *(x[v] for v in monomial)))
+        return [sympy.Add(*each) for each in terms]
+
+    def numeric(self) -> PolynomialModel:
+        return self
+
+    def __call__(self, X: Any) -> Floats:
+        rows = real_array(X, "X")
+        if rows.ndim != 2 or rows.shape[1] != self.shape[0]:
+            raise ValueError(f"X has shape {rows.shape}; pass rows of {self.shape[0]} numbers.")
+        return np.asarray(sum(part(rows) for part in self._parts))
+
+    @cached_property
+    def _on_sphere(self) -> list[Terms]:
+        """For each degree j, a homogeneous map whose harmonic part is f's of that degree.
+
+        ‖x‖² is d on the sphere, and Δ takes ‖x‖^(2i) h to 2i (2i + 2j + d − 2) ‖x‖^(2i−2) h, for a harmonic h.
+        """
+        d, found = self.shape[0], list(self._parts)
+        for part in self._parts:
+            for i in range(1, part.degree // 2 + 1):
+                part = part.laplacian
+                j = part.degree
+                found[j] += part * math.prod(d / (2 * a * (2 * a + 2 * j + d - 2)) for a in range(1, i + 1))
+        return found
+
+    def _projection(self, symmetry: object, name: str = "symmetry") -> Projection:
+        nodes = None if symmetry is None else as_projection(symmetry, name).nodes
+        if not has_names(self._layouts[0]) and nodes and set(nodes) == set(self._names):
+            d, k = self.shape
+            outputs = Layout.of(k if k % d else tuple(node for node in self._names for _ in range(k // d)))
+            return self._with_layouts(Layout.of(self._names), outputs)._projection(symmetry, name)
+        return super()._projection(symmetry, name)
+
+    def __repr__(self) -> str:
+        d, k = self.shape
+        return f"<PolynomialModel of degree {self.degree} from {d} inputs to {k} outputs, sigma_noise={self.sigma_noise}>"
