@@ -1,4 +1,4 @@
-"""Regenerate figures/. With a folder that holds images/, traffic/ and pose/, the experiments run too."""
+"""Regenerate figures/. With a folder that holds images/, traffic/, pose/ and molecules/, the experiments run too."""
 
 import argparse
 import contextlib
@@ -56,6 +56,48 @@ def input_laws() -> Figure:
     return ax.figure
 
 
+def copies() -> Figure:
+    """Θ is equivariant under S3 x C4, and there are 15 samples."""
+    G, counts = st.group("S3 x C4"), [1, 2, 4, 8, 16, 32]
+    model = st.LinearModel(st.Projection(G)(np.random.default_rng(0).standard_normal((7, 7))))
+    ax = plots.style.axes(page(7.5, 4).add_subplot())
+    pairs = (st.Averaged, "projected"), (st.Augmented, "tied")
+    for (kind, limit), colour in zip(pairs, plots.style.COLOURS, strict=False):
+        risks = [st.simulate(model, G, 15, kind(count), trials=4000, rng=0).risk for count in counts]
+        means, errors = [risk.mean for risk in risks], [2 * risk.stderr for risk in risks]
+        ax.errorbar(
+            counts, means, errors, fmt="o", markersize=4, color=colour, label=f"{kind.name}, simulated ± 2 SE"
+        )
+        ax.axhline(st.predict(model, G, 15, limit).risk, color=colour, linestyle=":", label=f"{limit}, exact")
+    exact = [st.predict(model, G, 15, st.Averaged(count)).risk for count in range(1, 33)]
+    ax.plot(range(1, 33), exact, color=plots.style.COLOURS[0], label="averaged, exact")
+    ax.set(xscale="log", xlabel="copies", ylabel="excess risk", ylim=(0, None))
+    ax.set_xticks(counts, map(str, counts))
+    ax.minorticks_off()
+    ax.legend(frameon=False)
+    return ax.figure
+
+
+def kernel() -> Figure:
+    """The command of docs/kernels.md draws it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [
+            "verify",
+            "--subgroups",
+            "D8",
+            "--kernel",
+            "ntk",
+            "--degree",
+            "3",
+            "--ridge",
+            "0.05",
+            "--out",
+            scratch,
+        ]
+        subprocess.run([sys.executable, "-m", "symtheory", *command], check=True, capture_output=True)
+        return plots.overview(st.load(Path(scratch) / "verify.json"))
+
+
 def tutorial() -> Figure:
     """The tutorial's own examples draw it."""
     page_text = (Path(__file__).parents[1] / "docs/tutorial.md").read_text(encoding="utf-8")
@@ -87,6 +129,8 @@ def figures() -> dict[str, Figure]:
         "patterns": patterns,
         "tutorial": tutorial(),
         "input_laws": input_laws(),
+        "copies": copies(),
+        "kernel": kernel(),
         "coarsening": plots.plot_coarsening(st.coarsen(communities, 3), ax=page(11, 3.4).subplots(1, 3))[
             0
         ].figure,
@@ -103,7 +147,12 @@ if __name__ == "__main__":
     for name, figure in figures().items():
         print(plots.save_figure(figure, options.out / f"{name}.png"))
     if options.data:
-        for name, folder in [("inpainting", "images"), ("traffic", "traffic"), ("pose", "pose")]:
+        for name, folder in [
+            ("inpainting", "images"),
+            ("traffic", "traffic"),
+            ("pose", "pose"),
+            ("ethanol", "molecules"),
+        ]:
             command = [
                 sys.executable,
                 "-m",

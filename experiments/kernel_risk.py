@@ -1,7 +1,9 @@
 """How far is the formula for a kernel's risk from a simulation, over random cases? It prints the table of docs/kernels.md."""
 
+import argparse
 import math
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +53,8 @@ LARGE = [
     "S6 x S6 x 1^2",
     "S6 outer O(3)",
     "S5 outer SO(2)",
+    "SO(7)",
+    "1^2 outer O(3)",
 ]
 POINT_GROUPS = ["C3v", "D4h", "Oh", "C2h", "T"]
 PRECISION = 0.01  # the simulation's relative standard error, where affordable
@@ -127,3 +131,37 @@ def simulated(case: Case, rng: np.random.Generator) -> Estimate:
     needed = pilot.trials * (pilot.stderr / pilot.mean / PRECISION) ** 2
     most = min(MOST_TRIALS, 60_000 // case.n)
     return st.simulate(*case, trials=int(np.clip(needed, 30, most)), rng=rng, workers=1, progress=False).risk
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cases", type=int, default=400)
+    options = parser.parse_args()
+    generator, found = np.random.default_rng(options.seed), []
+    for case in islice(cases(generator), options.cases):
+        try:
+            predicted = st.predict(*case).risk
+        except st.NoClosedForm:
+            found.append((case.estimator.name, math.nan, math.nan))
+            continue
+        risk = simulated(case, generator)
+        found.append((case.estimator.name, abs(predicted / risk.mean - 1), risk.stderr / risk.mean))
+    names, errors, stderrs = map(np.array, zip(*found, strict=True))
+    print(
+        "| Fit | Cases | Refused | Median error | 95% are within | Worst | Simulation's own error, median |"
+    )
+    print("| --- " + "| ---: " * 6 + "|")
+    kinds = {
+        "tied": ["tied"],
+        "projected": ["projected"],
+        "relaxed, soft, averaged": ["relaxed", "soft", "averaged"],
+    }
+    for label, chosen in (kinds | {"all": names}).items():
+        rows = np.isin(names, chosen)
+        shares = [
+            np.isnan(errors[rows]).mean(),
+            *np.nanquantile(errors[rows], [0.5, 0.95, 1]),
+            np.nanmedian(stderrs[rows]),
+        ]
+        print(f"| {label} | {rows.sum()} | {' | '.join(f'{share:.1%}' for share in shares)} |")

@@ -79,7 +79,9 @@ def _table(panel: Sequence[Result]) -> str:
     lines = [["model", *(f"n = {n:,}" for n in columns)], ["---", *["---:"] * len(columns)]]
     is_tuned = any(result.setting for result in panel)
     if is_tuned:
-        lines[0].append("rate (and stiffness) for each n")
+        lines[0].append(
+            "kernel for each n" if "kernel" in panel[0].setting else "rate (and stiffness) for each n"
+        )
         lines[1].append("---")
     for model, own in _by("model", panel).items():
         lines.append([model, *(_cell(result, columns[result.n]) for result in own)])

@@ -110,6 +110,16 @@ def linear(symmetry: Any, estimator: str = "tied") -> Model:
     return Model(fit)
 
 
+def kernel(symmetry: Any) -> Model:
+    """The tied fit with a kernel, whose length and ridge come from the folds of the training set."""
+
+    def fit(trial: Trial, kernel: str) -> Predictor:
+        channels = trial.train.channels if isinstance(symmetry, st.Group) else {}
+        return _fitted(st.EquivariantRegressor(symmetry, kernel=kernel, **channels), trial.train)
+
+    return Model(fit, {"kernel": ["matern", "rbf"]})
+
+
 def ridge(first_guess: Predictor | None = None) -> Model:
     """scikit-learn's ridge regression of what the first guess leaves, with its leave-one-out penalty."""
 

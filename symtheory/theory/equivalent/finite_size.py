@@ -38,8 +38,8 @@ def correction(kappa: Shrinkage, units: int, mean: Floats) -> Correction:
     leverage = kappa.leverage
     equations = kappa.n * np.trace(leverage, axis1=1, axis2=2) ** 2 / (leverage**2).sum(axis=(1, 2))
     twist = _twist(kappa) if units > 1 else 1.0
-    whole = _one_output(equations, traces, weight=twist)
-    free = _one_output(kappa.n, free_traces / D, weight=1 - twist / D)
+    whole = one_output(equations, traces, weight=twist)
+    free = one_output(kappa.n, free_traces / D, weight=1 - twist / D)
 
     feedback = traces[0] / (equations - traces[0])
     signal, shift = np.zeros(len(mean)), np.zeros_like(mean)
@@ -91,7 +91,7 @@ class _Terms:
     mean: Floats
 
 
-def _one_output(n: Floats | float, traces: Floats, weight: Floats | float) -> _Terms:
+def one_output(n: Floats | float, traces: Floats, weight: Floats | float) -> _Terms:
     """Return the terms for one output, from tr κ², tr κ³ and tr κ⁴."""
     p2, p3, p4 = traces
     gap, spread = n - p2, p2 - p3
