@@ -15,6 +15,8 @@ from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.sphere.examples import shrunk
 
 SMALL = [
+    "D5",
+    "S5",
     "C6",
     "D6",
     "S3 x S3",

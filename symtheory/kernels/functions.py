@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from symtheory._core.backends.blas import product
 from symtheory._core.checks import TooLargeError, one_of, real_array, whole_number
 from symtheory._core.types import Floats
 
@@ -46,7 +47,7 @@ class Kernel(ABC):
         if self._is_stationary:  # an offset would cost the distances their digits
             A, B = A - B[:1], B - B[:1]
         A, B = A / self.length, B / self.length
-        return self._of(A @ B.T, _squares(A)[:, None], _squares(B), A.shape[1])
+        return self._of(product(A, B.T), _squares(A)[:, None], _squares(B), A.shape[1])
 
     def _diagonal(self, X: Floats) -> Floats:
         squares = _squares(X / self.length)

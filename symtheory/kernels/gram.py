@@ -4,6 +4,7 @@ Every fit uses the mixture (1 − share) K_G + share k I: the tied fit has the s
 """
 
 import copy
+import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
+from symtheory._core.backends.blas import product
 from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Floats, Ints
 from symtheory.kernels.functions import Kernel
@@ -28,6 +30,7 @@ TILE = 1 << 16
 WEAKEST = 1e-12
 """Times the trace of a Gram matrix: with a weaker ridge, rounding would spoil Cholesky's method."""
 
+_MOST_RUNS = 4
 _ROUNDING = 1e-15  # times that trace: what rounding leaves of an eigenvalue 0
 
 Inverse = Callable[[Floats], Floats]
@@ -95,7 +98,7 @@ class Gram(ABC):
     def at_rows(self, coefficients: Floats, share: float) -> Floats:
         """Return a fit's values at all the rows."""
         tied = (1 - share) * self._tied_at_rows(coefficients) if share < 1 else 0
-        return np.asarray(tied + (share * (self.plain @ coefficients) if share else 0))
+        return np.asarray(tied + (share * product(self.plain, coefficients) if share else 0))
 
     def inverse(self, regression: Regression) -> Inverse:
         """Return the solver of a regression. Its tables have all the rows, and those not fitted get zeros."""
@@ -103,7 +106,7 @@ class Gram(ABC):
         if regression.share < 1:
             solve = self._inverse(regression)
         else:
-            matrix = self.plain[np.ix_(rows, rows)][:, None, :, None]
+            matrix = submatrix(self.plain[:, None, :, None], rows)
             solve = block_inverse(matrix, regression, trace, is_centred=regression.intercept != "none")
 
         def coefficients(Y: Floats) -> Floats:
@@ -112,6 +115,18 @@ class Gram(ABC):
             return found
 
         return coefficients
+
+
+def submatrix(block: Floats, rows: Ints) -> Floats:
+    """Copy an (n, D, n, D) block's part for some sorted rows. A fold is mostly two runs of rows, which copy fastest."""
+    runs = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(rows) > 1) + 1)
+    if len(runs) > _MOST_RUNS:
+        return block.take(rows, axis=0).take(rows, axis=2)
+    places = [(slice(run[0], run[-1] + 1), slice(rows[run[0]], rows[run[-1]] + 1)) for run in runs]
+    part = np.empty((len(rows), block.shape[1]) * 2)
+    for (to_rows, from_rows), (to_columns, from_columns) in itertools.product(places, repeat=2):
+        part[to_rows, :, to_columns] = block[from_rows, :, from_columns]
+    return part
 
 
 def block_inverse(block: Floats, regression: Regression, trace: float, *, is_centred: bool) -> Inverse:
@@ -132,11 +147,11 @@ def block_inverse(block: Floats, regression: Regression, trace: float, *, is_cen
     matrix = block.reshape(n * D, n * D)
     if is_centred:
         constants = np.kron(unit[:, None], np.eye(D))
-        pulls = matrix @ constants
+        pulls = product(matrix, constants)
         pulls -= constants @ (constants.T @ pulls) / 2
         left, right = np.hstack([constants, pulls]), np.hstack([pulls, constants])
         for tile in tiles(n * D, n * D):
-            matrix[tile] -= left[tile] @ right.T
+            matrix[tile] -= product(left[tile], right.T)
     if ridge >= WEAKEST * trace:
         diagonal = matrix.diagonal().copy()
         np.fill_diagonal(matrix, diagonal + ridge)

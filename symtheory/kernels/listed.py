@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.backends.blas import product
 from symtheory._core.types import Floats
 from symtheory.kernels.functions import Kernel
-from symtheory.kernels.gram import Gram, Inverse, Regression, block_inverse, require_rows, tiles
+from symtheory.kernels.gram import Gram, Inverse, Regression, block_inverse, require_rows, submatrix, tiles
 from symtheory.reps.decomposition.components import Component
 from symtheory.reps.elements import Listing, output_components
 
@@ -26,7 +27,7 @@ class ListedGram(Gram):
         for tile in tiles(n, order * n, least=-(-_FEWEST_IMAGES // order)):
             images, later = listing.inputs.images(self.X[tile]), slice(tile.start, n)  # a block is symmetric
             values = self.kernel._matrix(images.reshape(-1, images.shape[2]), self.X[later])
-            means = np.split(entries @ values.reshape(order, -1), np.cumsum(np.square(sizes))[:-1])
+            means = np.split(product(entries, values.reshape(order, -1)), np.cumsum(np.square(sizes))[:-1])
             for block, D, mean in zip(blocks, sizes, means, strict=True):
                 part = mean.reshape(D, D, images.shape[1], -1)
                 block[tile, :, later] = part.transpose(2, 1, 3, 0)
@@ -44,7 +45,9 @@ class ListedGram(Gram):
     def _tied_at_rows(self, coefficients: Floats) -> Floats:
         parts = zip(output_components(self.Q), self._blocks, strict=True)
         values = (
-            _table(part, block.reshape(len(self.X) * part.dimension, -1) @ _equations(part, coefficients))
+            _table(
+                part, product(block.reshape(len(self.X) * part.dimension, -1), _equations(part, coefficients))
+            )
             for part, block in parts
         )
         return np.asarray(sum(values))
@@ -52,10 +55,12 @@ class ListedGram(Gram):
     def _inverse(self, regression: Regression) -> Inverse:
         rows, share, inverses = regression.rows, regression.share, []
         for part, whole in zip(output_components(self.Q), self._blocks, strict=True):
-            block = whole.copy() if len(rows) == len(whole) else whole.take(rows, axis=0).take(rows, axis=2)
+            block = submatrix(whole, rows)
             if share:
                 block *= 1 - share
-                np.einsum("iaja->aij", block)[:] += share * self.plain[np.ix_(rows, rows)]
+                np.einsum("iaja->aij", block)[:] += (
+                    share * submatrix(self.plain[:, None, :, None], rows)[:, 0, :, 0]
+                )
             is_centred = regression.intercept == "free" or (
                 regression.intercept == "invariant" and part.is_trivial
             )
@@ -70,7 +75,7 @@ def combination(kernel: Kernel, X: Floats, centres: Floats, coefficients: Floats
     values = np.zeros((len(X), coefficients.shape[1]))
     for some in tiles(len(centres), _FEWEST_IMAGES):
         for tile in tiles(len(X), some.stop - some.start):
-            values[tile] += kernel._matrix(X[tile], centres[some]) @ coefficients[some]
+            values[tile] += product(kernel._matrix(X[tile], centres[some]), coefficients[some])
     return values
 
 

@@ -12,6 +12,10 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
+import numpy as np
+
+from symtheory._core.types import Floats
+
 
 @cache
 def _libraries() -> Any:
@@ -52,3 +56,15 @@ _PROCESS_LIMIT = _ProcessLimit()
 def one_blas_thread() -> Iterator[None]:
     with _PROCESS_LIMIT, _libraries().limit(limits=1):
         yield
+
+
+def product(A: Floats, B: Floats) -> Floats:
+    """Return A @ B by SciPy's BLAS, for work that also factorises with SciPy.
+
+    NumPy may bring a BLAS of its own, whose idle threads keep spinning, and would halve the speed of the other's.
+    """
+    from scipy.linalg.blas import dgemm
+
+    flips = [not each.flags.c_contiguous for each in (B, A)]
+    left, right = (each if flip else each.T for each, flip in zip((B, A), flips, strict=True))
+    return np.asarray(dgemm(1, left, right, trans_a=flips[0], trans_b=flips[1]).T)
