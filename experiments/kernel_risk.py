@@ -1,4 +1,4 @@
-"""How far is the formula for a kernel's risk from a simulation, over random cases? It prints the table of docs/kernels.md."""
+"""How far is a kernel's approximate risk from a simulation? It prints the table of docs/kernels.md."""
 
 import argparse
 import math
@@ -85,7 +85,7 @@ def symmetry(rng: np.random.Generator) -> st.Projection:
 
 
 def target(Q: st.Projection, rng: np.random.Generator) -> st.PolynomialModel:
-    """Random terms up to degree 4, from exactly equivariant to hardly at all, with noise of 5% to 100% of their size."""
+    """Random terms up to degree 4, equivariant exactly, nearly or hardly, with noise of 5% to 100% of their size."""
     (d, k), x = Q.shape, sympy.symbols(f"x:{Q.shape[0]}")
     degree = rng.integers(1, 5 if d <= 12 else 4)
 

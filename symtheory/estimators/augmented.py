@@ -35,16 +35,16 @@ class Augmented(Estimator):
         object.__setattr__(self, "copies", whole_number(self.copies, "copies"))
         check_penalties(self)
 
-    def fit(self, Q: Projection, X: Floats, Y: Floats, rng: Seed = None) -> Floats | Expansion:  # type: ignore[override]
+    def fit(self, Q: Projection, X: Floats, Y: Floats, rng: Seed = None) -> Floats | Expansion:
         Q = as_projection(Q)
         if Q._acts_trivially:
             return free_fit(X, Y, self.ridge, self.kernel)
         require_entries(self.copies * len(X) * sum(Q.shape), "the table of all copies", "use fewer")
         require_rows(self.copies * len(X), 1 if self.kernel else 0)
-        stacks = (
-            np.repeat(side, self.copies, axis=0).reshape(self.copies * len(X), 1, -1) for side in (X, Y)
+        inputs, outputs = (
+            np.repeat(np.reshape(side, (len(X), 1, -1)), self.copies, axis=0) for side in (X, Y)
         )
-        inputs, outputs = random_images(Q, *stacks, np.random.default_rng(rng))
+        inputs, outputs = random_images(Q, inputs, outputs, np.random.default_rng(rng))
         return free_fit(inputs[:, 0], outputs[:, 0], self.copies * self.ridge, self.kernel)
 
     def _tail(self, target: Target, n: int) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from symtheory._core.checks import whole_number
+from symtheory._core.checks import require_entries, whole_number
 from symtheory._core.types import Floats, Scalar, Seed
 from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.kernelised import GAUSSIAN_INPUTS, free_fit
@@ -37,17 +37,22 @@ class Averaged(Estimator):
             object.__setattr__(self, "copies", whole_number(self.copies, "copies"))
         check_penalties(self)
 
-    def fit(self, Q: Projection, X: Floats, Y: Floats, rng: Seed = None) -> Floats | Expansion:  # type: ignore[override]
-        copies, f = whole_number(self.copies, "copies"), free_fit(X, Y, self.ridge, self.kernel)
+    def fit(self, Q: Projection, X: Floats, Y: Floats, rng: Seed = None) -> Floats | Expansion:
+        Q, copies = as_projection(Q), whole_number(self.copies, "copies")
+        f = free_fit(X, Y, self.ridge, self.kernel)
+        if Q._acts_trivially:
+            return f
+        require_entries(
+            copies * max(len(X), Q.shape[0]) * sum(Q.shape), "the table of all copies", "use fewer"
+        )
         # Either fit is a sum of terms k(x, xᵢ) αᵢ, and moving one moves its xᵢ and its αᵢ.
         terms = (f.gram.X, f.coefficients) if isinstance(f, Expansion) else (np.eye(len(f)), f)
-        stacks = (np.broadcast_to(side, (copies, *side.shape)) for side in terms)
-        centres, coefficients = map(
-            np.vstack, random_images(as_projection(Q), *stacks, np.random.default_rng(rng))
-        )
+        inputs, outputs = (np.broadcast_to(side, (copies, *side.shape)) for side in terms)
+        inputs, outputs = random_images(Q, inputs, outputs, np.random.default_rng(rng))
+        centres, coefficients = np.concatenate(inputs), np.concatenate(outputs) / copies
         if isinstance(f, Expansion):
-            return replace(f, gram=replace(f.gram, X=centres), coefficients=coefficients / copies)
-        return centres.T @ coefficients / copies
+            return replace(f, gram=replace(f.gram, X=centres), coefficients=coefficients)
+        return np.asarray(centres.T @ coefficients)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         if self.kernel:

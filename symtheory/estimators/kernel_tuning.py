@@ -80,7 +80,7 @@ def tuned_with_kernel(
 def _downhill(
     error: Callable[[int], float], start: int, step: int, allowed: range, margin: float, *, ties: bool = False
 ) -> int:
-    """Walk along a grid for as long as the error falls by more than the margin. With `ties`, the largest equal one wins."""
+    """Walk along a grid while the error falls by more than the margin. With `ties`, the last of equals wins."""
     place, least = start, error(start)
     while place + step in allowed and (
         error(place + step) <= least * (1 + margin) if ties else error(place + step) * (1 + margin) < least

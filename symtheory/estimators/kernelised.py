@@ -35,7 +35,8 @@ GAUSSIAN_INPUTS = "a kernel has none for Gaussian inputs, only for a PolynomialM
 _SETTLED = 1e-10  # the share of its first residual that the completion of missing targets may leave
 _MOST_STEPS = 2000
 _HANDED_OVER = (
-    "fit", "solver", "_solve", "_completed", "risk", "_approximate_risk", "_trial_variances", "_tail", "_estimated_risk",
+    "fit", "solver", "_solve", "_completed",
+    "risk", "_approximate_risk", "_trial_variances", "_tail", "_estimated_risk",
 )  # fmt: skip
 
 

@@ -24,7 +24,8 @@ def require_pair(kernel: Kernel, Q: Projection) -> None:
     if not isinstance(kernel, Polynomial):
         raise TooLargeError(
             f"the {kernel.name} kernel is averaged over all of a group's elements, and this group is continuous or has "
-            f"over {LARGEST_LISTED:,}; use the polynomial kernel, a subgroup, or random elements, as Averaged and Augmented do."
+            f"over {LARGEST_LISTED:,}; use the polynomial kernel, a subgroup, or random elements, "
+            "as Averaged and Augmented do."
         )
     require_basis(Q, kernel.degree)
 

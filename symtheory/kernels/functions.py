@@ -129,8 +129,8 @@ class Polynomial(Kernel):
 class NeuralTangent(Kernel):
     """The neural tangent kernel of an infinitely wide ReLU network with `depth` hidden layers.
 
-    The first layer has a bias, and the covariance (1 + x·x′ / d) / 2 for d inputs in units of `length`. Later layers keep
-    the variance. The kernel is divided by the number of layers, so that k(x, x) = 1 where ‖x‖² = d.
+    The first layer has a bias, and the covariance (1 + x·x′ / d) / 2 for d inputs in units of `length`. Later layers
+    keep the variance. The kernel is divided by the number of layers, so that k(x, x) = 1 where ‖x‖² = d.
     """
 
     name = "ntk"
@@ -189,7 +189,8 @@ def as_kernel(value: Any, *, may_be_name: bool = False) -> Any:
 
 def saved_kernel(saved: dict[str, Any]) -> Kernel:
     parameters = dict(saved)
-    return type(USUAL[one_of(parameters.pop("name"), "its kernel", USUAL)])(**parameters)
+    kind: type[Kernel] = type(USUAL[one_of(parameters.pop("name"), "its kernel", USUAL)])
+    return kind(**parameters)
 
 
 def _squares(rows: Floats) -> Floats:

@@ -171,8 +171,8 @@ def require_rows(n: int, squares: int) -> None:
     if n**2 * squares > MAX_ENTRIES:
         most = math.isqrt(MAX_ENTRIES // squares)
         raise TooLargeError(
-            f"a kernel fit to {n:,} rows needs a Gram matrix of {n**2 * squares * 8 / 2**30:,.1f} GB; here the limit is "
-            f"{most:,} rows, so fit a sample of them, or fit without a kernel."
+            f"a kernel fit to {n:,} rows needs a Gram matrix of {n**2 * squares * 8 / 2**30:,.1f} GB; "
+            f"here the limit is {most:,} rows, so fit a sample of them, or fit without a kernel."
         )
 
 

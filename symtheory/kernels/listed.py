@@ -23,7 +23,7 @@ class ListedGram(Gram):
         require_rows(n, sum(D**2 for D in sizes))
         order = len(listing.inputs)
         entries = np.hstack([rho.reshape(order, -1) for rho in listing.irreducibles]).T / order
-        blocks = [np.empty((n, D, n, D)) for D in sizes]
+        blocks: list[Floats] = [np.empty((n, D, n, D)) for D in sizes]
         for tile in tiles(n, order * n, least=-(-_FEWEST_IMAGES // order)):
             images, later = listing.inputs.images(self.X[tile]), slice(tile.start, n)  # a block is symmetric
             values = self.kernel._matrix(images.reshape(-1, images.shape[2]), self.X[later])

@@ -12,7 +12,7 @@ from symtheory.learning.units import Arrangement
 
 @dataclass(frozen=True, eq=False)
 class KernelMap:
-    """A sum of expansions in a symmetry's order and units. There is one for each set of outputs that share penalties."""
+    """A sum of expansions in a symmetry's order and units. Outputs that share penalties share a term."""
 
     inputs: Arrangement
     outputs: Arrangement

@@ -80,7 +80,7 @@ class FunctionScorer:
         )
 
     def _scores(self, Q: Any, samples: Samples) -> tuple[list[float], list[float]]:
-        """Return each trial's risk, and for each pair half the squared distance of its two fits at the first's test rows."""
+        """Return each trial's risk, and half the squared distance of each pair's fits at the first's test rows."""
         risks, variances, before = [], [], None
         for X, Y in zip(samples.X, samples.Y, strict=True):
             fit = call_fit(self._estimator, Q, X[:-TEST_ROWS].copy(), Y[:-TEST_ROWS].copy(), samples.rng)

@@ -157,7 +157,7 @@ def as_input_law(value: Any) -> InputLaw:
     name, _, degrees = value.partition(":")
     if name != "student-t":
         one_of(value, "inputs", ("gaussian", "sphere", "rademacher", "student-t:5"))
-        return {"gaussian": Gaussian, "sphere": Sphere, "rademacher": Rademacher}[value]()
+        return {"gaussian": Gaussian(), "sphere": Sphere(), "rademacher": Rademacher()}[value]
     try:
         number = float(degrees)
     except ValueError:

@@ -94,7 +94,7 @@ def _basis(phi: Representation, degree: int, psi: Rule) -> Sparse:
             else sparse.eye_array(1)
         )
 
-    signed, others = [], []
+    signed, others = list[tuple[Sparse, Sparse]](), list[tuple[Sparse, Sparse]]()
     for on_inputs, on_outputs in _elements(phi._rule, psi):
         is_signed = all(matrices.signed_points(each) is not None for each in (on_inputs, on_outputs))
         (signed if is_signed else others).append((raised(on_inputs), on_outputs))

@@ -167,7 +167,7 @@ class Representation:
         """For each coordinate, the label of the smallest invariant set of coordinates that holds it."""
         return coordinate_blocks(self._rule)
 
-    @property
+    @cached_property
     def _acts_trivially(self) -> bool:
         return bool(self._invariants.shape[1] == self.dimension)
 

@@ -82,8 +82,8 @@ class Model(ABC):
         except WrongWidth:
             d, k = as_projection(symmetry).shape
             raise ValueError(
-                f"{self._map} has shape {self.shape}, but {name} acts on {d} inputs and {k} outputs; pass a {self._map} of shape "
-                f"{(d, k)}, or widen the symmetry with Projection(G).channels(a, b)."
+                f"{self._map} has shape {self.shape}, but {name} acts on {d} inputs and {k} outputs; "
+                f"pass a {self._map} of shape {(d, k)}, or widen the symmetry with Projection(G).channels(a, b)."
             ) from None
 
 

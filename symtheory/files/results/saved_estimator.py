@@ -48,7 +48,7 @@ def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
     parameters = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}
     try:
         if isinstance(parameters.get("kernel"), dict):
-            parameters["kernel"] = saved_kernel(parameters["kernel"])
+            parameters["kernel"] = saved_kernel(saved["kernel"])
         return estimator_class(str(parameters.pop("name")))(**parameters)
     except (KeyError, TypeError, ValueError):  # no such class, or one that its attributes do not rebuild
         return _AbsentEstimator(saved)

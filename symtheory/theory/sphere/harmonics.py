@@ -28,7 +28,7 @@ _ROUNDING = 1e-14
 
 @dataclass(frozen=True, eq=False)
 class Eigenvalues:
-    """A kernel has the eigenvalue `values[j]` on the `sizes[j]` harmonics of degree j. `rest` is the trace that they leave."""
+    """The eigenvalue `values[j]` holds on the `sizes[j]` harmonics of degree j. They leave a `rest` of the trace."""
 
     values: Floats
     sizes: Floats
@@ -61,7 +61,7 @@ def eigenvalues(kernel: Any, d: int) -> Eigenvalues:
 
 
 def equivariant_harmonics(Q: Projection, count: int) -> Floats:
-    """Return the dimension of the equivariant maps from H_j to each irreducible of the outputs, for up to `count` degrees."""
+    """Count the equivariant maps from H_j to each irreducible of the outputs, for up to `count` degrees."""
     if (key := ("harmonics", count)) not in Q._results:
         try:
             symmetric = _polynomial_maps(Q, count)
@@ -109,7 +109,7 @@ def _from_elements(listing: Listing, count: int) -> Floats:
 
 
 def _for_clusters(Q: Projection, count: int) -> Floats:
-    """The power sums of degree 1 to N generate a cluster's invariants, over which the powers 1 to N − 1 span its maps."""
+    """The power sums up to degree N generate a cluster's invariants, and over them x to x^(N−1) span its maps."""
     assert isinstance(Q.group, Group)
     invariants = np.eye(1, count)[0]
     for size in np.bincount(Q.group._action.orbit_labels):

@@ -14,7 +14,8 @@ import numpy as np
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
 from symtheory.columns.alignment import Layouts
-from symtheory.columns.layout import Layout, has_names
+from symtheory.columns.layout import Layout
+from symtheory.columns.names import are_named
 from symtheory.reps import Projection, as_projection
 from symtheory.theory.known_model import Model
 from symtheory.theory.model import scale
@@ -135,12 +136,12 @@ class PolynomialModel(Model):
 
     def _projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         nodes = None if symmetry is None else as_projection(symmetry, name).nodes
-        if not has_names(self._layouts[0]) and nodes and set(nodes) == set(self._names):
-            d, k = self.shape
+        model, (d, k) = self, self.shape
+        if nodes and not set(nodes).isdisjoint(self._names) and not are_named(self._layouts[0].nodes):
             outputs = Layout.of(k if k % d else tuple(node for node in self._names for _ in range(k // d)))
-            return self._with_layouts(Layout.of(self._names), outputs)._projection(symmetry, name)
-        return super()._projection(symmetry, name)
+            model = self._with_layouts(Layout.of(self._names), outputs)
+        return Model._projection(model, symmetry, name)
 
     def __repr__(self) -> str:
         d, k = self.shape
-        return f"<PolynomialModel of degree {self.degree} from {d} inputs to {k} outputs, sigma_noise={self.sigma_noise}>"
+        return f"<PolynomialModel of degree {self.degree}, {d} inputs, {k} outputs, sigma_noise={self.sigma_noise}>"

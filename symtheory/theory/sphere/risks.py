@@ -24,7 +24,7 @@ _NEAR_A_PEAK = "the approximation fails where there are about as many equations 
 
 @dataclass(frozen=True)
 class Learned:
-    """A ridge regression on some features. It learns the share L of each, and turns noise into variance by a `factor`."""
+    """A ridge regression. It learns the share L of each feature, and turns noise into variance by a `factor`."""
 
     shares: Floats
     gamma: float
@@ -43,7 +43,7 @@ class Learned:
         from scipy.optimize import brentq
 
         def shares(kappa: float) -> Floats:
-            return np.divide(values, values + kappa, out=np.zeros_like(values), where=values > 0)
+            return np.asarray(values / np.where(values > 0, values + kappa, 1))
 
         def excess(log: float) -> float:
             return float(counts @ shares(math.exp(log)) + (ridge + rest) / math.exp(log) - equations)
@@ -83,7 +83,7 @@ class Harmonics:
         self.noise = target.model.sigma_noise**2 * self.D * [part.multiplicity for part in parts]
 
     def projected(self, n: float, ridge: float, t: float, copies: float) -> tuple[float, float]:
-        """Return the bias and the variance of Qf + t (f − Qf) for the free fit f, with Q a mean over `copies` elements."""
+        """Return bias and variance of Qf + t (f − Qf) for the free fit f, with Q a mean over `copies` elements."""
         free = Learned.of(self.values, self.sizes, ridge, self.rest, n, self.least)
         L = free.shares
         noise = self.noise + (self.kept + self.lost) @ (1 - L) ** 2
@@ -101,7 +101,7 @@ class Harmonics:
         return float(bias), float(variance + other)
 
     def relaxed(self, n: float, ridge: float, share: float) -> tuple[float, float]:
-        """Return the same for the kernel (1 − share) K_G + share k I, whose other harmonics have share times the eigenvalues."""
+        """Return the same for (1 − share) K_G + share k I, which scales the other harmonics' eigenvalues by `share`."""
         bias = variance = correction = tails = 0.0
         values, degrees = np.append(self.values, share * self.values), np.arange(len(self.values))
         for D, P, rest, noise, kept, lost in zip(
@@ -112,7 +112,7 @@ class Harmonics:
             missed = np.append(kept, lost) @ (1 - fit.shares) ** 2
             bias, variance = bias + missed, variance + (own := (missed + noise) * fit.factor)
             correction += (missed + noise) * abs(fit.correction)
-            # The formula takes features for Gaussian. A few of a high degree, alone among their degree's, are far from it.
+            # The formula takes features for Gaussian. The few equivariant ones of a high degree are far from it.
             are_alone = (P > 0) * (1 - P / (D * np.maximum(self.sizes, 1))) ** 8 / np.sqrt(np.maximum(P, 1))
             kurtosis = are_alone * (3.0 ** np.minimum(degrees, 6) - 1)
             tails += own / (1 - fit.gamma) * kurtosis @ np.subtract(*np.split(fit.shares, 2)) ** 2 / n

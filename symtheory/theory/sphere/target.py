@@ -37,7 +37,7 @@ class PolynomialTarget(Target):
 
     @cached_property
     def norms(self) -> tuple[Floats, Floats]:
-        """‖Π Q f_j‖² and ‖Π (f_j − Q f_j)‖², with a row for each irreducible of the outputs and a column for each degree."""
+        """‖Π Q f_j‖² and ‖Π (f_j − Q f_j)‖², with a row for each output irreducible and a column for each degree."""
         whole = self._harmonic_norms(_scaled_coefficients)
         if self.Q._acts_trivially:
             return whole, 0 * whole
@@ -54,7 +54,7 @@ class PolynomialTarget(Target):
         return float(self.norms[0].sum()), float(self.norms[1].sum())
 
     def _harmonic_norms(self, rows_of: Callable[[Terms], Any]) -> Floats:
-        """Q and Π commute with Δ, so the norm of a harmonic part follows from Fischer's norms of Δⁱ p, without forming it.
+        """Q and Π commute with Δ, so Fischer's norms of Δⁱ p give that of p's harmonic part, which is never formed.
 
         `rows_of` gives a table whose columns have the inner products of a map's outputs.
         """

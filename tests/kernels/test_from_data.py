@@ -1,0 +1,200 @@
+"""Kernels in the regressor, the selector, the curves, saved models and the commands."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import KFold
+
+import symtheory as st
+from symtheory.estimators.kernelised import kernelised
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.recipe import Recipe
+from symtheory.learning.trainer import Candidate, Trainer
+from tests.commands import run
+
+C5 = st.cyclic(5)
+
+
+def ring(n, noise=0.1, seed=0):
+    """A target that has the ring's turns, but not its mirrors, and that no linear map helps with."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 5))
+    return X, X * np.roll(X, 1, axis=1) + noise * rng.normal(size=X.shape)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "matern", "polynomial", "ntk"])
+def test_a_name_is_tuned_whatever_the_units_and_the_offset(kernel):
+    (X, Y), (new, truth) = ring(120), ring(200, noise=0, seed=1)
+    found = st.EquivariantRegressor(C5, kernel=kernel).fit(X, Y).predict(new)
+    assert np.mean((found - truth) ** 2) < 0.15 * np.mean(truth**2)
+    moved = st.EquivariantRegressor(C5, kernel=kernel).fit(1e4 * X + 1e7, 1e-3 * Y + 5)
+    assert 1e3 * (moved.predict(1e4 * new + 1e7) - 5) == pytest.approx(found, abs=1e-3)
+
+
+def test_the_choice_is_as_good_as_a_grid_on_the_same_folds():
+    X, Y = ring(60, noise=0.3)
+    folds = list(KFold(5).split(X))
+
+    def error(estimator):
+        model = st.EquivariantRegressor(C5, estimator=estimator)
+        return sum(((model.fit(X[a], Y[a]).predict(X[b]) - Y[b]) ** 2).sum() for a, b in folds)
+
+    grid = [
+        st.Tied(ridge, kernel=st.kernels.RBF(length))
+        for ridge in 10.0 ** np.arange(-6, 1)
+        for length in (1, 2, 4, 8)
+    ]
+    assert error(st.EquivariantRegressor(C5, kernel="rbf").fit(X, Y).estimator_) < 1.03 * min(
+        map(error, grid)
+    )
+
+
+@pytest.mark.parametrize("kind", [st.Tied, st.Projected, st.Soft, st.Relaxed])
+def test_a_folds_error_is_that_of_a_fit_to_its_rows(kind):
+    X, Y = ring(40)
+    estimator = kind._of_share(0.3, 0.01, st.kernels.Matern(3))
+    data = Dataset.of(X, Y + np.arange(5), 1, 1)
+    problem = Trainer(data, Candidate.of(C5, data), Recipe(estimator)).problem
+    model = st.EquivariantRegressor(C5, estimator=estimator)
+    errors = [
+        ((model.fit(X[a], data.Y[a]).predict(X[b]) - data.Y[b]) ** 2).sum()
+        for a, b in problem.training.splits
+    ]
+    assert kernelised(estimator).held_out_error(problem, np.isnan(Y)) == pytest.approx(sum(errors))
+
+
+def test_what_is_given_is_kept():
+    X, Y = ring(40)
+    assert st.EquivariantRegressor(C5, kernel=st.kernels.RBF(7)).fit(
+        X, Y
+    ).estimator_.kernel == st.kernels.RBF(7)
+    assert st.EquivariantRegressor(C5, kernel="rbf", ridge=0.25).fit(X, Y).ridge_ == 0.25
+
+
+def test_the_relaxed_fit_lets_go_of_a_wrong_symmetry():
+    (X, Y), (new, truth) = ring(100), ring(200, noise=0, seed=1)
+    tied, relaxed = (
+        np.mean(
+            (
+                st.EquivariantRegressor(st.dihedral(5), estimator=name, kernel="rbf").fit(X, Y).predict(new)
+                - truth
+            )
+            ** 2
+        )
+        for name in ("tied", "relaxed")
+    )
+    assert relaxed < tied / 5
+
+
+def test_the_selector_and_the_curves_find_a_symmetry_that_linear_maps_cannot_see():
+    X, Y = ring(60)
+    groups = {"turns": C5, "mirrors too": st.dihedral(5), "none": None}
+    selector = st.SymmetrySelector(groups, kernel="rbf", cv=4).fit(X, Y)
+    assert selector.best_ == "turns"
+    assert st.load(selector.save("select.json")).estimator == selector.best_estimator_.estimator_
+    curves = st.learning_curves(
+        X, Y, groups, [40, 200], st.Tied(1e-3, kernel=st.kernels.RBF(4)), progress=False
+    )
+    assert curves.best[40][0] == "turns"
+    assert curves.table.risk[curves.table.n == 200].isna().all()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"kernel": "matern"},
+        {"kernel": "polynomial", "estimator": "relaxed"},
+        {"estimator": st.Augmented(2, 0.1, kernel=st.kernels.RBF(2))},
+        {"estimator": st.Averaged(2, 0.1, kernel=st.kernels.NeuralTangent(1))},
+    ],
+)
+@pytest.mark.parametrize("G", [C5, st.group("S5 outer 1")], ids=["turns", "all"])
+def test_a_saved_model_takes_named_columns_in_any_order(options, G):
+    X, Y = ring(50)
+    nodes, order = list("abcde"), np.random.default_rng(0).permutation(10)
+    inputs, outputs = (
+        pd.DataFrame(np.dstack(pair).reshape(50, 10), columns=[f"{n}_{c}" for n in nodes for c in "uv"]).iloc[
+            :, order
+        ]
+        for pair in ((X, 100 * X**2 + 7), (Y, X**3 / 1000))
+    )
+    model = st.EquivariantRegressor(G.named(nodes), in_channels=2, out_channels=2, **options).fit(
+        inputs, outputs
+    )
+    loaded = st.load_model(model.save("model.npz"))
+    assert loaded.output_names == list(outputs)
+    assert loaded.predict(inputs.iloc[:, ::-1]) == pytest.approx(model.predict(inputs))
+    assert not hasattr(loaded, "theta")
+
+
+def test_an_output_in_small_units_gets_penalties_of_its_own_and_is_saved():
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(2, 150, 3))
+
+    def targets(rows):
+        return np.column_stack([1000 * rng.normal(size=150), np.sin(rows[:, 0]) * rows[:, 1]])
+
+    model = st.EquivariantRegressor(kernel="rbf").fit(X, targets(X))
+    assert np.mean((model.predict(new) - targets(new))[:, 1] ** 2) < 0.1
+    assert st.load_model(model.save("model.npz")).predict(new) == pytest.approx(model.predict(new))
+
+
+def test_a_large_groups_polynomial_fit_is_saved():
+    X = np.random.default_rng(0).normal(size=(40, 12))
+    model = st.EquivariantRegressor(st.symmetric(12), kernel="polynomial").fit(X, X**2)
+    assert st.load_model(model.save("model.npz")).predict(2 * X) == pytest.approx(4 * X**2, abs=1e-3)
+
+
+def test_the_commands_fit_save_and_apply_a_kernel():
+    X, Y = ring(50)
+    for name, table in (
+        ("X.csv", np.hstack([X, X[:, :3] * 0 + 1 + Y[:, :3] ** 2])),
+        ("Y.csv", Y.sum(axis=1)[:, None]),
+    ):
+        np.savetxt(name, table, delimiter=",")
+    options = "X.csv", "Y.csv", "--group", "C5 x 1^3", "--kernel", "rbf"
+    text = run("select", *options, "--estimator", "tied", "--folds", 3, "--out", "fit")
+    assert "S8 is left out" in text
+    assert "rbf kernel of length" in text
+    run("predict", "fit/model.npz", "X.csv", "--out", "new")
+    expected = st.load_model("fit/model.npz").predict(np.loadtxt("X.csv", delimiter=","))
+    assert pd.read_csv("new/predictions.csv").to_numpy() == pytest.approx(expected)
+    assert "no Θ" in run("tradeoff", "--theta", "fit/model.npz", status=2)
+    assert run("curves", *options, "-n", 12, "--ridge", 0.1, "--json")["estimator"] == "tied rbf"
+
+
+def test_a_series_is_forecast_with_a_kernel():
+    series = np.tile([0.3, 0.6], (80, 1))
+    for t in range(79):
+        series[t + 1] = 3.8 * series[t] * (1 - series[t])
+    pd.DataFrame(series, columns=["north", "south"]).to_csv("series.csv", index=False)
+    run(
+        "select",
+        "series.csv",
+        "--horizon",
+        1,
+        "--kernel",
+        "polynomial",
+        "--estimator",
+        "tied",
+        "--out",
+        "fit",
+    )
+    run("predict", "fit/model.npz", "series.csv", "--out", "new")
+    assert pd.read_csv("new/predictions.csv").to_numpy() == pytest.approx(
+        3.8 * series * (1 - series), abs=1e-4
+    )
+
+
+def test_a_damaged_kernel_model_is_refused():
+    path = (
+        st.EquivariantRegressor(C5, estimator=st.Tied(1, kernel=st.kernels.RBF(1)))
+        .fit(*ring(20))
+        .save("model.npz")
+    )
+    arrays = dict(np.load(path))
+    np.savez(path, **arrays | {"centres": arrays["centres"][1:]})
+    with pytest.raises(ValueError, match="do not match"):
+        st.load_model(Path(path))
