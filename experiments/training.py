@@ -111,11 +111,13 @@ def linear(symmetry: Any, estimator: str = "tied") -> Model:
 
 
 def kernel(symmetry: Any) -> Model:
-    """The tied fit with a kernel, whose length and ridge come from the folds of the training set."""
+    """The tied fit with a kernel. The validation data choose its length and ridge, as they stop a network."""
 
     def fit(trial: Trial, kernel: str) -> Predictor:
-        channels = trial.train.channels if isinstance(symmetry, st.Group) else {}
-        return _fitted(st.EquivariantRegressor(symmetry, kernel=kernel, **channels), trial.train)
+        X, Y = map(np.vstack, zip(trial.train.columns(), trial.validation.columns(), strict=True))
+        split = np.split(np.arange(len(X)), [len(trial.train)])
+        chosen = st.EquivariantRegressor(symmetry, kernel=kernel, cv=[split], gap=0).fit(X, Y).estimator_
+        return _fitted(st.EquivariantRegressor(symmetry, estimator=chosen), trial.train)
 
     return Model(fit, {"kernel": ["matern", "rbf"]})
 
