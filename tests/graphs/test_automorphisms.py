@@ -2,7 +2,6 @@ import math
 from collections import Counter
 from itertools import permutations
 
-import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -13,6 +12,8 @@ from scipy import sparse, stats
 
 import symtheory as st
 from tests import brute
+
+igraph = pytest.importorskip("igraph")  # so that `pytest -m cuda` starts on a machine without it
 
 
 @some.composite

@@ -4,7 +4,6 @@ import math
 import pickle
 from collections import Counter
 
-import igraph
 import networkx as nx
 import numpy as np
 import pytest
@@ -15,6 +14,8 @@ from symtheory.graphs.automorphisms import bliss
 from symtheory.groups.permutations.structures import recognition
 from symtheory.groups.permutations.structures.suborbits import ShortBase
 from tests import brute
+
+igraph = pytest.importorskip("igraph")  # so that `pytest -m cuda` starts on a machine without it
 
 
 def all_orbitals(generators, n):

@@ -18,6 +18,7 @@ from symtheory._core.backends import backend_of, get_backend
 from symtheory._core.backends.cuda import Cuda
 from symtheory.least_squares.stacks import Samples, least_squares
 from symtheory.montecarlo.plan import Chunk, Plan
+from symtheory.reps.projection.method import Method
 from tests import DATA, brute, fake_cupy
 
 THETA = brute.random_matrix((6, 6))
@@ -65,6 +66,9 @@ def test_it_agrees_with_the_closed_forms(cuda, model, n, options):
         (CORRELATED, 15, {"estimator": "tied"}),
         (CORRELATED, 4, {"estimator": st.Relaxed(3, ridge=1)}),
         (WHITE, 15, {"estimator": st.Relaxed(3), "inputs": "rademacher"}),
+        (WHITE, 20, {"estimator": st.Averaged(2)}),
+        (WHITE, 10, {"estimator": st.Augmented(2, ridge=1)}),
+        (WHITE, 20, {"inputs": "sphere"}),
         (WHITE, 20, {"inputs": st.StudentT(6)}),
         (WHITE, 20, {"inputs": "rademacher"}),
         (WHITE, 20, {"inputs": brute.random_matrix((80, 6))}),
@@ -95,13 +99,58 @@ def test_compact_groups_agree_with_the_closed_forms(cuda, kind, estimator):
     assert st.verify(model, {kind: Q}, 20, estimator, trials=3000, rng=0, backend="cuda").verdict == "agrees"
 
 
-def test_the_relaxed_fit_under_a_compact_group_is_the_cpus(cuda):
-    Q, estimator = st.Projection(COMPACT["quaternionic"]()), st.Relaxed(3, ridge=1)
-    X, Y = brute.random_matrix((2, 3, 5, 8))
-    with cuda.computing():
-        solver = estimator.solver(Q, cuda)
-        fits = cuda.host(solver.columns_of(solver(Samples(cuda, cuda.array(X), cuda.array(Y)))))
-    assert_allclose(fits.T, [estimator.fit(Q, *data).ravel() for data in zip(X, Y, strict=True)], atol=1e-10)
+S3, GRID = st.Representation(st.symmetric(3)), st.group("grid(3, 4)")
+METHODS = {
+    "Unconstrained": lambda: st.Projection(st.trivial(4)),
+    "Orbitals": lambda: st.Projection(GRID),
+    "Orbitals, signed": lambda: st.Projection(S3, st.Representation.sign(S3.group)),
+    "ClusterMeans": lambda: st.Projection(st.group("S9 x S8")),
+    "Channels": lambda: st.Projection(st.cyclic(4)).channels(2, 3),
+    "Kronecker": lambda: st.Projection(S3.outer(st.O(3))),
+    "Kronecker, wide": lambda: st.Projection(st.Representation(st.SO(2)).outer(st.group("S2 x 1"))),
+    "IsotypicBlocks": lambda: st.Projection(brute.rotated(S3)),
+    "IsotypicBlocks, quaternionic": lambda: st.Projection(st.SU(2)),
+}
+ESTIMATORS = [st.Projected(), st.Projected(2), st.Soft(0.3, 1), st.Tied(), st.Tied(2), st.Relaxed(3, 1)]
+
+
+def test_every_method_and_estimator_is_listed():
+    def descendants(cls):
+        found = {child for child in cls.__subclasses__() if child.__module__.startswith("symtheory.")}
+        return found.union(*map(descendants, found))
+
+    assert {type(build().method) for build in METHODS.values()} == descendants(Method)
+    public = {cls for cls in descendants(st.Estimator) if not cls.__name__.startswith("_")}
+    assert {*map(type, ESTIMATORS), st.Averaged, st.Augmented} == public
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_projection_stays_on_the_device(cuda, method):
+    Q = METHODS[method]()
+    W = brute.random_matrix((2, 5, *Q.shape))
+    assert isinstance(Q(cuda.array(W)), cuda.xp.ndarray)
+    assert_allclose(cuda.host(Q.complement(cuda.array(W))), Q.complement(W), atol=1e-12)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("n", [2, 25])
+def test_each_fit_is_the_cpus(cuda, method, n):
+    Q = METHODS[method]()
+    X, Y = (brute.random_matrix((3, n, size), seed) for seed, size in enumerate(Q.shape))
+    for estimator in ESTIMATORS:
+        with cuda.computing():
+            solver = estimator.solver(Q, cuda)
+            fits = cuda.host(solver.columns_of(solver(Samples(cuda, cuda.array(X), cuda.array(Y)))))
+        expected = [estimator.fit(Q, *data).ravel() for data in zip(X, Y, strict=True)]
+        assert_allclose(fits.T, expected, atol=1e-8, err_msg=str(estimator))
+
+
+@pytest.mark.parametrize(
+    "kernel", [st.kernels.RBF(2), st.kernels.Matern(2), st.kernels.Polynomial(2), st.kernels.NeuralTangent(2)]
+)
+def test_a_kernel_is_refused(cuda, kernel):
+    with pytest.raises(ValueError, match="on the CPU"):
+        st.simulate(WHITE, GROUPS["C6"], 20, st.Tied(1, kernel=kernel), backend="cuda")
 
 
 @pytest.mark.parametrize(("n", "d"), [(9, 4), (4, 9), (5, 5), (400, 300)])
@@ -110,18 +159,6 @@ def test_least_squares_on_the_same_data(cuda, n, d):
     with cuda.computing():
         W = least_squares(cuda, cuda.array(X), cuda.array(Y), has_full_rank=True)
     assert_allclose(cuda.host(W), np.linalg.pinv(X) @ Y, atol=1e-9)
-
-
-def test_the_projection_stays_on_the_device(cuda):
-    G = st.symmetric(3)
-    for Q in (
-        st.Projection(G),
-        st.Projection(brute.rotated(st.Representation(G))),
-        st.Projection(G, st.Representation.sign(G)),
-    ):
-        W = brute.random_matrix((2, 5, *Q.shape))
-        assert isinstance(Q(cuda.array(W)), cuda.xp.ndarray)
-        assert_allclose(cuda.host(Q.complement(cuda.array(W))), Q.complement(W), atol=1e-12)
 
 
 def test_large_draws_are_random_to_their_end(cuda):
@@ -178,7 +215,7 @@ def test_the_stand_in_loses_wide_products_and_the_backend_does_not(stand_in):
 
 
 def test_a_full_batch_is_right(cuda):
-    assert Plan(cuda, {13: 2}, 1, is_serial=False).batch_size(13) <= fake_cupy.WIDEST_PRODUCT
+    assert Plan(cuda, {13: 2}, 1, limit=Cuda.chunk_trials).batch_size(13) <= fake_cupy.WIDEST_PRODUCT
     model, trials = st.LinearModel([[1, 0], [0, 2]], sigma_noise=2), fake_cupy.WIDEST_PRODUCT + 50_000
     gain = st.simulate(
         model, st.symmetric(2), 13, trials=trials, sampler="wishart", backend="cuda", rng=0
@@ -233,7 +270,7 @@ def test_discrete_inputs_report_often_and_need_few_decompositions(stand_in, monk
 
 def test_the_work_is_cut_to_the_devices_memory(stand_in, monkeypatch):
     monkeypatch.setattr(fake_cupy, "total_bytes", 2**31)
-    plan = Plan(get_backend("cuda"), {13: 7, 900: 10**5}, symmetries=500, is_serial=False)
+    plan = Plan(get_backend("cuda"), {13: 7, 900: 10**5}, symmetries=500, limit=Cuda.chunk_trials)
     assert 2**29 < plan.bytes_per_worker(10**9) <= 2**30
     monkeypatch.setattr(fake_cupy, "free_bytes", 2**20)
     with pytest.raises(ValueError, match="on CUDA device 0, which has 1 MB free"):
