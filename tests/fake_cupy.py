@@ -217,7 +217,6 @@ FUNCTIONS = {
     "cupy.cuda.is_available": lambda: True,
     "cupy.linalg.cholesky": _cholesky,
     "cupy.linalg.solve": _solve,
-    "cupy.linalg.pinv": _on_device(np.linalg.pinv),
     "cupy.random.Generator": Generator,
     "cupy.random.Philox4x3210": lambda seed: np.random.Philox(int(seed.generate_state(1, np.uint32)[0])),
     "cupyx.errstate": _errstate,

@@ -1,6 +1,7 @@
 """What surrounds every command: its groups of options, and its exit status."""
 
 import dataclasses
+import errno
 import inspect
 import os
 import sys
@@ -89,10 +90,13 @@ def _exit_status() -> Iterator[None]:
         raise typer.Exit(Status.TERMINATED) from None
     except KeyboardInterrupt:
         raise typer.Exit(Status.INTERRUPTED) from None
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
-        raise typer.Exit(Status.PIPE_CLOSED) from None
-    except Exception:
+    except Exception as error:
+        is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+        if isinstance(error, BrokenPipeError) or (
+            is_invalid and sys.platform == "win32"
+        ):  # its word for the same
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+            raise typer.Exit(Status.PIPE_CLOSED) from None
         traceback.print_exc()
         print("error: symtheory failed unexpectedly; please report the lines above.", file=sys.stderr)
         raise typer.Exit(Status.CRASHED) from None

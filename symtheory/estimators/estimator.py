@@ -69,6 +69,10 @@ class Estimator:
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         """Return a solver that fits a whole stack of data sets at once."""
+        if not backend.is_host:
+            raise ValueError(
+                f"the {self.name} estimator fits one data set at a time, on the CPU; use backend 'cpu'."
+            )
         return OneByOne(partial(call_fit, self, Q))
 
     @property

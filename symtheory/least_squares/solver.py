@@ -44,13 +44,12 @@ class FreeSolver(Solver):
 
 @dataclass(frozen=True)
 class OneByOne(Solver):
-    """Calls `fit(X, Y, rng)` for each data set of a stack, on the host."""
+    """Calls `fit(X, Y, rng)` for each data set of a stack on the CPU."""
 
     fit: Callable[[Floats, Floats, np.random.Generator | None], Any]
 
     def __call__(self, samples: Samples) -> Array:
-        backend = samples.backend
-        data_sets = zip(backend.host(samples.X), backend.host(samples.Y), strict=True)
+        data_sets = zip(samples.X, samples.Y, strict=True)
         # A fit may change its arguments.
         maps = [self.fit(X.copy(), Y.copy(), samples.rng) for X, Y in data_sets]
         if predictor_of(maps[0]):
@@ -58,4 +57,4 @@ class OneByOne(Solver):
                 "the estimator's fit is no matrix, and a linear model's risk is computed from one; "
                 "measure it on data with learning_curves."
             )
-        return as_columns(backend, backend.array(np.array(maps)))
+        return as_columns(samples.backend, np.array(maps))

@@ -10,17 +10,16 @@ from symtheory._core.types import Array
 
 def least_squares(backend: Backend, X: Array, Y: Array, ridge: float = 0, *, has_full_rank: bool) -> Array:
     """The minimum-norm or ridge fit of each Y in a stack to its X."""
-    xp, (n, d), transposed = backend.xp, X.shape[1:], X.transpose(0, 2, 1)
+    xp, (n, d) = backend.xp, X.shape[1:]
     if not ridge and not has_full_rank:
         return backend.minimum_norm(X, Y)
     if not ridge and n == d:  # the one case in which squaring the condition number would hurt
         return xp.linalg.solve(X, Y)
-    gram = backend.product(transposed, X) if n >= d else backend.product(X, transposed)
+    gram, right = backend.normal_equations(X, Y) if n >= d else (backend.product(X, X.mT), Y)
     if ridge:
         gram += ridge * xp.eye(min(n, d))
-    if n >= d:
-        return backend.solve_positive(gram, backend.product(transposed, Y))
-    return backend.product(transposed, backend.solve_positive(gram, Y))
+    solution = backend.solve_positive(gram, right)
+    return solution if n >= d else backend.product(X.mT, solution)
 
 
 def as_columns(backend: Backend, maps: Array) -> Array:

@@ -1,11 +1,11 @@
 """What a worker does with a chunk: draw its trials, score them and summarise the scores."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from symtheory._core.backends import Backend
+from symtheory._core.backends import Backend, get_backend
 from symtheory._core.types import Array
 from symtheory.least_squares.stacks import Samples
 from symtheory.montecarlo.plan import Chunk
@@ -17,25 +17,39 @@ Summary = Scores[Moments]
 """The moments of the four scores, each with one series for each symmetry."""
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """Everything that a worker needs. There is a sampler for each n, and all symmetries see its draws."""
+Apparatus = tuple[Mapping[int, Sampler], Callable[[Samples], Scores[Array]]]
+"""A sampler for each n, and the scorer, whose symmetries all see the same draws."""
 
-    backend: Backend
-    samplers: Mapping[int, Sampler]
-    scorer: Callable[[Samples], Scores[Array]]
-    seed: int
+
+class Experiment:
+    """Everything that a worker needs.
+
+    Unless the `apparatus` is set, it is built on first use. So a worker in another process uses its own device,
+    and the process that sent it the experiment needs none.
+    """
+
+    def __init__(self, backend: str, build: Callable[[Backend], Apparatus], seed: int) -> None:
+        self._backend_name, self._build, self.seed = backend, build, seed
+
+    @cached_property
+    def backend(self) -> Backend:
+        return get_backend(self._backend_name)
+
+    @cached_property
+    def apparatus(self) -> Apparatus:
+        return self._build(self.backend)
 
     def run(self, chunk: Chunk) -> Summary:
+        samplers, scorer = self.apparatus
         with self.backend.computing():
             rng = self.backend.generator(chunk.seed(self.seed))
             # A random estimator has a stream of its own, so that every estimator sees the same data.
             estimator_rng = np.random.default_rng(chunk.seed(self.seed).spawn(1)[0])
 
             def scored(trials: int) -> Scores[Array]:
-                samples = self.samplers[chunk.n](rng, trials)
+                samples = samplers[chunk.n](rng, trials)
                 samples.rng = estimator_rng
-                return self.scorer(samples)
+                return scorer(samples)
 
             batches = list(map(scored, chunk.batches()))
             return Scores(*map(self._summarised, zip(*batches, strict=True)))

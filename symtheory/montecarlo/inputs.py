@@ -29,6 +29,10 @@ class InputLaw(ABC):
     @abstractmethod
     def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array: ...
 
+    def _on(self, backend: Backend) -> "InputLaw":
+        """Return the law with its constants on the backend, ready to draw there."""
+        return self
+
     def _second_moment(self, d: int) -> Floats | None:
         """E[x xᵀ], or None for the identity."""
         return None
@@ -98,7 +102,10 @@ class Resampled(InputLaw):
     labels: Sequence[str] | None = None
 
     def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
-        return backend.array(self.rows)[rng.integers(0, len(self.rows), shape[:-1])]
+        return self.rows[rng.integers(0, len(self.rows), shape[:-1])]
+
+    def _on(self, backend: Backend) -> InputLaw:
+        return Resampled(backend.array(self.rows))
 
     def _second_moment(self, d: int) -> Floats:
         if self.rows.ndim != 2 or self.rows.shape[1] != d or not len(self.rows):

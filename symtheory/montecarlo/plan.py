@@ -39,7 +39,7 @@ class Plan:
     `entries` gives the numbers that one trial holds, for each sample size. A chunk has at most `limit` trials.
     """
 
-    backend: Backend
+    backend: type[Backend]
     entries: Mapping[int, int]
     symmetries: int
     limit: int

@@ -3,14 +3,15 @@
 import math
 import secrets
 import warnings
-from collections.abc import Sequence
-from concurrent.futures import Executor
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from symtheory._core.backends import get_backend
+from symtheory._core.backends import BACKENDS, Backend, get_backend
 from symtheory._core.checks import available_cores, one_of, whole_number
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Seed
@@ -32,7 +33,7 @@ from symtheory.montecarlo.scheduling import run_chunks
 from symtheory.montecarlo.scores import Loss, Scorer, Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
-from symtheory.reps import no_symmetry
+from symtheory.reps import Projection, no_symmetry
 from symtheory.reps.binding import input_columns
 from symtheory.theory.known_model import Model
 from symtheory.theory.model import LinearModel
@@ -88,13 +89,15 @@ class Run:
     ) -> None:
         own_law = "gaussian" if isinstance(model, LinearModel) else "sphere"
         self.law = as_input_law(own_law if inputs is None else inputs)
-        self._backend = get_backend(backend)
+        one_of(backend, "backend", BACKENDS)
+        is_remote = executor is not None and not isinstance(executor, ThreadPoolExecutor)
+        self._backend = get_backend("cpu" if is_remote else backend)  # only the workers need a device
         self._has_default_trials = trials is None
         trials = _TRIALS if trials is None else whole_number(trials, "trials", 2)
         sampler = one_of(sampler, "sampler", SAMPLERS)
         self.settings = Settings(trials, sampler, str(self.law), backend, _root_seed(rng))
         if workers is None:
-            workers = available_cores() if self._backend.is_host else 1
+            workers = available_cores() if BACKENDS[backend].is_host else 1
         self._workers = whole_number(workers, "workers")
         if executor is not None and not hasattr(executor, "submit"):
             raise TypeError(f"executor is a {type(executor).__name__}; pass a concurrent.futures.Executor.")
@@ -105,33 +108,28 @@ class Run:
         self, targets: Sequence[Target], sizes: Sequence[int], estimator: Estimator
     ) -> tuple[dict[int, list[Outcome]], Stop | None]:
         """Simulate targets of one model. Return their outcomes at each size, and what stopped the run, if anything."""
-        model, backend = targets[0].model, self._backend
+        model, backend, kind = targets[0].model, self._backend, BACKENDS[self.settings.backend]
         law, projections = _in_the_models_order(self.law, targets), [target.Q for target in targets]
-        samplers: dict[int, Sampler]
-        scorer: Scorer | FunctionScorer
         if has_test_rows := needs_test_rows(model, estimator):
-            if not backend.is_host or self.settings.sampler != "direct":
+            if not kind.is_host or self.settings.sampler != "direct":
                 raise ValueError(
                     "a kernel or a PolynomialModel is simulated only by the direct sampler, on the CPU."
                 )
-            samplers = {n: WithTestRows(model, n, law, backend, estimator) for n in sizes}
-            scorer, limit = FunctionScorer(projections, estimator), CHUNK_TRIALS
             if self._has_default_trials:
                 self.settings = replace(self.settings, trials=affordable_fits(projections, sizes, estimator))
-        else:
-            sampler = SAMPLERS[self.settings.sampler]
-            samplers = {n: sampler(model, n, law, backend, needs_data=estimator._needs_data) for n in sizes}
-            scorer = Scorer(Loss(model, law, backend), projections, estimator)
-            # A pseudo-inverse may run for one matrix at a time.
-            limit = backend.chunk_trials if law._is_continuous else backend.serial_trials
-        plan = Plan(backend, {n: samplers[n].entries for n in sizes}, len(targets), limit)
+        build = partial(_apparatus, model, law, projections, sizes, estimator, self.settings.sampler)
+        samplers, scorer = build(backend)
+        experiment = Experiment(self.settings.backend, build, self.settings.seed)
+        if isinstance(backend, kind):
+            experiment.backend, experiment.apparatus = backend, (samplers, scorer)
+        limit = CHUNK_TRIALS if has_test_rows else kind.chunk_trials
+        plan = Plan(kind, {n: samplers[n].entries for n in sizes}, len(targets), limit)
         trials = self.settings.trials
         workers = self._workers
         if self._executor is None:
             needed = plan.bytes_per_worker(trials)
             backend.require_memory(needed)
             workers = max(1, min(workers, _SHARED_MEMORY // needed))
-        experiment = Experiment(backend, samplers, scorer, self.settings.seed)
         wanted = trials * len(sizes)
         with progress_line("trials", self._progress) as report:
             totals = run_chunks(
@@ -153,6 +151,22 @@ class Run:
             return Outcome(_estimates(totals.by_size[n], index, tails), scorer.offsets[index])
 
         return {n: [outcome(index, n) for index in range(len(targets))] for n in sizes}, stop
+
+
+def _apparatus(
+    model: Model,
+    law: InputLaw,
+    projections: Sequence[Projection],
+    sizes: Sequence[int],
+    estimator: Estimator,
+    sampler: str,
+    backend: Backend,
+) -> tuple[Mapping[int, Sampler], Scorer | FunctionScorer]:
+    if not isinstance(model, LinearModel) or needs_test_rows(model, estimator):
+        with_test_rows = {n: WithTestRows(model, n, law, backend, estimator) for n in sizes}
+        return with_test_rows, FunctionScorer(projections, estimator)
+    samplers = {n: SAMPLERS[sampler](model, n, law, backend, needs_data=estimator._needs_data) for n in sizes}
+    return samplers, Scorer(Loss(model, law, backend), projections, estimator)
 
 
 def _in_the_models_order(law: InputLaw, targets: Sequence[Target]) -> InputLaw:

@@ -53,7 +53,7 @@ class Direct(Sampler):
     ) -> None:
         d, k = model.shape
         self.entries = max(direct_entries(model, n), d * k)
-        self._n, self._law, self._backend, self._needs_data = n, law, backend, needs_data
+        self._n, self._law, self._backend, self._needs_data = n, law._on(backend), backend, needs_data
         self._is_tiny = max(d, k) <= _TINY_DATA and n <= _TINY_SAMPLE and law._has_independent_entries
         self._theta = backend.array(model._dense_theta)
         self._input_scale = _scale(model.sigma_x, model.input_covariance, backend)
@@ -76,9 +76,9 @@ class Direct(Sampler):
 
     def _from_normal_equations(self, X: Array, white_noise: Array) -> Array:
         """Return the plain fits. XᵀY is summed as XᵀX Θ + Xᵀ noise, which spares a product of length n."""
-        backend, transposed = self._backend, X.transpose(0, 2, 1)
-        gram = backend.product(transposed, X)
-        right = _scaled(backend, backend.product(transposed, white_noise), self._noise_scale)
+        backend = self._backend
+        gram, right = backend.normal_equations(X, white_noise)
+        right = _scaled(backend, right, self._noise_scale)
         right += backend.product(gram, self._theta)
         return as_columns(backend, backend.solve_positive(gram, right))
 

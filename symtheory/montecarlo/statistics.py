@@ -98,7 +98,8 @@ class Estimate:
             return f"{self.mean:.6g} ± {self.stderr:g}"
         decimals = 1 - math.floor(math.log10(self.stderr))
         if not 0 <= decimals <= 8:
-            return f"{self.mean:.6g} ± {self.stderr:.2g}"
+            digits = decimals + 1 + math.floor(math.log10(abs(self.mean) or self.stderr))
+            return f"{self.mean:.{min(max(digits, 6), 15)}g} ± {self.stderr:.2g}"
         return f"{self.mean:.{decimals}f} ± {self.stderr:.{decimals}f}"
 
     def __repr__(self) -> str:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -130,7 +129,7 @@ def test_windows_take_any_table(series):
         holed.to_period("D"),
         holed.set_axis(holed.index.strftime("%m/%d/%Y")),
         columns,
-        pl.DataFrame({name: columns[name].to_numpy() for name in columns}),
+        pytest.importorskip("polars").DataFrame({name: columns[name].to_numpy() for name in columns}),
     ):
         for found, expected in zip(st.windows(table, 2, 2), (X, Y), strict=True):
             assert_array_equal(found, expected)

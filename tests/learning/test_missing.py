@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import KFold
@@ -172,7 +171,7 @@ def test_tuned_fits_take_any_mark_for_missing_and_are_exact_for_their_penalties(
         list(masked),
         pd.DataFrame(Y).astype("Float64").astype(object),
         pd.DataFrame(Y).astype("Float64"),
-        pl.DataFrame(Y).fill_nan(None),
+        pytest.importorskip("polars").DataFrame(Y).fill_nan(None),
     ):
         assert_allclose(regressor.fit(X, y).theta_, theta, atol=1e-8)
     for output, own in enumerate(chosen):

@@ -4,8 +4,10 @@ import inspect
 import pickle
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
+from multiprocessing import get_context
 from unittest.mock import MagicMock
 
 import numpy as np
@@ -66,8 +68,6 @@ def test_it_agrees_with_the_closed_forms(cuda, model, n, options):
         (CORRELATED, 15, {"estimator": "tied"}),
         (CORRELATED, 4, {"estimator": st.Relaxed(3, ridge=1)}),
         (WHITE, 15, {"estimator": st.Relaxed(3), "inputs": "rademacher"}),
-        (WHITE, 20, {"estimator": st.Averaged(2)}),
-        (WHITE, 10, {"estimator": st.Augmented(2, ridge=1)}),
         (WHITE, 20, {"inputs": "sphere"}),
         (WHITE, 20, {"inputs": st.StudentT(6)}),
         (WHITE, 20, {"inputs": "rademacher"}),
@@ -145,12 +145,17 @@ def test_each_fit_is_the_cpus(cuda, method, n):
         assert_allclose(fits.T, expected, atol=1e-8, err_msg=str(estimator))
 
 
+KERNELS = [st.kernels.RBF(2), st.kernels.Matern(2), st.kernels.Polynomial(2), st.kernels.NeuralTangent(2)]
+
+
 @pytest.mark.parametrize(
-    "kernel", [st.kernels.RBF(2), st.kernels.Matern(2), st.kernels.Polynomial(2), st.kernels.NeuralTangent(2)]
+    "estimator",
+    [st.Averaged(2), st.Augmented(2), *(st.Tied(1, kernel=kernel) for kernel in KERNELS)],
+    ids=str,
 )
-def test_a_kernel_is_refused(cuda, kernel):
+def test_what_does_not_run_on_the_device_says_so(cuda, estimator):
     with pytest.raises(ValueError, match="on the CPU"):
-        st.simulate(WHITE, GROUPS["C6"], 20, st.Tied(1, kernel=kernel), backend="cuda")
+        st.simulate(WHITE, GROUPS["C6"], 20, estimator, backend="cuda")
 
 
 @pytest.mark.parametrize(("n", "d"), [(9, 4), (4, 9), (5, 5), (400, 300)])
@@ -162,7 +167,7 @@ def test_least_squares_on_the_same_data(cuda, n, d):
 
 
 def test_large_draws_are_random_to_their_end(cuda):
-    rng = pickle.loads(pickle.dumps(cuda)).generator(np.random.SeedSequence(0))
+    rng = cuda.generator(np.random.SeedSequence(0))
     normals = cuda.host(rng.standard_normal((1000, 2000)))[-10:]
     squares = cuda.host(rng.chisquare(cuda.array(np.array([[5.0], [50.0]])), (2, 10**6)))[:, -20_000:]
     assert (normals.std(), *squares.mean(axis=1)) == pytest.approx((1, 5, 50), rel=0.03)
@@ -253,25 +258,60 @@ def test_the_minimum_norm_fit_at_any_rank(cuda, n, d):
     assert np.all(np.abs(W - expected) <= 1e-9 * np.abs(expected).max(axis=(1, 2), keepdims=True))
 
 
-def test_discrete_inputs_report_often_and_need_few_decompositions(stand_in, monkeypatch):
-    decomposed, reports, linalg = [], [], sys.modules["cupy"].linalg
-    monkeypatch.setattr(
-        linalg, "pinv", lambda X, cut, pinv=linalg.pinv: decomposed.append(len(X)) or pinv(X, cut)
-    )
-    options = {
-        "inputs": "rademacher",
-        "backend": "cuda",
-        "progress": lambda done, total: reports.append(done),
-    }
-    st.simulate(WHITE, GROUPS["C6"], 10, trials=3000, rng=0, **options)
-    assert reports == [1024, 2048, 3000]
-    assert 0 < sum(decomposed) < 300
+@pytest.mark.parametrize("n", [10, 45, 80])
+@pytest.mark.parametrize("scale", [1, 1e-3])
+def test_repeated_rows_with_an_offset_and_unlike_units_stay_on_the_device(cuda, monkeypatch, n, scale):
+    rng = np.random.default_rng(0)
+    rows = (60 + 10 * rng.standard_normal((150, 30))) * [scale, *[1] * 29]
+    X, Y = rows[rng.integers(150, size=(50, n))], rng.standard_normal((50, n, 2))
+    expected = np.linalg.pinv(X, 1e-10) @ Y
+    monkeypatch.setattr(Cuda, "_by_lapack", None)
+    with cuda.computing():
+        W = cuda.host(cuda.minimum_norm(cuda.array(X), cuda.array(Y)))
+    assert np.all(np.abs(W - expected) <= 1e-9 * np.abs(expected).max(axis=(1, 2), keepdims=True))
 
 
-def test_the_work_is_cut_to_the_devices_memory(stand_in, monkeypatch):
-    monkeypatch.setattr(fake_cupy, "total_bytes", 2**31)
-    plan = Plan(get_backend("cuda"), {13: 7, 900: 10**5}, symmetries=500, limit=Cuda.chunk_trials)
-    assert 2**29 < plan.bytes_per_worker(10**9) <= 2**30
+def test_eigenvectors_that_did_not_converge_are_not_used(stand_in, monkeypatch):
+    cuda, X = get_backend("cuda"), brute.random_matrix((3, 8, 2)) @ brute.random_matrix((2, 4))
+    monkeypatch.setattr(cuda.xp.linalg, "eigh", lambda gram: (None, 0 * gram + cuda.xp.eye(4)))
+    with cuda.computing():
+        W = cuda.host(cuda.minimum_norm(cuda.array(X), cuda.array(X)))
+    assert_allclose(W, np.linalg.pinv(X, 1e-10) @ X, atol=1e-12)
+
+
+def test_given_rows_are_uploaded_once(stand_in, monkeypatch):
+    monkeypatch.setattr(Cuda, "chunk_trials", 100)
+    st.simulate(WHITE, GROUPS["C6"], 10, trials=500, inputs=brute.random_matrix((77, 6)), backend="cuda")
+    assert fake_cupy.uploads.count(77 * 6) == 1
+
+
+def test_only_the_workers_need_a_device(monkeypatch):
+    class Elsewhere:
+        def submit(self, function, *arguments):
+            with monkeypatch.context() as patch, ThreadPoolExecutor(1) as pool:
+                fake_cupy.install(patch)
+                return pool.submit(function, *pickle.loads(pickle.dumps(arguments)))
+
+    run = partial(st.simulate, WHITE, GROUPS["C6"], 20, "tied", trials=100, rng=0, backend="cuda")
+    monkeypatch.setitem(sys.modules, "cupy", None)
+    there = run(executor=Elsewhere())
+    fake_cupy.install(monkeypatch)
+    assert there.gain == run().gain
+
+
+@pytest.mark.cuda
+def test_a_process_pool_gives_the_same_numbers_or_says_why_not():
+    run = partial(st.simulate, WHITE, GROUPS["C6"], 20, trials=1000, rng=0, backend="cuda")
+    here = run()
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert run(executor=pool).gain.mean == pytest.approx(here.gain.mean, rel=1e-12)
+    with ProcessPoolExecutor(1, get_context("fork")) as pool, pytest.raises(ValueError, match="spawn"):
+        run(executor=pool)
+
+
+def test_the_work_is_cut_to_a_fixed_memory(stand_in, monkeypatch):
+    plan = Plan(Cuda, {13: 7, 900: 10**5}, symmetries=500, limit=Cuda.chunk_trials)
+    assert Cuda.memory / 2 < plan.bytes_per_worker(10**9) <= Cuda.memory
     monkeypatch.setattr(fake_cupy, "free_bytes", 2**20)
     with pytest.raises(ValueError, match="on CUDA device 0, which has 1 MB free"):
         st.simulate(WHITE, GROUPS["C6"], 20, backend="cuda")

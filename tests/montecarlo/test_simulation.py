@@ -129,7 +129,7 @@ def test_the_normal_numbers_are_normal_into_the_tails():
 
 def test_a_lone_last_trial_joins_the_chunk_before():
     result = st.simulate(MODEL, GROUP, 20, trials=CPU.chunk_trials + 1, sampler="wishart", rng=0)
-    plan = Plan(CPU, {20: 1}, symmetries=1, is_serial=False)
+    plan = Plan(CPU, {20: 1}, symmetries=1, limit=CPU.chunk_trials)
     assert [chunk.trials for chunk in plan.chunks(CPU.chunk_trials + 1)] == [CPU.chunk_trials + 1]
     assert (result.trials, result.bias.trials) == (CPU.chunk_trials + 1, CPU.chunk_trials // 2)
 

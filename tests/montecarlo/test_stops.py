@@ -21,7 +21,6 @@ MODEL, GROUP = st.LinearModel(brute.random_matrix((5, 5)), 1.3, 0.7), st.cyclic(
 @pytest.fixture(autouse=True)
 def _small_chunks(monkeypatch):
     monkeypatch.setattr(Cpu, "chunk_trials", 1000)
-    monkeypatch.setattr(Cpu, "serial_trials", 1000)
 
 
 def endless(stop, **options):

@@ -16,6 +16,8 @@ from symtheory.reps.counting.means import linear_maps
 from symtheory.testing import groups, representations
 from tests import brute
 
+pytest.importorskip("igraph")  # so that `pytest -m cuda` starts on a machine without it
+
 LISTED = [row for row in brute.GAP_FACTS if int(row["order"]) <= 2000]
 
 

@@ -6,12 +6,14 @@ from symtheory._core.backends.cuda import Cuda
 from symtheory._core.checks import is_instance, one_of
 from symtheory._core.types import Array
 
-__all__ = ["Backend", "BackendError", "backend_of", "get_backend"]
+__all__ = ["BACKENDS", "Backend", "BackendError", "backend_of", "get_backend"]
+
+BACKENDS: dict[str, type[Backend]] = {"cpu": Cpu, "cuda": Cuda}
 
 
 def get_backend(name: str) -> Backend:
     """The backend of this name. "cuda" is the caller's current device and stream."""
-    return Cpu() if one_of(name, "backend", ("cpu", "cuda")) == "cpu" else Cuda()
+    return BACKENDS[one_of(name, "backend", BACKENDS)]()
 
 
 def backend_of(array: Array) -> Backend:

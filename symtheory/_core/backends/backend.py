@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._core.tolerances import RANK
 from symtheory._core.types import Array, Floats, Sparse
 
 
@@ -26,13 +25,8 @@ class Backend(ABC):
     """Random numbers drawn from one seed, between two reports of progress."""
     chunk_trials: int
     """The most trials in a chunk, which keeps a few numbers for each trial and symmetry."""
-    serial_trials: int
-    """The most trials in a chunk, where each may need a singular value decomposition."""
-
-    @property
-    def memory(self) -> int:
-        """The bytes that one worker's batches and scores are cut to fit. It is the same from run to run."""
-        return 1 << 30
+    memory: int
+    """The bytes that one worker's batches and scores are cut to fit. A seed's numbers depend on it."""
 
     @abstractmethod
     def host(self, array: Array) -> Floats: ...
@@ -56,9 +50,9 @@ class Backend(ABC):
     def solve_upper(self, upper: Array, right: Array) -> Array:
         """upper⁻¹ right, for a stack of upper triangular matrices. It may overwrite `right`."""
 
+    @abstractmethod
     def minimum_norm(self, X: Array, Y: Array) -> Array:
         """X⁺ Y, for a stack of matrices of any rank."""
-        return self.xp.linalg.pinv(X, RANK) @ Y
 
     def require_memory(self, size: int) -> None:  # noqa: B027
         """Refuse to start work that needs more bytes than a device has free."""
@@ -80,9 +74,13 @@ class Backend(ABC):
             return (left.reshape(-1, left.shape[-1]) @ right).reshape(*left.shape[:-1], right.shape[1])
         return left @ right
 
+    def normal_equations(self, X: Array, Y: Array) -> tuple[Array, Array]:
+        """XᵀX and XᵀY for two stacks."""
+        return self.product(X.mT, X), self.product(X.mT, Y)
+
+    @abstractmethod
     def column_products(self, left: Array, right: Array) -> Array:
         """The inner product of each column of one matrix with that of another."""
-        return (left * right).sum(axis=0)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Backend) and self.device == other.device

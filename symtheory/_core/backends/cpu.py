@@ -14,6 +14,7 @@ import numpy as np
 from symtheory._core.backends import ziggurat
 from symtheory._core.backends.backend import Backend
 from symtheory._core.backends.blas import one_blas_thread
+from symtheory._core.tolerances import RANK
 from symtheory._core.types import Array, Floats, Sparse
 
 _LEAF = 24  # triangles up to this size are inverted whole
@@ -24,7 +25,8 @@ class Cpu(Backend):
     is_host = True
     batch_entries = 1 << 19
     chunk_entries = 1 << 22
-    chunk_trials = serial_trials = 1 << 15
+    chunk_trials = 1 << 15
+    memory = 1 << 30
 
     def host(self, array: Array) -> Floats:
         return np.asarray(array)
@@ -71,6 +73,9 @@ class Cpu(Backend):
         _substitute(lower, solution, is_lower=True)
         _substitute(lower.mT, solution, is_lower=False)
         return solution
+
+    def minimum_norm(self, X: Array, Y: Array) -> Array:
+        return np.linalg.pinv(X, RANK) @ Y
 
     def solve_upper(self, upper: Array, right: Array) -> Array:
         if not _trials_adjacent(upper):

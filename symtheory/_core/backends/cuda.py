@@ -1,12 +1,11 @@
 """CuPy. This is the only module that imports it.
 
 It prefers routines that are batched on CUDA at every size: CuPy's `qr`, `svd` and `solve` loop over
-the matrices of a stack, and its `lstsq` takes no stack at all. Least squares still needs `solve` at
-n = d, and `pinv` for the few trials of discrete inputs that are singular or nearly so.
+the matrices of a stack, and its `lstsq` takes no stack at all. Least squares still needs `solve` at n = d.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from symtheory._core.backends.backend import Backend, BackendError
 from symtheory._core.checks import TooLargeError
+from symtheory._core.tolerances import RANK
 from symtheory._core.types import Array, Floats, Sparse
 
 _OLDEST_CUPY = (14, 1)
@@ -21,9 +21,10 @@ WIDEST_PRODUCT = 1_048_560
 """Past this many dense columns, cuSPARSE silently fills a product with zeros."""
 
 # Both are relative to a Gram matrix's trace. Their product bounds the share of the error that is left after
-# each use of the shifted inverse, so three uses leave 1e-12.
+# each use of an approximate pseudo-inverse, as does `_WORST_OVERLAP`, so three uses leave 1e-12.
 _SHIFT = 1e-12
 _WORST_CONDITION = 1e8
+_WORST_OVERLAP = 1e-4
 
 
 class Cuda(Backend):
@@ -33,18 +34,11 @@ class Cuda(Backend):
     batch_entries = 1 << 25
     chunk_entries = 1 << 29
     chunk_trials = 1_000_000  # a trial is a column of a sparse product
-    serial_trials = 1 << 10
+    memory = 1 << 31
 
     def __init__(self) -> None:
         self.xp, self._extras = _import_cupy()
         self.device, self._stream = self.xp.cuda.Device().id, self.xp.cuda.get_current_stream()
-
-    @property
-    def memory(self) -> int:
-        return int(self.xp.cuda.Device(self.device).mem_info[1]) // 2
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Cuda, ()  # modules do not pickle; a worker imports its own, and uses its own device
 
     @contextmanager
     def computing(self) -> Iterator[None]:
@@ -85,25 +79,55 @@ class Cuda(Backend):
         halfway = self._extras.scipy.linalg.solve_triangular(lower, right, lower=True)
         return self._extras.scipy.linalg.solve_triangular(lower, halfway, trans="T", lower=True)
 
+    def normal_equations(self, X: Array, Y: Array) -> tuple[Array, Array]:
+        transposed = self.xp.ascontiguousarray(X.mT)  # or else each product would copy it
+        return transposed @ X, transposed @ Y
+
+    def column_products(self, left: Array, right: Array) -> Array:
+        return self.xp.ones(len(left)) @ (left * right)  # CuPy's sum is slow down a few long columns
+
     def minimum_norm(self, X: Array, Y: Array) -> Array:
-        """Cholesky's method, with a shift so that it cannot fail, and iterative refinement to undo the shift."""
-        xp = self.xp
-        n, d = X.shape[1:]
-        transposed = X.transpose(0, 2, 1)
-        gram = transposed @ X if n >= d else X @ transposed
-        identity = xp.zeros_like(gram) + xp.eye(min(n, d))
+        """Take an approximate pseudo-inverse, and undo its error by iterative refinement."""
+        P = self._by_cholesky(X) if X.shape[1] >= X.shape[2] else self._by_cholesky(X.mT).mT
+        W = P @ Y
+        for _ in range(2):
+            W += P @ (Y - X @ W)
+        return W
+
+    def _by_cholesky(self, A: Array) -> Array:
+        """Return about A⁺ for a stack of tall matrices. A shift keeps the factorisation from failing."""
+        xp, gram = self.xp, A.mT @ A
+        identity = xp.zeros_like(gram) + xp.eye(A.shape[2])
         trace = gram.trace(axis1=1, axis2=2)
         trace = xp.where(trace > 0, trace, 1.0)
         inverse = self.solve_positive(gram + _SHIFT * trace[:, None, None] * identity, identity)
-        pseudo_inverse = inverse @ transposed if n >= d else transposed @ inverse
-        W = pseudo_inverse @ Y
-        for _ in range(2):
-            W += pseudo_inverse @ (Y - X @ W)
-        conditions = self.host(trace * inverse.trace(axis1=1, axis2=2))
-        doubtful = self.array(np.flatnonzero(conditions > _WORST_CONDITION))
+        is_sure = trace * inverse.trace(axis1=1, axis2=2) <= _WORST_CONDITION
+        return self._mended(inverse @ A.mT, A, is_sure, self._by_eigenvectors)
+
+    def _by_eigenvectors(self, A: Array) -> Array:
+        """Return about A⁺ at any rank. The result checks itself, so an iteration may fail to converge."""
+        xp = self.xp
+        with self._extras.errstate(linalg="ignore"):
+            V = xp.linalg.eigh(A.mT @ A)[1]
+        U = A @ V
+        singular = xp.sqrt((U * U).sum(axis=1))[:, None]  # the eigenvalues would have half as many digits
+        is_kept = singular > RANK * singular.max(axis=2)[:, None]
+        reciprocals = is_kept / xp.where(is_kept, singular, 1.0)
+        U *= reciprocals
+        P, null = (V * reciprocals) @ U.mT, V * ~is_kept
+        null -= P @ (A @ null)
+        P -= null @ (null.mT @ P)
+        overlap = xp.abs(U.mT @ U - xp.eye(A.shape[2]) * is_kept).sum(axis=1).max(axis=1)
+        return self._mended(P, A, overlap <= _WORST_OVERLAP, self._by_lapack)
+
+    def _by_lapack(self, A: Array) -> Array:
+        return self.array(np.linalg.pinv(self.host(A), RANK))
+
+    def _mended(self, P: Array, A: Array, is_sure: Array, invert: Callable[[Array], Array]) -> Array:
+        doubtful = self.array(np.flatnonzero(~self.host(is_sure).astype(bool)))
         if len(doubtful):
-            W[doubtful] = super().minimum_norm(X[doubtful], Y[doubtful])
-        return W
+            P[doubtful] = invert(A[doubtful])
+        return P
 
     def solve_upper(self, upper: Array, right: Array) -> Array:
         return self._extras.scipy.linalg.solve_triangular(upper, right, lower=False)
@@ -142,11 +166,17 @@ def _import_cupy() -> tuple[Any, Any]:
             raise BackendError(
                 "backend 'cuda' found CuPy but no CUDA device; check the driver, or use 'cpu'."
             )
+        cupy.cuda.Device().mem_info  # noqa: B018  (the first call that fails in a forked process)
         import cupyx.scipy.linalg  # it needs cuBLAS, which is worth asking for only with a device
         import cupyx.scipy.sparse
     except ImportError as error:
         cause = str(error).strip().splitlines()[0]
         raise BackendError(
             f"backend 'cuda' needs CuPy with the CUDA libraries ({cause}); {remedy}."
+        ) from None
+    except RuntimeError as error:
+        raise BackendError(
+            f"backend 'cuda' could not start the device ({error}). A process cannot use one if it was forked "
+            "after its parent did; give a process pool mp_context=multiprocessing.get_context('spawn')."
         ) from None
     return cupy, cupyx

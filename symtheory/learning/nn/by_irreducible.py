@@ -87,10 +87,10 @@ class IsotypicMixing(nn.Module):
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
         for side in _SIDES:
-            matrix = getattr(self, side).matrix
+            matrix, dtype = getattr(self, side).matrix, getattr(self, side).dtype  # some devices lack float64
             places = np.array([matrix.row, matrix.col], dtype=np.int64)
             destination[f"{prefix}{side}_places"] = torch.from_numpy(places)
-            destination[f"{prefix}{side}_values"] = torch.from_numpy(matrix.data.copy())
+            destination[f"{prefix}{side}_values"] = torch.tensor(matrix.data, dtype=dtype, device="cpu")
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *context: Any) -> None:
         """Load nothing, since the layer has called `take_bases` already, before any weight could change."""

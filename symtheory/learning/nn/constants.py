@@ -75,6 +75,10 @@ class FixedMatrix(WithConstants):
         else:
             self.keep(rows=self.matrix.row, columns=self.matrix.col, values=self.matrix.data)
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return (self.dense if self.is_dense else self.values).dtype
+
     def forward(self, x: Tensor) -> Tensor:
         flat = x.flatten(1)
         if self.is_dense:

@@ -43,7 +43,8 @@ class Gate(WithConstants):
     def forward(self, x: Tensor) -> Tensor:
         require_shape(x, (self.space.dimension, x.shape[-1]))
         vectors, scalars = x.movedim(-2, 0).split_with_sizes(self.sizes)
-        with torch.autocast(x.device.type, enabled=False):  # in half precision, 256² overflows
+        device = "cpu" if x.is_meta else x.device.type  # the meta device has no autocast to turn off
+        with torch.autocast(device, enabled=False):  # in half precision, 256² overflows
             widened = vectors.to(wide(x.dtype))
             lengths = (self.sums(widened * widened) + 1).sqrt() - 1
         t = scalars + lengths.to(x.dtype)

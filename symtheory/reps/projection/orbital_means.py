@@ -149,7 +149,8 @@ def _linked(inputs: list[Component], outputs: list[Component], link: Floats) -> 
             links = from_first_copy[starts[match] : starts[match + 1]].reshape(
                 -1, part.dimension, part.dimension
             )
-            embedding = outputs[match].embedding @ sparse.block_diag(list(isometries(links)), format="csc")
+            copies = np.arange(len(links) + 1)
+            embedding = outputs[match].embedding @ sparse.bsr_array((isometries(links), copies[:-1], copies))
             yield SharedComponent(part, replace(part, embedding=sparse.csc_array(embedding)))
 
 

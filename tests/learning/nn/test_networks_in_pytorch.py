@@ -176,11 +176,16 @@ def test_a_network_built_without_memory_is_whole_after_loading(build, assign):
     source = build()
     with torch.device("meta"):
         network = build()
+        assert network(sample(network)).is_meta
     if not assign:
         network.to_empty(device="cpu")
     network.load_state_dict(source.state_dict(), assign=assign)
     x = sample(source)
     assert torch.equal(network(x), source(x))
+
+
+def test_a_checkpoint_in_single_precision_holds_no_doubles(build):
+    assert torch.float64 not in {value.dtype for value in build().state_dict().values()}
 
 
 def test_a_checkpoint_cast_to_half_precision_loads(build):
