@@ -122,7 +122,11 @@ def lifting(positions: np.ndarray, role: np.ndarray, recipe: Recipe) -> Task:
         "linear": {label: linear(G) for label, G in strict.items()}
         | {label: linear(G, "relaxed") for label, G in loosened.items()}
         | {"ridge": ridge(), "the view, at depth 0": rule(lambda X: np.pad(X, ((0, 0), (0, 0), (0, 1))))},
-        "kernel": {"trivial": kernel(None), "true mirror": kernel(mirror)},
+        "kernel": {
+            "trivial": kernel(None),
+            "true mirror": kernel(mirror),
+            "true mirror, RBF alone": kernel(mirror, ["rbf"]),
+        },
         "G-Net": {label: recipe.network(G) for label, G in strict.items()}
         | {"relaxed true mirror": recipe.network(mirror, relaxed=True)},
         "G-Net (gc)": {label: recipe.network(groups[label], graph=graph) for label in ("S16", "trivial")}

@@ -110,7 +110,7 @@ def linear(symmetry: Any, estimator: str = "tied") -> Model:
     return Model(fit)
 
 
-def kernel(symmetry: Any) -> Model:
+def kernel(symmetry: Any, names: Sequence[str] = ("matern", "rbf")) -> Model:
     """The tied fit with a kernel. The validation data choose its length and ridge, as they stop a network."""
 
     def fit(trial: Trial, kernel: str) -> Predictor:
@@ -119,7 +119,7 @@ def kernel(symmetry: Any) -> Model:
         chosen = st.EquivariantRegressor(symmetry, kernel=kernel, cv=[split], gap=0).fit(X, Y).estimator_
         return _fitted(st.EquivariantRegressor(symmetry, estimator=chosen), trial.train)
 
-    return Model(fit, {"kernel": ["matern", "rbf"]})
+    return Model(fit, {"kernel": list(names)})
 
 
 def ridge(first_guess: Predictor | None = None) -> Model:

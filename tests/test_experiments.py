@@ -1,6 +1,7 @@
 import gzip
 import struct
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 pytest.importorskip("torch")
 
-from experiments import inpainting, pose, report, study, traffic
+from experiments import ethanol, inpainting, pose, report, study, traffic
 from experiments.training import Model, Samples
 
 
@@ -84,3 +85,13 @@ def test_a_difference_within_the_spread_or_the_test_datas_error_is_a_tie():
     assert steady.ties_with(result([[1, 1], [3, 3]]))
     assert steady.ties_with(result([[0, 4], [0, 4]]))
     assert not steady.ties_with(result([[2, 2.1], [2.1, 2.2]]))
+
+
+def test_ethanols_chain_is_found_from_its_distances():
+    bonds = [(0, 1), (0, 2), (0, 3), (0, 4), (1, 5), (1, 6), (1, 7), (2, 8)]
+    distances = 2.5 * (1 - np.eye(9))
+    for i, j in bonds:
+        distances[i, j] = distances[j, i] = 1.1
+    chain = [G for G, _ in ethanol.chain(np.array([6, 6, 8, *[1] * 6]), distances).values()]
+    assert [G.order for G in chain] == [1, 6, 12, 1440, 362_880]
+    assert all(smaller < larger for smaller, larger in pairwise(chain))

@@ -106,7 +106,9 @@ class Estimator:
         theta = np.asarray(fitted, dtype=np.float64)
         if theta.shape != constraint.whole.shape:
             raise ValueError(f"{self.name}'s fit has the shape {theta.shape}, not {constraint.whole.shape}.")
-        return problem.fitted(lambda X: X @ theta)
+        fit, at_origin = problem.fitted(lambda X: X @ theta), origin @ theta
+        # A map that is only nearly equivariant takes the origin to more than an allowed intercept can undo.
+        return replace(fit, intercept=fit.intercept - at_origin + constraint.absorbed_output(at_origin))
 
     def _completed(
         self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
@@ -126,7 +128,7 @@ class Estimator:
                 return found
             reason = "the measured targets do not settle it"
         elif not solve(problem).is_linear:
-            reason = "it is no matrix and minimises no squared error"
+            reason = "it is no matrix, and not least squares on the given rows"
         elif fewest < 2 * problem.training.X.shape[1]:
             reason = "it minimises no squared error, and some output has under twice as many values as there are inputs"
         else:

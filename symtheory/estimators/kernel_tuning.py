@@ -16,9 +16,11 @@ from symtheory.kernels.gram import WEAKEST
 from symtheory.least_squares.problem import Problem
 
 # A length is the usual one times 2^(a/2), and a ridge is the Gram matrix's trace times 10^(b/2).
-_LENGTHS = range(-12, 17)
+_LENGTHS = range(-20, 17)
+_SHORT_LENGTHS = -4, -8, -12, -16
 _RIDGES = range(round(2 * math.log10(WEAKEST)) + 1, 3)
 _FIRST_RIDGE = 1e-2  # times one row's part of the trace
+_DAMPING = 2  # the steps by which a short length starts with a stronger ridge
 _SHARES = 0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 1
 _NEGLIGIBLE = 0.5  # two errors are equal if they differ by this part of one row's
 
@@ -66,6 +68,12 @@ def tuned_with_kernel(
     if not data.splits or (ridge is not None and cls.is_equivariant and not isinstance(kernel, str)):
         return estimator(0, first, 0)
     (a, b), share = best_length(0, first, 0, step=2), 0.0
+    if isinstance(kernel, str) and usual._is_stationary:
+        # At a length that is far too long for the target, the error is flat and shows no way down.
+        damped = min(_RIDGES[-1], first + _DAMPING)
+        short = min(_SHORT_LENGTHS, key=lambda length: error(length, damped, 0))
+        if error(short, damped, 0) * (1 + margin) < error(a, b, 0):
+            a, b = best_length(short, damped, 0, step=2)
     if not (cls.is_equivariant or problem.constraint.whole._acts_trivially):
         for _ in _SHARES:
             errors = np.array([error(a, b, each) for each in _SHARES])

@@ -163,8 +163,9 @@ class _Kernelised(Estimator):
 
 
 def origin_of(problem: Problem) -> Floats:
-    """Return the point from which the inputs are measured: with an intercept, the invariant part of their mean."""
-    return invariant_part(problem.constraint.Q.phi, problem.training.centre()[0])
+    """Return the point from which the inputs are measured: their mean, as far as the intercept is free."""
+    mean, constraint = problem.training.centre()[0], problem.constraint
+    return mean if constraint.intercept == "free" else invariant_part(constraint.Q.phi, mean)
 
 
 def free_fit(X: Floats, Y: Floats, ridge: float, kernel: Kernel | None) -> Floats | Expansion:

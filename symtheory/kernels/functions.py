@@ -27,7 +27,9 @@ class Kernel(ABC):
     def __post_init__(self) -> None:
         length = self.length
         if isinstance(length, bool) or not isinstance(length, Real) or not 1e-100 < float(length) < 1e100:
-            raise ValueError(f"length is {reprlib.repr(length)}; pass a positive number.")
+            raise ValueError(
+                f"length is {reprlib.repr(length)}; pass a positive number, from 1e-100 to 1e100."
+            )
         object.__setattr__(self, "length", float(length))
 
     @abstractmethod

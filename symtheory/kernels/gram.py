@@ -17,7 +17,7 @@ from scipy import linalg
 from symtheory._core.backends.blas import product
 from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Floats, Ints
-from symtheory.kernels.functions import Kernel
+from symtheory.kernels.functions import Kernel, Polynomial
 from symtheory.least_squares.constraint import Intercept
 from symtheory.reps import Projection
 
@@ -103,6 +103,8 @@ class Gram(ABC):
     def inverse(self, regression: Regression) -> Inverse:
         """Return the solver of a regression. Its tables have all the rows, and those not fitted get zeros."""
         rows, roots, trace = regression.rows, regression.roots[:, None], self.trace(regression)
+        if isinstance(self.kernel, Polynomial) and regression.ridge < WEAKEST * trace:
+            _require_like_degrees(self.kernel, self.X[rows])
         if regression.share < 1:
             solve = self._inverse(regression)
         else:
@@ -115,6 +117,16 @@ class Gram(ABC):
             return found
 
         return coefficients
+
+
+def _require_like_degrees(kernel: Polynomial, X: Floats) -> None:
+    """Refuse inputs so large or so small that rounding would drown the lowest degree or the highest."""
+    size = math.sqrt(np.mean(X**2))
+    if size and abs(2 * kernel.degree * math.log(size / kernel.length)) > -math.log(WEAKEST):
+        raise ValueError(
+            f"the inputs have the size {size:.3g}, at which the {kernel} loses some of its degrees to rounding; "
+            f"pass length={size:.3g}, or the name 'polynomial'."
+        )
 
 
 def submatrix(block: Floats, rows: Ints) -> Floats:

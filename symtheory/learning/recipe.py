@@ -49,9 +49,10 @@ class Recipe:
                 f"or pass its name, {estimator.name!r}."
             )
         elif kernel is not None:
+            by_name = f", or pass its name, {estimator.name!r}" if hasattr(estimator, "_of_share") else ""
             raise ValueError(
-                f"{estimator!r} is used as given, so kernel={kernel!r} cannot apply; put a kernel in the estimator, "
-                f"or pass its name, {estimator.name!r}."
+                f"{estimator!r} is used as given, so kernel={kernel!r} cannot apply; "
+                f"put a kernel in the estimator{by_name}."
             )
         return Recipe(estimator, fixed, np.random.default_rng(rng), as_kernel(kernel, may_be_name=True))
 

@@ -15,7 +15,7 @@ from symtheory.reps.decomposition.permuted import orbital_basis, signed_orbitals
 from symtheory.reps.projection import Projection
 from symtheory.reps.representation import Representation
 from symtheory.reps.rules.combined import without_channels
-from symtheory.reps.rules.powers import Power
+from symtheory.reps.rules.powers import Symmetric
 from symtheory.reps.rules.rule import Points, Rule, Trivial
 
 MAX_PAIRS = 2**25
@@ -86,13 +86,7 @@ def _basis(phi: Representation, degree: int, psi: Rule) -> Sparse:
         return Projection(Representation._of(power), Representation._of(psi)).basis
 
     def raised(matrix: Sparse) -> Sparse:
-        return (
-            power._of_element(matrix)
-            if isinstance(power, Power)
-            else matrix
-            if degree
-            else sparse.eye_array(1)
-        )
+        return Symmetric(phi.group, phi._rule, degree)._of_element(matrix) if degree else sparse.eye_array(1)
 
     signed, others = list[tuple[Sparse, Sparse]](), list[tuple[Sparse, Sparse]]()
     for on_inputs, on_outputs in _elements(phi._rule, psi):

@@ -126,6 +126,8 @@ def test_weights_intercepts_and_missing_targets_give_the_dense_solution(Q, inter
     model.fit(X, np.where(is_measured, Y, np.nan), sample_weight=weights)
 
     cells, share = is_measured.ravel(), ridge / (ridge + stiffness)
+    origin = np.average(X, 0, weights * is_measured.any(axis=1)) * (intercept == "free")
+    found, X, new = model.predict(new), X - origin, new - origin
     allowed = {True: Q.psi.invariant_part(np.eye(k)), False: np.zeros((k, k)), "free": np.eye(k)}[intercept]
     constants = np.tile(allowed, (len(X), 1))[cells]
     gram = mixed_gram(kernel, Q, X, X, share)[np.ix_(cells, cells)] + np.diag(
@@ -136,7 +138,7 @@ def test_weights_intercepts_and_missing_targets_give_the_dense_solution(Q, inter
     expected = (mixed_gram(kernel, Q, new, X, share)[:, cells] @ solution[:-k]).reshape(
         -1, k
     ) + allowed @ solution[-k:]
-    assert model.predict(new) == pytest.approx(expected, abs=1e-6)
+    assert found == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_soft_fit_blends_the_two_ends_with_their_intercepts():
@@ -217,3 +219,21 @@ def test_a_group_of_nearly_2000_elements_is_listed():
 def test_what_cannot_be_fitted_is_refused_with_the_way_forward(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(np.random.default_rng(0).normal(size=(20, 8)))
+
+
+VECTOR, TURN = st.Representation(st.SO(3)), st.Representation(st.O(2))
+POWERS = [VECTOR.exterior_power(2), VECTOR.harmonics(2), VECTOR.symmetric_power(2), TURN.harmonics(3)]
+
+
+@pytest.mark.parametrize("phi", POWERS, ids=str)
+def test_the_polynomial_kernel_takes_inputs_that_are_a_power_themselves(phi):
+    X, new = np.random.default_rng(0).standard_normal((2, 20, phi.dimension))
+    cubic = st.Tied(1e-8, kernel=K.Polynomial(3)).fit(phi, X, X * (1 + (X**2).sum(axis=1, keepdims=True)))
+    assert cubic(new) == pytest.approx(new * (1 + (new**2).sum(axis=1, keepdims=True)), abs=1e-3)
+
+
+@pytest.mark.parametrize(("unit", "ridge"), [(1e3, 0.1), (1e-3, 0)])
+def test_a_polynomial_kernel_that_would_lose_degrees_is_refused(unit, ridge):
+    X = unit * np.random.default_rng(0).standard_normal((40, 4))
+    with pytest.raises(ValueError, match="pass length="):
+        st.Tied(ridge, kernel=K.Polynomial(3)).fit(st.cyclic(4), X, X)

@@ -198,3 +198,34 @@ def test_a_damaged_kernel_model_is_refused():
     np.savez(path, **arrays | {"centres": arrays["centres"][1:]})
     with pytest.raises(ValueError, match="do not match"):
         st.load_model(Path(path))
+
+
+@pytest.mark.parametrize("frequency", [3, 4])
+def test_a_target_much_finer_than_the_inputs_spread_is_found(frequency):
+    rng = np.random.default_rng(0)
+    X, new = rng.uniform(-3, 3, (2, 400, 2))
+    y, truth = (np.sin(frequency * rows).prod(axis=1) for rows in (X, new))
+    model = st.EquivariantRegressor(st.symmetric(2), kernel="rbf").fit(X, y + 0.1 * rng.normal(size=400))
+    assert model.score(new, truth) > 0.8
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "matern"])
+@pytest.mark.parametrize("outlier", [100, 1000])
+def test_one_far_input_does_not_spoil_the_length(kernel, outlier):
+    (X, Y), (new, truth) = ring(120), ring(200, noise=0, seed=1)
+    X[0, 0] = outlier
+    assert st.EquivariantRegressor(C5, kernel=kernel).fit(X, Y).score(new, truth) > 0.7
+
+
+def test_a_free_intercept_takes_up_each_nodes_level():
+    (X, Y), levels = ring(60), 10 * np.arange(5)
+    model = st.EquivariantRegressor(C5, kernel="polynomial", fit_intercept="free")
+    expected = model.fit(X, Y).predict(X) + levels
+    assert model.fit(X + levels, Y + levels).predict(X + levels) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("estimator", [st.Averaged(3, 0.1), st.Augmented(3, 0.1)], ids=str)
+def test_a_common_offset_does_not_change_a_fit_that_is_only_nearly_equivariant(estimator):
+    (X, Y), model = ring(40), st.EquivariantRegressor(C5, estimator=estimator)
+    expected = model.fit(X, X + Y).predict(X)
+    assert model.fit(X + 1000, X + Y).predict(X + 1000) == pytest.approx(expected, abs=1e-8)

@@ -120,7 +120,7 @@ def test_every_method_and_estimator_is_listed():
         return found.union(*map(descendants, found))
 
     assert {type(build().method) for build in METHODS.values()} == descendants(Method)
-    public = {cls for cls in descendants(st.Estimator) if not cls.__name__.startswith("_")}
+    public = {cls for cls in descendants(st.Estimator) if hasattr(st, cls.__name__)}
     assert {*map(type, ESTIMATORS), st.Averaged, st.Augmented} == public
 
 

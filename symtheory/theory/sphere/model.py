@@ -27,7 +27,8 @@ class PolynomialModel(Model):
     """y = f(x) + noise, where x is uniform on the sphere of radius √d, and the noise is N(0, σ² I).
 
     f has one of the SymPy `polynomials` for each output, with numbers as coefficients. The d `variables` go in the
-    order of a group's nodes, unless they have those nodes' names. Calling the model gives f at some rows.
+    order of a group's nodes, unless they have those nodes' names. Either way, output i belongs to variable i.
+    Calling the model gives f at some rows.
 
     >>> import sympy
     >>> x = sympy.symbols("x:6")
