@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 
 import symtheory as st
-from benchmarks.timing import Row, faster, fits, in_new_process, refusal, seconds, side_by_side, under, within
+from benchmarks.timing import Row, faster, fits, in_new_process, refusal, side_by_side, under, within
 
 SAMPLES = 200
 PEER = "RidgeCV over 85 penalties"
@@ -28,23 +28,20 @@ def selector(nodes: int) -> st.SymmetrySelector:
     return st.SymmetrySelector(clusterings | {"trivial": st.trivial(nodes)})
 
 
-def peer_seconds(X: np.ndarray, Y: np.ndarray) -> float:
-    return seconds(lambda: RidgeCV(np.geomspace(1e-6, 1e8, 85)).fit(X, Y), 1)
+def peer(X: np.ndarray, Y: np.ndarray) -> RidgeCV:
+    return RidgeCV(np.geomspace(1e-6, 1e8, 85)).fit(X, Y)
 
 
 def few_samples(nodes: int, with_selector: bool) -> Iterator[Row]:
     X, Y = series(nodes)
-    peer, size = peer_seconds(X, Y), f"{SAMPLES} samples of {nodes:,} nodes"
-    yield faster(
-        f"fit with no symmetry, {size}",
-        seconds(lambda: st.EquivariantRegressor().fit(X, Y), 3),
-        PEER,
-        peer,
-        5,
+    size = f"{SAMPLES} samples of {nodes:,} nodes"
+    ours, theirs = side_by_side(
+        lambda: st.EquivariantRegressor().fit(X, Y).predict(X), lambda: peer(X, Y).predict(X)
     )
+    yield faster(f"fit with no symmetry and predict, {size}", ours, PEER, theirs, 5)
     if with_selector:
-        ours = seconds(lambda: selector(nodes).fit(X, Y), 2)
-        yield within(f"select among four clusterings and none, {size}", ours, f"one {PEER}", peer, 2)
+        ours, theirs = side_by_side(lambda: selector(nodes).fit(X, Y), lambda: peer(X, Y))
+        yield within(f"select among four clusterings and none, {size}", ours, f"one {PEER}", theirs, 1)
 
 
 def large_selection(nodes: int) -> Iterator[Row]:

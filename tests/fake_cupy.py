@@ -96,6 +96,7 @@ class ndarray:
     ndim = property(lambda self: self._data.ndim)
     dtype = property(lambda self: self._data.dtype)
     T = property(_on_device(np.transpose))
+    real, imag = property(_on_device(np.real)), property(_on_device(np.imag))
     mT = property(_on_device(np.matrix_transpose))
 
     def __array__(self, *arguments, **keywords):
@@ -211,6 +212,7 @@ FUNCTIONS = {
     "cupy.cuda.Stream": Stream,
     "cupy.cuda.get_current_stream": lambda: current.stream or Stream(),
     "cupy.get_default_memory_pool": lambda: SimpleNamespace(free_bytes=lambda: 0),
+    "cupy.fft.fftn": _on_device(np.fft.fftn),
     "cupy.linalg.eigh": _on_device(np.linalg.eigh),
     "cupy.linalg.inv": _on_device(np.linalg.inv),
     "cupy.asnumpy": _asnumpy,

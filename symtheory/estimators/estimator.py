@@ -106,7 +106,7 @@ class Estimator:
         theta = np.asarray(fitted, dtype=np.float64)
         if theta.shape != constraint.whole.shape:
             raise ValueError(f"{self.name}'s fit has the shape {theta.shape}, not {constraint.whole.shape}.")
-        fit, at_origin = problem.fitted(lambda X: X @ theta), origin @ theta
+        fit, at_origin = problem.fitted(theta.__rmatmul__), origin @ theta
         # A map that is only nearly equivariant takes the origin to more than an allowed intercept can undo.
         return replace(fit, intercept=fit.intercept - at_origin + constraint.absorbed_output(at_origin))
 

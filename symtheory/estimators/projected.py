@@ -142,7 +142,7 @@ class ProjectedPath:
         )
 
     def free_linear(self, ridge: float) -> Linear:
-        return lambda X: self._free.predict(X[None], ridge)[0]
+        return self._free.linear(ridge)
 
     def linear(self, ridge: float) -> Linear:
         if self._constraint.is_unconstrained:
@@ -162,6 +162,7 @@ class ProjectedFold:
 
     @staticmethod
     def all_of(problem: Problem) -> list[ProjectedFold]:
+        problem = problem.reduced
         free = problem.training.free
         return [
             ProjectedFold(problem, split, ProjectedPath(problem.constraint, *spectra))

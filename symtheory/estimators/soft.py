@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from symtheory._core.backends import Backend
-from symtheory._core.types import Array, Floats, Scalar
+from symtheory._core.types import Array, Scalar
 from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.kernelised import takes_kernel
 from symtheory.estimators.penalties import check_penalties, require_no_ridge, with_penalties
@@ -23,7 +23,7 @@ from symtheory.estimators.projected import (
 )
 from symtheory.kernels import Kernel
 from symtheory.least_squares.completion import MissingCells
-from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.fit import Fit, Sum
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import FreeSolver, Solver
 from symtheory.least_squares.stacks import Samples
@@ -80,9 +80,7 @@ class Soft(Estimator):
         path = ProjectedPath(problem.constraint, *data.free.spectra)
         projected, free = path.linear(self.ridge), path.free_linear(self.ridge)
 
-        def linear(X: Floats) -> Floats:
-            return (1 - t) * projected(X) + t * free(X)
-
+        linear = Sum(projected, free, (1 - t, t))
         intercept = (1 - t) * problem.intercept(projected) + t * data.intercept(free)
         return Fit(linear, intercept, partial(data.free.degrees_of_freedom, self.ridge))
 

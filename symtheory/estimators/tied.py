@@ -137,13 +137,14 @@ class TiedSolver(Solver):
 
     def columns_of(self, weights: Array) -> Array:
         count = weights.shape[1]
-        rows, start = 0, 0
+        by_output, start = self._backend.xp.zeros((self._shape[1], count * self._shape[0])), 0
         for blocks, basis in zip(self._blocks, self._bases, strict=True):
             stop = start + math.prod(blocks.weight_shape)
             part = weights[start:stop].reshape(*blocks.weight_shape, count).transpose(0, 3, 1, 2)
             outputs = (basis @ part).reshape(len(basis), -1, *blocks.outputs.shape[1:])
-            rows, start = rows + blocks.outputs.rows(outputs), stop
-        return as_columns(self._backend, self._backend.xp.asarray(rows).reshape(count, *self._shape))
+            blocks.outputs.add_rows(by_output, outputs)
+            start = stop
+        return as_columns(self._backend, by_output.T.reshape(count, *self._shape))
 
     def _joined(self, weights: list[Array]) -> Array:
         """Join a (c, data sets, weights) array for each kind of block into a column for each data set."""

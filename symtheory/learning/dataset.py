@@ -18,6 +18,7 @@ from symtheory.columns.frames import labels_of, row_labels_of, values_of
 from symtheory.columns.layout import Layout
 from symtheory.columns.names import Nodes, as_names
 from symtheory.learning.series.window import Window
+from symtheory.least_squares.row_sums import RowSums
 
 _LARGEST = 1e60  # the search for a penalty takes fourth powers
 
@@ -134,7 +135,22 @@ class Dataset:
         """Return some of the rows. Folds that the user gave were for all of them, and are dropped."""
         columns: dict[str, Any] = {name: getattr(self, name)[rows] for name in ("X", "Y", "weights", "times")}
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, **columns, groups=groups, cv=None, is_gap_measured=False)
+        taken = replace(self, **columns, groups=groups, cv=None, is_gap_measured=False)
+        if self.row_sums:
+            taken.cache["row sums"] = self.row_sums[0], self.row_sums[1][rows]
+        return taken
+
+    @property
+    def row_sums(self) -> tuple[RowSums, Ints] | None:
+        """The sums of the data set that these rows come from, and their places there, if it is long and complete."""
+        if "row sums" not in self.cache:
+            is_suited = (
+                len(self.X) > 2 * self.shape[0] + 4 and self.weights.any() and not self.is_missing.any()
+            )
+            sums = (RowSums(self.X, self.Y, self.weights), np.arange(len(self.X))) if is_suited else None
+            self.cache["row sums"] = sums
+        found: tuple[RowSums, Ints] | None = self.cache["row sums"]
+        return found
 
     def matched(self, nodes: Nodes = None) -> Layouts:
         """Return the layouts with the nodes in the order of these names, or else in the order of X."""

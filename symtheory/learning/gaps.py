@@ -84,7 +84,7 @@ def _held_out_residuals(problem: Problem) -> Floats:
         # Each node's own level is taken out. An invariant intercept would leave it, to pass for correlation.
         X, Y = data.X[held] - mean_x, data.Y[held] - mean_y
         if constraint.is_unconstrained:
-            predicted = spectra[0].predict(X[None], tied.best)[0]
+            predicted = spectra[0].linear(tied.best)(X)
         else:
             predicted = constraint.linear([spectrum.weights(tied.best) for spectrum in spectra])(X)
         is_noise = np.abs(Y - predicted) > ROUNDING * np.abs(data.Y[held])

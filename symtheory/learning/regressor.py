@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
 from symtheory.kernels import Kernel
@@ -21,7 +24,12 @@ from symtheory.learning.recipe import Recipe
 from symtheory.learning.scikit import TableRegressor
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.learning.unmeasured import with_unmeasured_outputs
+from symtheory.least_squares.fit import Fit
 from symtheory.reps import Symmetry
+
+_SMALL_MAP = (
+    1 << 19
+)  # entries; a larger map predicts through its structure, and is written out only on request
 
 
 class EquivariantRegressor(TableRegressor):
@@ -64,7 +72,8 @@ class EquivariantRegressor(TableRegressor):
     ----------
     theta_, coef_, intercept_
         The (d, k) map, its transpose as in scikit-learn's linear models, and the intercept. They are in the
-        units and the order of the columns of X and y. A fit that is no matrix has none of them.
+        units and the order of the columns of X and y. A fit that is no matrix has none of them. A large map
+        is written out only when it is asked for.
     estimator_, ridge_
         The estimator with the penalties that were used, and its ridge (None if it has none).
     output_estimators_
@@ -128,13 +137,13 @@ class EquivariantRegressor(TableRegressor):
         trainer = Trainer(with_gap(replace(data, cv=self.cv), gap, [candidate]), candidate, recipe)
         fit, self.gap_ = with_unmeasured_outputs(trainer.fit(), trainer), trainer.data.gap
 
-        self._nonlinear = None if fit.is_linear else fit
+        self._map: Fit | None = replace(fit, freedom=None)  # which would keep the data alive
         for name in ("theta_", "coef_", "intercept_"):
             self.__dict__.pop(name, None)  # those of an earlier fit
         if fit.is_linear:
-            self.theta_ = fit.matrix(data.shape[0])
-            self.coef_ = self.theta_[:, 0] if self._is_flat else self.theta_.T
             self.intercept_ = fit.intercept[0] if self._is_flat else fit.intercept
+            if math.prod(data.shape) <= _SMALL_MAP:
+                self.theta_, self.coef_, self._map = self.theta_, self.coef_, None
         self.estimator_, self.ridge_ = trainer.estimator, getattr(trainer.estimator, "ridge", None)
         self.output_estimators_ = trainer.output_estimators
         self.dimension_ = candidate.constraint.dimension
@@ -145,22 +154,34 @@ class EquivariantRegressor(TableRegressor):
         self.channel_scales_ = self._layouts[0].apply(units)[: data.channels[0]]
         return self
 
+    @cached_property
+    def theta_(self) -> Floats:
+        fit: Fit | None = getattr(self, "_map", None)
+        if fit is None or not fit.is_linear:
+            raise AttributeError("only a fitted linear model has theta_ and coef_.")
+        return fit.matrix(self.n_features_in_)
+
+    @cached_property
+    def coef_(self) -> Floats:
+        return self.theta_[:, 0] if self._is_flat else self.theta_.T
+
     def predict(self, X: Any) -> Floats:
         """Return the outputs, with their columns in the order of the y that was fitted."""
         return self._predict(self._inputs(X)[0])
 
     def _predict(self, X: Floats) -> Floats:
-        if self._nonlinear is None:
+        if self._map is None:
             return np.asarray(X @ self.coef_.T + self.intercept_)
-        outputs = self._nonlinear.predict(X)
+        outputs = self._map.predict(X)
         return outputs[:, 0] if self._is_flat else outputs
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as .npz, with the names of its columns, for `load_model` and `symtheory predict`."""
         check_is_fitted(self)
-        (inputs, outputs), fit = self._layouts, self._nonlinear
+        (inputs, outputs), fit = self._layouts, self._map if self._map and not self._map.is_linear else None
         function: Floats | KernelMap
         if fit is None:
+            require_entries(inputs.width * outputs.width, "a saved model", "fit fewer columns at a time")
             function = self.theta_[np.ix_(inputs.order, outputs.order)]
         elif isinstance(fit.function, KernelMap):
             function = fit.function.node_by_node(inputs, outputs)

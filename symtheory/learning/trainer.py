@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from symtheory._core.checks import require_entries
+from symtheory._core.checks import MAX_ENTRIES, require_entries
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.columns.matching import require_one_order
 from symtheory.estimators import Estimator
@@ -26,6 +26,7 @@ from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import Constraint, Intercept
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
+from symtheory.least_squares.row_sums import RowSums
 from symtheory.least_squares.training_set import TrainingSet
 from symtheory.reps.binding import Binding, bind
 
@@ -44,11 +45,14 @@ class Candidate:
 
     @staticmethod
     def of(symmetry: Any, data: Dataset, fit_intercept: Any = True) -> Candidate:
-        require_entries(data.shape[0] * data.shape[1], "the fitted map", "fit fewer columns at a time")
         if fit_intercept not in list(_INTERCEPTS):
             raise ValueError(f"fit_intercept is {fit_intercept!r}; choose from True, False and 'free'.")
         binding = bind(symmetry, *data.layouts)
-        return Candidate(binding, Constraint(binding.Q, *binding.channels, _INTERCEPTS[fit_intercept]))
+        constraint = Constraint(binding.Q, *binding.channels, _INTERCEPTS[fit_intercept])
+        if (entries := data.shape[0] * data.shape[1]) > MAX_ENTRIES:
+            weights = constraint.dimension if data.is_complete else entries
+            require_entries(weights, "the fitted map", "fit fewer columns at a time")
+        return Candidate(binding, constraint)
 
     def asks_the_same_as(self, other: Candidate) -> bool:
         if self.constraint.is_unconstrained or other.constraint.is_unconstrained:
@@ -150,7 +154,14 @@ class Trainer:
                     np.where(np.isnan(Y), measured_means(Y, data.weights), Y), np.isnan(Y), data.weights
                 )
             training = TrainingSet(
-                inputs.apply(data.X), missing.means if missing else Y, data.weights, folds, has_intercept
+                inputs.apply(data.X),
+                missing.means if missing else Y,
+                data.weights,
+                folds,
+                has_intercept,
+                equivalent_rows=partial(_equivalent, inputs, outputs, *data.row_sums)
+                if data.row_sums
+                else None,
             )
             return training, None if data.is_complete else missing
 
@@ -219,6 +230,13 @@ def _cached(cache: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
         cache[key] = make()
     value: T = cache[key]
     return value
+
+
+def _equivalent(
+    inputs: Arrangement, outputs: Arrangement, sums: RowSums, places: Ints, rows: Ints
+) -> tuple[Floats, Floats]:
+    X, Y = sums.equivalent(places[rows])
+    return inputs.apply(X), outputs.apply(Y)
 
 
 def _between(

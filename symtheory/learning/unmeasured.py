@@ -45,4 +45,4 @@ def _apart(fit: Fit, data: Dataset, window: Window, is_unknown: Mask) -> Fit:
     theta[is_apart] = theta[:, is_unknown] = 0
     newest = layout.restore(window.last_values(np.arange(d)[None]))[0]
     theta[newest[is_unknown], is_unknown] = 1
-    return Fit(lambda X: X @ theta, intercept)
+    return Fit(theta.__rmatmul__, intercept)

@@ -3,46 +3,63 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from symtheory._core.backends import Backend
-from symtheory._core.types import Array, Sparse
+from symtheory._core.types import Array, Floats, Sparse
 from symtheory.reps import Projection
-from symtheory.reps.decomposition.components import Component, SharedComponent
+from symtheory.reps.decomposition.alike import Alike, Transform
+from symtheory.reps.matrices import require_size
 
 _DENSE_FROM = 0.05  # the share of nonzero entries from which a dense product is the faster one
+_BATCH, _FEWEST_ROWS = 1 << 19, 16
 
 
 @dataclass(frozen=True)
 class Side:
     """The coordinates of inputs or of outputs in c irreducibles of dimension D, with some copies of each."""
 
-    analysis: Array | Sparse
+    analysis: Array | Sparse | Transform
     """The matrix from the values at the nodes to the coordinates, for one channel."""
-    synthesis: Array | Sparse
-    """The transpose of `analysis`."""
+    synthesis: Array | Sparse | Transform
+    """The transpose of `analysis`, without the rows of zeros if `nodes` lists the others."""
+    nodes: Array | slice
     shape: tuple[int, int, int]
     """(c, D, copies), where each channel counts as further copies."""
     channels: int
 
     @staticmethod
-    def of(matrix: Sparse, count: int, size: int, channels: int) -> Side:
-        """Build a side from a basis whose columns go irreducible by irreducible, and in each copy by copy."""
-        order = np.arange(matrix.shape[1]).reshape(count, -1, size).transpose(0, 2, 1)
-        synthesis = sparse.csc_array(matrix)[:, order.ravel()]
-        shape = (count, size, order.shape[2] * channels)
-        if synthesis.nnz >= _DENSE_FROM * math.prod(synthesis.shape):
-            dense = synthesis.toarray()
-            return Side(dense.T, dense, shape, channels)
-        return Side(synthesis.T, synthesis.tocsr(), shape, channels)
+    def of(alike: Alike, bases: Sequence[Sparse], channels: int) -> Side:
+        """Build a side in which each of some bases of these irreducibles counts as further copies."""
+        count, size = alike.count, alike.dimension
+        order = np.arange(len(bases) * bases[0].shape[1]).reshape(len(bases), count, -1, size)
+        matrix = sparse.hstack(bases, format="csc") if bases[1:] else sparse.csc_array(bases[0])
+        matrix = matrix[:, order.transpose(1, 3, 0, 2).ravel()]
+        shape, nodes = (count, size, len(bases) * alike.multiplicity * channels), np.unique(matrix.indices)
+        if alike.waves:
+            return Side(alike.at_nodes(matrix).T, alike.at_nodes(matrix), slice(None), shape, channels)
+        if matrix.nnz >= _DENSE_FROM * math.prod(matrix.shape):
+            dense = matrix.toarray()
+            return Side(dense.T, dense, slice(None), shape, channels)
+        if 2 * len(nodes) > matrix.shape[0]:
+            return Side(matrix.T, matrix.tocsr(), slice(None), shape, channels)
+        return Side(matrix.T, matrix.tocsr()[nodes], nodes, shape, channels)
 
     def on(self, backend: Backend) -> Side:
-        upload = backend.sparse if sparse.issparse(self.analysis) else backend.array
-        return replace(self, analysis=upload(self.analysis), synthesis=upload(self.synthesis))
+        def uploaded(part: Any) -> Any:
+            if isinstance(part, np.ndarray):
+                return backend.array(part)
+            return part.on(backend) if isinstance(part, Transform) else backend.sparse(part)
+
+        nodes = self.nodes if isinstance(self.nodes, slice) else uploaded(self.nodes)
+        return replace(
+            self, analysis=uploaded(self.analysis), synthesis=uploaded(self.synthesis), nodes=nodes
+        )
 
     def coordinates(self, rows: Array) -> Array:
         """Map rows (n, columns) to coordinates (c, n, D, copies)."""
@@ -57,11 +74,14 @@ class Side:
         # The samples are adjacent in memory, and the copy is quickest if they stay so.
         return coordinates.transpose(0, 1, 4, 3, 2).reshape(-1, copies, size * n).transpose(0, 2, 1)
 
-    def rows(self, coordinates: Array) -> Array:
-        """The transpose of `coordinates`. For outputs it is also the inverse, within these irreducibles."""
-        count = coordinates.shape[1]
-        by_coordinate = coordinates.transpose(0, 2, 3, 1).reshape(-1, self.channels * count)
-        return (self.synthesis @ by_coordinate).reshape(-1, count).T
+    def add_rows(self, columns: Array, coordinates: Array) -> None:
+        """Add the rows that have these coordinates to the columns of a contiguous table.
+
+        That is the transpose of `coordinates`. For outputs it is also the inverse, within these irreducibles.
+        """
+        width = self.channels * coordinates.shape[1]
+        by_coordinate = coordinates.transpose(0, 2, 3, 1).reshape(-1, width)
+        columns.reshape(-1, width)[self.nodes] += self.synthesis @ by_coordinate
 
 
 @dataclass(frozen=True)
@@ -89,36 +109,62 @@ class Blocks:
         """The shape of the weights: (c, e m, m′)."""
         return self.inputs.shape[0], self.inputs.shape[2], self.outputs.shape[2]
 
-    def predict(self, X: Array, weights: Array) -> Array:
-        """X @ W, where W is the map with these weights."""
-        outputs = stacked(self.inputs.coordinates(X)) @ weights
-        return self.outputs.rows(outputs.reshape(len(weights), len(X), -1, weights.shape[2]))
+
+@dataclass(frozen=True, eq=False)
+class EquivariantMap:
+    """X ↦ X @ W, for the map to so many `outputs` that has these weights in its blocks."""
+
+    blocks: Sequence[Blocks]
+    weights: Sequence[Floats]
+    outputs: int
+
+    def __call__(self, X: Floats) -> Floats:
+        parts = [np.empty((self.outputs, 0))]
+        for _, rows in _batches(X):
+            parts.append(np.zeros((self.outputs, len(rows))))
+            for blocks, weights in zip(self.blocks, self.weights, strict=True):
+                values = _times(stacked(blocks.inputs.coordinates(rows)), weights)
+                blocks.outputs.add_rows(
+                    parts[-1], values.reshape(len(weights), len(rows), -1, weights.shape[2])
+                )
+        return np.hstack(parts).T
+
+
+def _times(A: Floats, weights: Floats) -> Floats:
+    return A * weights if weights.shape[1] == 1 else A @ weights
 
 
 def blocks_of(Q: Projection, in_channels: int = 1, out_channels: int = 1) -> list[Blocks]:
-    by_kind: dict[tuple[tuple[int, int, int, int], bool], list[SharedComponent]] = {}
-    for part in Q.components:
-        by_kind.setdefault((part.kind, part.is_trivial), []).append(part)
+    require_size(max(Q.shape))
+    method, (more_in, more_out) = Q.method.without_channels
     blocks = []
-    for ((size, units, _, _), is_trivial), parts in by_kind.items():
-        features = sparse.hstack([_features(part.on_inputs) for part in parts]) / math.sqrt(size)
-        targets = sparse.hstack([part.on_outputs.embedding for part in parts])
-        inputs = Side.of(features, len(parts), size, in_channels)
-        outputs = Side.of(targets, len(parts), size, out_channels)
-        blocks.append(Blocks(inputs, outputs, units, is_trivial))
+    for inputs, outputs in method.alike:
+        # A weight may turn a copy too, so its images under the imaginary units are further inputs.
+        features = [basis / math.sqrt(inputs.dimension) for basis in inputs.bases]
+        sides = (
+            Side.of(inputs, features, in_channels * more_in),
+            Side.of(outputs, outputs.bases[:1], out_channels * more_out),
+        )
+        blocks.append(Blocks(*sides, len(features), inputs.is_trivial))
     return blocks
+
+
+def coordinates_of(table: Floats, sides: Sequence[Side]) -> list[Floats]:
+    """Return the coordinates of a table's rows on each side, as contiguous arrays."""
+    found = [np.empty((side.shape[0], len(table), *side.shape[1:])) for side in sides]
+    for place, rows in _batches(table):
+        for side, coordinates in zip(sides, found, strict=True):
+            coordinates[:, place] = side.coordinates(rows)
+    return found
+
+
+def _batches(table: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Yield a few rows at a time, so that they stay in the cache, and in column order, as the sides read them."""
+    step = max(_FEWEST_ROWS, _BATCH // table.shape[1])
+    for start in range(0, len(table), step):
+        yield slice(start, start + step), np.asfortranarray(table[start : start + step])
 
 
 def stacked(coordinates: Array) -> Array:
     """Reshape (c, n, D, copies) to c matrices with a row for each equation."""
     return coordinates.reshape(len(coordinates), -1, coordinates.shape[3])
-
-
-def _features(component: Component) -> Sparse:
-    """Return each copy's basis and its images under the imaginary units, since a weight may rotate a copy too."""
-    units: Sequence[Sparse] = component.imaginary_units
-    if not units:
-        return component.embedding
-    copies = sparse.eye_array(component.multiplicity)
-    multiples = [component.embedding @ sparse.kron(copies, unit) for unit in units]
-    return sparse.hstack([component.embedding, *multiples])

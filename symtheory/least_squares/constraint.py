@@ -1,5 +1,6 @@
 """What a symmetry asks of an affine map."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from symtheory._core.types import Floats, Ints, Mask
-from symtheory.least_squares.blocks import Blocks, blocks_of
+from symtheory.least_squares.blocks import Blocks, EquivariantMap, blocks_of, coordinates_of
 from symtheory.least_squares.ridge import Equations
 from symtheory.least_squares.training_set import Linear
 from symtheory.reps import Projection, Representation
@@ -57,35 +58,41 @@ class Constraint:
 
     def equations(self, X: Floats, Y: Floats, *, with_intercept: bool = False) -> list[Equations]:
         """Return the regressions of each block. An invariant intercept belongs to the trivial irreducible alone."""
+        inputs = coordinates_of(X, [blocks.inputs for blocks in self.blocks])
         return [
-            Equations(
-                np.ascontiguousarray(blocks.inputs.coordinates(X)),
-                targets,
-                with_intercept and (blocks.is_trivial or self.intercept == "free"),
-            )
-            for blocks, targets in zip(self.blocks, self.targets(Y), strict=True)
+            Equations(design, targets, with_intercept and (blocks.is_trivial or self.intercept == "free"))
+            for blocks, design, targets in zip(self.blocks, inputs, self.targets(Y), strict=True)
         ]
 
     def targets(self, Y: Floats) -> list[Floats]:
-        return [np.ascontiguousarray(blocks.outputs.coordinates(Y)) for blocks in self.blocks]
+        return coordinates_of(Y, [blocks.outputs for blocks in self.blocks])
+
+    def outputs(self, targets: Sequence[Floats], count: int) -> Floats:
+        """The rows, so many as `count`, that have these coordinates in the blocks."""
+        columns = np.zeros((self._width, count))
+        for blocks, coordinates in zip(self.blocks, targets, strict=True):
+            blocks.outputs.add_rows(columns, coordinates)
+        return columns.T
 
     def linear(self, weights: Sequence[Floats]) -> Linear:
         """The equivariant map with these weights in its blocks."""
+        return EquivariantMap(self.blocks, weights, self._width)
 
-        def predict(X: Floats) -> Floats:
-            # In column order, as the blocks give them.
-            outputs = np.zeros((len(X), self.Q.shape[1] * self.out_channels), order="F")
-            for blocks, part in zip(self.blocks, weights, strict=True):
-                outputs += blocks.predict(X, part)
-            return outputs
+    @property
+    def _width(self) -> int:
+        return self.Q.shape[1] * self.out_channels
 
-        return predict
+    @cached_property
+    def reaches_all_outputs(self) -> bool:
+        return (
+            self.is_unconstrained or sum(math.prod(each.outputs.shape) for each in self.blocks) == self._width
+        )
 
     def unreached(self, Y: Floats) -> Floats:
         """The part of the outputs in irreducibles that the inputs lack, which no equivariant map can fit."""
-        if sum(np.prod(blocks.outputs.shape) for blocks in self.blocks) == Y.shape[1]:
-            return np.zeros((len(Y), 0))
-        return Y - sum(blocks.outputs.rows(blocks.outputs.coordinates(Y)) for blocks in self.blocks)
+        return (
+            np.zeros((len(Y), 0)) if self.reaches_all_outputs else Y - self.outputs(self.targets(Y), len(Y))
+        )
 
     def absorbed_input(self, mean: Floats) -> Floats:
         """The part of a constant input whose effect the intercept can take up."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Mask
 
 _BATCH = 1 << 20  # entries of a map that are written out at a time
@@ -41,10 +42,34 @@ class Fit:
     def matrix(self, d: int) -> Floats:
         """Return the d x k matrix of a linear function of d inputs."""
         k = len(self.intercept)
+        require_entries(d * k, "writing out the fitted map", "use predict, which does not need it")
         theta, step = np.empty((d, k)), max(1, _BATCH // max(d, k))
         for start in range(0, d, step):
             theta[start : start + step] = self.function(np.eye(min(step, d - start), d, start))
         return theta
+
+
+@dataclass(frozen=True, eq=False)
+class LowRank:
+    """X ↦ X @ `left` @ `right`."""
+
+    left: Floats
+    right: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return X @ self.left @ self.right
+
+
+@dataclass(frozen=True, eq=False)
+class Sum:
+    """The sum of two functions, each times its share."""
+
+    first: Callable[[Floats], Floats]
+    second: Callable[[Floats], Floats]
+    shares: tuple[float, float] = (1, 1)
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.shares[0] * self.first(X) + self.shares[1] * self.second(X)
 
 
 def _either(

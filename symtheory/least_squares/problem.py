@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import iadd
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -36,8 +35,21 @@ class Problem:
             return data.free
         if self.parent is not None:
             return self.parent.tied.with_targets(self.constraint.targets(data.Y))
-        equations = self.constraint.equations(data.X, data.Y, with_intercept=data.has_intercept)
-        return Regressions(equations, data.weights, data.splits, data.rounding)
+        equations = partial(self.constraint.equations, data.X, data.Y, with_intercept=data.has_intercept)
+        stand_in = None if self.reduced is self else self.reduced.tied
+        return Regressions(equations, data.weights, data.splits, data.rounding, stand_in=stand_in)
+
+    @property
+    def reduced(self) -> Problem:
+        """A problem with fewer rows that gives every linear fit the same errors, or else this one."""
+        return self._reduced or self
+
+    @cached_property
+    def _reduced(self) -> Problem | None:
+        # Reduced rows keep the sum of the errors, and not its split between reached outputs and the others.
+        if self.training.reduced is None or not self.constraint.reaches_all_outputs:
+            return None
+        return Problem(self.training.reduced, self.constraint)
 
     @cached_property
     def results(self) -> dict[str, Any]:
@@ -64,13 +76,13 @@ class Problem:
         roots = np.sqrt(data.weights)[:, None]
         is_weighted = (roots != 1).any()
         mean = data.weights @ Y / data.weights.sum() * data.has_intercept
-        Y, parts = Y * roots if is_weighted else Y, []
-        for index, (spectrum, U) in enumerate(self.tied.bases()):
-            side = None if constraint.is_unconstrained else constraint.blocks[index].outputs
-            targets = Y[None, :, None] if side is None else side.coordinates(Y)
-            fitted = (stacked(targets).mT @ U * spectrum.shrinkages(ridge)[:, None] @ U.mT).mT
-            parts.append(fitted[0] if side is None else side.rows(fitted.reshape(targets.shape)))
-        fitted = reduce(iadd, parts) if parts else np.zeros_like(Y)
+        Y, is_free = Y * roots if is_weighted else Y, constraint.is_unconstrained
+        parts = [Y[None, :, None]] if is_free else [each.outputs.coordinates(Y) for each in constraint.blocks]
+        parts = [
+            (stacked(part).mT @ U * spectrum.shrinkages(ridge)[:, None] @ U.mT).mT.reshape(part.shape)
+            for part, (spectrum, U) in zip(parts, self.tied.bases(), strict=True)
+        ]
+        fitted = parts[0][0, :, 0] if is_free else constraint.outputs(parts, len(Y))
         if is_weighted:
             fitted /= np.where(roots > 0, roots, 1)
         fitted += constraint.absorbed_output(mean)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from symtheory._core.types import Floats, Ints
+from symtheory.groups.permutations.action import cells, numbered
 from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.spectrum import Spectrum
 
 _WEAKEST = 1e-8  # times the least eigenvalue: no fit can tell a weaker penalty from none
 _STRONGEST = 1e2  # times the largest eigenvalue: the fit is then all but zero
 _PER_DECADE = 6
+_WORTH_REDUCING, _MANY = 4, 10_000  # equations are reduced if they are so many, and get so many times fewer
 _COARSE_MARGIN = 10  # the factor by which the coarse grid passes the eigenvalues on either side
 _COARSE_COUNT = 12
 _NEGLIGIBLE = 0.03  # errors are equal if they differ by this share of an unpenalised fit's variance
@@ -26,6 +28,29 @@ _NEGLIGIBLE_WEIGHTS = 10  # the most weights for each output that count in that 
 class Split(NamedTuple):
     kept: Ints
     held: Ints
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """The sets of rows that no split tells apart: each row's `label`, and the `rows` of each label."""
+
+    labels: Ints
+    rows: list[Ints]
+
+    @staticmethod
+    def of(splits: Sequence[Split], count: int) -> Pieces:
+        labels = np.zeros(count, dtype=np.intp)
+        for kept, held in splits:
+            kept_counts, held_counts = np.bincount(kept, minlength=count), np.bincount(held, minlength=count)
+            labels = numbered(
+                (labels * (kept_counts.max() + 1) + kept_counts) * (held_counts.max() + 1) + held_counts
+            )
+        return Pieces(labels, cells(labels))
+
+    def within(self, rows: Ints) -> Ints:
+        """Return the pieces that make up one side of a split, each as often as the split repeats it."""
+        counts = np.bincount(self.labels[rows], minlength=len(self.rows)) // np.bincount(self.labels)
+        return np.repeat(np.arange(len(self.rows)), counts)
 
 
 @dataclass(frozen=True)
@@ -55,39 +80,78 @@ class Equations:
             chosen *= np.sqrt(weights[rows])[:, None, None]
         return np.asarray(stacked(chosen))
 
+    def triangles(self, weights: Floats, pieces: Pieces) -> Floats | None:
+        """Return the R factor of each piece's inputs and targets, (c, pieces, p + q, p + q), if that saves work."""
+        (count, n, size, _), width = self.inputs.shape, self.inputs.shape[3] + self.targets.shape[3]
+        if (
+            self.have_intercept
+            or _WORTH_REDUCING * len(pieces.rows) * width > n * size
+            or count * n * size < _MANY
+        ):
+            return None
+        factors = np.zeros((count, len(pieces.rows), width, width))
+        for index, rows in enumerate(pieces.rows):
+            factor = np.linalg.qr(np.concatenate(self.weighted(weights, rows, rows), axis=2), mode="r")
+            factors[:, index, : factor.shape[1]] = factor
+        return factors
+
 
 @dataclass(frozen=True)
 class Regressions:
     """Ridge regressions with one shared penalty. Each decomposition is made once, when it is first needed."""
 
-    equations: Sequence[Equations]
+    write_equations: Callable[[], Sequence[Equations]]
     weights: Floats
     splits: Sequence[Split]
     rounding: float
     parent: Regressions | None = None
     """The same regressions with other targets. Its decompositions serve here too."""
+    stand_in: Regressions | None = None
+    """Regressions on fewer rows that have the same decompositions and errors."""
     _bases: dict[int | None, list[tuple[Spectrum, Floats]]] = field(
         default_factory=dict, init=False, repr=False
     )
 
     @cached_property
+    def equations(self) -> Sequence[Equations]:
+        return self.write_equations()
+
+    @cached_property
     def spectra(self) -> list[Spectrum]:
-        return self._spectra(None)
+        return self.stand_in.spectra if self.stand_in else self._spectra(None)
 
     @cached_property
     def fold_spectra(self) -> list[list[Spectrum]]:
-        return [self._spectra(fold) for fold in range(len(self.splits))]
+        return (
+            self.stand_in.fold_spectra if self.stand_in else list(map(self._spectra, range(len(self.splits))))
+        )
 
     def _rows(self, fold: int | None) -> Ints:
         return np.arange(len(self.weights)) if fold is None else self.splits[fold].kept
 
+    @cached_property
+    def _pieces(self) -> Pieces:
+        return Pieces.of(self.splits, len(self.weights))
+
+    @cached_property
+    def _triangles(self) -> list[Floats | None]:
+        return [
+            part.triangles(self.weights, self._pieces) if self.splits else None for part in self.equations
+        ]
+
+    def _systems(self, rows: Ints, centred_on: Ints) -> Iterator[tuple[Floats, Floats]]:
+        """Yield each design and its targets on some rows, or fewer equations that have the same products."""
+        for part, triangles in zip(self.equations, self._triangles, strict=True):
+            if triangles is None:
+                yield part.weighted(self.weights, rows, centred_on)
+            else:
+                both = stacked(triangles.take(self._pieces.within(rows), axis=1))
+                yield both[:, :, : part.inputs.shape[3]], both[:, :, part.inputs.shape[3] :]
+
     def _spectra(self, fold: int | None) -> list[Spectrum]:
         rows, parent = self._rows(fold), self.parent
         if parent is None:
-            return [
-                Spectrum.of(*part.weighted(self.weights, rows, rows), self.rounding)
-                for part in self.equations
-            ]
+            return [Spectrum.of(*system, self.rounding) for system in self._systems(rows, rows)]
         return [
             replace(spectrum, targets=basis.mT @ part.rows_of(part.targets, self.weights, rows, rows))
             for part, (spectrum, basis) in zip(self.equations, parent.bases(fold), strict=True)
@@ -108,7 +172,7 @@ class Regressions:
     def with_targets(self, targets: Sequence[Floats]) -> Regressions:
         """The same regressions with other targets. Nothing is decomposed again."""
         equations = [replace(part, targets=own) for part, own in zip(self.equations, targets, strict=True)]
-        return replace(self, equations=equations, parent=self.parent or self)
+        return replace(self, write_equations=equations.copy, parent=self.parent or self, stand_in=None)
 
     @cached_property
     def eigenvalue_range(self) -> tuple[float, float]:
@@ -134,10 +198,12 @@ class Regressions:
 
     def errors(self, ridges: Floats) -> Floats:
         """The held-out squared error of each penalty, summed over the folds."""
+        if self.stand_in:
+            return self.stand_in.errors(ridges)
         errors = np.zeros(len(ridges))
         for (kept, held), spectra in zip(self.splits, self.fold_spectra, strict=True):
-            for part, spectrum in zip(self.equations, spectra, strict=True):
-                errors += spectrum.errors(*part.weighted(self.weights, held, kept), ridges)
+            for system, spectrum in zip(self._systems(held, kept), spectra, strict=True):
+                errors += spectrum.errors(*system, ridges)
         return errors
 
     @cached_property
@@ -151,10 +217,9 @@ class Regressions:
     @cached_property
     def margin(self) -> float:
         """The relative difference within which two errors are as good as each other."""
-        count = sum(
-            len(part.inputs) * part.inputs.shape[3] * part.targets.shape[3] for part in self.equations
-        )
-        outputs = sum(part.targets[:, 0].size for part in self.equations)
+        equations = (self.stand_in or self).equations
+        count = sum(len(part.inputs) * part.inputs.shape[3] * part.targets.shape[3] for part in equations)
+        outputs = sum(part.targets[:, 0].size for part in equations)
         # A weight counts as so many repeats of a row, but the least of them as one row at most.
         unit = max(1.0, float(self.weights[self.weights > 0].min()))
         samples = max(float(self.weights.sum()) / unit, len(self.weights))

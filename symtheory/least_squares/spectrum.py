@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from symtheory._core.types import Floats
+from symtheory.least_squares.fit import LowRank
 
 _RESOLVED = 1e-8  # an eigenvalue of a Gram matrix this far below the largest keeps only eight digits
 
@@ -53,9 +54,9 @@ class Spectrum:
         """Return the ridge weights, (c, weights, outputs). Without a ridge they are those of least norm."""
         return self.directions @ (gains(self.singular, ridge)[:, :, None] * self.targets)
 
-    def predict(self, A: Floats, ridge: float) -> Floats:
-        """Return A @ weights without forming the weights, which with few samples would be the largest array."""
-        return (A @ self.directions * gains(self.singular, ridge)[:, None]) @ self.targets
+    def linear(self, ridge: float) -> LowRank:
+        """Return the map of a single regression, whose weights with few samples would be the largest array."""
+        return LowRank(self.directions[0], gains(self.singular[0], ridge)[:, None] * self.targets[0])
 
     def errors(self, A: Floats, B: Floats, ridges: Floats) -> Floats:
         """The squared error on other data, for each penalty."""

@@ -9,13 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from symtheory._core.types import Floats, Ints
-from symtheory.least_squares.ridge import Equations, Regressions, Split
+from symtheory.groups.permutations.action import joined
+from symtheory.least_squares.ridge import Equations, Pieces, Regressions, Split
 from symtheory.least_squares.spectrum import gains
 
 Linear = Callable[[Floats], Floats]
 """X ↦ X @ W, for a map W that need not be written out."""
 
 _ROUNDING = 1e-13  # the relative error that centring or a change of basis can leave in the inputs
+_WORTH_REDUCING, _MANY_ROWS = 2, 1000  # rows are reduced if they are so many, and get so many times fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +31,41 @@ class TrainingSet:
     has_intercept: bool
     parent: TrainingSet | None = None
     """The same rows with other targets. Its decompositions serve here too."""
+    equivalent_rows: Callable[[Ints], tuple[Floats, Floats]] | None = None
+    """A function from some rows to the X and Y of d + 2 rows of equal weight that fit alike."""
 
     def with_targets(self, Y: Floats) -> TrainingSet:
-        return replace(self, Y=Y, parent=self.parent or self)
+        return replace(self, Y=Y, parent=self.parent or self, equivalent_rows=None)
+
+    @cached_property
+    def reduced(self) -> TrainingSet | None:
+        """Far fewer rows that give every linear map the same error on both sides of every split, if there are such."""
+        few, equivalent_rows = self.X.shape[1] + 2, self.equivalent_rows
+        if equivalent_rows is None or len(self.X) < max(_MANY_ROWS, _WORTH_REDUCING * few):
+            return None
+        pieces = Pieces.of(self.splits, len(self.X))
+        with_weight = [rows[self.weights[rows] > 0] for rows in pieces.rows]
+        sizes = np.minimum(list(map(len, with_weight)), few)
+        if _WORTH_REDUCING * sizes.sum() > len(self.X):
+            return None
+        parts = [
+            (*equivalent_rows(rows), np.full(few, self.weights[rows].sum() / few))
+            if len(rows) > few
+            else (self.X[rows], self.Y[rows], self.weights[rows])
+            for rows in with_weight
+        ]
+        places = np.split(np.arange(sizes.sum()), np.cumsum(sizes)[:-1])
+        splits = [
+            Split(*(joined(places[piece] for piece in pieces.within(side)) for side in split))
+            for split in self.splits
+        ]
+        X, Y, weights = map(np.concatenate, zip(*parts, strict=True))
+        return TrainingSet(X, Y, weights, splits, self.has_intercept)
 
     @cached_property
     def rounding(self) -> float:
-        if self.parent is not None:
-            return self.parent.rounding
+        if same := self.parent or self.reduced:
+            return same.rounding
         return _ROUNDING * float(np.sqrt(self.weights @ np.einsum("ij,ij->i", self.X, self.X)))
 
     @cached_property
@@ -44,8 +73,9 @@ class TrainingSet:
         """The fit with no symmetry."""
         if self.parent is not None:
             return self.parent.free.with_targets([self.Y[None, :, None]])
-        equations = Equations(self.X[None, :, None], self.Y[None, :, None], self.has_intercept)
-        return Regressions([equations], self.weights, self.splits, self.rounding)
+        equations = [Equations(self.X[None, :, None], self.Y[None, :, None], self.has_intercept)]
+        stand_in = self.reduced.free if self.reduced else None
+        return Regressions(equations.copy, self.weights, self.splits, self.rounding, stand_in=stand_in)
 
     @cached_property
     def plain(self) -> PlainFit:
@@ -55,8 +85,11 @@ class TrainingSet:
         """The means of the inputs and of the outputs; zeros if there is no intercept to take them up."""
         if not self.has_intercept:
             return np.zeros(self.X.shape[1]), np.zeros(self.Y.shape[1])
-        shares = self.weights[rows] / self.weights[rows].sum()
-        return shares @ self.X[rows], shares @ self.Y[rows]
+        if isinstance(rows, slice) and self.reduced:
+            return self.reduced.centre()
+        shares = np.zeros(len(self.X))
+        np.add.at(shares, rows, self.weights[rows] / self.weights[rows].sum())
+        return shares @ self.X, shares @ self.Y
 
     def intercept(self, linear: Linear, rows: Ints | slice = slice(None)) -> Floats:
         """The best intercept for a map, whatever the symmetry allows."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from symtheory._core.types import Floats, Ints
 from symtheory.least_squares.blocks import stacked
-from symtheory.least_squares.fit import Fit
+from symtheory.least_squares.fit import Fit, LowRank, Sum
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.ridge import Regressions, Split
 from symtheory.least_squares.spectrum import Spectrum, gains, path_errors
@@ -42,7 +42,7 @@ class TwoPaths:
     def tied(self, free_ridges: float | Floats) -> Regressions:
         weights = free_ridges / (self.singular**2 + free_ridges)
         rounding = self.problem.training.rounding * math.sqrt(weights.min())
-        return Regressions(self._equations, weights, (), rounding)
+        return Regressions(self._equations.copy, weights, (), rounding)
 
     def fit(self, tied_ridge: float, free_ridge: float, stiffness: float) -> Fit:
         # An intercept has no ridge, so only the stiffness holds it back.
@@ -51,9 +51,7 @@ class TwoPaths:
         equivariant = self.problem.constraint.linear([part.weights(tied_ridge) for part in tied.spectra])
         free = gains(self.singular, free_ridges)[:, None] * (self.Y - equivariant(self.X))
 
-        def linear(X: Floats) -> Floats:
-            return np.asarray(equivariant(X) + X @ self._directions @ free[:-1])
-
+        linear = Sum(equivariant, LowRank(self._directions, free[:-1]))
         origin = np.zeros((1, len(self._mean_x)))
         intercept = self.absorbed_y - equivariant(self.absorbed_x[None]) + self.features(origin) @ free
         return Fit(linear, intercept[0], lambda: self._freedom(tied, tied_ridge))
@@ -85,6 +83,7 @@ class TwoPathsFold:
 
     @staticmethod
     def all_of(problem: Problem) -> list[TwoPathsFold]:
+        problem = problem.reduced
         free = problem.training.free
         folds = zip(free.splits, free.fold_spectra, problem.tied.fold_spectra, strict=True)
         return [TwoPathsFold(problem, split, spectra[0], tied) for split, spectra, tied in folds]

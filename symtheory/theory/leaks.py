@@ -8,7 +8,7 @@ import numpy as np
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Scalar
 from symtheory.reps import Projection
-from symtheory.reps.decomposition.components import SharedComponent
+from symtheory.reps.decomposition.alike import Alike
 from symtheory.theory.formulas import Kind, Leak
 
 
@@ -48,22 +48,25 @@ def require_floats(theta: Array, Q: Projection, condition: str) -> None:
 
 def _parts(maps: Floats, Q: Projection) -> dict[tuple[Kind, Leak], list[Floats]]:
     parts, rests = defaultdict(list), Q.complement(maps)
-    for component in Q.components:
-        for leak, part in _split(rests, component):
-            parts[component.kind, leak].append(part)
+    for inputs, outputs in Q._alike:
+        for leak, part in _split(rests, inputs, outputs):
+            parts[(*inputs.kind, outputs.multiplicity), leak].append(part)
     return parts
 
 
-def _split(rests: Floats, component: SharedComponent) -> Iterator[tuple[Leak, Floats]]:
-    """The orthogonal parts of a stack of non-equivariant maps that land in one irreducible's outputs."""
-    D, e, m, m_out = component.kind
-    inputs, outputs = (basis.reshape(len(basis), -1) for basis in (component.inputs, component.outputs))
-    landing = rests @ outputs
-    own = inputs.T @ landing
-    yield Leak.OTHER_INPUTS, landing - inputs @ own
-    T, units = own.reshape(-1, m, D, m_out, D).transpose(0, 1, 3, 2, 4), component.units
+def _split(rests: Floats, inputs: Alike, outputs: Alike) -> Iterator[tuple[Leak, Floats]]:
+    """The orthogonal parts of a stack of non-equivariant maps that land in the outputs of some irreducibles."""
+    (count, d, k), (D, e, m), c = rests.shape, inputs.kind, inputs.count
+    U, V = inputs.at_nodes(inputs.bases[0]), outputs.at_nodes(outputs.bases[0])
+    landing = (V.T @ rests.reshape(-1, k).T).reshape(-1, count, d).transpose(2, 1, 0).reshape(d, -1)
+    own = (U.T @ landing).reshape(c, m * D, count, c, -1)
+    own *= np.eye(c)[:, None, None, :, None]  # what each irreducible's outputs get from its own inputs
+    other = landing - U @ own.reshape(c * m * D, -1)
+    yield Leak.OTHER_INPUTS, other.reshape(d, count, -1).swapaxes(0, 1)
+    T = own.diagonal(0, 0, 3).reshape(m, D, count, -1, D, c).transpose(2, 5, 0, 3, 1, 4)
+    units = inputs.units().swapaxes(0, 1)[:, :, None, None]
     if e == 2:
-        J = units[1]
+        J = units[0]
         linear, antilinear = (T - J @ T @ J) / 2, (T + J @ T @ J) / 2
         yield Leak.ANTILINEAR_SYMMETRIC, (antilinear + antilinear.mT) / 2
         if e < D:  # otherwise these parts are empty, and their factors may be 0/0
@@ -71,7 +74,7 @@ def _split(rests: Floats, component: SharedComponent) -> Iterator[tuple[Leak, Fl
             yield Leak.HERMITIAN, linear  # i swaps the Hermitian and the skew part, so they have one factor
     else:
         # T = Σ A_u u over the units u. This takes each A_u to its adjoint and leaves the u alone.
-        adjoint = T.mT if e == 1 else -sum(u @ T.mT @ u for u in units) / 2
+        adjoint = T.mT if e == 1 else -(T.mT + sum(u @ T.mT @ u for u in units)) / 2
         if e < D:
             yield Leak.HERMITIAN, (T + adjoint) / 2
         if D > 1:

@@ -11,7 +11,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Scalar, Sparse
 from symtheory.groups import Group
 from symtheory.reps import Projection
-from symtheory.theory.formulas import Block, Leak
+from symtheory.theory.formulas import Block, Kind, Leak
 from symtheory.theory.leaks import exact_leak_sizes, leak_sizes, require_floats
 from symtheory.theory.model import LinearModel, to_exact
 
@@ -115,7 +115,9 @@ class Target:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        kinds = Counter(component.kind for component in self.Q.components)
+        kinds = Counter[Kind]()
+        for inputs, outputs in self.Q._alike:
+            kinds[*inputs.kind, outputs.multiplicity] += inputs.count
         return [Block(*kind, count) for kind, count in kinds.items()]
 
     @cached_property

@@ -104,6 +104,8 @@ METHODS = {
     "Unconstrained": lambda: st.Projection(st.trivial(4)),
     "Orbitals": lambda: st.Projection(GRID),
     "Orbitals, signed": lambda: st.Projection(S3, st.Representation.sign(S3.group)),
+    "Orbitals, by the FFT": lambda: st.Projection(st.group("grid(6, 7) x D37")),
+    "Orbitals, on a few nodes each": lambda: st.Projection(st.group("S2^3 x C3 x S4 x 1^30")),
     "ClusterMeans": lambda: st.Projection(st.group("S9 x S8")),
     "Channels": lambda: st.Projection(st.cyclic(4)).channels(2, 3),
     "Kronecker": lambda: st.Projection(S3.outer(st.O(3))),

@@ -74,6 +74,10 @@ class Backend(ABC):
             return (left.reshape(-1, left.shape[-1]) @ right).reshape(*left.shape[:-1], right.shape[1])
         return left @ right
 
+    def fourier(self, grids: Array, axes: tuple[int, ...]) -> Array:
+        """The unitary Fourier transform along some axes."""
+        return self.xp.fft.fftn(grids, axes=axes, norm="ortho")
+
     def normal_equations(self, X: Array, Y: Array) -> tuple[Array, Array]:
         """XᵀX and XᵀY for two stacks."""
         return self.product(X.mT, X), self.product(X.mT, Y)

@@ -53,6 +53,11 @@ class Cpu(Backend):
             return (right.T @ left.transpose(1, 2, 0)).transpose(2, 0, 1)
         return np.einsum("ijt,jkt->ikt", left.transpose(1, 2, 0), right.transpose(1, 2, 0)).transpose(2, 0, 1)
 
+    def fourier(self, grids: Array, axes: tuple[int, ...]) -> Array:
+        from scipy import fft  # unlike NumPy's, it halves the work for real values
+
+        return fft.fftn(grids, axes=axes, norm="ortho")
+
     def column_products(self, left: Array, right: Array) -> Array:
         return np.einsum("it,it->t", left, right)
 

@@ -46,6 +46,7 @@ def select(
     folder: Folder,
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
+    from symtheory._core.checks import require_entries
     from symtheory.cli.data_files import fit_settings, read_data, show_gap, with_kernel
     from symtheory.cli.reading import asked_for, generators_by_name
     from symtheory.cli.saving import save_as_files
@@ -57,6 +58,9 @@ def select(
     report = Report(output.as_json)
     estimators = _estimators(how)
     data, held, domain = read_data(files, table, wanted, reading, report)
+    require_entries(
+        data.shape[0] * data.shape[1], "the saved model", "fit fewer columns at a time, or use Python"
+    )
     settings = fit_settings(fitting, data)
     symmetries = with_kernel(domain, fitting, report).with_defaults(
         asked_for(domain, wanted, report), has_subgroups=bool(how.subgroups)

@@ -1,5 +1,6 @@
 """The automorphism group of a graph."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -19,6 +20,8 @@ from symtheory.groups.permutations.cycles.polynomial import Polynomial, product_
 from symtheory.groups.permutations.families import with_names
 from symtheory.groups.permutations.partition import Clustering, as_partition
 from symtheory.groups.permutations.structures.structure import Structure
+from symtheory.reps.decomposition.alike import Alike
+from symtheory.reps.decomposition.structured import Spread, deviations, irreducibles
 
 
 def automorphisms(graph: Any, *, tolerance: float | None = None, colours: Clustering | None = None) -> Group:
@@ -96,6 +99,17 @@ class GraphSymmetries(Structure):
             shared_levels += are_together
             sizes = sizes * one.count * np.where(are_together, 1, other.count - are_siblings)
         return numbered(numbers, orbit[rows], orbit[columns], shared_levels), sizes
+
+
+@irreducibles.register
+def _irreducibles(structure: GraphSymmetries, spread: Spread) -> Iterator[Alike]:
+    """Yield the deviations within each family, and then the irreducibles of the parts' means."""
+    lineup, orbit = structure.lineup, structure.action.orbit_labels
+    for level in lineup.levels:
+        members = level.members_at(lineup.place_of)
+        orbit_of_family = orbit[lineup.nodes[level.starts[members.family]]]
+        yield from deviations(spread, members.family, orbit_of_family, members.index, members.count)
+    yield from irreducibles(structure.on_parts, spread.through(lineup.part_of[lineup.place_of]))
 
 
 @cycle_index.register

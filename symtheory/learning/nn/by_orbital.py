@@ -11,8 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from symtheory._core.checks import require_entries
+from symtheory._core.checks import MAX_ENTRIES, require_entries
 from symtheory._core.types import Ints
+from symtheory.groups.permutations.action import inverse, numbered
+from symtheory.groups.permutations.structures.grids import Grid
 from symtheory.learning.nn.constants import WithConstants, wide
 from symtheory.reps import Projection
 
@@ -91,6 +93,46 @@ class OrbitalMixing(WithConstants):
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
         matrix = torch.unflatten(weight.index_select(0, self.orbital), 0, self.scales.shape[:2])
         return _times_matrix(x, (matrix * self.scales).to(weight.dtype))
+
+
+class ShiftMixing(WithConstants):
+    """`OrbitalMixing` for the shifts of a grid or the symmetries of a ring, where it is a convolution."""
+
+    points: Tensor
+    places: Tensor
+    orbital: Tensor
+    scales: Tensor
+
+    def __init__(self, Q: Projection, grid: Grid) -> None:
+        super().__init__()
+        self.sides, points = grid.points.shape, grid.points.ravel()
+        places, size = inverse(points), len(points)
+        # Orbitals are numbered as they first appear in the row of node 0.
+        steps = np.subtract(np.unravel_index(places, self.sides), np.unravel_index(places[:1], self.sides))
+        step = np.ravel_multi_index(tuple(steps), self.sides, mode="wrap")
+        kind = np.minimum(step, size - step) if grid.is_mirrored else step
+        numbers = numbered(np.unique(kind, return_index=True)[1][kind])
+        orbitals_at_output = np.full(Q.rank + 1, float(Q.rank))
+        orbitals_at_output[: 1 + (Q.psi is Q.phi)] = 1
+        self.layout = [Q.pattern if size**2 <= MAX_ENTRIES else numbers, orbitals_at_output]
+        scales = 1 / (np.bincount(numbers) * orbitals_at_output[1:] ** 0.5)
+        orbital = numbers[inverse(step)]
+        self.keep(points=points, places=places, orbital=orbital, scales=scales[orbital, None, None])
+
+    def forward(self, x: Tensor, weight: Tensor) -> Tensor:
+        axes, nothing = (
+            tuple(range(len(self.sides))),
+            x[:, :0] @ weight[0],
+        )  # it has the type that autocast gives
+        if not x.shape[1]:
+            return nothing  # the FFT takes no empty batch
+        kernel = weight.index_select(0, self.orbital) * self.scales
+        on_grid = x.index_select(0, self.points).to(kernel.dtype)
+        signal, response = (
+            torch.fft.rfftn(torch.unflatten(z, 0, self.sides), dim=axes) for z in (on_grid, kernel)
+        )
+        y: Tensor = torch.fft.irfftn(signal @ response, self.sides, axes)
+        return y.flatten(0, axes[-1]).index_select(0, self.places).to(nothing.dtype)
 
 
 class PointMixing(nn.Module):

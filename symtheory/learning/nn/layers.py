@@ -12,14 +12,23 @@ from symtheory._core.checks import require_entries, whole_number
 from symtheory._core.types import Seed
 from symtheory.groups import Group
 from symtheory.groups.permutations.partition import membership
+from symtheory.groups.permutations.structures.grids import grid_of
 from symtheory.learning.nn.by_irreducible import IsotypicMixing
-from symtheory.learning.nn.by_orbital import ClusterMixing, LoneMixing, NoMixing, OrbitalMixing, PointMixing
+from symtheory.learning.nn.by_orbital import (
+    ClusterMixing,
+    LoneMixing,
+    NoMixing,
+    OrbitalMixing,
+    PointMixing,
+    ShiftMixing,
+)
 from symtheory.learning.nn.constants import FixedMatrix, WithConstants, wide
 from symtheory.learning.nn.spaces import INEXACT, only_permutes
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
 
-Mixing = ClusterMixing | LoneMixing | OrbitalMixing | NoMixing | PointMixing | IsotypicMixing
+Mixing = ClusterMixing | LoneMixing | OrbitalMixing | ShiftMixing | NoMixing | PointMixing | IsotypicMixing
 
+_LARGE_GRID = 128  # nodes; from here on a convolution is quicker through the FFT
 _LARGEST_POINT = 256  # entries of a map at one node; past this, writing it out costs more than it saves
 
 
@@ -150,6 +159,9 @@ def _mixing(Q: Projection, channel_pairs: int) -> Mixing:
         return NoMixing(Q.shape[1])
     if Q._is_natural and (clusters := _clusters(Q.phi)):
         return clusters
+    is_large = Q._is_natural and Q.shape[0] >= _LARGE_GRID
+    if is_large and isinstance(Q.group, Group) and (grid := grid_of(Q.group._action)):
+        return ShiftMixing(Q, grid)
     inputs, outputs = Q.phi._factors, Q.psi._factors
     if inputs and outputs and inputs[0] == outputs[0] and (clusters := _clusters(inputs[0])):
         local = Projection(inputs[1], outputs[1])

@@ -120,6 +120,15 @@ class SharedComponent:
         return self.on_inputs.units
 
 
+def as_sparse(matrix: Floats) -> Sparse:
+    """Convert to sparse form, several times faster than SciPy, which counts for thousands of components."""
+    height, width = matrix.shape
+    places = np.tile(np.arange(height), width), height * np.arange(width + 1)
+    result = sparse.csc_array((matrix.T.flatten(), *places), shape=matrix.shape)
+    result.eliminate_zeros()
+    return result
+
+
 def paired(left: Sparse, left_dimension: int, right: Sparse, right_dimension: int) -> Sparse:
     """The Kronecker product of two embeddings, with its columns ordered by the pair of copies."""
     require_entries(left.nnz * right.nnz, "the change of basis", "use a smaller representation")

@@ -1,5 +1,6 @@
 """(Signed) permutations: their orbitals, and their components."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,20 @@ from scipy import sparse
 
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Ints, Sparse
+from symtheory.groups.permutations.action import Action
 from symtheory.groups.permutations.conjugacy import lettered
 from symtheory.groups.permutations.orbitals import orbitals
+from symtheory.groups.permutations.structures.structure import Product
+from symtheory.reps.decomposition.alike import Alike, merged
 from symtheory.reps.decomposition.components import Component, in_standard_order
 from symtheory.reps.decomposition.splitting import split_exactly
-from symtheory.reps.decomposition.wavelets import cluster_components
+from symtheory.reps.decomposition.structured import Spread, irreducibles, of_action, of_clusters
 from symtheory.reps.matrices import COUNT_INSTEAD
 from symtheory.reps.rules.combined import Tensor, without_channels
 from symtheory.reps.rules.powers import Power
 from symtheory.reps.rules.rule import Natural, Points, Rule
+
+_SMALL_DEGREE = 32  # up to here a dense eigenproblem is quicker
 
 
 def signed_orbitals(phi: Points, psi: Points) -> tuple[Ints, Ints | None]:
@@ -71,15 +77,48 @@ def permuted_components(rule: Rule) -> list[Component]:
     return list(rule.results["components"])
 
 
-def _components(rule: Rule) -> list[Component]:
+def permuted_alike(rule: Rule) -> list[Alike] | None:
+    """Return the irreducibles of a rule that has `points`, or None if a dense eigenproblem is the way to find them."""
+    if "alike" not in rule.results:
+        found = _from_structure(rule)
+        rule.results["alike"] = None if found is None else [trivial_part(rule), *merged(found)]
+    alike: list[Alike] | None = rule.results["alike"]
+    return alike
+
+
+def trivial_part(rule: Rule) -> Alike:
+    assert rule.points is not None
+    return Alike((invariant_vectors(rule.points),), 1, 1, is_trivial=True)
+
+
+def _from_structure(rule: Rule) -> Iterable[Alike] | None:
     if isinstance(rule, Tensor | Power) and not without_channels(rule)[0].is_natural:
         require_entries(rule.dimension**2, "the change of basis", COUNT_INSTEAD)
-    points = rule.points
-    assert points is not None
-    fixes_all = not points.signed and points.action.orbit_count == rule.dimension
-    if fixes_all or (isinstance(rule, Natural) and rule.group.is_young):
-        return cluster_components(points.action.orbit_labels)
-    return _from_orbitals(points)
+    assert rule.points is not None
+    action = rule.points.action
+    if rule.points.signed:
+        return None
+    if action.orbit_count == action.degree:
+        return []
+    if isinstance(rule, Natural) and rule.group.is_young:
+        return of_clusters(action.orbit_labels, Product(Action(action.orbit_count, ())), Spread.of(action))
+    if action.degree <= _SMALL_DEGREE:
+        return None
+    if isinstance(rule, Natural):
+        return irreducibles(rule.group._structure, Spread.of(action))
+    return of_action(action, Spread.of(action))
+
+
+def _components(rule: Rule) -> list[Component]:
+    assert rule.points is not None
+    if (alike := permuted_alike(rule)) is None:
+        return _from_orbitals(rule.points)
+    found = [part for each in alike for part in each.components()]
+    if isinstance(rule, Natural) and rule.group.is_young:
+        return found
+    # Their order gives their letters, so it must not depend on how the group was built.
+    probe = np.random.default_rng(0).standard_normal(rule.dimension)
+    return sorted(found, key=lambda part: np.linalg.norm(probe @ part.embedding))
 
 
 def _from_orbitals(points: Points) -> list[Component]:

@@ -13,9 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import require_entries
-from symtheory._core.types import Floats, Sparse
-from symtheory.groups.permutations.action import cells, components
-from symtheory.reps.decomposition.components import Component
+from symtheory._core.types import Floats
+from symtheory.groups.permutations.action import Action, cells, components
+from symtheory.groups.permutations.orbitals import orbitals
+from symtheory.reps.decomposition.components import Component, as_sparse
 
 PROBES = 3
 ATTEMPTS = 20
@@ -41,17 +42,8 @@ class Copies:
         return int((1 + len(self.imaginary_units)) * self.basis.shape[1] ** 2)
 
     def as_component(self) -> Component:
-        units = tuple(map(_as_sparse, self.imaginary_units))
-        return Component(_as_sparse(self.columns), self.basis.shape[2], units)
-
-
-def _as_sparse(matrix: Floats) -> Sparse:
-    """Convert to sparse form, several times faster than SciPy, which counts for thousands of components."""
-    height, width = matrix.shape
-    places = np.tile(np.arange(height), width), height * np.arange(width + 1)
-    result = sparse.csc_array((matrix.T.flatten(), *places), shape=matrix.shape)
-    result.eliminate_zeros()
-    return result
+        units = tuple(map(as_sparse, self.imaginary_units))
+        return Component(as_sparse(self.columns), self.basis.shape[2], units)
 
 
 def split_exactly(project: Callable[[Floats], Floats], size: int, rank: int) -> list[Copies]:
@@ -62,6 +54,25 @@ def split_exactly(project: Callable[[Floats], Floats], size: int, rank: int) -> 
         if found is not None and sum(copies.rank for copies in found) == rank:
             return found
     raise ArithmeticError("the decomposition did not converge; please report this group.")
+
+
+def split_by_orbit(action: Action) -> list[Component]:
+    """Return the nontrivial components of a permutation action, with each copy on a single orbit."""
+    require_entries(action.degree**2, "the change of basis", "use fewer nodes")
+    labels, orbit = orbitals(action, action), action.orbit_labels
+    sizes = np.bincount(labels.ravel())
+
+    def project(maps: Floats) -> Floats:
+        maps[0] *= orbit[:, None] == orbit  # so its eigenvectors stay on their orbits
+        return np.array([(np.bincount(labels.ravel(), W.ravel()) / sizes)[labels] for W in maps])
+
+    found = []
+    for copies in split_exactly(project, action.degree, len(sizes)):
+        homes = orbit[np.abs(copies.basis[:, :, 0]).argmax(axis=0)]
+        basis = copies.basis * (orbit[:, None] == homes)[:, :, None]
+        if abs(basis[:, 0, 0].sum()) < 1 / 2:  # a unit vector on an orbit is constant, or has the sum 0
+            found.append(Copies(basis, copies.imaginary_units).as_component())
+    return found
 
 
 def split(probes: Floats, blur: float, rng: np.random.Generator) -> list[Copies] | None:

@@ -118,6 +118,11 @@ class Channels(Kronecker):
     def __init__(self, method: Method, in_channels: int, out_channels: int) -> None:
         super().__init__(method, Unconstrained((in_channels, out_channels)))
 
+    @property
+    def without_channels(self) -> tuple[Method, tuple[int, int]]:
+        method, (inputs, outputs) = self._left.without_channels
+        return method, (inputs * self._right.shape[0], outputs * self._right.shape[1])
+
     def _name(self, left: str, right: str) -> str:
         return left
 

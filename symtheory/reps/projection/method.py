@@ -1,8 +1,10 @@
 """What a way to project provides."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +13,7 @@ from scipy import sparse
 from symtheory._core.backends import get_backend
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.reps.decomposition.alike import Alike
 from symtheory.reps.decomposition.components import SharedComponent
 from symtheory.reps.matrices import is_dense
 
@@ -56,6 +59,20 @@ class Method(ABC):
     @property
     @abstractmethod
     def components(self) -> tuple[SharedComponent, ...]: ...
+
+    @property
+    def without_channels(self) -> tuple["Method", tuple[int, int]]:
+        """The method for one channel, and the numbers of channels on the two sides."""
+        return self, (1, 1)
+
+    @cached_property
+    def alike(self) -> list[tuple[Alike, Alike]]:
+        """The shared irreducibles kind by kind, on the inputs and on the outputs."""
+        by_kind = defaultdict(list)
+        for part in self.components:
+            by_kind[part.kind, part.is_trivial].append((part.on_inputs, part.on_outputs))
+        sides = (zip(*pairs, strict=True) for pairs in by_kind.values())
+        return [(Alike.of(inputs), Alike.of(outputs)) for inputs, outputs in sides]
 
     @property
     @abstractmethod

@@ -9,13 +9,20 @@ from scipy import sparse
 
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.reps.decomposition.alike import Alike
 from symtheory.reps.decomposition.components import Component, SharedComponent
-from symtheory.reps.decomposition.permuted import orbital_basis, permuted_components, signed_orbitals
+from symtheory.reps.decomposition.permuted import (
+    orbital_basis,
+    permuted_alike,
+    permuted_components,
+    signed_orbitals,
+    trivial_part,
+)
 from symtheory.reps.decomposition.splitting import ATTEMPTS, isometries
 from symtheory.reps.matrices import COUNT_INSTEAD
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, finite, sympified
 from symtheory.reps.projection.threads import in_batches
-from symtheory.reps.rules.rule import Natural, Rule, cells_by_size, coordinate_blocks
+from symtheory.reps.rules.rule import Natural, Rule, Trivial, cells_by_size, coordinate_blocks
 
 _LANES = 8  # consecutive additions to one sum wait for each other, so a large orbital gets several sums
 _FEW_MAPS = 2
@@ -80,10 +87,21 @@ class Orbitals(Method):
                         sympified(self._sizes[batch].astype(int)) if exact else self._sizes[batch],
                     )
 
+    @property
+    def _is_square(self) -> bool:
+        return self._psi is self._phi or (self._phi.is_natural and self._psi.is_natural)
+
+    @cached_property
+    def alike(self) -> list[tuple[Alike, Alike]]:
+        if isinstance(self._psi, Trivial):
+            return [(trivial_part(self._phi), trivial_part(self._psi))] if self.rank else []
+        found = permuted_alike(self._phi) if self._is_square else None
+        return super().alike if found is None else [(each, each) for each in found]
+
     @cached_property
     def components(self) -> tuple[SharedComponent, ...]:
         inputs = permuted_components(self._phi)
-        if self._psi is self._phi or (self._phi.is_natural and self._psi.is_natural):
+        if self._is_square:
             return tuple(SharedComponent(part, part) for part in inputs)
         outputs, rng = permuted_components(self._psi), np.random.default_rng(0)
         for _ in range(ATTEMPTS):

@@ -19,6 +19,7 @@ from symtheory.columns.layout import Layout, has_names
 from symtheory.columns.names import are_named
 from symtheory.groups import CompactGroup, trivial
 from symtheory.reps.counting.means import is_lazy, linear_maps
+from symtheory.reps.decomposition.alike import Alike
 from symtheory.reps.decomposition.components import Component, SharedComponent
 from symtheory.reps.decomposition.permuted import signed_orbitals
 from symtheory.reps.matrices import require_size
@@ -178,6 +179,12 @@ class Projection:
                 )
             )
         return tuple(shared)
+
+    @property
+    def _alike(self) -> list[tuple[Alike, Alike]]:
+        """The same kind by kind, as transforms that need not be written out."""
+        require_size(max(self.shape))
+        return self.method.alike
 
     @property
     def basis(self) -> Sparse:

@@ -49,6 +49,22 @@ def test_a_seed_gives_the_weights_that_it_always_gave():
     torch.testing.assert_close(weights, dict(SAVED["seeded"]))
 
 
+@pytest.mark.parametrize("text", ["C130", "D130", "D131", "grid(6, 22)", "grid(4, 3, 11)"])
+@pytest.mark.parametrize("is_one_object", [True, False])
+def test_a_convolution_takes_the_checkpoint_of_the_dense_layer(text, is_one_object, monkeypatch):
+    G = st.group(text)
+    names = np.random.default_rng(0).permutation(G.degree)
+    G = st.Group([names[np.array(g)[np.argsort(names)]].tolist() for g in G.generators])
+    Q = st.Projection(G) if is_one_object else st.Projection(G, G)
+    layer = EquivariantLinear(Q, 2, 3).double()
+    monkeypatch.setattr("symtheory.learning.nn.layers._LARGE_GRID", 1000)
+    dense, x = EquivariantLinear(Q, 2, 3).double(), torch.randn(4, G.degree, 2, dtype=torch.float64)
+    assert type(layer.mixing) is not type(dense.mixing)
+    layer.load_state_dict(dense.state_dict())
+    torch.testing.assert_close(layer(x), dense(x))
+    assert layer(x[:0]).shape == (0, G.degree, 3)
+
+
 def sign_on(G, signs):
     return st.Representation(G, [np.diag(signs)])
 
@@ -118,6 +134,7 @@ def test_a_checkpoint_keeps_its_meaning_where_the_bases_come_out_differently():
 KINDS = {
     "clusters, few edges": lambda: GNet(st.young(np.arange(70) % 3), [2, 3, 1], graph=nx.path_graph(70)),
     "orbitals, relaxed": lambda: GNet(st.cyclic(4), [2, 3, 1], graph=nx.cycle_graph(4), relaxed=True),
+    "shifts": lambda: GNet(st.grid_shifts(12, 11), [2, 3, 1]),
     "gates": lambda: GNet(
         st.Representation(st.symmetric(3)).outer(st.SO(3)), [2, 3, 1], graph=nx.path_graph(3)
     ),

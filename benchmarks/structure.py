@@ -1,0 +1,74 @@
+"""Fits that use a group's structure, and many rows."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+import symtheory as st
+from benchmarks.fits import PEER, peer, series
+from benchmarks.timing import Row, faster, fits, in_new_process, seconds, side_by_side, under
+
+
+def shuffled(graph: nx.Graph) -> nx.Graph:
+    names = np.random.default_rng(0).permutation(len(graph)).tolist()
+    return nx.relabel_nodes(graph, dict(zip(graph, names, strict=True)))
+
+
+def groups() -> dict[str, tuple[Callable[[], st.Group], int]]:
+    """Each group's recipe, and its target."""
+    ring, grid, tree = map(
+        shuffled, (nx.cycle_graph(2000), nx.grid_2d_graph(40, 50), nx.barabasi_albert_graph(2000, 1, seed=0))
+    )
+    return {
+        "grid(45, 45)": (lambda: st.grid_shifts(45, 45), 10),
+        "D2000": (lambda: st.dihedral(2000), 10),
+        "a shuffled ring's automorphisms": (lambda: st.automorphisms(ring), 10),
+        "S45 wr S45": (lambda: st.group("S45 wr S45"), 5),
+        "C40 wr D50": (lambda: st.group("C40 wr D50"), 5),
+        "a shuffled 40 x 50 grid's automorphisms": (lambda: st.automorphisms(grid), 2),
+        "a shuffled scale-free tree's automorphisms": (lambda: st.automorphisms(tree), 2),
+    }
+
+
+def tied(name: str, build: Callable[[], st.Group], target: int) -> Row:
+    X, Y = series(build().degree, 150)
+    ours, theirs = side_by_side(
+        lambda: st.EquivariantRegressor(build()).fit(X, Y).predict(X), lambda: peer(X, Y).predict(X)
+    )
+    return faster(
+        f"build the group, fit and predict 150 x {X.shape[1]:,}, {name}", ours, PEER, theirs, target
+    )
+
+
+def images() -> Iterator[Row]:
+    setup = "import numpy as np, symtheory as st; X, Y = np.random.default_rng(0).standard_normal((2, 200, 256**2))"
+    work = "st.EquivariantRegressor(st.grid_shifts(256, 256)).fit(X, Y).predict(X)"
+    took, megabytes = in_new_process(f"{setup}; Y += X; st.EquivariantRegressor", work)
+    yield under("build the group, fit and predict 200 images of 256 x 256 under their shifts", took, 5)
+    yield fits("its memory, of which the data take 200 MB", megabytes, 1000)
+
+
+def many_rows() -> Iterator[Row]:
+    X, Y = series(200, 20_000)
+    selector = st.SymmetrySelector([st.group("S200"), st.group("S25^8")], estimator=["tied", "relaxed"])
+    ours, theirs = side_by_side(lambda: selector.fit(X, Y), lambda: peer(X, Y), repeats=3)
+    yield faster("select between two groups, tied and relaxed, 20,000 x 200", ours, f"one {PEER}", theirs, 3)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, table in {"x.csv": X, "y.csv": Y}.items():
+            pd.DataFrame(table).add_prefix("n").to_csv(Path(folder, name), index=False, float_format="%.6g")
+        command = "select x.csv y.csv --group S200 --group S25^8 --estimator tied,relaxed"
+        call = [sys.executable, "-m", "symtheory", *command.split()]
+        took = seconds(lambda: subprocess.run(call, cwd=folder, check=True, capture_output=True), 3)
+    yield under("the same by `symtheory select`, from CSV files to the figure", took, 4)
+
+
+def rows() -> Iterator[Row]:
+    yield from (tied(name, *case) for name, case in groups().items())
+    yield from images()
+    yield from many_rows()
