@@ -9,11 +9,11 @@ import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from symtheory._core.caching import cached_property
 from symtheory.cli.options import Output
 from symtheory.files.io import replacing, writing
 

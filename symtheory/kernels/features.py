@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Floats, Sparse
 from symtheory.kernels.functions import Polynomial

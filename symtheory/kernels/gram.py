@@ -9,12 +9,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import linalg
 
 from symtheory._core.backends.blas import product
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Floats, Ints
 from symtheory.kernels.functions import Kernel, Polynomial

@@ -1,10 +1,9 @@
 """K_G as a sum over the elements of a small group. It has a block for each irreducible of the outputs."""
 
-from functools import cached_property
-
 import numpy as np
 
 from symtheory._core.backends.blas import product
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats
 from symtheory.kernels.functions import Kernel
 from symtheory.kernels.gram import Gram, Inverse, Regression, block_inverse, require_rows, submatrix, tiles

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import real_array, whole_number
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.columns.alignment import Layouts, align
@@ -130,6 +130,12 @@ class Dataset:
     def with_weight(self) -> Dataset:
         """Return the rows that have weight."""
         return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
+
+    def with_folds(self, **settings: Any) -> Dataset:
+        """Return the same rows with another `cv` or `gap`."""
+        changed = replace(self, **settings)
+        changed.cache["row sums"] = self.row_sums
+        return changed
 
     def take(self, rows: Ints) -> Dataset:
         """Return some of the rows. Folds that the user gave were for all of them, and are dropped."""

@@ -166,8 +166,8 @@ def _misfit(unpenalised: Trainer) -> float:
     problem = unpenalised.problem
     if problem.constraint.is_unconstrained:
         return 0.0
-    rows = problem.training
-    difference = rows.Y - rows.plain.residuals - Tied()._solve(problem).predict(rows.X)
+    rows = problem.training.reduced or problem.training
+    difference = Tied()._solve(problem.unconstrained).predict(rows.X) - Tied()._solve(problem).predict(rows.X)
     return float(np.average((difference**2).sum(axis=1), weights=rows.weights))
 
 
@@ -184,14 +184,15 @@ def _what_still_holds(misfit: Mapping[str, float]) -> str:
 
 def _estimate(unpenalised: Trainer, recipe: Recipe) -> RiskEstimate | None:
     """Estimate the risk, or return None if the penalty moves the fit too far from the one that the theory describes."""
-    trainer, X = unpenalised.using(recipe), unpenalised.data.X
-    estimate = trainer.estimator._estimated_risk(unpenalised.problem)
-    without_penalty = unpenalised.arrangements[1].restore(
-        estimate.fit.predict(unpenalised.problem.training.X)
+    trainer, (X, weights) = unpenalised.using(recipe), unpenalised.typical_inputs
+    estimate, (inputs, outputs) = (
+        trainer.estimator._estimated_risk(unpenalised.problem),
+        unpenalised.arrangements,
     )
-    change = ((trainer.fit().predict(X) - without_penalty) ** 2).sum()
-    error_on_these_rows = len(X) * max(estimate.bias, 0) + sum(estimate.sizes)
-    return estimate if change <= _SMALL_CHANGE * error_on_these_rows else None
+    change = trainer.fit().predict(X) - outputs.restore(estimate.fit.predict(inputs.apply(X)))
+    error_on_these_rows = max(estimate.bias, 0) + sum(estimate.sizes) / len(trainer.data.X)
+    is_small = np.average((change**2).sum(axis=1), weights=weights) <= _SMALL_CHANGE * error_on_these_rows
+    return estimate if is_small else None
 
 
 def _crossover(row: RiskEstimate, choice: RiskEstimate, n: int) -> float:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,8 +34,8 @@ def given_gap(gap: Any) -> int | None:
 def with_gap(data: Dataset, gap: Any, candidates: Collection[Candidate]) -> Dataset:
     """Return the data with the gap that was asked for or, for "auto", that the candidates' residuals call for."""
     if (count := given_gap(gap)) is not None:
-        return replace(data, gap=count)
-    return replace(data, gap=_measured_gap(data, candidates), is_gap_measured=True)
+        return data.with_folds(gap=count)
+    return data.with_folds(gap=_measured_gap(data, candidates), is_gap_measured=True)
 
 
 def _measured_gap(data: Dataset, candidates: Collection[Candidate]) -> int:
@@ -59,7 +58,7 @@ def _measured_gap(data: Dataset, candidates: Collection[Candidate]) -> int:
 
     def held_out(candidate: Candidate, gap: int) -> Floats:
         return _held_out_residuals(
-            Trainer(replace(data, gap=gap, cv=None), candidate, Recipe("tied")).problem
+            Trainer(data.with_folds(gap=gap, cv=None), candidate, Recipe("tied")).problem
         )
 
     best = next(iter(candidates))

@@ -26,26 +26,29 @@ def broken_hypothesis(plain: PlainFit, groups: Ints | None, labels: Sequence[str
     data = plain.training
     if np.ptp(data.weights) > 0:
         return "the theory needs rows of equal weight"
-    lengths = np.linalg.norm(plain.X, axis=0)
-    constant = np.flatnonzero(lengths <= ROUNDING * np.linalg.norm(data.X, axis=0))
+    lengths, sizes = (np.sqrt(np.einsum("ij,ij->j", X, X)) for X in (plain.X, data.X))
+    constant = np.flatnonzero(lengths <= ROUNDING * sizes)
     if len(constant):
         others = f", like {len(constant) - 1} more" if len(constant) > 1 else ""
         return f"the theory needs inputs that vary, and column {labels[constant[0]]} of X is constant{others}"
-    basis, singular, _ = np.linalg.svd(plain.X / lengths, full_matrices=False)
+    rows = data.reduced or data
+    scaled = np.sqrt(rows.weights / data.weights[0])[:, None] * (rows.X - rows.centre()[0]) / lengths
+    _, singular, directions = np.linalg.svd(scaled, full_matrices=False)
     if singular[-1] < _COLLINEAR * singular[0]:
         return "the theory needs inputs of full rank, and these are collinear"
     if np.linalg.norm(plain.residuals) <= ROUNDING * np.linalg.norm(data.Y):
         return "the fit is exact, so there is no noise to trade the bias against"
+    basis = plain.X @ (directions.T / np.outer(lengths, singular))
     return _dependence(plain, basis, groups) or _heavy_tails(plain, basis)
 
 
 def _dependence(plain: PlainFit, basis: Floats, groups: Ints | None) -> str:
     """Check for correlated residuals in neighbouring rows. `basis` is an orthonormal basis of the inputs' columns."""
-    order = np.arange(len(basis)) if groups is None else np.argsort(groups, kind="stable")
+    order = slice(None) if groups is None else np.argsort(groups, kind="stable")
     basis, residuals = basis[order], plain.residuals[order]
     # Under independence the fit itself links neighbouring residuals, by a known amount.
-    expected = -((basis[1:] * basis[:-1]).sum() + len(basis) - plain.samples) * plain.noise.trace()
-    linked = (residuals[1:] * residuals[:-1]).sum(axis=1)
+    expected = -(np.vdot(basis[1:], basis[:-1]) + len(basis) - plain.samples) * plain.noise.trace()
+    linked = np.vecdot(residuals[1:], residuals[:-1])
     spread = math.sqrt(max((linked**2).sum(), len(basis) * (plain.noise**2).sum()))
     if abs(linked.sum() - expected) > _DEVIATIONS * spread:
         which = "neighbouring rows" if groups is None else "the rows of a group"
@@ -59,10 +62,10 @@ def _dependence(plain: PlainFit, basis: Floats, groups: Ints | None) -> str:
 def _heavy_tails(plain: PlainFit, basis: Floats) -> str:
     """Check the leave-one-out variance against that for Gaussian inputs and homoscedastic noise."""
     (n, d), spare = basis.shape, plain.spare_samples
-    leverages = (basis**2).sum(axis=1) + (n - plain.samples) / n
+    leverages = np.vecdot(basis, basis) + (n - plain.samples) / n
     if leverages.max() > 1 - _COLLINEAR:
         return "the theory needs near-Gaussian inputs, and one row alone decides a weight"
-    seen = ((plain.residuals**2).sum(axis=1) * leverages / (1 - leverages) ** 2).mean()
+    seen = (np.vecdot(plain.residuals, plain.residuals) * leverages / (1 - leverages) ** 2).mean()
     ratio = seen / (plain.noise.trace() * (n - spare) / (spare - 1))
     # About the standard deviation of log(ratio) where the hypotheses hold: from single rows, and from the peak.
     spread = 2 / math.sqrt(d * spare) + 2 * math.sqrt(n / d) / spare

@@ -29,6 +29,8 @@ def outputs_by_size(problem: Problem, probe: Problem) -> list[Mask]:
         return sets
     sizes, block_means = np.bincount(blocks)[blocks], problem.constraint.block_means
     noise = block_means(_noise(probe))
+    if _OUTWEIGHED * noise.min() >= noise.max():
+        return sets
     varies = (data.Y[0] != data.Y).any(axis=0)  # any penalty fits a constant
     outputs = block_means(varies) > 0
     is_seen = block_means(_varies_often(data)) > 0

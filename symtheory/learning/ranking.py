@@ -3,12 +3,12 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from symtheory._core.caching import cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Mask
 from symtheory.learning.folds import touch
@@ -148,10 +148,10 @@ class Ranking:
             trainer.using(Recipe("tied", recipe.ridge, kernel=recipe.any_kernel)),
             Trainer(rows, self.candidates[free], recipe),
         )
-        predictions = trainer.fit().predict(rows.X)
-        to_tied, to_free = (
-            mean_square(other.fit().predict(rows.X) - predictions, rows.weights) for other in references
-        )
+        fit, *others = (each.fit() for each in (trainer, *references))
+        X, weights = trainer.typical_inputs if fit.is_linear else (rows.X, rows.weights)
+        predictions = fit.predict(X)
+        to_tied, to_free = (mean_square(other.predict(X) - predictions, weights) for other in others)
         differs = to_free > _SAME_FIT * self.errors[row].mean()
         has_helped = differs and self._beats(row, self.errors[self.entries.index((free, recipe))])
         return bool(to_free < _FAR_NEARER * to_tied and not has_helped)

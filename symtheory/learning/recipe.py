@@ -9,7 +9,7 @@ import numpy as np
 
 from symtheory._core.checks import one_of
 from symtheory._core.types import Seed
-from symtheory.estimators import Estimator
+from symtheory.estimators import Estimator, Projected, Relaxed, Soft, Tied
 from symtheory.estimators.estimator import estimator_class, is_tunable
 from symtheory.estimators.kernel_tuning import tuned_with_kernel
 from symtheory.estimators.penalties import as_penalty
@@ -70,6 +70,12 @@ class Recipe:
     def is_equivariant(self) -> bool:
         kind = estimator_class(self.estimator) if isinstance(self.estimator, str) else self.estimator
         return kind.is_equivariant
+
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether it is one of the package's four linear fits."""
+        kind = estimator_class(self.estimator) if isinstance(self.estimator, str) else type(self.estimator)
+        return kind in (Tied, Projected, Soft, Relaxed) and not self.any_kernel
 
     @property
     def uses_folds(self) -> bool:

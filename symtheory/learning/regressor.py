@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import os
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
@@ -134,7 +134,7 @@ class EquivariantRegressor(TableRegressor):
         recipe = Recipe.of(self.estimator, self.ridge, self.rng, self.kernel)
         recipe.require_fit(candidate.constraint, len(data.X))
         gap = self.gap if recipe.uses_folds else given_gap(self.gap) or 0
-        trainer = Trainer(with_gap(replace(data, cv=self.cv), gap, [candidate]), candidate, recipe)
+        trainer = Trainer(with_gap(data.with_folds(cv=self.cv), gap, [candidate]), candidate, recipe)
         fit, self.gap_ = with_unmeasured_outputs(trainer.fit(), trainer), trainer.data.gap
 
         self._map: Fit | None = replace(fit, freedom=None)  # which would keep the data alive

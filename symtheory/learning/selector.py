@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from symtheory._core.backends.blas import in_threads
 from symtheory._core.checks import TooLargeError, one_of
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Seed
@@ -321,16 +322,23 @@ class SymmetrySelector(TableRegressor):
         with progress_line("fits", self.progress) as report:
             found = self._new(proposals(searches, data), given, data)
             self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
-            errors, in_folds = [], {name: list[Candidate]() for name in found}
-            for fold, split in enumerate(folds):
-                proposed = proposals(searches, data.take(split.kept)) if found else {}
+            in_folds = {name: list[Candidate]() for name in found}
+
+            def scored(fold: int) -> list[float]:
+                proposed = proposals(searches, data.take(folds[fold].kept)) if found else {}
                 for name in found:
                     self.found_in_folds_[name].append(proposed.get(name))
                     in_folds[name].append(Candidate.of(proposed.get(name), data, self.fit_intercept))
                 candidates = [*given.values(), *(in_folds[name][-1] for name in found)]
-                for error in validation.errors(fold, candidates, recipes):
-                    errors.append(error)
-                    report(len(errors), len(folds) * len(candidates) * len(recipes))
+                return list(validation.errors(fold, candidates, recipes))
+
+            errors = []
+            with closing(
+                in_threads(scored, len(folds), 1 if found else validation.workers(recipes))
+            ) as by_fold:
+                for of_fold in by_fold:
+                    errors += of_fold
+                    report(len(errors), len(folds) * len(of_fold))
         return Ranking(
             validation, {**given, **found}, in_folds, recipes, np.reshape(errors, (len(folds), -1)).T
         )

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import MAX_ENTRIES, require_entries
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.columns.matching import require_one_order
@@ -167,6 +168,12 @@ class Trainer:
 
         key = inputs.columns, outputs.columns, inputs.units.tobytes(), outputs.units.tobytes(), has_intercept
         return _cached(data.cache, key, arranged)
+
+    @property
+    def typical_inputs(self) -> tuple[Floats, Floats]:
+        """Inputs with weights, perhaps far fewer than the data's, on which two linear fits differ as much."""
+        rows = self._arranged[0].reduced or self._arranged[0]
+        return self.arrangements[0].restore(rows.X), rows.weights
 
     def path(self) -> list[Estimator]:
         """Return the estimators among which the penalties are chosen."""

@@ -1,10 +1,10 @@
 """The order and the units in which columns are fitted. One penalty cannot serve channels of unlike sizes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
 from symtheory.learning.dataset import Dataset

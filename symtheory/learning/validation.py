@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import real_array
-from symtheory._core.types import Floats
+from symtheory._core.types import Floats, Ints
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import mean_square, measured_means
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.ridge import Split
+
+_MANY_ROWS = 500
+_FEWEST_ENTRIES, _SHARED_ENTRIES = 100_000, 2**25
 
 Baseline = Callable[[Floats], Floats]
 """A forecast that needs no fit. It maps rows of X to rows of y, both node by node in the order of X."""
@@ -35,16 +38,32 @@ class Validation:
         by_split = zip(self.splits, self._judges, strict=True)
         return np.array([self.data.weights[held] @ (~np.isnan(Y)).mean(axis=1) for (_, held), Y in by_split])
 
+    def workers(self, recipes: Sequence[Recipe]) -> int:
+        """Return how many splits may be fitted at once. Each copies the data, and other estimators may have a state."""
+        entries = self.data.X.size + self.data.Y.size
+        is_worthwhile = entries >= _FEWEST_ENTRIES and all(recipe.is_least_squares for recipe in recipes)
+        return _SHARED_ENTRIES // entries if is_worthwhile else 1
+
     def errors(
         self, fold: int, candidates: Iterable[Candidate], recipes: Sequence[Recipe]
     ) -> Iterator[float]:
         """Yield the error on the split with this number of each candidate under each recipe."""
         split = self.splits[fold]
-        kept, X = self.data.take(split.kept), self.data.X[split.held]
+        kept, X, few = self.data.take(split.kept), self.data.X[split.held], self._equivalent(split.held)
         for candidate in candidates:
             trainer = Trainer(kept, candidate, recipes[0])
             for recipe in recipes:
-                yield self._error(fold, trainer.using(recipe).fit().predict(X))
+                fit = trainer.using(recipe).fit()
+                if few and fit.is_linear:
+                    yield mean_square(fit.predict(few[0]) - few[1])
+                else:
+                    yield self._error(fold, fit.predict(X))
+
+    def _equivalent(self, rows: Ints) -> tuple[Floats, Floats] | None:
+        """Return far fewer rows on which a linear fit has the same error, if there are such."""
+        if len(rows) < max(_MANY_ROWS, 4 * self.data.shape[0]) or not (found := self.data.row_sums):
+            return None
+        return found[0].equivalent(found[1][rows])
 
     def _error(self, fold: int, predictions: Floats) -> float:
         return mean_square(predictions - self._judges[fold], self.data.weights[self.splits[fold].held])
@@ -52,7 +71,7 @@ class Validation:
     @cached_property
     def _means(self) -> list[Floats]:
         Y, weights = self.data.Y, self.data.weights
-        return [measured_means(Y[kept], weights[kept]) for kept, _ in self.splits]
+        return [measured_means(Y, weights * np.bincount(kept, minlength=len(Y))) for kept, _ in self.splits]
 
     @cached_property
     def of_the_mean(self) -> Floats:

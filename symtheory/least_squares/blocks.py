@@ -151,7 +151,7 @@ def blocks_of(Q: Projection, in_channels: int = 1, out_channels: int = 1) -> lis
 
 def coordinates_of(table: Floats, sides: Sequence[Side]) -> list[Floats]:
     """Return the coordinates of a table's rows on each side, as contiguous arrays."""
-    found = [np.empty((side.shape[0], len(table), *side.shape[1:])) for side in sides]
+    found: list[Floats] = [np.empty((side.shape[0], len(table), *side.shape[1:])) for side in sides]
     for place, rows in _batches(table):
         for side, coordinates in zip(sides, found, strict=True):
             coordinates[:, place] = side.coordinates(rows)

@@ -7,13 +7,14 @@ machinery for complete targets, irreducibles included, serves to find them.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.least_squares.fit import Fit

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.least_squares.blocks import Blocks, EquivariantMap, blocks_of, coordinates_of
 from symtheory.least_squares.ridge import Equations

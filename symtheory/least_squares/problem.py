@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.constraint import Constraint

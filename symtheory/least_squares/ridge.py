@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints
 from symtheory.groups.permutations.action import cells, numbered
 from symtheory.least_squares.blocks import stacked
@@ -39,7 +39,7 @@ class Pieces:
 
     @staticmethod
     def of(splits: Sequence[Split], count: int) -> Pieces:
-        labels = np.zeros(count, dtype=np.intp)
+        labels: Ints = np.zeros(count, dtype=np.intp)
         for kept, held in splits:
             kept_counts, held_counts = np.bincount(kept, minlength=count), np.bincount(held, minlength=count)
             labels = numbered(
@@ -91,7 +91,8 @@ class Equations:
             return None
         factors = np.zeros((count, len(pieces.rows), width, width))
         for index, rows in enumerate(pieces.rows):
-            factor = np.linalg.qr(np.concatenate(self.weighted(weights, rows, rows), axis=2), mode="r")
+            both = np.concatenate(self.weighted(weights, rows, rows), axis=2)
+            factor = np.asarray(np.linalg.qr(both, mode="r"))
             factors[:, index, : factor.shape[1]] = factor
         return factors
 

@@ -36,19 +36,22 @@ def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
 
     What the symmetry cannot fit is noise to it, so that noise is measured by the fit's own residuals.
     """
-    data, constraint, n = problem.training, problem.constraint, len(problem.training.X)
-    residuals, rows = data.Y - fit.predict(data.X), np.arange(n)
+    plain, constraint, n = problem.training.plain, problem.constraint, len(problem.training.X)
+    if plain.compact is not problem.training:
+        problem = Problem(plain.compact, constraint)
+    data, rows = problem.training, np.arange(len(problem.training.X))
+    residuals = (data.Y - fit.predict(data.X)) * (n / len(rows)) ** 0.5
     if constraint.is_unconstrained:
         by_kind = [(1, residuals[None, :, None])]
     else:
         by_kind = [(blocks.units, blocks.outputs.coordinates(residuals)) for blocks in constraint.blocks]
-    by_intercept, by_weights, sizes, poles = _intercept_noise(problem, residuals), 0.0, [], []
+    by_intercept, by_weights, sizes, poles = _intercept_noise(problem, residuals, n), 0.0, [], []
     for (e, left), part, spectrum in zip(by_kind, problem.tied.equations, problem.tied.spectra, strict=True):
         count, _, D, weights = part.inputs.shape
         samples = n - 1 if part.have_intercept else n
         spare_samples = samples - weights / D
         basis = spectrum.basis(part.rows_of(part.inputs, data.weights, rows, rows))
-        overlap = _summed_over_copies(basis.reshape(count, n, D, -1)) * _summed_over_copies(left)
+        overlap = _summed_over_copies(basis.reshape(count, len(rows), D, -1)) * _summed_over_copies(left)
         followed = float(overlap.sum()) / spare_samples
         by_weights += followed
         poles.append(n - samples + (weights - e + 2) / D)
@@ -57,7 +60,7 @@ def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
             by_intercept += float((left**2).sum()) * (1 / spare_samples - 1 / samples)
             followed *= 1 + 1 / n
         sizes.append(followed)
-    bias = ((residuals**2).sum() + by_intercept + by_weights) / n - data.plain.noise.trace()
+    bias = ((residuals**2).sum() + by_intercept + by_weights) / n - plain.noise.trace()
     return RiskEstimate(
         fit, 0.0 if constraint.is_unconstrained else float(bias), [by_intercept, *sizes], [0, *poles]
     )
@@ -91,7 +94,7 @@ def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
         residuals, mean_x = data.Y - fit.predict(data.X), data.centre()[0]
         offset, unabsorbed = residuals.mean(axis=0), mean_x - constraint.absorbed_input(mean_x)
         at_the_mean = variance_at(np.outer(unabsorbed, unabsorbed))
-        intercept_noise = _intercept_noise(problem, residuals - offset)
+        intercept_noise = _intercept_noise(problem, residuals - offset, n)
         offset_noise = residuals.var(axis=0, ddof=1).sum() - intercept_noise
         bias += (offset**2).sum() - offset_noise / n - at_the_mean
         variance += at_the_mean
@@ -99,11 +102,11 @@ def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
     return RiskEstimate(fit, float(bias), [intercept_noise, variance * (n - pole)], [0, pole])
 
 
-def _intercept_noise(problem: Problem, residuals: Floats) -> float:
+def _intercept_noise(problem: Problem, residuals: Floats, n: int) -> float:
     """The residuals' variance in the directions that the intercept may take."""
     if not problem.training.has_intercept:
         return 0.0
-    return float((problem.constraint.absorbed_output(residuals) ** 2).sum()) / (len(residuals) - 1)
+    return float((problem.constraint.absorbed_output(residuals) ** 2).sum()) / (n - 1)
 
 
 def _summed_over_copies(coordinates: Floats) -> Floats:

@@ -10,6 +10,14 @@ _FEWEST_TILE_ROWS = 256
 _WORST_CONDITION = 1e6  # sums of products then keep ten digits
 
 
+def with_moments(mean: Floats, spread: Floats) -> Floats:
+    """Return rows, one more than `spread` has, with this mean and the covariance spreadᵀ spread."""
+    root = math.sqrt(len(spread) + 1)
+    # Reflecting an empty first row onto the constants gives the rows the mean 0, and keeps their products.
+    pull = spread.sum(axis=0) / (root - 1)
+    return np.asarray((root * np.vstack([pull, spread]) - pull) + mean)
+
+
 class RowSums:
     """The sums of products of [1 X Y] over tiles of consecutive rows. Each is taken when it is first needed.
 
@@ -28,14 +36,9 @@ class RowSums:
         """Return d + 2 rows on which every affine map has the same mean squared error at each output as on these."""
         d = self._X.shape[1]
         triangle, rest = self._by_cholesky(rows) or self._by_householder(rows)
-        mean, spread = triangle[0, 1:] / triangle[0, 0], np.zeros((d + 2, triangle.shape[1] - 1))
-        spread[1:-1], spread[-1, d:] = triangle[1:, 1:], np.sqrt(rest)
-        # Reflecting the empty first row onto the constants gives the rows the mean 0, and keeps their products.
-        root = math.sqrt(d + 2)
-        pull = spread.sum(axis=0) / (root - 1)
-        spread[0] = pull
-        spread -= pull / root
-        table = spread * (root / abs(triangle[0, 0])) + mean + self._origin
+        residuals = np.append(np.zeros(d), np.sqrt(rest))
+        spread = np.vstack([triangle[1:, 1:], residuals]) / triangle[0, 0]
+        table = with_moments(self._origin + triangle[0, 1:] / triangle[0, 0], spread)
         return table[:, :d], table[:, d:]
 
     def _table(self, rows: Ints | slice) -> Floats:
@@ -52,7 +55,7 @@ class RowSums:
     def _by_cholesky(self, rows: Ints) -> tuple[Floats, Floats] | None:
         """Return the rows of [1 X] in the R factor and each output's squared residual, unless they would be inexact."""
         is_whole = np.bincount(rows // self._tile) == self._tile
-        is_whole &= len(np.unique(rows)) == len(rows)
+        is_whole &= np.bincount(rows).max() == 1
         products, squares = self._sums(rows[~is_whole[rows // self._tile]])
         for tile in np.flatnonzero(is_whole).tolist():
             if tile not in self._tiles:

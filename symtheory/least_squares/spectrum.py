@@ -73,7 +73,7 @@ class Spectrum:
 
 def gains(singular: Floats, ridge: float | Floats) -> Floats:
     """σ / (σ² + λ), and 0 for σ = 0."""
-    return np.asarray(singular / np.where(singular > 0, singular**2 + ridge, 1))
+    return np.asarray(singular / (np.where(singular > 0, singular**2, 1) + ridge))
 
 
 def path_errors(Z: Floats, B: Floats, singular: Floats, targets: Floats, ridges: Floats) -> Floats:
@@ -89,8 +89,8 @@ def path_errors(Z: Floats, B: Floats, singular: Floats, targets: Floats, ridges:
     origin = np.where(is_closer[:, None], unpenalised, 0)
     steps = gains(singular[:, None], ridges[:, None]) - origin[:, None]
     quadratic = (Z.mT @ Z) * (targets @ targets.mT)
-    linear = (Z * (residuals @ targets.mT)).sum(axis=1)
-    changes = ((steps @ quadratic - 2 * linear[:, None]) * steps).sum(axis=(0, 2))
+    linear = np.einsum("cir,cir->cr", Z, residuals @ targets.mT)
+    changes = np.einsum("cpr,cpr->p", steps @ quadratic - 2 * linear[:, None], steps)
     return np.asarray(_squares(residuals).sum() + changes)
 
 

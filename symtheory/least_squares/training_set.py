@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints
 from symtheory.groups.permutations.action import joined
 from symtheory.least_squares.ridge import Equations, Pieces, Regressions, Split
+from symtheory.least_squares.row_sums import with_moments
 from symtheory.least_squares.spectrum import gains
 
 Linear = Callable[[Floats], Floats]
@@ -87,8 +88,8 @@ class TrainingSet:
             return np.zeros(self.X.shape[1]), np.zeros(self.Y.shape[1])
         if isinstance(rows, slice) and self.reduced:
             return self.reduced.centre()
-        shares = np.zeros(len(self.X))
-        np.add.at(shares, rows, self.weights[rows] / self.weights[rows].sum())
+        counts = np.bincount(np.arange(len(self.X))[rows], minlength=len(self.X))
+        shares = self.weights * counts / (self.weights @ counts)
         return shares @ self.X, shares @ self.Y
 
     def intercept(self, linear: Linear, rows: Ints | slice = slice(None)) -> Floats:
@@ -128,6 +129,23 @@ class PlainFit:
     def noise(self) -> Floats:
         """The unbiased estimate of the noise's covariance."""
         return self.residuals.T @ self.residuals / self.spare_samples
+
+    @cached_property
+    def compact(self) -> TrainingSet:
+        """For rows of equal weight: fewer, if that pays, with the same means of all products, the outputs' too."""
+        data, (n, d) = self.training, self.X.shape
+        if not (data.has_intercept and data.reduced) or n < _WORTH_REDUCING * (d + data.Y.shape[1]):
+            return data
+        spectrum, total = data.free.spectra[0], data.weights.sum()
+        explained = (
+            np.hstack([(spectrum.directions[0] * spectrum.singular).T, spectrum.targets[0]]) / total**0.5
+        )
+        noise = self.noise * (self.spare_samples / n)
+        units = np.sqrt(noise.diagonal())
+        values, vectors = np.linalg.eigh(noise / np.maximum(np.outer(units, units), np.finfo(float).tiny))
+        unexplained = np.pad(np.sqrt(values.clip(0))[:, None] * vectors.T * units, ((0, 0), (d, 0)))
+        table = with_moments(np.concatenate(data.centre()), np.vstack([explained, unexplained]))
+        return TrainingSet(table[:, :d], table[:, d:], np.full(len(table), total / len(table)), (), True)
 
     @cached_property
     def inverse_gram(self) -> Floats:

@@ -1,11 +1,11 @@
 """What a worker does with a chunk: draw its trials, score them and summarise the scores."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 
 import numpy as np
 
 from symtheory._core.backends import Backend, get_backend
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Array
 from symtheory.least_squares.stacks import Samples
 from symtheory.montecarlo.plan import Chunk

@@ -8,8 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any
+
+from symtheory._core.caching import cached_property
 
 Rational = int | Fraction
 Terms = Iterable[tuple[Fraction, Rational]]

@@ -5,11 +5,12 @@ from __future__ import annotations
 import reprlib
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, cast
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, real_array, require_degree, whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Scalar, Sparse

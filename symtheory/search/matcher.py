@@ -1,12 +1,12 @@
 """Permutations that nearly carry one array of weights onto another."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints
 
 # 4 (noise / spread)², for a noise of 9%, 17% and 35% of the weights' spread.

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group, symmetric, trivial, young
 from symtheory.groups.permutations.action import Action, Move, cells

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints
 from symtheory.graphs.automorphisms.automorphism_group import automorphisms
 from symtheory.groups import Group, young

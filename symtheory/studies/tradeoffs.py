@@ -6,11 +6,11 @@ import math
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import for_each_n, sample_sizes
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints

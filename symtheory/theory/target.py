@@ -2,11 +2,11 @@
 
 import math
 from collections import Counter
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Scalar, Sparse
 from symtheory.groups import Group

@@ -6,15 +6,17 @@ does nothing else holds the process's from the first worker's start to the last 
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from symtheory._core.types import Floats
+
+T = TypeVar("T")
 
 
 @cache
@@ -56,6 +58,24 @@ _PROCESS_LIMIT = _ProcessLimit()
 def one_blas_thread() -> Iterator[None]:
     with _PROCESS_LIMIT, _libraries().limit(limits=1):
         yield
+
+
+def in_threads(work: Callable[[int], T], count: int, most: int) -> Generator[T, None, None]:
+    """Yield work(0), work(1), ... from at most so many threads, which take the place of those that BLAS may use.
+
+    Matrices of a few hundred rows gain little from BLAS's own threads.
+    """
+    workers = min(count, most, max((library["num_threads"] for library in _libraries().info()), default=1))
+    if workers < 2:
+        yield from map(work, range(count))
+        return
+
+    def alone(index: int) -> T:
+        with one_blas_thread():
+            return work(index)
+
+    with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
+        yield from pool.map(alone, range(count))
 
 
 def product(A: Floats, B: Floats) -> Floats:

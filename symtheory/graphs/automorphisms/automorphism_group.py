@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Array, Ints, Sparse
 from symtheory.graphs.automorphisms.coloured import ColouredGraph
 from symtheory.graphs.automorphisms.connected import component_symmetries

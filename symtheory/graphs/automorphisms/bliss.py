@@ -2,10 +2,10 @@
 
 import sys
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import MAX_ENTRIES, require_entries
 from symtheory._core.types import Array, Ints
 from symtheory.graphs.automorphisms.coloured import ColouredGraph

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Ints, Mask, Sparse
 from symtheory.graphs.automorphisms.equal_weights import weight_classes
 from symtheory.graphs.graph import Graph

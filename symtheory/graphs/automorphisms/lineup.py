@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Ints, Mask
 from symtheory.groups.permutations.action import Move, inverse, joined
 from symtheory.groups.permutations.structures.shuffles import factorial_product

@@ -1,11 +1,11 @@
 """Find clusters: spectral clustering, and a refinement that lowers the coarsening error."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.graphs.coarsening.k_means import k_means

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import one_of, require_entries, whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Seed

@@ -4,13 +4,13 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, whole_number
 from symtheory._core.types import Array, Floats, Sparse
 from symtheory.groups.compact_group import TYPED_DEFECT, CompactGroup, orthogonality_defect

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints, Sparse

@@ -4,13 +4,13 @@ import reprlib
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_degree
 from symtheory._core.types import Floats, Sparse
 from symtheory.groups.compact_group import CompactGroup, Element, Precision

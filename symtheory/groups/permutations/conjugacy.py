@@ -5,12 +5,13 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Ints
 from symtheory.groups.compact_group import Element

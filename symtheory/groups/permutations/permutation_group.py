@@ -6,12 +6,12 @@ import copy
 import reprlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import is_instance, require_degree, require_entries, whole_number
 from symtheory._core.types import Floats, Ints, Seed, Sparse
 from symtheory.columns.names import as_names

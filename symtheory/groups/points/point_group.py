@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats
 from symtheory.groups.compact.matrix_group import MatrixGroup
 from symtheory.groups.compact_group import LARGEST_LISTED, CompactGroup

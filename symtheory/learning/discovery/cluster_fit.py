@@ -7,10 +7,10 @@ a node's deviation from the mean output is one shared multiple of its deviation 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.discovery.node_data import NodeData

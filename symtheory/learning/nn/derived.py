@@ -3,11 +3,11 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.compact_group import Element
 from symtheory.groups.permutations.permutation_group import permutation_matrix

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Array, Floats, Ints
 from symtheory.groups.finite import FiniteGroup
 from symtheory.groups.permutations.conjugacy import ConjugacyClasses, conjugacy_classes, lettered

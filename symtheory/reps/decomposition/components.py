@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats, Sparse
 from symtheory.reps.matrices import is_dense

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Sparse
 from symtheory.groups.compact_group import CompactGroup

@@ -7,12 +7,13 @@ multiplicities are exact integers. Bases are written out only when someone asks 
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.compact.products import ProductGroup

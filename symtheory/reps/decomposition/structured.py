@@ -145,7 +145,7 @@ def _models(action: Action) -> Ints:
     """Return for each point its counterpart in the first orbit that the generators move alike."""
     models, orbit, sizes = np.arange(action.degree), action.orbit_labels, action.orbit_sizes
     is_waiting = (sizes > 1) & (np.bincount(sizes)[sizes] > sizes)
-    generators = action.dense() if is_waiting.any() else []
+    generators = list(action.dense()) if is_waiting.any() else []
     while is_waiting.any():
         # Any point of an orbit of this size may be the root's counterpart. All are carried along with it.
         root = int(is_waiting.argmax())

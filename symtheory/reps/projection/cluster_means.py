@@ -1,10 +1,9 @@
 """All permutations within large clusters: the orbitals are blocks, so whole rows are added and copied."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.projection.method import Device, Kernel, finite
 from symtheory.reps.projection.orbital_means import Orbitals

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.decomposition.components import (
     Component,

@@ -5,12 +5,13 @@ Channels are the case in which the right factor has no symmetry.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.decomposition.components import (
     Component,

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.reps.decomposition.alike import Alike

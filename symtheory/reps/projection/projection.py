@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from symtheory._core.backends import Backend, backend_of
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import MAX_DEGREE, TooLargeError, is_instance, real_array, require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.columns.frames import labels_of, values_of

@@ -1,11 +1,11 @@
 """No symmetry: every map is equivariant."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Array, Sparse
 from symtheory.reps.decomposition.components import Component, SharedComponent
 from symtheory.reps.projection.method import BasisMaps, Device, Kernel, Method, batches, sympified

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import MAX_DEGREE, whole_number
 from symtheory._core.types import Sparse
 from symtheory.columns.layout import Layout, concatenated, has_names

@@ -1,9 +1,8 @@
 """Extend (signed) permutations of the generators to the whole group, or prove that they cannot be."""
 
-from functools import cached_property
-
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, inverse

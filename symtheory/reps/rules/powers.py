@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, require_entries, whole_number
 from symtheory._core.types import Sparse
 from symtheory.groups.compact_group import CompactGroup, Element

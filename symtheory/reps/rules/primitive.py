@@ -1,11 +1,11 @@
 """Rules that are not built from others: given images, signs, harmonics, and blocks of the defining matrices."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, whole_number
 from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.columns.layout import Layout, concatenated

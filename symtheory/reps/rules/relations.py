@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import heapq
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group

@@ -1,11 +1,11 @@
 """A representation on a subgroup. The subgroup comes as a rule whose matrices lie in the group."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Sparse
 from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.compact_group import TYPED_DEFECT, CompactGroup, Element

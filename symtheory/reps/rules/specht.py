@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeGuard
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import whole_number
 from symtheory._core.types import Ints, Sparse
 from symtheory.groups.permutations.conjugacy import Shape, without_strips

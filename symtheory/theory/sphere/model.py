@@ -6,11 +6,11 @@ import math
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
 from symtheory.columns.alignment import Layouts

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group

@@ -7,13 +7,14 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from functools import cache, reduce
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Floats, Ints, Sparse
 

@@ -10,10 +10,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import MAX_ENTRIES, TooLargeError
 from symtheory._core.types import Ints
 from symtheory.groups.permutations.action import Action, inverse

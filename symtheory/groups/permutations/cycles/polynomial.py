@@ -6,8 +6,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from operator import mul
+
+from symtheory._core.caching import cached_property
 
 # A monomial is one integer, so that a product of two is their sum. Its lowest bits hold its weight, and the k-th
 # field above them the exponent of a_k. No group has 2²⁴ nodes.

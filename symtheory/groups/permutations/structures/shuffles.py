@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_digits
 from symtheory._core.types import Ints
 from symtheory.groups.permutations.action import cells, is_odd

@@ -8,10 +8,10 @@ import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_digits
 from symtheory._core.types import Ints
 from symtheory.groups.permutations.action import Action, cells, numbered

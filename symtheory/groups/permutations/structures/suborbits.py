@@ -7,11 +7,11 @@ carried along a Schreier tree until its first point is the root of its orbit, an
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Ints
 from symtheory.groups.permutations.action import Action

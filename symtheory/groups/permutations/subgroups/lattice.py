@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError
 from symtheory._core.display import html_table
 from symtheory._core.types import Array, Ints, Mask

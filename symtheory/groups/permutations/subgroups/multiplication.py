@@ -1,10 +1,10 @@
 """A small group as its multiplication table. A subgroup is a sorted array of element numbers."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Ints, Mask
 from symtheory.groups.permutations.action import (
