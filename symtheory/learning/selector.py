@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -324,21 +324,19 @@ class SymmetrySelector(TableRegressor):
             self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
             in_folds = {name: list[Candidate]() for name in found}
 
-            def scored(fold: int) -> list[float]:
+            def scored(fold: int) -> Iterator[float]:
                 proposed = proposals(searches, data.take(folds[fold].kept)) if found else {}
                 for name in found:
                     self.found_in_folds_[name].append(proposed.get(name))
                     in_folds[name].append(Candidate.of(proposed.get(name), data, self.fit_intercept))
                 candidates = [*given.values(), *(in_folds[name][-1] for name in found)]
-                return list(validation.errors(fold, candidates, recipes))
+                return validation.errors(fold, candidates, recipes)
 
-            errors = []
-            with closing(
-                in_threads(scored, len(folds), 1 if found else validation.workers(recipes))
-            ) as by_fold:
-                for of_fold in by_fold:
-                    errors += of_fold
-                    report(len(errors), len(folds) * len(of_fold))
+            errors, workers = [], 1 if found else validation.workers(recipes)
+            with closing(in_threads(scored, len(folds), workers)) as each_error:
+                for error in each_error:
+                    errors.append(error)
+                    report(len(errors), len(folds) * (len(given) + len(found)) * len(recipes))
         return Ranking(
             validation, {**given, **found}, in_folds, recipes, np.reshape(errors, (len(folds), -1)).T
         )

@@ -127,6 +127,17 @@ def test_the_normal_numbers_are_normal_into_the_tails():
     assert abs(np.mean(x[:, 1:] * x[:, :-1])) < 4 / x.size**0.5
 
 
+def test_the_chi_squares_have_their_law():
+    rng, shares = (
+        CPU.generator(np.random.SeedSequence(0)),
+        np.array([0, 1e-4, 1e-3, *np.arange(1, 50) / 50, 0.999, 1]),
+    )
+    freedoms = np.array([2, 3, 7, 20, 1000])
+    for freedom, draws in zip(freedoms, rng.chisquare(freedoms[:, None], (5, 10**6)), strict=True):
+        counts = np.histogram(draws, stats.chi2.ppf(shares, freedom))[0]
+        assert stats.chisquare(counts, 10**6 * np.diff(shares)).pvalue > 1e-5
+
+
 def test_a_lone_last_trial_joins_the_chunk_before():
     result = st.simulate(MODEL, GROUP, 20, trials=CPU.chunk_trials + 1, sampler="wishart", rng=0)
     plan = Plan(CPU, {20: 1}, symmetries=1, limit=CPU.chunk_trials)

@@ -6,10 +6,11 @@ does nothing else holds the process's from the first worker's start to the last 
 """
 
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -60,22 +61,23 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def in_threads(work: Callable[[int], T], count: int, most: int) -> Generator[T, None, None]:
-    """Yield work(0), work(1), ... from at most so many threads, which take the place of those that BLAS may use.
+def in_threads(work: Callable[[int], Iterable[T]], count: int, most: int) -> Generator[T, None, None]:
+    """Yield from work(0), work(1), ... on at most so many threads, in the place of those that BLAS may use.
 
     Matrices of a few hundred rows gain little from BLAS's own threads.
     """
     workers = min(count, most, max((library["num_threads"] for library in _libraries().info()), default=1))
     if workers < 2:
-        yield from map(work, range(count))
+        yield from chain.from_iterable(map(work, range(count)))
         return
 
-    def alone(index: int) -> T:
+    def alone(index: int) -> list[T]:
         with one_blas_thread():
-            return work(index)
+            return list(work(index))
 
     with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
-        yield from pool.map(alone, range(count))
+        for found in pool.map(alone, range(count)):
+            yield from found
 
 
 def product(A: Floats, B: Floats) -> Floats:

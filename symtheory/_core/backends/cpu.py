@@ -25,7 +25,7 @@ class Cpu(Backend):
     is_host = True
     batch_entries = 1 << 19
     chunk_entries = 1 << 22
-    chunk_trials = 1 << 15
+    chunk_trials = 1 << 17
     memory = 1 << 30
 
     def host(self, array: Array) -> Floats:

@@ -1,4 +1,4 @@
-"""Normal numbers by the ziggurat method of Marsaglia and Tsang (2000), on whole arrays.
+"""Normal and χ² numbers by the two methods of Marsaglia and Tsang (2000), on whole arrays.
 
 Drawing normals is most of a trial's cost. NumPy uses the same exact method one number at a time, and
 takes longer, since the branch for the sign cannot be predicted.
@@ -36,6 +36,27 @@ class Generator(np.random.Generator):
             places = np.concatenate(doubtful)
             flat[places] = self._settled(flat[places], np.concatenate(their_layers))
         return normals
+
+    def chisquare(self, df: Any, size: Any = None) -> Any:
+        """Take 2 d (1 + x / √(9d))³ for a normal x and d = df/2 − 1/3, and reject a few to make its law exact."""
+        if size is None or np.min(df) < 2:
+            return super().chisquare(df, size)
+        d, x, u = np.divide(df, 2) - 1 / 3, self.standard_normal(size), self.random(size)
+        v = x * (9 * d) ** -0.5
+        v += 1
+        v *= v * v
+        x *= x
+        # The chance to be kept is over 1 − x⁴ / (54 d) as long as x² < 9d/4, so few draws need the logarithm.
+        bound = x * np.maximum(1 / (54 * d), (4 / (9 * d)) ** 2)
+        bound *= x
+        bound += u
+        doubtful = np.flatnonzero(bound >= 1)
+        own_d = np.broadcast_to(d, v.shape)[np.unravel_index(doubtful, v.shape)]
+        own_v = np.maximum(v.take(doubtful), 1e-300)
+        is_rejected = u.take(doubtful) >= np.exp(x.take(doubtful) / 2 + own_d * (1 - own_v + np.log(own_v)))
+        v *= 2 * d
+        v.put(doubtful[is_rejected], super().chisquare(2 * own_d[is_rejected] + 2 / 3))
+        return v
 
     def _settled(self, x: Floats, layers: Any) -> Floats:
         """Finish the draws beyond the layer above: keep those under the curve, and draw the others afresh."""
