@@ -25,10 +25,12 @@ def groups() -> dict[str, tuple[Callable[[], st.Group], int]]:
     ring, grid, tree = map(
         shuffled, (nx.cycle_graph(2000), nx.grid_2d_graph(40, 50), nx.barabasi_albert_graph(2000, 1, seed=0))
     )
+    torus = shuffled(nx.grid_2d_graph(45, 45, periodic=True))
     return {
         "grid(45, 45)": (lambda: st.grid_shifts(45, 45), 10),
         "D2000": (lambda: st.dihedral(2000), 10),
         "a shuffled ring's automorphisms": (lambda: st.automorphisms(ring), 10),
+        "a shuffled 45 x 45 torus's automorphisms": (lambda: st.automorphisms(torus), 2),
         "S45 wr S45": (lambda: st.group("S45 wr S45"), 5),
         "C40 wr D50": (lambda: st.group("C40 wr D50"), 5),
         "a shuffled 40 x 50 grid's automorphisms": (lambda: st.automorphisms(grid), 2),

@@ -34,7 +34,7 @@ from symtheory.learning.regressor import EquivariantRegressor
 from symtheory.learning.scikit import TableRegressor
 from symtheory.learning.searches import Found, Search, proposals, run_search
 from symtheory.learning.selection import LAST_VALUE, MEAN, Selection
-from symtheory.learning.trainer import Candidate, candidates_of
+from symtheory.learning.trainer import Candidate, candidates_of, fits_at_once
 from symtheory.learning.validation import Baseline, Validation
 from symtheory.least_squares.ridge import Split
 from symtheory.reps import Symmetry, as_projection
@@ -332,7 +332,7 @@ class SymmetrySelector(TableRegressor):
                 candidates = [*given.values(), *(in_folds[name][-1] for name in found)]
                 return validation.errors(fold, candidates, recipes)
 
-            errors, workers = [], 1 if found else validation.workers(recipes)
+            errors, workers = [], 1 if found else fits_at_once(len(data.X), data, recipes)
             with closing(in_threads(scored, len(folds), workers)) as each_error:
                 for error in each_error:
                     errors.append(error)

@@ -34,6 +34,7 @@ from symtheory.reps.binding import Binding, bind
 T = TypeVar("T")
 
 _FOLDS = 5  # that choose the penalties
+_FEWEST_ENTRIES, _SHARED_ENTRIES = 50_000, 2**25
 _INTERCEPTS: dict[Any, Intercept] = {True: "invariant", False: "none", "free": "free"}
 
 
@@ -59,6 +60,13 @@ class Candidate:
         if self.constraint.is_unconstrained or other.constraint.is_unconstrained:
             return self.constraint.is_unconstrained and other.constraint.is_unconstrained
         return self.binding.columns == other.binding.columns and self.binding.Q == other.binding.Q
+
+
+def fits_at_once(rows: int, data: Dataset, recipes: Sequence[Recipe]) -> int:
+    """Return how many fits may run side by side. Each copies its rows, and other estimators may have a state."""
+    entries = rows * sum(data.shape)
+    is_worthwhile = entries >= _FEWEST_ENTRIES and all(recipe.is_least_squares for recipe in recipes)
+    return _SHARED_ENTRIES // entries if is_worthwhile else 1
 
 
 def candidates_of(

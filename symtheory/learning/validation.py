@@ -15,7 +15,6 @@ from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.ridge import Split
 
 _MANY_ROWS = 500
-_FEWEST_ENTRIES, _SHARED_ENTRIES = 100_000, 2**25
 
 Baseline = Callable[[Floats], Floats]
 """A forecast that needs no fit. It maps rows of X to rows of y, both node by node in the order of X."""
@@ -37,12 +36,6 @@ class Validation:
         """The weight of each split's measured targets, in rows."""
         by_split = zip(self.splits, self._judges, strict=True)
         return np.array([self.data.weights[held] @ (~np.isnan(Y)).mean(axis=1) for (_, held), Y in by_split])
-
-    def workers(self, recipes: Sequence[Recipe]) -> int:
-        """Return how many splits may be fitted at once. Each copies the data, and other estimators may have a state."""
-        entries = self.data.X.size + self.data.Y.size
-        is_worthwhile = entries >= _FEWEST_ENTRIES and all(recipe.is_least_squares for recipe in recipes)
-        return _SHARED_ENTRIES // entries if is_worthwhile else 1
 
     def errors(
         self, fold: int, candidates: Iterable[Candidate], recipes: Sequence[Recipe]

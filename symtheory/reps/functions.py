@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from symtheory._core.checks import real_array, whole_number
+from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Seed
 from symtheory.columns.frames import values_of
 from symtheory.columns.layout import Layout
@@ -101,7 +102,7 @@ def equivariance_error(
         chosen = [*Q.group.generating_elements[:elements], *drawn]
     if not callable(f):
         rest = float(np.linalg.norm(Q.complement(W), 2))
-        worst = max(float(np.linalg.norm(phi.T @ W @ psi - W, 2)) for phi, psi in _matrices(Q, chosen))
+        worst = _largest_norm(phi.T @ W @ psi - W for phi, psi in _matrices(Q, chosen))
         return (
             EquivarianceError(worst, worst)
             if is_listed
@@ -115,6 +116,24 @@ def equivariance_error(
     return EquivarianceError(
         max(float((np.linalg.norm(gap, axis=1) / lengths).max()) for gap in gaps), math.inf
     )
+
+
+def _largest_norm(maps: Iterable[Floats]) -> float:
+    """Return the largest spectral norm. Cholesky's method tells far sooner than the norm whether a map can beat it."""
+    largest = 0.0
+    for A in maps:
+        if np.linalg.norm(A) > largest and not (largest and _is_contraction(A / largest)):
+            largest = max(largest, float(np.linalg.norm(A, 2)))
+    return largest
+
+
+def _is_contraction(A: Floats) -> bool:
+    gram = A.T @ A if len(A) > A.shape[1] else A @ A.T
+    try:
+        np.linalg.cholesky(np.eye(len(gram)) * (1 + ROUNDING) - gram)
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def evaluate(f: Function, X: Floats, Q: Projection, name: str = "f") -> Floats:

@@ -41,6 +41,14 @@ GROUPS = {
     "twisted shifts": lambda: st.Group([[(i + step) % 24 for i in range(24)] for step in (12, 8, 18, 3)]),
     "quaternions": lambda: st.wreath_product(twice(st.group(QUATERNIONS)), st.cyclic(3)),
     "two rings alike": lambda: shuffled(twice(st.dihedral(10), extra=[0])),
+    "torus": lambda: symmetries(nx.grid_2d_graph(6, 6, periodic=True)),
+    "oblong torus": lambda: symmetries(nx.grid_2d_graph(8, 6, periodic=True)),
+    "prism": lambda: symmetries(nx.circular_ladder_graph(14)),
+    "circulant": lambda: symmetries(nx.circulant_graph(26, [1, 5])),
+    "multiples of residues": lambda: st.Group([[(a * i + 1) % 31 for i in range(31)] for a in (1, 5)]),
+    "shears": lambda: st.Group(
+        [[*range(2, 16), 0, 1], [i ^ 1 for i in range(16)], [(i + 8 * (i % 2)) % 16 for i in range(16)]]
+    ),
     "rectangle": lambda: symmetries(nx.grid_2d_graph(5, 7)),
     "square": lambda: symmetries(nx.grid_2d_graph(5, 5)),
     "scale-free tree": lambda: symmetries(nx.barabasi_albert_graph(120, 1, seed=0)),
@@ -102,6 +110,11 @@ def test_a_grid_is_found_from_any_generators(seed):
     for g in map(np.array, generators):
         shift = np.subtract(np.unravel_index((points == g[points.flat[0]]).argmax(), points.shape), 0)
         assert np.array_equal(g[points], np.roll(points, -shift, range(points.ndim)))
+
+
+@pytest.mark.parametrize("shape", [(500,), (30, 30), (2, 300), (9, 40), (10, 10, 10), (6, 7, 8)])
+def test_the_shifts_are_found_among_a_lattices_automorphisms(shape):
+    assert grid_of(symmetries(nx.grid_graph(shape, periodic=True))._action).points.size == np.prod(shape)
 
 
 def test_labels_do_not_depend_on_how_the_group_was_built():

@@ -1,12 +1,19 @@
 """What a backend provides, with defaults in the calls that NumPy and CuPy share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
+from symtheory._core.tolerances import RANK
 from symtheory._core.types import Array, Floats, Sparse
+
+# Both are relative to a Gram matrix's trace. Their product bounds the share of the error that is left after
+# each use of the shifted inverse, so three uses leave 1e-12.
+_SHIFT = 1e-12
+_WORST_CONDITION = 1e8
 
 
 class BackendError(ValueError):
@@ -50,9 +57,35 @@ class Backend(ABC):
     def solve_upper(self, upper: Array, right: Array) -> Array:
         """upper⁻¹ right, for a stack of upper triangular matrices. It may overwrite `right`."""
 
-    @abstractmethod
     def minimum_norm(self, X: Array, Y: Array) -> Array:
-        """X⁺ Y, for a stack of matrices of any rank."""
+        """X⁺ Y for a stack of any rank: an approximate pseudo-inverse, whose error iterative refinement undoes."""
+        P = self._by_cholesky(X) if X.shape[1] >= X.shape[2] else self._by_cholesky(X.mT).mT
+        W = P @ Y
+        for _ in range(2):
+            W += P @ (Y - X @ W)
+        return W
+
+    def _by_cholesky(self, A: Array) -> Array:
+        """Return about A⁺ for a stack of tall matrices. A shift keeps the factorisation from failing."""
+        xp, gram = self.xp, A.mT @ A
+        identity = xp.zeros_like(gram) + xp.eye(A.shape[2])
+        trace = gram.trace(axis1=1, axis2=2)
+        trace = xp.where(trace > 0, trace, 1.0)
+        inverse = self.solve_positive(gram + _SHIFT * trace[:, None, None] * identity, identity)
+        is_sure = trace * inverse.trace(axis1=1, axis2=2) <= _WORST_CONDITION
+        return self._mended(inverse @ A.mT, A, is_sure, self._at_any_rank)
+
+    def _at_any_rank(self, A: Array) -> Array:
+        return self._by_lapack(A)
+
+    def _by_lapack(self, A: Array) -> Array:
+        return self.array(np.linalg.pinv(self.host(A), RANK))
+
+    def _mended(self, P: Array, A: Array, is_sure: Array, invert: Callable[[Array], Array]) -> Array:
+        doubtful = self.array(np.flatnonzero(~self.host(is_sure).astype(bool)))
+        if len(doubtful):
+            P[doubtful] = invert(A[doubtful])
+        return P
 
     def require_memory(self, size: int) -> None:  # noqa: B027
         """Refuse to start work that needs more bytes than a device has free."""

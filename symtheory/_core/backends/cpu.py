@@ -14,7 +14,6 @@ import numpy as np
 from symtheory._core.backends import ziggurat
 from symtheory._core.backends.backend import Backend
 from symtheory._core.backends.blas import one_blas_thread
-from symtheory._core.tolerances import RANK
 from symtheory._core.types import Array, Floats, Sparse
 
 _LEAF = 24  # triangles up to this size are inverted whole
@@ -78,9 +77,6 @@ class Cpu(Backend):
         _substitute(lower, solution, is_lower=True)
         _substitute(lower.mT, solution, is_lower=False)
         return solution
-
-    def minimum_norm(self, X: Array, Y: Array) -> Array:
-        return np.linalg.pinv(X, RANK) @ Y
 
     def solve_upper(self, upper: Array, right: Array) -> Array:
         if not _trials_adjacent(upper):

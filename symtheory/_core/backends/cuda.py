@@ -5,7 +5,7 @@ the matrices of a stack, and its `lstsq` takes no stack at all. Least squares st
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,11 +20,7 @@ _OLDEST_CUPY = (14, 1)
 WIDEST_PRODUCT = 1_048_560
 """Past this many dense columns, cuSPARSE silently fills a product with zeros."""
 
-# Both are relative to a Gram matrix's trace. Their product bounds the share of the error that is left after
-# each use of an approximate pseudo-inverse, as does `_WORST_OVERLAP`, so three uses leave 1e-12.
-_SHIFT = 1e-12
-_WORST_CONDITION = 1e8
-_WORST_OVERLAP = 1e-4
+_WORST_OVERLAP = 1e-4  # it bounds the share of the error that each step of refinement leaves
 
 
 class Cuda(Backend):
@@ -86,25 +82,7 @@ class Cuda(Backend):
     def column_products(self, left: Array, right: Array) -> Array:
         return self.xp.ones(len(left)) @ (left * right)  # CuPy's sum is slow down a few long columns
 
-    def minimum_norm(self, X: Array, Y: Array) -> Array:
-        """Take an approximate pseudo-inverse, and undo its error by iterative refinement."""
-        P = self._by_cholesky(X) if X.shape[1] >= X.shape[2] else self._by_cholesky(X.mT).mT
-        W = P @ Y
-        for _ in range(2):
-            W += P @ (Y - X @ W)
-        return W
-
-    def _by_cholesky(self, A: Array) -> Array:
-        """Return about A⁺ for a stack of tall matrices. A shift keeps the factorisation from failing."""
-        xp, gram = self.xp, A.mT @ A
-        identity = xp.zeros_like(gram) + xp.eye(A.shape[2])
-        trace = gram.trace(axis1=1, axis2=2)
-        trace = xp.where(trace > 0, trace, 1.0)
-        inverse = self.solve_positive(gram + _SHIFT * trace[:, None, None] * identity, identity)
-        is_sure = trace * inverse.trace(axis1=1, axis2=2) <= _WORST_CONDITION
-        return self._mended(inverse @ A.mT, A, is_sure, self._by_eigenvectors)
-
-    def _by_eigenvectors(self, A: Array) -> Array:
+    def _at_any_rank(self, A: Array) -> Array:
         """Return about A⁺ at any rank. The result checks itself, so an iteration may fail to converge."""
         xp = self.xp
         with self._extras.errstate(linalg="ignore"):
@@ -119,15 +97,6 @@ class Cuda(Backend):
         P -= null @ (null.mT @ P)
         overlap = xp.abs(U.mT @ U - xp.eye(A.shape[2]) * is_kept).sum(axis=1).max(axis=1)
         return self._mended(P, A, overlap <= _WORST_OVERLAP, self._by_lapack)
-
-    def _by_lapack(self, A: Array) -> Array:
-        return self.array(np.linalg.pinv(self.host(A), RANK))
-
-    def _mended(self, P: Array, A: Array, is_sure: Array, invert: Callable[[Array], Array]) -> Array:
-        doubtful = self.array(np.flatnonzero(~self.host(is_sure).astype(bool)))
-        if len(doubtful):
-            P[doubtful] = invert(A[doubtful])
-        return P
 
     def solve_upper(self, upper: Array, right: Array) -> Array:
         return self._extras.scipy.linalg.solve_triangular(upper, right, lower=False)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from symtheory._core.backends.blas import in_threads
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.curves.pairs import Fold
 from symtheory.learning.missing import mean_square
@@ -35,18 +36,19 @@ def risk_and_variance(first: Floats, second: Floats) -> tuple[float, float]:
     return mean_square(np.hypot(first, second)) / 2, mean_square(first - second) / 2
 
 
-def measured(errors: Predictor, folds: list[Fold], n: int, *, is_dependent: bool) -> FoldRisks:
-    by_fold, overlaps = [], False
-    for fold in folds:
-        found = []
+def measured(errors: Predictor, folds: list[Fold], n: int, workers: int, *, is_dependent: bool) -> FoldRisks:
+    def on_fold(index: int) -> Iterator[tuple[Floats, bool]]:
+        fold, found, overlaps = folds[index], [], False
         for first, second in fold.pairs(n):
             risk, variance = risk_and_variance(errors(first, fold.held), errors(second, fold.held))
             # Only the rows in which the sets differ make their fits differ.
             own_share = len(np.setdiff1d(first, second)) / n
             overlaps |= own_share < 1 or (fold.gap > 0 and n > fold.half)
             found.append((risk, min(variance / own_share, risk)))
-        by_fold.append(np.ma.masked_invalid(found).mean(axis=0).filled(np.nan))
-    risks, variances = np.array(by_fold).T
+        yield np.ma.masked_invalid(found).mean(axis=0).filled(np.nan), overlaps
+
+    by_fold, overlapping = zip(*in_threads(on_fold, len(folds), workers), strict=True)
+    (risks, variances), overlaps = np.array(by_fold).T, any(overlapping)
     if np.isnan(risks).any():
         return FoldRisks(risks, np.nan, note="so few rows measure none of the outputs that would judge them")
     if overlaps and is_dependent:  # then the rows in which the sets differ are unlike the others

@@ -23,7 +23,7 @@ from symtheory.learning.curves.summary import CurveSummary
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.gaps import with_gap
 from symtheory.learning.recipe import Recipe
-from symtheory.learning.trainer import Candidate, Trainer, candidates_of
+from symtheory.learning.trainer import Candidate, Trainer, candidates_of, fits_at_once
 from symtheory.reps import Symmetry
 from symtheory.studies.arguments import Symmetries, named_symmetries
 
@@ -184,7 +184,8 @@ class _Curve:
         return self._measured(self.largest)
 
     def _measured(self, n: int) -> FoldRisks:
-        return measured(self.errors, self.folds, n, is_dependent=self.is_dependent)
+        workers = fits_at_once(n, self.trainer.data, [self.trainer.recipe]) if self.trainer else 1
+        return measured(self.errors, self.folds, n, workers, is_dependent=self.is_dependent)
 
     @cached_property
     def _path(self) -> forecast.PenaltyPath:

@@ -96,7 +96,7 @@ class OrbitalMixing(WithConstants):
 
 
 class ShiftMixing(WithConstants):
-    """`OrbitalMixing` for the shifts of a grid or the symmetries of a ring, where it is a convolution."""
+    """`OrbitalMixing` for a group that shifts a grid, where it is a convolution."""
 
     points: Tensor
     places: Tensor
@@ -110,7 +110,7 @@ class ShiftMixing(WithConstants):
         # Orbitals are numbered as they first appear in the row of node 0.
         steps = np.subtract(np.unravel_index(places, self.sides), np.unravel_index(places[:1], self.sides))
         step = np.ravel_multi_index(tuple(steps), self.sides, mode="wrap")
-        kind = np.minimum(step, size - step) if grid.is_mirrored else step
+        kind = grid.orbits()[step]
         numbers = numbered(np.unique(kind, return_index=True)[1][kind])
         orbitals_at_output = np.full(Q.rank + 1, float(Q.rank))
         orbitals_at_output[: 1 + (Q.psi is Q.phi)] = 1

@@ -159,14 +159,14 @@ def _mixing(Q: Projection, channel_pairs: int) -> Mixing:
         return NoMixing(Q.shape[1])
     if Q._is_natural and (clusters := _clusters(Q.phi)):
         return clusters
-    is_large = Q._is_natural and Q.shape[0] >= _LARGE_GRID
-    if is_large and isinstance(Q.group, Group) and (grid := grid_of(Q.group._action)):
-        return ShiftMixing(Q, grid)
     inputs, outputs = Q.phi._factors, Q.psi._factors
     if inputs and outputs and inputs[0] == outputs[0] and (clusters := _clusters(inputs[0])):
         local = Projection(inputs[1], outputs[1])
         if math.prod(local.shape) <= _LARGEST_POINT:
             return PointMixing(clusters, _mixing(local, local.rank), local)
+    is_large = Q._is_natural and Q.shape[0] >= _LARGE_GRID
+    if is_large and isinstance(Q.group, Group) and (grid := grid_of(Q.group._action)):
+        return ShiftMixing(Q, grid)
     return OrbitalMixing(Q, channel_pairs) if Q._permutes else IsotypicMixing(Q)
 
 

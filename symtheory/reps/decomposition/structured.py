@@ -165,20 +165,26 @@ def _models(action: Action) -> Ints:
 
 
 def _of_grid(grid: Grid, spread: Spread) -> Iterator[Alike]:
-    """Yield a plane for each pair of opposite frequencies, and a line for each one that is its own opposite."""
+    """Yield an irreducible for each orbit of frequencies, together with their opposites.
+
+    It is of complex type if those are another orbit, and then i turns each wave into its opposite.
+    """
     sides, size = grid.points.shape, grid.points.size
-    frequency, identity = np.arange(size), sparse.eye_array(size, format="csc")
     opposite = np.ravel_multi_index(tuple(-np.indices(sides)), sides, mode="wrap").ravel()
-    alone, paired = frequency[frequency == opposite][1:], frequency[frequency < opposite]
-    planes = [identity[:, np.column_stack([paired, opposite[paired]]).ravel()]]
-    if not grid.is_mirrored:
-        planes.append(planes[0] @ sparse.kron(sparse.eye_array(len(paired)), [[0, -1], [1, 0]], format="csc"))
-    for alike in Alike((identity[:, alone],), len(alone), 1), Alike(tuple(planes), len(paired), 2):
-        if alike.count * alike.dimension > _FEW_WAVES:
+    orbit, identity = grid.orbits(of_waves=True), sparse.eye_array(size, format="csc")
+    irreducible, signs = np.minimum(orbit, orbit[opposite]), np.sign(orbit[opposite] - orbit)
+    dimension = np.bincount(irreducible)[irreducible]
+    order = np.argsort(irreducible, kind="stable")[1:]
+    for chosen in cells(numbered(dimension[order], signs[order] != 0)):
+        waves, D = order[chosen], int(dimension[order[chosen[0]]])
+        turned = [sparse.csc_array(identity[:, opposite[waves]] * signs[waves])] if signs[waves[0]] else []
+        alike = Alike((identity[:, waves], *turned), len(waves) // D, D)
+        if len(waves) > _FEW_WAVES:
             yield from _spread_out(alike, *_with_waves(spread, sides))
-        elif alike.count:
-            waves = Transform(identity, sides, identity)
-            yield from _spread_out(replace(alike, waves=waves).written_out(), spread)
+        else:
+            yield from _spread_out(
+                replace(alike, waves=Transform(identity, sides, identity)).written_out(), spread
+            )
 
 
 def _with_waves(spread: Spread, sides: tuple[int, ...]) -> tuple[Spread, Transform]:

@@ -49,10 +49,13 @@ def test_a_seed_gives_the_weights_that_it_always_gave():
     torch.testing.assert_close(weights, dict(SAVED["seeded"]))
 
 
-@pytest.mark.parametrize("text", ["C130", "D130", "D131", "grid(6, 22)", "grid(4, 3, 11)"])
+@pytest.mark.parametrize(
+    "text", ["C130", "D130", "D131", "grid(6, 22)", "grid(4, 3, 11)", "D12 outer D11", "residues"]
+)
 @pytest.mark.parametrize("is_one_object", [True, False])
 def test_a_convolution_takes_the_checkpoint_of_the_dense_layer(text, is_one_object, monkeypatch):
-    G = st.group(text)
+    residues = st.Group([[(a * i + 1) % 131 for i in range(131)] for a in (1, 53)])
+    G = residues if text == "residues" else st.group(text)
     names = np.random.default_rng(0).permutation(G.degree)
     G = st.Group([names[np.array(g)[np.argsort(names)]].tolist() for g in G.generators])
     Q = st.Projection(G) if is_one_object else st.Projection(G, G)
