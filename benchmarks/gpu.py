@@ -2,14 +2,16 @@
 
 import math
 import sys
+from collections.abc import Iterator
 
 import numpy as np
 
 import symtheory as st
 from benchmarks.sampling import CASES, plain_loop, problem, simulation
-from benchmarks.timing import faster, seconds
+from benchmarks.timing import Row, faster, seconds, side_by_side
 from symtheory._core.backends import BackendError, get_backend
 from symtheory._core.backends.cuda import Cuda
+from symtheory._core.checks import available_cores
 
 TARGETS = {"direct": 300, "wishart": 3000}  # on an H100, at N = 16 and n = 64
 
@@ -47,6 +49,25 @@ def time_per_trial(N: int, n: int, sampler: str, trials: int) -> float:
     return seconds(run, 3) / trials
 
 
+def against_the_cpu() -> Iterator[Row]:
+    """Other fits and inputs. Resampled rows repeat, so every such trial is singular."""
+    rows = 60 + 10 * np.random.default_rng(0).standard_normal((2000, 207))
+    cases = {
+        "tied": (16, 64, 200_000, {"estimator": "tied"}),
+        "tied, by the FFT": (1024, 20, 400, {"estimator": "tied"}),
+        "relaxed": (16, 64, 100_000, {"estimator": st.Relaxed(3, ridge=1)}),
+        "Rademacher inputs": (6, 10, 1_000_000, {"inputs": "rademacher"}),
+        "resampled rows": (207, 100, 1000, {"inputs": rows}),
+    }
+    for name, (N, n, trials, options) in cases.items():
+        times = side_by_side(
+            *(simulation(N, n, trials, backend=b, **options) for b in ("cuda", "cpu")), repeats=3
+        )
+        yield faster(
+            f"{name}, N = {N}, n = {n}", times[0] / trials, f"{available_cores()} cores", times[1] / trials
+        )
+
+
 def main() -> None:
     try:
         cupy = get_backend("cuda").xp
@@ -66,6 +87,8 @@ def main() -> None:
                     f"`{sampler}`, N = {N}, n = {n}", ours, "plain loop", loop, target if N == 16 else None
                 )
             )
+    for row in against_the_cpu():
+        print(row)
 
 
 if __name__ == "__main__":

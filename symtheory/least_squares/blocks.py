@@ -17,6 +17,7 @@ from symtheory.reps.decomposition.alike import Alike, Transform
 from symtheory.reps.matrices import require_size
 
 _DENSE_FROM = 0.05  # the share of nonzero entries from which a dense product is the faster one
+_FEW_NODES = 256  # up to here it is faster than the FFT too
 _BATCH, _FEWEST_ROWS = 1 << 19, 16
 
 
@@ -41,10 +42,10 @@ class Side:
         matrix = sparse.hstack(bases, format="csc") if bases[1:] else sparse.csc_array(bases[0])
         matrix = matrix[:, order.transpose(1, 3, 0, 2).ravel()]
         shape, nodes = (count, size, len(bases) * alike.multiplicity * channels), np.unique(matrix.indices)
-        if alike.waves:
+        if alike.waves and alike.waves.left.shape[0] > _FEW_NODES:
             return Side(alike.at_nodes(matrix).T, alike.at_nodes(matrix), slice(None), shape, channels)
-        if matrix.nnz >= _DENSE_FROM * math.prod(matrix.shape):
-            dense = matrix.toarray()
+        if alike.waves or matrix.nnz >= _DENSE_FROM * math.prod(matrix.shape):
+            dense = alike.waves @ matrix.toarray() if alike.waves else matrix.toarray()
             return Side(dense.T, dense, slice(None), shape, channels)
         if 2 * len(nodes) > matrix.shape[0]:
             return Side(matrix.T, matrix.tocsr(), slice(None), shape, channels)

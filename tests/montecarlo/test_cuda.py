@@ -104,7 +104,7 @@ METHODS = {
     "Unconstrained": lambda: st.Projection(st.trivial(4)),
     "Orbitals": lambda: st.Projection(GRID),
     "Orbitals, signed": lambda: st.Projection(S3, st.Representation.sign(S3.group)),
-    "Orbitals, by the FFT": lambda: st.Projection(st.group("grid(6, 7) x D37")),
+    "Orbitals, by the FFT": lambda: st.Projection(st.group("grid(15, 17) x D37")),
     "Orbitals, on a few nodes each": lambda: st.Projection(st.group("S2^3 x C3 x S4 x 1^30")),
     "ClusterMeans": lambda: st.Projection(st.group("S9 x S8")),
     "Channels": lambda: st.Projection(st.cyclic(4)).channels(2, 3),

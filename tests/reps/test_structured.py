@@ -94,6 +94,7 @@ def test_the_tied_fit_and_its_formula_are_those_of_a_dense_basis(name, few_waves
 
     monkeypatch.setattr(permuted, "_SMALL_DEGREE", 0)
     monkeypatch.setattr(structured, "_FEW_WAVES", few_waves)
+    monkeypatch.setattr("symtheory.least_squares.blocks._FEW_NODES", few_waves)
     G = GROUPS[name]()
     assert_allclose(st.Tied(0.5).fit(G, X, Y), expected, atol=1e-9)
     regressor = st.EquivariantRegressor(G, ridge=0.5, fit_intercept=False).fit(X, Y)
