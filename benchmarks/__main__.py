@@ -11,6 +11,23 @@ from symtheory.files.io import replacing
 
 PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
 MARK = "<!-- measured -->"
+HEADER = ["| Work | symtheory | Peer | symtheory is |", "| --- | --- | --- | --- |"]
+
+# The first row that starts with each text moves to the top of the page, under a title that needs no heading.
+HEADLINES = {
+    "build Q and project, grid(28, 28)": "Build the projection for the shifts of 28 x 28 images, and apply it",
+    "character table, S12": "The character table of S12",
+    "polynomials to degree 10, S30": "Count the equivariant polynomials of S30 up to degree 10",
+    "order, orbits and dimension, random tree": "The automorphisms of a random tree of 100,000 nodes",
+    "`direct`, N = 16, n = 64, 2 cores": "One simulated trial with 16 nodes and 64 samples",
+    "`symtheory verify`": "The command `symtheory verify`",
+    "fit and predict 150 x 2,025, grid": "Fit and predict 150 images of 45 x 45 under their shifts",
+    "fit and predict 200 images": "Fit and predict 200 images of 256 x 256 under their shifts",
+    "select between two groups": "Select between two groups, tied and relaxed, on 20,000 rows of 200 nodes",
+    "`symtheory select`": "The same by `symtheory select`, from CSV files to the figure",
+    "select among four clusterings and none, 200 samples of 1,": "Select among five groups, on 200 rows of 1,000 nodes",
+    "the tied RBF fit, D6": "An invariant RBF fit to 1,000 rows, under a group of order 12",
+}
 
 
 def sections() -> list[str]:
@@ -30,7 +47,7 @@ def machine() -> str:
 def measured(name: str) -> str:
     module = import_module(f"benchmarks.{name}")
     heading = module.__doc__.splitlines()[0].rstrip(".")
-    lines = [f"### {heading}", "", "| Work | symtheory | Peer | symtheory is |", "| --- | --- | --- | --- |"]
+    lines = [f"### {heading}", "", *HEADER]
     print(f"\n{name}: {heading}")
     for row in module.rows():
         print(row, flush=True)
@@ -42,8 +59,18 @@ def write(name: str, table: str) -> None:
     """Replace one table. One page has one machine, so on another the other tables go."""
     before, results, after = PAGE.read_text(encoding="utf-8").split(MARK)
     found = re.findall(r"<!-- (\w+) -->\n(.*?)\n*(?=<!-- |\Z)", results, re.DOTALL)
-    tables = (dict(found) if machine() in results else {}) | {name: table}
-    parts = [machine()] + [f"<!-- {key} -->\n{tables[key]}" for key in sections() if key in tables]
+    tables = dict(found) if machine() in results else {}
+    top, lines = (
+        {line.split(" | ")[0][2:]: line for line in tables.get("top", "").splitlines()},
+        table.splitlines(),
+    )
+    for start, title in HEADLINES.items():
+        if line := next((line for line in lines if line.startswith(f"| {start}")), None):
+            lines.remove(line)
+            top[title] = f"| {title} | {line.split(' | ', 1)[1]}"
+    tables[name] = "\n".join(lines)
+    tables["top"] = "\n".join([*HEADER, *(top[title] for title in HEADLINES.values() if title in top)])
+    parts = [machine()] + [f"<!-- {key} -->\n{tables[key]}" for key in ("top", *sections()) if key in tables]
     with replacing(PAGE) as scratch:
         scratch.write_text(MARK.join([before, "\n" + "\n\n".join(parts) + "\n", after]), encoding="utf-8")
 

@@ -1,4 +1,4 @@
-"""Fits that use a group's structure, and many rows."""
+"""Tied fits that use a group's structure, the building of the group included, and many rows."""
 
 import subprocess
 import sys
@@ -43,17 +43,15 @@ def tied(name: str, build: Callable[[], st.Group], target: int) -> Row:
     ours, theirs = side_by_side(
         lambda: st.EquivariantRegressor(build()).fit(X, Y).predict(X), lambda: peer(X, Y).predict(X)
     )
-    return faster(
-        f"build the group, fit and predict 150 x {X.shape[1]:,}, {name}", ours, PEER, theirs, target
-    )
+    return faster(f"fit and predict 150 x {X.shape[1]:,}, {name}", ours, PEER, theirs, target)
 
 
 def images() -> Iterator[Row]:
     setup = "import numpy as np, symtheory as st; X, Y = np.random.default_rng(0).standard_normal((2, 200, 256**2))"
     work = "st.EquivariantRegressor(st.grid_shifts(256, 256)).fit(X, Y).predict(X)"
     took, megabytes = in_new_process(f"{setup}; Y += X; st.EquivariantRegressor", work)
-    yield under("build the group, fit and predict 200 images of 256 x 256 under their shifts", took, 5)
-    yield fits("its memory, of which the data take 200 MB", megabytes, 1000)
+    yield under("fit and predict 200 images of 256 x 256 under their shifts", took, 5)
+    yield fits("the memory for 200 images of 256 x 256, which themselves take 200 MB", megabytes, 1000)
 
 
 def many_rows() -> Iterator[Row]:
@@ -67,7 +65,7 @@ def many_rows() -> Iterator[Row]:
         command = "select x.csv y.csv --group S200 --group S25^8 --estimator tied,relaxed"
         call = [sys.executable, "-m", "symtheory", *command.split()]
         took = seconds(lambda: subprocess.run(call, cwd=folder, check=True, capture_output=True), 3)
-    yield under("the same by `symtheory select`, from CSV files to the figure", took, 4)
+    yield under("`symtheory select` on those rows", took, 4)
 
 
 def rows() -> Iterator[Row]:

@@ -55,7 +55,7 @@ def _shifts(generators: Ints) -> list[Ints]:
     They then generate a group that is its own centraliser, so it holds those conjugates and is normal.
     """
     degree, shifts, known = generators.shape[1], list[Ints](), list[Ints]()
-    inverses, orbit = list(map(inverse, generators)), np.arange(degree)
+    inverses, orbit = list(map(inverse, generators)), Action(degree, ()).orbit_labels
     for g in islice(chain(generators, scrambled(generators)), min(_ELEMENTS_TRIED, degree)):
         for t in (power(g, exponent) for exponent in _POWERS):
             if orbit[t[0]] == 0 or (t == np.arange(degree)).any() or not _commutes(t, known):
