@@ -1,10 +1,13 @@
 """Tied fits that use a group's structure, the building of the group included, and many rows."""
 
+import math
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
@@ -68,7 +71,24 @@ def many_rows() -> Iterator[Row]:
     yield under("`symtheory select` on those rows", took, 4)
 
 
+def layer(side: int) -> Row:
+    import torch
+
+    from symtheory.learning.nn import EquivariantLinear
+
+    G, x = st.grid_shifts(side, side), torch.randn(16, side**2, 8)
+    with patch("symtheory.learning.nn.layers._LARGE_GRID", math.inf):
+        dense = EquivariantLinear(G, 8, 8)
+    times = side_by_side(
+        *(lambda each=each: each(x).sum().backward() for each in (EquivariantLinear(G, 8, 8), dense))
+    )
+    work = f"a layer's forward and backward pass, 16 images of {side} x {side} x 8"
+    return faster(work, times[0], "itself with a dense matrix", times[1])
+
+
 def rows() -> Iterator[Row]:
     yield from (tied(name, *case) for name, case in groups().items())
+    if find_spec("torch"):
+        yield from map(layer, (12, 28))
     yield from images()
     yield from many_rows()

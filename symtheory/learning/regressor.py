@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from symtheory._core.caching import cached_property
-from symtheory._core.checks import require_entries
+from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
 from symtheory.kernels import Kernel
@@ -24,12 +22,9 @@ from symtheory.learning.recipe import Recipe
 from symtheory.learning.scikit import TableRegressor
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.learning.unmeasured import with_unmeasured_outputs
-from symtheory.least_squares.fit import Fit
 from symtheory.reps import Symmetry
 
-_SMALL_MAP = (
-    1 << 19
-)  # entries; a larger map predicts through its structure, and is written out only on request
+_FEW_COLUMNS = 700  # a larger map predicts through its structure, until it is asked for
 
 
 class EquivariantRegressor(TableRegressor):
@@ -137,13 +132,13 @@ class EquivariantRegressor(TableRegressor):
         trainer = Trainer(with_gap(data.with_folds(cv=self.cv), gap, [candidate]), candidate, recipe)
         fit, self.gap_ = with_unmeasured_outputs(trainer.fit(), trainer), trainer.data.gap
 
-        self._map: Fit | None = replace(fit, freedom=None)  # which would keep the data alive
+        self._map = replace(fit, freedom=None)  # which would keep the data alive
         for name in ("theta_", "coef_", "intercept_"):
             self.__dict__.pop(name, None)  # those of an earlier fit
         if fit.is_linear:
             self.intercept_ = fit.intercept[0] if self._is_flat else fit.intercept
-            if math.prod(data.shape) <= _SMALL_MAP:
-                self.theta_, self.coef_, self._map = self.theta_, self.coef_, None
+            if max(data.shape) <= _FEW_COLUMNS:
+                self._write_out()
         self.estimator_, self.ridge_ = trainer.estimator, getattr(trainer.estimator, "ridge", None)
         self.output_estimators_ = trainer.output_estimators
         self.dimension_ = candidate.constraint.dimension
@@ -154,31 +149,35 @@ class EquivariantRegressor(TableRegressor):
         self.channel_scales_ = self._layouts[0].apply(units)[: data.channels[0]]
         return self
 
-    @cached_property
-    def theta_(self) -> Floats:
-        fit: Fit | None = getattr(self, "_map", None)
-        if fit is None or not fit.is_linear:
-            raise AttributeError("only a fitted linear model has theta_ and coef_.")
-        return fit.matrix(self.n_features_in_)
+    def _write_out(self) -> None:
+        self.theta_ = self._map.matrix(self.n_features_in_)
+        self.coef_ = self.theta_[:, 0] if self._is_flat else self.theta_.T
+        self._map = replace(self._map, function=self.theta_.__rmatmul__)
 
-    @cached_property
-    def coef_(self) -> Floats:
-        return self.theta_[:, 0] if self._is_flat else self.theta_.T
+    def __getattr__(self, name: str) -> Floats:
+        """Write a large map out on request. A property would be evaluated whenever a notebook shows the model."""
+        if name not in ("theta_", "coef_") or "intercept_" not in vars(self):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        try:
+            self._write_out()
+        except TooLargeError as refusal:
+            raise AttributeError(str(refusal)) from None
+        return self.theta_ if name == "theta_" else self.coef_
 
     def predict(self, X: Any) -> Floats:
         """Return the outputs, with their columns in the order of the y that was fitted."""
         return self._predict(self._inputs(X)[0])
 
     def _predict(self, X: Floats) -> Floats:
-        if self._map is None:
+        if "coef_" in vars(self):
             return np.asarray(X @ self.coef_.T + self.intercept_)
-        outputs = self._map.predict(X)
-        return outputs[:, 0] if self._is_flat else outputs
+        outputs = self._map.function(X) + vars(self).get("intercept_", self._map.intercept)
+        return np.asarray(outputs[:, 0] if self._is_flat else outputs)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model as .npz, with the names of its columns, for `load_model` and `symtheory predict`."""
         check_is_fitted(self)
-        (inputs, outputs), fit = self._layouts, self._map if self._map and not self._map.is_linear else None
+        (inputs, outputs), fit = self._layouts, None if self._map.is_linear else self._map
         function: Floats | KernelMap
         if fit is None:
             require_entries(inputs.width * outputs.width, "a saved model", "fit fewer columns at a time")

@@ -52,8 +52,11 @@ class Candidate:
         binding = bind(symmetry, *data.layouts)
         constraint = Constraint(binding.Q, *binding.channels, _INTERCEPTS[fit_intercept])
         if (entries := data.shape[0] * data.shape[1]) > MAX_ENTRIES:
-            weights = constraint.dimension if data.is_complete else entries
-            require_entries(weights, "the fitted map", "fit fewer columns at a time")
+            what = "a fit with no symmetry" if constraint.is_unconstrained else "this symmetry's fit"
+            require_entries(constraint.dimension, what, "fit fewer columns at a time, or impose more")
+            require_entries(
+                0 if data.is_complete else entries, "a fit with missing targets", "drop their rows"
+            )
         return Candidate(binding, constraint)
 
     def asks_the_same_as(self, other: Candidate) -> bool:

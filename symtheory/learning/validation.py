@@ -7,14 +7,14 @@ import numpy as np
 
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import real_array
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Floats
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import mean_square, measured_means
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.ridge import Split
 
-_MANY_ROWS = 500
+_WORTH_REDUCING = 4  # held-out rows are reduced too if that makes them so many times fewer
 
 Baseline = Callable[[Floats], Floats]
 """A forecast that needs no fit. It maps rows of X to rows of y, both node by node in the order of X."""
@@ -42,21 +42,17 @@ class Validation:
     ) -> Iterator[float]:
         """Yield the error on the split with this number of each candidate under each recipe."""
         split = self.splits[fold]
-        kept, X, few = self.data.take(split.kept), self.data.X[split.held], self._equivalent(split.held)
+        kept, X, few = self.data.take(split.kept), self.data.X[split.held], None
         for candidate in candidates:
             trainer = Trainer(kept, candidate, recipes[0])
             for recipe in recipes:
-                fit = trainer.using(recipe).fit()
-                if few and fit.is_linear:
+                fit, sums = trainer.using(recipe).fit(), self.data.row_sums
+                is_long = len(X) > _WORTH_REDUCING * (X.shape[1] + 2)
+                if fit.is_linear and sums and is_long and trainer.problem.training.already_reduced:
+                    few = few or sums[0].equivalent(sums[1][split.held])
                     yield mean_square(fit.predict(few[0]) - few[1])
                 else:
                     yield self._error(fold, fit.predict(X))
-
-    def _equivalent(self, rows: Ints) -> tuple[Floats, Floats] | None:
-        """Return far fewer rows on which a linear fit has the same error, if there are such."""
-        if len(rows) < max(_MANY_ROWS, 4 * self.data.shape[0]) or not (found := self.data.row_sums):
-            return None
-        return found[0].equivalent(found[1][rows])
 
     def _error(self, fold: int, predictions: Floats) -> float:
         return mean_square(predictions - self._judges[fold], self.data.weights[self.splits[fold].held])

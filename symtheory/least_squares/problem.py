@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,8 @@ from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.ridge import Regressions
 from symtheory.least_squares.training_set import Linear, TrainingSet
 from symtheory.reps import no_symmetry
+
+_PER_ENTRY = 500  # operations of a matrix product that take as long as bringing one number to its block
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,19 @@ class Problem:
         if self.parent is not None:
             return self.parent.tied.with_targets(self.constraint.targets(data.Y))
         equations = partial(self.constraint.equations, data.X, data.Y, with_intercept=data.has_intercept)
-        stand_in = None if self.reduced is self else self.reduced.tied
+        reduced = self._reduced if data.already_reduced or self._repays_reducing else None
+        stand_in = reduced.tied if reduced else None
         return Regressions(equations, data.weights, data.splits, data.rounding, stand_in=stand_in)
+
+    @property
+    def _repays_reducing(self) -> bool:
+        """Compare the operations. A large group's regressions are so narrow that the rows themselves are quicker."""
+        (n, d), k = self.training.X.shape, self.training.Y.shape[1]
+        products = sum(
+            math.prod(each.inputs.shape) * (each.inputs.shape[2] + each.outputs.shape[2])
+            for each in self.constraint.blocks
+        )
+        return bool(2 * d * (d + k) * (n + 8 * d) < n * (_PER_ENTRY * (d + k) + 12 * products))
 
     @property
     def reduced(self) -> Problem:

@@ -83,11 +83,8 @@ class Equations:
     def triangles(self, weights: Floats, pieces: Pieces) -> Floats | None:
         """Return the R factor of each piece's inputs and targets, (c, pieces, p + q, p + q), if that saves work."""
         (count, n, size, _), width = self.inputs.shape, self.inputs.shape[3] + self.targets.shape[3]
-        if (
-            self.have_intercept
-            or _WORTH_REDUCING * len(pieces.rows) * width > n * size
-            or count * n * size < _MANY
-        ):
+        gets_fewer = _WORTH_REDUCING * len(pieces.rows) * width <= n * size
+        if self.have_intercept or not gets_fewer or count * n * size < _MANY:
             return None
         factors = np.zeros((count, len(pieces.rows), width, width))
         for index, rows in enumerate(pieces.rows):

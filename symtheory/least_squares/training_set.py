@@ -63,9 +63,14 @@ class TrainingSet:
         X, Y, weights = map(np.concatenate, zip(*parts, strict=True))
         return TrainingSet(X, Y, weights, splits, self.has_intercept)
 
+    @property
+    def already_reduced(self) -> TrainingSet | None:
+        """`reduced`, for work that would not repay it."""
+        return self.reduced if "reduced" in vars(self) else None
+
     @cached_property
     def rounding(self) -> float:
-        if same := self.parent or self.reduced:
+        if same := self.parent or self.already_reduced:
             return same.rounding
         return _ROUNDING * float(np.sqrt(self.weights @ np.einsum("ij,ij->i", self.X, self.X)))
 
@@ -86,8 +91,8 @@ class TrainingSet:
         """The means of the inputs and of the outputs; zeros if there is no intercept to take them up."""
         if not self.has_intercept:
             return np.zeros(self.X.shape[1]), np.zeros(self.Y.shape[1])
-        if isinstance(rows, slice) and self.reduced:
-            return self.reduced.centre()
+        if isinstance(rows, slice) and (reduced := self.already_reduced):
+            return reduced.centre()
         counts = np.bincount(np.arange(len(self.X))[rows], minlength=len(self.X))
         shares = self.weights * counts / (self.weights @ counts)
         return shares @ self.X, shares @ self.Y

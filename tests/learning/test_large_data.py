@@ -119,7 +119,7 @@ def test_shifts_of_large_images_are_fitted_with_no_square_array(estimator):
     assert peak < side**4  # a byte for each entry of the map
     if estimator in ("tied", "relaxed"):
         assert_allclose(predictions, truth, atol=1e-3)
-    with pytest.raises(ValueError, match="use predict"):
+    with pytest.raises(AttributeError, match="use predict"):
         model.theta_  # noqa: B018
     with pytest.raises(ValueError, match="a saved model"):
         model.save("model.npz")
@@ -131,6 +131,9 @@ def test_a_map_that_is_written_out_later_is_the_one_that_predicts(estimator):
     model = st.EquivariantRegressor(st.dihedral(800), estimator=estimator)
     for sign in (1, -1):
         predictions = model.fit(X, sign * X + Y).predict(X)
+        assert "EquivariantRegressor" in model._repr_html_()
         assert "theta_" not in vars(model)
         assert_allclose(X @ model.coef_.T + model.intercept_, predictions, atol=1e-9)
     assert_allclose(st.load_model(model.save("model.npz")).predict(X), predictions, atol=1e-9)
+    model.coef_[:], model.intercept_ = 0, np.ones(800)
+    assert (model.predict(X) == 1).all()

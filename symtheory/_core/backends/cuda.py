@@ -80,7 +80,7 @@ class Cuda(Backend):
         return transposed @ X, transposed @ Y
 
     def column_products(self, left: Array, right: Array) -> Array:
-        return self.xp.ones(len(left)) @ (left * right)  # CuPy's sum is slow down a few long columns
+        return self.xp.ones(len(left)) @ (left * right)  # CuPy is slow to sum a few long columns
 
     def _at_any_rank(self, A: Array) -> Array:
         """Return about A⁺ at any rank. The result checks itself, so an iteration may fail to converge."""
