@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.backends.cpu import keep_freed_memory
 from symtheory._core.checks import real_array, whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Seed
@@ -120,6 +121,7 @@ def equivariance_error(
 
 def _largest_norm(maps: Iterable[Floats]) -> float:
     """Return the largest spectral norm. Cholesky's method tells far sooner than the norm whether a map can beat it."""
+    keep_freed_memory()
     largest = 0.0
     for A in maps:
         if np.linalg.norm(A) > largest and not (largest and _is_contraction(A / largest)):

@@ -102,6 +102,23 @@ def test_the_tied_fit_and_its_formula_are_those_of_a_dense_basis(name, few_waves
     assert st.predict(st.LinearModel(model.theta), G, n, "tied").risk == pytest.approx(risk, rel=1e-9)
 
 
+VECTOR, TURN = st.Representation(st.O(3)), st.Representation(st.SO(2))
+
+
+@pytest.mark.parametrize("text", ["C70", "D70 x C3", "S3 x S4"])
+@pytest.mark.parametrize(
+    "local", [(VECTOR + VECTOR.tensor(VECTOR), VECTOR.channels(2)), (TURN.channels(2), TURN)]
+)
+def test_the_tied_fit_for_an_outer_product_solves_its_normal_equations(text, local):
+    nodes, rng = st.Representation(st.group(text)), np.random.default_rng(0)
+    Q = st.Projection(*map(nodes.outer, local))
+    X, Y = (rng.standard_normal((5, size)) for size in Q.shape)
+    W = st.EquivariantRegressor(Q, ridge=0.5, fit_intercept=False).fit(X, Y).theta_
+    assert_allclose(Q(X.T @ (Y - X @ W)), 0.5 * W, atol=1e-9)
+    counted = sum(part.rank for part in Q.components)
+    assert sum(b.count * b.e * b.m * b.m_out for b in st.Target(st.LinearModel(W), Q).blocks) == counted
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_grid_is_found_from_any_generators(seed):
     rng = np.random.default_rng(seed)

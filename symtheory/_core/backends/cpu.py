@@ -94,7 +94,7 @@ class Cpu(Backend):
 def keep_freed_memory() -> None:
     """Allocate and free one large block, after which glibc stops returning smaller ones to the system each batch.
 
-    That spares a simulation the page faults of every batch. The block is never touched.
+    That spares a long loop the page faults of every batch. The block is never touched.
     """
     np.empty(30 << 20, dtype=np.uint8)
 

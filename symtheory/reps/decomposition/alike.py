@@ -92,6 +92,32 @@ class Alike:
         images = (embedding @ (self.bases[0].T @ basis) for basis in self.bases[1:])
         return replace(self, bases=(embedding, *images), waves=None)
 
+    def outer(self, other: Alike) -> Alike:
+        """Return the products with another group's irreducibles. One of the two kinds must be of real type."""
+        other = other.written_out()
+        require_entries(
+            self.bases[0].nnz * other.bases[0].nnz, "the change of basis", "use a smaller representation"
+        )
+        pairs = [(basis, other.bases[0]) for basis in self.bases] + [
+            (self.bases[0], basis) for basis in other.bases[1:]
+        ]
+        shape = [size for each in (self, other) for size in (each.count, each.multiplicity, each.dimension)]
+        order = np.arange(math.prod(shape)).reshape(shape).transpose(0, 3, 1, 4, 2, 5).ravel()
+        bases, waves = (
+            [sparse.csc_array(sparse.kron(*pair, format="coo"))[:, order] for pair in pairs],
+            self.waves,
+        )
+        if waves:  # each of the other's coordinates gets grids of its own
+            size = other.bases[0].shape[0]
+            rows = np.arange(bases[0].shape[0]).reshape(-1, size).T.ravel()
+            to_nodes = sparse.kron(waves.left, sparse.eye_array(size), format="csc")[:, rows].tocsr()
+            waves = Transform(to_nodes, waves.sides, sparse.eye_array(len(rows), format="csr"))
+            bases = [basis[rows] for basis in bases]
+        is_trivial = self.is_trivial and other.is_trivial
+        return Alike(
+            tuple(bases), self.count * other.count, self.dimension * other.dimension, is_trivial, waves
+        )
+
     def units(self) -> Floats:
         """Return each irreducible's imaginary units, in the shape (count, e − 1, D, D)."""
         D, units = self.dimension, np.zeros((self.count, len(self.bases) - 1, self.dimension, self.dimension))

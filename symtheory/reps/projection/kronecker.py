@@ -13,6 +13,7 @@ from scipy import sparse
 
 from symtheory._core.caching import cached_property
 from symtheory._core.types import Array, Floats, Ints, Sparse
+from symtheory.reps.decomposition.alike import Alike
 from symtheory.reps.decomposition.components import (
     Component,
     SharedComponent,
@@ -39,6 +40,13 @@ class Kronecker(Method):
 
     def _name(self, left: str, right: str) -> str:
         return f"{left} x {right}"
+
+    @cached_property
+    def alike(self) -> list[tuple[Alike, Alike]]:
+        pairs = list(product(self._left.alike, self._right.alike))
+        if any(left[0].bases[1:] and right[0].bases[1:] for left, right in pairs):
+            return super().alike  # two irreducibles with imaginary units have a reducible product
+        return [(left[0].outer(right[0]), left[1].outer(right[1])) for left, right in pairs]
 
     @cached_property
     def components(self) -> tuple[SharedComponent, ...]:
