@@ -60,10 +60,8 @@ def write(name: str, table: str) -> None:
     before, results, after = PAGE.read_text(encoding="utf-8").split(MARK)
     found = re.findall(r"<!-- (\w+) -->\n(.*?)\n*(?=<!-- |\Z)", results, re.DOTALL)
     tables = dict(found) if machine() in results else {}
-    top, lines = (
-        {line.split(" | ")[0][2:]: line for line in tables.get("top", "").splitlines()},
-        table.splitlines(),
-    )
+    top = {line.split(" | ")[0][2:]: line for line in tables.get("top", "").splitlines()}
+    lines = table.splitlines()
     for start, title in HEADLINES.items():
         if line := next((line for line in lines if line.startswith(f"| {start}")), None):
             lines.remove(line)

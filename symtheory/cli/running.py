@@ -92,9 +92,8 @@ def _exit_status() -> Iterator[None]:
         raise typer.Exit(Status.INTERRUPTED) from None
     except Exception as error:
         is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
-        if isinstance(error, BrokenPipeError) or (
-            is_invalid and sys.platform == "win32"
-        ):  # its word for the same
+        # On Windows, writing to a closed pipe can be an invalid argument.
+        if isinstance(error, BrokenPipeError) or (is_invalid and sys.platform == "win32"):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
             raise typer.Exit(Status.PIPE_CLOSED) from None
         traceback.print_exc()

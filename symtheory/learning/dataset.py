@@ -150,9 +150,7 @@ class Dataset:
     def row_sums(self) -> tuple[RowSums, Ints] | None:
         """The sums of the data set that these rows come from, and their places there, if it is long and complete."""
         if "row sums" not in self.cache:
-            is_suited = (
-                len(self.X) > 2 * self.shape[0] + 4 and self.weights.any() and not self.is_missing.any()
-            )
+            is_suited = len(self.X) > 2 * self.shape[0] + 4 and not self.is_missing.any()
             sums = (RowSums(self.X, self.Y, self.weights), np.arange(len(self.X))) if is_suited else None
             self.cache["row sums"] = sums
         found: tuple[RowSums, Ints] | None = self.cache["row sums"]

@@ -185,10 +185,8 @@ def _what_still_holds(misfit: Mapping[str, float]) -> str:
 def _estimate(unpenalised: Trainer, recipe: Recipe) -> RiskEstimate | None:
     """Estimate the risk, or return None if the penalty moves the fit too far from the one that the theory describes."""
     trainer, (X, weights) = unpenalised.using(recipe), unpenalised.typical_inputs
-    estimate, (inputs, outputs) = (
-        trainer.estimator._estimated_risk(unpenalised.problem),
-        unpenalised.arrangements,
-    )
+    estimate = trainer.estimator._estimated_risk(unpenalised.problem)
+    inputs, outputs = unpenalised.arrangements
     change = trainer.fit().predict(X) - outputs.restore(estimate.fit.predict(inputs.apply(X)))
     error_on_these_rows = max(estimate.bias, 0) + sum(estimate.sizes) / len(trainer.data.X)
     is_small = np.average((change**2).sum(axis=1), weights=weights) <= _SMALL_CHANGE * error_on_these_rows

@@ -38,8 +38,6 @@ def deviations(values: Floats) -> Floats:
 def mean_square(errors: Floats, weights: Floats | None = None) -> float:
     """Return the mean square of the errors that are known, each with its row's weight; NaN if none is."""
     weights, is_known = np.ones(len(errors)) if weights is None else weights, ~np.isnan(errors)
-    if is_known.all() and weights.any():
-        return float(weights @ np.vecdot(errors, errors) / (weights.sum() * errors.shape[1]))
     total = float(weights @ is_known.sum(axis=1))
     return float(weights @ (errors**2).sum(axis=1, where=is_known)) / total if total else math.nan
 

@@ -67,9 +67,13 @@ class Recipe:
         return isinstance(self.estimator, str) and self.ridge is None and not isinstance(self.kernel, Kernel)
 
     @property
+    def _kind(self) -> Estimator | type[Estimator]:
+        """The estimator or, for a name, its class."""
+        return estimator_class(self.estimator) if isinstance(self.estimator, str) else self.estimator
+
+    @property
     def is_equivariant(self) -> bool:
-        kind = estimator_class(self.estimator) if isinstance(self.estimator, str) else self.estimator
-        return kind.is_equivariant
+        return self._kind.is_equivariant
 
     @property
     def is_least_squares(self) -> bool:
@@ -86,9 +90,8 @@ class Recipe:
 
     def require_fit(self, constraint: Constraint, n: int) -> None:
         """Refuse a symmetry or a number of rows that the kernel cannot take, before any work is done."""
-        kind = estimator_class(self.estimator) if isinstance(self.estimator, str) else self.estimator
-        if (kernel := self.any_kernel) and hasattr(kind, "_of_share"):
-            needs_blocks = self.uses_folds or kind.name in ("tied", "relaxed")
+        if (kernel := self.any_kernel) and hasattr(self._kind, "_of_share"):
+            needs_blocks = self.uses_folds or self._kind.name in ("tied", "relaxed")
             require_gram(
                 USUAL[kernel] if isinstance(kernel, str) else kernel, constraint.whole, n, needs_blocks
             )

@@ -54,9 +54,8 @@ class Candidate:
         if (entries := data.shape[0] * data.shape[1]) > MAX_ENTRIES:
             what = "a fit with no symmetry" if constraint.is_unconstrained else "this symmetry's fit"
             require_entries(constraint.dimension, what, "fit fewer columns at a time, or impose more")
-            require_entries(
-                0 if data.is_complete else entries, "a fit with missing targets", "drop their rows"
-            )
+            if not data.is_complete:
+                require_entries(entries, "a fit with missing targets", "drop their rows")
         return Candidate(binding, constraint)
 
     def asks_the_same_as(self, other: Candidate) -> bool:

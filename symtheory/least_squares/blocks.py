@@ -41,12 +41,14 @@ class Side:
         order = np.arange(len(bases) * bases[0].shape[1]).reshape(len(bases), count, -1, size)
         matrix = sparse.hstack(bases, format="csc") if bases[1:] else sparse.csc_array(bases[0])
         matrix = matrix[:, order.transpose(1, 3, 0, 2).ravel()]
-        shape, nodes = (count, size, len(bases) * alike.multiplicity * channels), np.unique(matrix.indices)
+        shape = count, size, len(bases) * alike.multiplicity * channels
         if alike.waves and alike.waves.left.shape[0] > _FEW_NODES:
-            return Side(alike.at_nodes(matrix).T, alike.at_nodes(matrix), slice(None), shape, channels)
+            transform = alike.at_nodes(matrix)
+            return Side(transform.T, transform, slice(None), shape, channels)
         if alike.waves or matrix.nnz >= _DENSE_FROM * math.prod(matrix.shape):
             dense = alike.waves @ matrix.toarray() if alike.waves else matrix.toarray()
             return Side(dense.T, dense, slice(None), shape, channels)
+        nodes = np.unique(matrix.indices)
         if 2 * len(nodes) > matrix.shape[0]:
             return Side(matrix.T, matrix.tocsr(), slice(None), shape, channels)
         return Side(matrix.T, matrix.tocsr()[nodes], nodes, shape, channels)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints
 
 _FEWEST_TILE_ROWS = 256
@@ -27,10 +28,14 @@ class RowSums:
     def __init__(self, X: Floats, Y: Floats, weights: Floats) -> None:
         self._X, self._Y, self._weights = X, Y, weights
         self._tile = max(_FEWEST_TILE_ROWS, X.shape[1])
-        # Measured from a typical value, a column keeps the digits of its variation, and a constant one is exactly 0.
-        some = np.flatnonzero(weights)[:: math.ceil(np.count_nonzero(weights) / 100)]
-        self._origin = np.median(np.hstack([X[some], Y[some]]), axis=0)
         self._tiles: dict[int, tuple[Floats, Floats]] = {}
+
+    @cached_property
+    def _origin(self) -> Floats:
+        """A typical value. Measured from it, a column keeps its digits, and a constant one is exactly 0."""
+        rows = np.flatnonzero(self._weights)
+        some = rows[:: math.ceil(len(rows) / 100)]
+        return np.asarray(np.median(np.hstack([self._X[some], self._Y[some]]), axis=0))
 
     def equivalent(self, rows: Ints) -> tuple[Floats, Floats]:
         """Return d + 2 rows on which every affine map has the same mean squared error at each output as on these."""

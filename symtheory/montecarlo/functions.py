@@ -16,7 +16,7 @@ from symtheory.kernels.gram import require_rows
 from symtheory.least_squares.fit import predictor_of
 from symtheory.least_squares.stacks import Samples
 from symtheory.montecarlo.inputs import InputLaw
-from symtheory.montecarlo.samplers import Sampler, direct_entries, square_root
+from symtheory.montecarlo.samplers import Sampler, direct_entries, scale_of, scaled
 from symtheory.montecarlo.scores import Scores
 from symtheory.reps import Projection, no_symmetry
 from symtheory.theory.known_model import Model
@@ -45,16 +45,19 @@ class WithTestRows(Sampler):
         self.entries = direct_entries(model, n + TEST_ROWS) + squares * n**2
         self._model, self._n, self._law, self._backend = model, n, law, backend
         law._second_moment(model.shape[0])  # this refuses a law that does not suit the model
+        self._input_scale, self._noise_scale = 1.0, model.sigma_noise
+        if isinstance(model, LinearModel):
+            self._input_scale = scale_of(model.sigma_x, model.input_covariance, backend)
+            self._noise_scale = scale_of(model.sigma_noise, model.noise_covariance, backend)
 
     def __call__(self, rng: Any, trials: int) -> Samples:
         model, (d, k) = self._model, self._model.shape
         X = self._law._draw(self._backend, rng, (trials, self._n + TEST_ROWS, d))
-        noise = model.sigma_noise * rng.standard_normal((trials, self._n, k))
-        if isinstance(model, LinearModel):
-            X = model.sigma_x * _mixed(X, model.input_covariance)
-            Y, noise = X @ model._dense_theta, _mixed(noise, model.noise_covariance)
-        else:
-            Y = model(X.reshape(-1, d)).reshape(trials, -1, k)
+        X = scaled(self._backend, X, self._input_scale)
+        noise = scaled(self._backend, rng.standard_normal((trials, self._n, k)), self._noise_scale)
+        rows = X.reshape(-1, d)
+        values = rows @ model._dense_theta if isinstance(model, LinearModel) else model(rows)
+        Y = values.reshape(trials, -1, k)
         Y[:, : self._n] += noise
         return Samples(self._backend, X, Y)
 
@@ -96,10 +99,8 @@ class FunctionScorer:
 
 def affordable_fits(projections: Sequence[Projection], sizes: Sequence[int], estimator: Estimator) -> int:
     """Return the trials of about half a minute. No clock is read, so that a seed means the same on every machine."""
-    shares, copies = (
-        getattr(estimator, "_shares", (1, 1)),
-        whole_number(getattr(estimator, "copies", 1), "copies"),
-    )
+    shares = getattr(estimator, "_shares", (1, 1))
+    copies = whole_number(getattr(estimator, "copies", 1), "copies")
     work = 0.0
     for Q, n in ((Q, n) for Q in projections for n in sizes):
         (d, k), work = Q.shape, work + _WORK_OF_A_CALL
@@ -113,7 +114,3 @@ def affordable_fits(projections: Sequence[Projection], sizes: Sequence[int], est
             require_pair(estimator.kernel, Q)  # type: ignore[attr-defined]
             work += n**2 + (n + TEST_ROWS) * k * math.comb(d + estimator.kernel.degree, d) / 20  # type: ignore[attr-defined]
     return int(float(f"{min(_MOST_TRIALS, max(_FEWEST_TRIALS, _WORK / work)):.1g}"))
-
-
-def _mixed(white: Floats, covariance: Floats | None) -> Floats:
-    return white if covariance is None else white @ square_root(covariance)

@@ -56,20 +56,20 @@ class Direct(Sampler):
         self._n, self._law, self._backend, self._needs_data = n, law._on(backend), backend, needs_data
         self._is_tiny = max(d, k) <= _TINY_DATA and n <= _TINY_SAMPLE and law._has_independent_entries
         self._theta = backend.array(model._dense_theta)
-        self._input_scale = _scale(model.sigma_x, model.input_covariance, backend)
-        self._noise_scale = _scale(model.sigma_noise, model.noise_covariance, backend)
+        self._input_scale = scale_of(model.sigma_x, model.input_covariance, backend)
+        self._noise_scale = scale_of(model.sigma_noise, model.noise_covariance, backend)
 
     def __call__(self, rng: Any, trials: int) -> Samples:
         backend = self._backend
         d, k = self._theta.shape
         stack = partial(backend.stack, trials=trials, tiny=self._is_tiny)
-        X = _scaled(
+        X = scaled(
             backend, stack(partial(self._law._draw, backend, rng), shape=(self._n, d)), self._input_scale
         )
         white_noise = stack(rng.standard_normal, shape=(self._n, k))
         if not self._needs_data and self._n > d and self._law._is_continuous:
             return self._as_errors(self._from_normal_equations(X, white_noise))
-        Y = _scaled(backend, white_noise, self._noise_scale)
+        Y = scaled(backend, white_noise, self._noise_scale)
         Y += backend.product(X, self._theta)
         samples = Samples(backend, X, Y, has_full_rank=self._law._is_continuous)
         return samples if self._needs_data else self._as_errors(samples.free_fit(0.0))
@@ -78,7 +78,7 @@ class Direct(Sampler):
         """Return the plain fits. XᵀY is summed as XᵀX Θ + Xᵀ noise, which spares a product of length n."""
         backend = self._backend
         gram, right = backend.normal_equations(X, white_noise)
-        right = _scaled(backend, right, self._noise_scale)
+        right = scaled(backend, right, self._noise_scale)
         right += backend.product(gram, self._theta)
         return as_columns(backend, backend.solve_positive(gram, right))
 
@@ -104,7 +104,7 @@ class Wishart(Sampler):
         self.entries = d * k + d * (d + 1) // 2
         require_entries(2 * self.entries, f"a batch of trials with {d:,} inputs", "use fewer nodes")
         self._backend = backend
-        self._noise_scale = _scale(model.sigma_noise / model.sigma_x, model.noise_covariance, backend)
+        self._noise_scale = scale_of(model.sigma_noise / model.sigma_x, model.noise_covariance, backend)
         self._unmixing = None
         if model.input_covariance is not None:
             self._unmixing = backend.array(np.linalg.inv(square_root(model.input_covariance)).T)
@@ -121,7 +121,7 @@ class Wishart(Sampler):
         upper[:, self._diagonal, self._diagonal] = backend.xp.sqrt(
             rng.chisquare(self._freedom, (d, trials))
         ).T
-        noise = _scaled(backend, stack(rng.standard_normal, shape=(d, k)), self._noise_scale)
+        noise = scaled(backend, stack(rng.standard_normal, shape=(d, k)), self._noise_scale)
         errors = backend.solve_upper(upper, noise)
         if self._unmixing is not None:
             errors = backend.product(errors.transpose(0, 2, 1), self._unmixing).transpose(0, 2, 1)
@@ -131,11 +131,11 @@ class Wishart(Sampler):
 SAMPLERS: dict[str, type[Direct | Wishart]] = {"direct": Direct, "wishart": Wishart}
 
 
-def _scale(sigma: float, covariance: Floats | None, backend: Backend) -> Array:
+def scale_of(sigma: float, covariance: Floats | None, backend: Backend) -> Array:
     return float(sigma) if covariance is None else backend.array(sigma * square_root(covariance))
 
 
-def _scaled(backend: Backend, white: Array, scale: Array) -> Array:
+def scaled(backend: Backend, white: Array, scale: Array) -> Array:
     if not isinstance(scale, float):
         return backend.product(white, scale)
     if scale != 1:

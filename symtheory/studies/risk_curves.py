@@ -167,9 +167,10 @@ def formula(
     except NoClosedForm as error:
         if not approximate:
             raise NoClosedForm(error.reason, "try approximate=True, or use simulate") from None
+    size = _number(n)
     if target.model.is_exact:
-        n, target = _number(n), Target(target.model.numeric(), target.Q)
-    return estimator._approximate_risk(target, float(n))
+        target = Target(target.model.numeric(), target.Q)
+    return estimator._approximate_risk(target, size)
 
 
 def _number(n: Scalar) -> float:

@@ -82,7 +82,7 @@ class Backend(ABC):
         return self.array(np.linalg.pinv(self.host(A), RANK))
 
     def _mended(self, P: Array, A: Array, is_sure: Array, invert: Callable[[Array], Array]) -> Array:
-        doubtful = self.array(np.flatnonzero(~self.host(is_sure).astype(bool)))
+        doubtful = self.array(np.flatnonzero(np.logical_not(self.host(is_sure))))
         if len(doubtful):
             P[doubtful] = invert(A[doubtful])
         return P

@@ -7,7 +7,7 @@ import numpy as np
 
 from symtheory._core.caching import cached_property
 from symtheory._core.types import Ints, Mask
-from symtheory.groups.permutations.action import Move, inverse, joined
+from symtheory.groups.permutations.action import Move, inverse, joined, runs
 from symtheory.groups.permutations.structures.shuffles import factorial_product
 
 
@@ -102,9 +102,3 @@ class Lineup:
                 yield Move(members[:2].ravel(), members[1::-1].ravel())
                 if count > 2:
                     yield Move(members.ravel(), np.roll(members, -1, axis=0).ravel())
-
-
-def runs(starts: Ints, lengths: Ints) -> Ints:
-    """The ranges that have these starts and lengths, one after the other."""
-    earlier = np.cumsum(lengths) - lengths
-    return np.asarray(np.repeat(starts - earlier, lengths) + np.arange(lengths.sum()))

@@ -124,6 +124,12 @@ def numbered(first: Ints, *others: Ints) -> Ints:
     return numbers
 
 
+def runs(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges that have these starts and lengths, one after the other."""
+    earlier = np.cumsum(lengths) - lengths
+    return np.asarray(np.repeat(starts - earlier, lengths) + np.arange(lengths.sum()))
+
+
 def joined(arrays: Iterable[Ints]) -> Ints:
     return np.concatenate([np.empty(0, dtype=np.intp), *arrays])
 

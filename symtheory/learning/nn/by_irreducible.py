@@ -14,7 +14,7 @@ from symtheory.learning.nn.constants import FixedMatrix
 from symtheory.learning.nn.derived import matrices_of
 from symtheory.learning.nn.spaces import INEXACT
 from symtheory.reps import Projection
-from symtheory.reps.decomposition.components import Component
+from symtheory.reps.decomposition.alike import Alike
 
 _SIDES = ("analysis", "synthesis")
 
@@ -54,9 +54,9 @@ class IsotypicMixing(nn.Module):
             self.blocks.append(block)
             for part in parts:
                 analysis.append(
-                    _coordinates(part.on_inputs, part.on_inputs.imaginary_units) / block.inputs**0.5
+                    _coordinates(Alike.of([part.on_inputs]).bases, block.dimension) / block.inputs**0.5
                 )
-                synthesis.append(_coordinates(part.on_outputs, []))
+                synthesis.append(_coordinates([part.on_outputs.embedding], block.dimension))
         self.layout = [np.array(Q.shape), np.array(self.blocks)]
         # With both scales the outputs have, on average, the variance of the inputs.
         reached = sparse.vstack(synthesis).T
@@ -129,9 +129,7 @@ class IsotypicMixing(nn.Module):
         return float(max(errors, default=0) / np.linalg.norm(y))
 
 
-def _coordinates(component: Component, imaginary_units: Sequence[Sparse]) -> Sparse:
-    """The rows that read the copies, and their multiples by each unit: coordinate 0 of them all, then 1, ..."""
-    copies = sparse.eye_array(component.multiplicity)
-    multiples = [component.embedding @ sparse.kron(copies, unit) for unit in imaginary_units]
-    rows = sparse.hstack([component.embedding, *multiples]).T.tocsr()
-    return rows[np.arange(rows.shape[0]).reshape(-1, component.dimension).T.ravel()]
+def _coordinates(bases: Sequence[Sparse], dimension: int) -> Sparse:
+    """The rows that read the copies in each basis: coordinate 0 of them all, then 1, ..."""
+    rows = sparse.hstack(bases).T.tocsr()
+    return rows[np.arange(rows.shape[0]).reshape(-1, dimension).T.ravel()]

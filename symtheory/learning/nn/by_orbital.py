@@ -120,10 +120,8 @@ class ShiftMixing(WithConstants):
         self.keep(points=points, places=places, orbital=orbital, scales=scales[orbital, None, None])
 
     def forward(self, x: Tensor, weight: Tensor) -> Tensor:
-        axes, nothing = (
-            tuple(range(len(self.sides))),
-            x[:, :0] @ weight[0],
-        )  # it has the type that autocast gives
+        axes = tuple(range(len(self.sides)))
+        nothing = x[:, :0] @ weight[0]  # it has the type that autocast gives
         if not x.shape[1]:
             return nothing  # the FFT takes no empty batch
         kernel = weight.index_select(0, self.orbital) * self.scales

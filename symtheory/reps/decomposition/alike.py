@@ -13,7 +13,7 @@ from scipy import sparse
 from symtheory._core.backends import Backend, get_backend
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats, Sparse
-from symtheory.reps.decomposition.components import Component, as_sparse
+from symtheory.reps.decomposition.components import Component, as_sparse, paired
 from symtheory.reps.matrices import fastest_form
 
 
@@ -95,18 +95,18 @@ class Alike:
     def outer(self, other: Alike) -> Alike:
         """Return the products with another group's irreducibles. One of the two kinds must be of real type."""
         other = other.written_out()
-        require_entries(
-            self.bases[0].nnz * other.bases[0].nnz, "the change of basis", "use a smaller representation"
+        pairs = [(basis, other.bases[0]) for basis in self.bases]
+        pairs += [(self.bases[0], basis) for basis in other.bases[1:]]
+        shape = (
+            self.count,
+            self.multiplicity,
+            other.count,
+            other.multiplicity,
+            self.dimension * other.dimension,
         )
-        pairs = [(basis, other.bases[0]) for basis in self.bases] + [
-            (self.bases[0], basis) for basis in other.bases[1:]
-        ]
-        shape = [size for each in (self, other) for size in (each.count, each.multiplicity, each.dimension)]
-        order = np.arange(math.prod(shape)).reshape(shape).transpose(0, 3, 1, 4, 2, 5).ravel()
-        bases, waves = (
-            [sparse.csc_array(sparse.kron(*pair, format="coo"))[:, order] for pair in pairs],
-            self.waves,
-        )
+        order = np.arange(math.prod(shape)).reshape(shape).swapaxes(1, 2).ravel()
+        bases = [paired(left, self.dimension, right, other.dimension)[:, order] for left, right in pairs]
+        waves = self.waves
         if waves:  # each of the other's coordinates gets grids of its own
             size = other.bases[0].shape[0]
             rows = np.arange(bases[0].shape[0]).reshape(-1, size).T.ravel()

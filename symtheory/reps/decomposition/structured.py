@@ -17,7 +17,7 @@ from scipy import sparse
 
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Ints, Mask, Sparse
-from symtheory.groups.permutations.action import Action, cells, inverse, joined, numbered
+from symtheory.groups.permutations.action import Action, cells, inverse, joined, numbered, runs
 from symtheory.groups.permutations.structures.grids import Grid, grid_of
 from symtheory.groups.permutations.structures.shuffles import Clusters, EvenClusters
 from symtheory.groups.permutations.structures.structure import Product, Structure, Wreath
@@ -110,7 +110,7 @@ def _(clusters: EvenClusters, spread: Spread) -> Iterator[Alike]:
 def of_clusters(labels: Ints, quotient: Structure, spread: Spread) -> Iterator[Alike]:
     """Split the values into each cluster's deviations, and the means, which the quotient moves."""
     sizes = np.bincount(labels)
-    index = inverse(np.argsort(labels, kind="stable")) - (np.cumsum(sizes) - sizes)[labels]
+    index = runs(0 * sizes, sizes)[inverse(np.argsort(labels, kind="stable"))]
     yield from deviations(spread, labels, quotient.action.orbit_labels[labels], index, sizes[labels])
     yield from irreducibles(quotient, spread.through(labels))
 
@@ -233,6 +233,5 @@ def _haar_wavelets(size: int) -> Sparse:
     left, right = (stops - starts) // 2, (stops - starts + 1) // 2
     heights = np.column_stack([right, -left]) / np.sqrt(1.0 * left * right * (left + right))[:, None]
     values = np.repeat(heights.ravel(), np.column_stack([left, right]).ravel())
-    ends = np.cumsum(stops - starts)
-    rows = np.arange(len(values)) + np.repeat(stops - ends, stops - starts)
-    return sparse.csc_array((values, rows, np.append(0, ends)), shape=(size, size - 1))
+    ends = np.append(0, np.cumsum(stops - starts))
+    return sparse.csc_array((values, runs(starts, stops - starts), ends), shape=(size, size - 1))

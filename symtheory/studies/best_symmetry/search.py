@@ -115,10 +115,8 @@ def search_symmetries(
     >>> search_symmetries(LinearModel([[1, 0], [0, 2]], sigma_noise=2), n=[10, 15, 40]).best
     {10: 'optimum at n = 10 to 15', 15: 'optimum at n = 10 to 15', 40: 'optimum at n = 40'}
     """
-    model, sizes = (
-        _searchable(require_linear(model, "the search over all groups")).numeric(),
-        sorted(sample_sizes(n)),
-    )
+    model = _searchable(require_linear(model, "the search over all groups")).numeric()
+    sizes = sorted(sample_sizes(n))
     graph = None if graph is None else _in_the_models_order(as_graph(graph), model)
     named = _permutation_groups(model, candidates)
     scorer = GroupScorer(model, as_estimator(estimator), approximate)

@@ -69,10 +69,8 @@ class Harmonics:
         spectrum = eigenvalues(kernel, target.model.shape[0])
         P = equivariant_harmonics(target.Q, len(spectrum.values))
         spectrum, count = spectrum.up_to(P.shape[1]), max(P.shape[1], target.model.degree + 1)
-        self.rest, self.least = (
-            spectrum.rest,
-            min(spectrum.values[-2:].max(), spectrum.rest / spectrum.sizes[-1]),
-        )
+        self.rest = spectrum.rest
+        self.least = min(spectrum.values[-2:].max(), spectrum.rest / spectrum.sizes[-1])
         self.rests = spectrum.rest * (P / spectrum.sizes)[:, -2:].mean(axis=1)
         tables = np.array([spectrum.values, spectrum.sizes]), P, *target.norms
         (self.values, self.sizes), self.P, self.kept, self.lost = (
