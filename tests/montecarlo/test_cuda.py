@@ -99,6 +99,15 @@ def test_compact_groups_agree_with_the_closed_forms(cuda, kind, estimator):
     assert st.verify(model, {kind: Q}, 20, estimator, trials=3000, rng=0, backend="cuda").verdict == "agrees"
 
 
+def test_the_relaxed_fit_under_a_compact_group_is_the_cpus(cuda):
+    Q, estimator = st.Projection(COMPACT["quaternionic"]()), st.Relaxed(3, ridge=1)
+    X, Y = brute.random_matrix((2, 3, 5, 8))
+    with cuda.computing():
+        solver = estimator.solver(Q, cuda)
+        fits = cuda.host(solver.columns_of(solver(Samples(cuda, cuda.array(X), cuda.array(Y)))))
+    assert_allclose(fits.T, [estimator.fit(Q, *data).ravel() for data in zip(X, Y, strict=True)], atol=1e-10)
+
+
 S3, GRID = st.Representation(st.symmetric(3)), st.group("grid(3, 4)")
 METHODS = {
     "Unconstrained": lambda: st.Projection(st.trivial(4)),
@@ -271,6 +280,15 @@ def test_repeated_rows_with_an_offset_and_unlike_units_stay_on_the_device(cuda, 
     with cuda.computing():
         W = cuda.host(cuda.minimum_norm(cuda.array(X), cuda.array(Y)))
     assert np.all(np.abs(W - expected) <= 1e-9 * np.abs(expected).max(axis=(1, 2), keepdims=True))
+
+
+def test_discrete_inputs_need_few_decompositions(stand_in, monkeypatch):
+    decomposed, linalg = [], sys.modules["cupy"].linalg
+    monkeypatch.setattr(
+        linalg, "eigh", lambda gram, eigh=linalg.eigh: decomposed.append(len(gram)) or eigh(gram)
+    )
+    st.simulate(WHITE, GROUPS["C6"], 10, trials=3000, rng=0, inputs="rademacher", backend="cuda")
+    assert 0 < sum(decomposed) < 300
 
 
 def test_eigenvectors_that_did_not_converge_are_not_used(stand_in, monkeypatch):
