@@ -12,6 +12,7 @@ from symtheory.files.datasets import read_dataset
 from symtheory.files.sheets import Reading
 from symtheory.kernels.functions import USUAL
 from symtheory.learning.dataset import Dataset
+from symtheory.learning.relation import ROWS
 from symtheory.learning.series.window import Window
 from symtheory.studies.candidates import Domain
 
@@ -20,8 +21,8 @@ _INTERCEPTS = {"invariant": True, "free": "free", "none": False}
 
 def read_data(
     files: DataFiles, table: DataReading, wanted: Candidates, reading: GraphReading, report: Report
-) -> tuple[Dataset, Dataset, Domain]:
-    """Return the samples to learn from, those that are held out, and what the symmetries act on."""
+) -> tuple[Dataset, Domain]:
+    """Return the samples, and what the symmetries act on."""
     options = Reading.of(**vars(table))
     if options.node_column and files.in_channels == files.out_channels == 1:
         count = len(options.value_column) or 1  # each column of values is a channel
@@ -29,13 +30,15 @@ def read_data(
     targets = _targets(files)
     graph, nodes = graph_and_nodes(wanted.graph, reading, report)
     channels = files.in_channels, files.out_channels
-    data, held = read_dataset(files.x_file, targets, options, nodes, channels, files.holdout, report.say)
-    return data, held, Domain(data.layouts[0], graph, reading.tolerance)
+    data = read_dataset(files.x_file, targets, options, nodes, channels, files.holdout, report.say)
+    return data, Domain(data.layouts[0], graph, reading.tolerance)
 
 
 def fit_settings(fitting: Fitting, data: Dataset) -> dict[str, Any]:
     """The arguments that the selector and the learning curves share."""
     return {
+        "rows": one_of(fitting.rows, "--rows", ROWS),
+        "holdout": data.source["holdout"],
         "gap": _gap(fitting.gap, data.window),
         "ridge": "auto" if fitting.ridge is None else fitting.ridge,
         "kernel": fitting.kernel and one_of(fitting.kernel, "--kernel", USUAL),
@@ -58,15 +61,6 @@ def _gap(text: str | None, window: Window | None) -> int | str:
     if text != "auto" and not text.isdecimal():
         raise ValueError(f"--gap is {text!r}; give a whole number of rows, or auto.")
     return int(text) if text.isdecimal() else text
-
-
-def show_gap(gap: int, fitting: Fitting, data: Dataset, report: Report) -> None:
-    if _gap(fitting.gap, data.window) == "auto":
-        reason = "since the residuals stay correlated that far" if gap else "since the rows look independent"
-    else:
-        reason = "as --gap asks" if fitting.gap else "since closer windows share rows of the series"
-    size = "No gap" if not gap else "A gap of 1 row" if gap == 1 else f"A gap of {gap:,} rows"
-    report.say(f"{size} was left on each side of a fold, {reason}.")
 
 
 def _targets(files: DataFiles) -> Path | Window:

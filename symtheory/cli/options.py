@@ -171,6 +171,9 @@ class Fitting:
 
     ridge: Annotated[float | None, Option(help="The penalty. [default: chosen from the data]")] = None
     kernel: KernelName = None
+    rows: Annotated[
+        str, Option(metavar="KIND", help="How the rows relate: auto, series, unordered or independent.")
+    ] = "auto"
     gap: Annotated[
         str | None,
         Option(

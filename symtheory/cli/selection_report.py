@@ -12,14 +12,14 @@ from symtheory.learning.selection import LAST_VALUE, MEAN
 from symtheory.search.findings import Finding
 
 _MEASURED = ("risk", "stderr", "excess", "excess_stderr")
-_WHERE_KNOWN = ("stability", "bias", "variance", "crossover", "p_value")
+_WHERE_KNOWN = ("scaled_risk", "stability", "bias", "variance", "crossover", "p_value")
 _MOST_NAMED_TIES = 5
 
 
 def show_selection(result: st.Selection, generators: Mapping[str, str], report: Report) -> None:
     """Print the ranking. `generators` tells, for each row of --subgroups, which conjugate it is."""
     rows = [*result.table.to_dict("records"), *result._baseline_rows]
-    numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if result.table[name].notna().any())]
+    numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if name in result.table.dropna(axis=1, how="all"))]
     columns = {"group": [row["group"] for row in rows]}
     if generators:
         columns["generators"] = [generators.get(row["group"], "") for row in rows]

@@ -8,22 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from symtheory._core.types import Floats, Mask
+from symtheory._core.types import Mask
 from symtheory.estimators.estimator import Estimator
 from symtheory.estimators.kernelised import kernelised, origin_of
 from symtheory.kernels.functions import Kernel, usual_kernel
 from symtheory.kernels.gram import WEAKEST
+from symtheory.least_squares.outliers import without_outliers
 from symtheory.least_squares.problem import Problem
 
 # A length is the usual one times 2^(a/2), and a ridge is the Gram matrix's trace times 10^(b/2).
 _LENGTHS = range(-20, 17)
 _PRODUCT_LENGTHS = range(-12, 17)  # at a shorter one, rounding would drown a cubic's lowest degree
-_SHORT_LENGTHS = -4, -8, -12, -16
 _RIDGES = range(round(2 * math.log10(WEAKEST)) + 1, 3)
 _FIRST_RIDGE = 1e-2  # times one row's part of the trace
-_DAMPING = 2  # the steps by which a short length starts with a stronger ridge
+# The error has plateaus and several valleys, so the descent starts from the best point of a coarse grid.
+_COARSE_LENGTHS, _COARSE_RIDGES = (0, 5, -5, -10, -15), (2, -6, -14)  # the ridges count from the first
+_ROUGHLY, _FINALISTS = 3, 3  # every third fold judges the whole grid, and all folds judge its best points
 _SHARES = 0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 1
 _NEGLIGIBLE = 0.5  # two errors are equal if they differ by this part of one row's
+# A weak ridge lets a fit swing wildly outside the data, so each step down must lower the error by this over √n.
+# It and the grid were fitted to 250 simulated tasks with 30 to 120 rows and 1 to 6 inputs.
+_TAMING = 0.2
 
 
 def tuned_with_kernel(
@@ -31,14 +36,13 @@ def tuned_with_kernel(
 ) -> Estimator:
     """Return the estimator of this class that does best on the folds. Only what is not given is chosen."""
     data = problem.training
-    X, is_used = data.X - origin_of(problem), data.weights > 0
-    usual: Any = usual_kernel(kernel, X[is_used]) if isinstance(kernel, str) else kernel
-    margin = min(_NEGLIGIBLE / is_used.sum(), 0.01)
-    weights = _without_outliers(X, data.weights)
-    typical = np.flatnonzero(weights)
-    lengths = _LENGTHS if usual._is_stationary else _PRODUCT_LENGTHS
-    shrinkage = usual_kernel(kernel, X[typical]).length / usual.length if isinstance(kernel, str) else 1
-    start = max(lengths[0], min(0, round(2 * math.log2(shrinkage))))
+    X, n = data.X - origin_of(problem), np.count_nonzero(data.weights)
+    # No fit can reach an outlier from the rest, and its one error would choose the fit that is nearest to constant.
+    weights = without_outliers(X, data.weights)
+    typical, margin = np.flatnonzero(weights), min(_NEGLIGIBLE / n, 0.01)
+    usual: Any = usual_kernel(kernel, X[typical]) if isinstance(kernel, str) else kernel
+    lengths = (_LENGTHS if usual._is_stationary else _PRODUCT_LENGTHS) if isinstance(kernel, str) else range(1)
+    ridges = _RIDGES if ridge is None else range(1)
 
     def estimator(a: int, b: int, share: float) -> Estimator:
         own = replace(usual, length=usual.length * 2 ** (a / 2))
@@ -49,39 +53,31 @@ def tuned_with_kernel(
         return found
 
     @cache
-    def error(a: int, b: int, share: float) -> float:
-        return kernelised(estimator(a, b, share)).held_out_error(problem, is_missing, weights)
+    def error(a: int, b: int, share: float, every: int = 1) -> float:
+        held_out = kernelised(estimator(a, b, share)).held_out_error(problem, is_missing, weights, every)
+        return held_out * math.exp(-_TAMING * b / math.sqrt(n))
 
     def best_ridge(a: int, b: int, share: float, step: int = 2) -> int:
-        return (
-            b
-            if ridge is not None
-            else _downhill(lambda b: error(a, b, share), b, step, _RIDGES, margin, ties=True)
-        )
+        return _downhill(lambda b: error(a, b, share), _nearest(b, ridges), step, ridges, 0)
 
     def best_length(a: int, b: int, share: float, step: int) -> tuple[int, int]:
-        ridges = {a: best_ridge(a, b, share)}
+        best = {a: best_ridge(a, b, share)}
 
         def least_error(other: int) -> float:
-            if other not in ridges:
-                ridges[other] = best_ridge(
-                    other, ridges[min(ridges, key=lambda near: abs(near - other))], share
-                )
-            return error(other, ridges[other], share)
+            if other not in best:  # along a valley, a longer length has a weaker ridge
+                near = min(best, key=lambda each: abs(each - other))
+                best[other] = best_ridge(other, best[near] - (other - near), share)
+            return error(other, best[other], share)
 
-        a = _downhill(least_error, a, step, lengths, margin) if isinstance(kernel, str) else a
-        return a, ridges[a]
+        a = _downhill(least_error, a, step, lengths, margin)
+        return a, best[a]
 
-    first = max(_RIDGES[0], round(2 * math.log10(_FIRST_RIDGE / is_used.sum())))
-    if not data.splits or (ridge is not None and cls.is_equivariant and not isinstance(kernel, str)):
-        return estimator(start, first, 0)
-    (a, b), share = best_length(start, first, 0, step=2), 0.0
-    if isinstance(kernel, str) and usual._is_stationary:
-        # At a length that is far too long for the target, the error is flat and shows no way down.
-        damped = min(_RIDGES[-1], first + _DAMPING)
-        short = min(_SHORT_LENGTHS, key=lambda length: error(length, damped, 0))
-        if error(short, damped, 0) * (1 + margin) < error(a, b, 0):
-            a, b = best_length(short, damped, 0, step=2)
+    first = round(2 * math.log10(_FIRST_RIDGE / n))
+    if not data.splits or (len(lengths) == len(ridges) == 1 and cls.is_equivariant):
+        return estimator(0, _nearest(first, ridges), 0)
+    grid = [(a, _nearest(first + b, ridges)) for a in _COARSE_LENGTHS if a in lengths for b in _COARSE_RIDGES]
+    finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, 0, _ROUGHLY))[:_FINALISTS]
+    (a, b), share = best_length(*min(finalists, key=lambda point: error(*point, 0)), 0, step=2), 0.0
     if not (cls.is_equivariant or problem.constraint.whole._acts_trivially):
         for _ in _SHARES:
             errors = np.array([error(a, b, each) for each in _SHARES])
@@ -93,33 +89,16 @@ def tuned_with_kernel(
     return estimator(a, best_ridge(a, b, share, step=1), share)
 
 
-def _without_outliers(X: Floats, weights: Floats) -> Floats:
-    """Return the weights with 0 for rows far beyond all the others. Those are fitted, but judge no fit.
-
-    No fit can reach such a row from the rest, and its one error would choose the fit that is nearest to constant.
-    """
-    distances, is_used = np.linalg.norm(X, axis=1), weights > 0
-    median, high = np.quantile(distances[is_used], [0.5, 0.95], method="lower")
-    if not median:
-        return weights
-    # A heavy tail must judge. A power law through these quantiles passes the fence in one data set of twenty.
-    fence = high * max(2, (high / median) ** math.log10(is_used.sum()))
-    return np.asarray(weights * (distances <= fence))
+def _nearest(place: int, allowed: range) -> int:
+    return min(max(place, allowed[0]), allowed[-1])
 
 
-def _downhill(
-    error: Callable[[int], float], start: int, step: int, allowed: range, margin: float, *, ties: bool = False
-) -> int:
-    """Walk along a grid while the error falls by more than the margin. With `ties`, the last of equals wins."""
-    place, least = start, error(start)
-    while place + step in allowed and (
-        error(place + step) <= least * (1 + margin) if ties else error(place + step) * (1 + margin) < least
-    ):
-        place += step
-        least = min(least, error(place))
-    if least * (1 + margin) < error(start):
-        return place
-    lower = start
-    while lower - step in allowed and error(lower - step) * (1 + margin) < error(lower):
-        lower -= step
-    return lower if lower < start else place
+def _downhill(error: Callable[[int], float], start: int, step: int, allowed: range, margin: float) -> int:
+    """Walk along a grid, upward if that helps and else downward, while the error falls by more than the margin."""
+    place = start
+    for move in step, -step:
+        while place + move in allowed and error(place + move) * (1 + margin) < error(place):
+            place += move
+        if place != start:
+            break
+    return place

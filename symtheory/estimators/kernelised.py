@@ -100,10 +100,10 @@ class _Kernelised(Estimator):
             )
         return problem.with_targets(found[0])
 
-    def held_out_error(self, problem: Problem, is_missing: Mask, weights: Floats) -> float:
-        """Return the squared error on the measured targets, summed over the folds with these weights of the rows."""
+    def held_out_error(self, problem: Problem, is_missing: Mask, weights: Floats, every: int = 1) -> float:
+        """Return the squared error on the measured targets, summed over `every` so many folds with these weights of the rows."""
         data, gram, error = problem.training, self._gram(problem), 0.0
-        for kept, held in data.splits:
+        for kept, held in data.splits[::every]:
             if (found := self._coefficients(problem, kept, is_missing)) is None:
                 return math.inf
             values = cache(partial(gram.at_rows, found[1]))

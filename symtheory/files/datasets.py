@@ -26,8 +26,8 @@ def read_dataset(
     channels: tuple[int, int] = (1, 1),
     holdout: float | None = None,
     remark: Callable[[str], None] = print,
-) -> tuple[Dataset, Dataset]:
-    """Return the samples to learn from, and those that are held out. `remark` is told how the files were read.
+) -> Dataset:
+    """Return the samples. `remark` is told how the files were read, and what the `holdout` leaves of a series.
 
     The targets are a second file, or the later rows of the first as a `Window` cuts them.
     """
@@ -44,19 +44,21 @@ def read_dataset(
         data = data.sorted_by(row_dates(y, reading) if dates is None else dates)
         source = {"x": x.path, "y": y.path}
     source["reading"] = asdict(replace(reading, date_format=x.axis.date_format if x.axis else None))
-    kept, held = hold_out(replace(data, source=source), holdout)
+    data = replace(data, source=source | {"holdout": holdout})
+    # Which rows of two tables are held out depends on how they relate, and so on the candidates.
+    kept, held = hold_out(data, holdout if x is y else None)
     learnt = x.values[: len(x.values) - len(data.X) + len(kept.X)] if x is y else kept.X
     missing = missing_counts(y.values, y.layout)
     notes = [*_missing_notes(missing, is_series=x is y), *_late_notes(x, kept), *_constant_notes(x, learnt)]
-    notes += ["The rows were put in time order."] * data.was_sorted
+    notes += ["The rows were put in time order."] * data.is_reordered
     for note in notes:
         remark(note)
     account = {"time": x.axis and x.axis.as_dict(), "missing": missing, "notes": notes}
-    (d, k), more = data.shape, f", and {np.count_nonzero(held.weights):,} more held out" if holdout else ""
-    remark(
-        f"{np.count_nonzero(kept.weights):,} samples of {d:,} inputs and {k:,} outputs to learn from{more}."
-    )
-    return replace(kept, account=account), held
+    (d, k), purpose = data.shape, "" if holdout else " to learn from"
+    if len(held.X):
+        purpose = f" to learn from, and {np.count_nonzero(held.weights):,} more held out"
+    remark(f"{np.count_nonzero(kept.weights):,} samples of {d:,} inputs and {k:,} outputs{purpose}.")
+    return replace(data, account=account)
 
 
 def _missing_notes(missing: dict[str, Any], *, is_series: bool) -> Iterator[str]:

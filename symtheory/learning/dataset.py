@@ -28,6 +28,7 @@ _LARGEST = 1e60  # the search for a penalty takes fourth powers
 class Dataset:
     """Samples as the rows of X and Y, in time order if they have dates.
 
+    `decide` settles how the rows relate, and puts them in an order in which runs of `units` are honest folds.
     The columns stay as they came, and two layouts say what they are.
     The layouts of files have been matched to nodes already. Those of frames and arrays are matched by `bind`.
     """
@@ -39,16 +40,19 @@ class Dataset:
     weights: Floats
     """A row without any measured target has none."""
     times: Ints
-    """The rows' positions in the whole data set."""
+    """The rows' positions in the whole data set, before any shuffle. Copies have the same, and are neighbours."""
     places: Ints
     """Their positions in the tables that were given."""
     groups: Ints | None = None
     """Rows with one label stay in one fold."""
+    dates: Ints | None = None
+    """The ranks of the rows' dates, if they have any."""
+    is_series: bool = False
     gap: int = 0
     """Training rows within so many steps of a held-out row are dropped."""
     is_gap_measured: bool = False
-    stride: int = 1
-    """The rows for each date, if sorting has interleaved a panel. A gap that the user asks for then counts dates."""
+    is_interleaved: bool = False
+    """Whether sorting by date has interleaved the series of a panel."""
     cv: Any = None
     """The folds that choose penalties, in any form that `splits` takes."""
     window: Window | None = None
@@ -56,7 +60,7 @@ class Dataset:
     source: Mapping[str, Any] = field(default_factory=dict)
     """What a saved result tells of where the data came from."""
     account: Mapping[str, Any] = field(default_factory=dict)
-    """What it tells of their time axis and their missing values."""
+    """What it tells of their time axis, their missing values, and how the rows relate."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """A place for decompositions of these rows, which all symmetries share."""
 
@@ -106,18 +110,52 @@ class Dataset:
 
     def sorted_by(self, dates: pd.Index | None) -> Dataset:
         """Return the rows in the order of their dates, so that folds, gaps and held-out rows are stretches of time."""
-        if dates is None or (order := time_order(dates, self.groups)) is None:
+        if dates is None:
             return self
-        is_interleaved = np.median(np.abs(np.diff(order))) > 1
-        return replace(
-            self,
-            **{name: getattr(self, name)[order] for name in ("X", "Y", "weights", "places")},
-            groups=None if self.groups is None else pd.factorize(self.groups[order])[0],
-            stride=int(dates.value_counts().max()) if is_interleaved and self.groups is None else 1,
-        )
+        dated = replace(self, dates=pd.factorize(dates, sort=True)[0])
+        if (order := time_order(dates, self.groups)) is None:
+            return dated
+        is_interleaved = self.groups is None and np.median(np.abs(np.diff(order))) > 1
+        return replace(dated.reordered(order), is_interleaved=bool(is_interleaved), times=self.times)
+
+    def reordered(self, order: Ints) -> Dataset:
+        """Return all the rows in another order, with their groups numbered anew."""
+        groups = None if self.groups is None else pd.factorize(self.groups[order])[0]
+        return replace(self, **self._of_rows(order) | {"groups": groups})
+
+    def _of_rows(self, rows: Ints) -> dict[str, Any]:
+        names = "X", "Y", "weights", "times", "places", "groups", "dates"
+        return {name: column[rows] for name in names if (column := getattr(self, name)) is not None}
 
     @property
-    def was_sorted(self) -> bool:
+    def stride(self) -> int:
+        """The rows for each date of an interleaved panel. A gap that the user asks for counts its dates."""
+        if self.dates is None or not self.is_interleaved:
+            return 1
+        return int(np.bincount(self.dates[self.is_original]).max())
+
+    @cached_property
+    def is_original(self) -> Mask:
+        """Whether a row is no copy of the one before it."""
+        return np.diff(self.times, prepend=-1) != 0
+
+    @cached_property
+    def units(self) -> Ints:
+        """A number for each row, which it shares with those that no split may part from it: its group, or its copies."""
+        return self.is_original.cumsum() - 1 if self.groups is None else self.groups
+
+    def distinct(self) -> Dataset:
+        """Return the rows that have weight, with one of each set of copies.
+
+        It is drawn at random, since the first of a sorted table's images may always be turned the same way.
+        """
+        if self.is_original.all():
+            return self.with_weight()
+        starts = np.flatnonzero(self.is_original)
+        return self.take(np.random.default_rng(0).integers(starts, [*starts[1:], len(self.X)])).with_weight()
+
+    @property
+    def is_reordered(self) -> bool:
         return bool((np.diff(self.places) < 0).any())
 
     @property
@@ -149,16 +187,14 @@ class Dataset:
         return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
 
     def with_folds(self, **settings: Any) -> Dataset:
-        """Return the same rows with another `cv` or `gap`."""
+        """Return the same rows with other settings, such as `cv` or `gap`."""
         changed = replace(self, **settings)
         changed.cache["row sums"] = self.row_sums
         return changed
 
     def take(self, rows: Ints) -> Dataset:
         """Return some of the rows. Folds that the user gave were for all of them, and are dropped."""
-        columns = {name: getattr(self, name)[rows] for name in ("X", "Y", "weights", "times", "places")}
-        groups = None if self.groups is None else self.groups[rows]
-        taken = replace(self, **columns, groups=groups, cv=None, is_gap_measured=False)
+        taken = replace(self, **self._of_rows(rows), cv=None, is_gap_measured=False)
         if self.row_sums:
             taken.cache["row sums"] = self.row_sums[0], self.row_sums[1][rows]
         return taken

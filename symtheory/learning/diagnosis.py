@@ -16,6 +16,7 @@ from symtheory.estimators import Estimator, Tied, as_estimator
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.hypotheses import broken_hypothesis, has_white_noise, too_few_samples
 from symtheory.learning.recipe import Recipe
+from symtheory.learning.relation import decide
 from symtheory.learning.selection import THEORY_COLUMNS
 from symtheory.learning.trainer import Candidate, Trainer, candidates_of
 from symtheory.least_squares.risk_estimates import RiskEstimate
@@ -99,6 +100,7 @@ def diagnose(
     fit_intercept: bool | str = True,
     in_channels: int = 1,
     out_channels: int = 1,
+    rows: str = "auto",
     per_output: bool = False,
 ) -> Diagnosis:
     """Estimate the bias and the variance of the projected or the tied fit, under each symmetry.
@@ -112,6 +114,7 @@ def diagnose(
     """
     data = Dataset.of(X, Y, in_channels, out_channels)
     candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
+    data = decide(data, candidates.values(), rows, gap=0)[0]
     return diagnoses(data, candidates, [Recipe.of(as_estimator(estimator))], per_output=per_output)[0]
 
 
@@ -128,8 +131,8 @@ def diagnoses(
     if not data.is_complete:
         note = "the theory needs every target of a row to be measured; drop the other rows, or use learning curves"
         return [Diagnosis(table, notes=(note,), estimator=str(recipe)) for recipe in recipes]
-    if data.is_missing.any():
-        data = data.with_weight()
+    copies_note = () if data.is_original.all() else ("the theory counts each set of copies as one row",)
+    data = data.distinct()
     trainers = {name: Trainer(data, candidate, _UNPENALISED) for name, candidate in candidates.items()}
     first = next(iter(trainers.values()))
     plain, unit = first.problem.training.plain, data.shape[1] if per_output else 1
@@ -143,7 +146,7 @@ def diagnoses(
     if reason := broken_hypothesis(plain, data.groups, names):
         notes = reason, _what_still_holds(misfit)
         return [Diagnosis(table, notes=notes, estimator=str(recipe), misfit=misfit) for recipe in recipes]
-    tested = Diagnosis(table, misfit=misfit)
+    tested = Diagnosis(table, misfit=misfit, notes=copies_note)
     if has_white_noise(plain):
         for name, trainer in trainers.items():
             table.loc[name, ["f_statistic", "p_value"]] = _f_test(trainer, plain, misfit[name] * unit)

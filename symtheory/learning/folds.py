@@ -18,7 +18,7 @@ _LEAST_KEPT = 1 / 3  # of the rows outside a fold, this share must lie beyond th
 def splits(data: Dataset, cv: Any, *, may_narrow: bool = False) -> list[Split]:
     """Return the splits of a scikit-learn splitter or a list; or at most `cv` runs of contiguous rows or groups.
 
-    Neighbouring rows of a time series are nearly equal, so shuffled folds would favour weak penalties.
+    The data set has its rows in an order that suits such runs.
     A gap that leaves too few rows is refused. With `may_narrow` it is narrowed instead: folds that only
     choose a penalty report no risk, and a penalty must be chosen however few the rows are.
     """
@@ -58,19 +58,27 @@ def _with_gap(data: Dataset, split: Split, may_narrow: bool) -> Split:
 
 
 def _given(data: Dataset, cv: Any) -> Iterable[Iterable[Ints]]:
-    """Return the user's splits. They refer to the rows as those were given, unless they only cut runs of rows."""
-    if not data.was_sorted or isinstance(cv, KFold | TimeSeriesSplit):
+    """Return the user's splits. They refer to the rows as those were given, or in time order if they only cut runs.
+
+    A copy goes to the side of its original.
+    """
+    if not data.is_reordered and data.is_original.all():
         return list(check_cv(cv).split(data.X, data.Y, data.groups))
-    rows = np.argsort(data.places)
+    by_time = data.dates is not None and isinstance(cv, KFold | TimeSeriesSplit)
+    rows = np.argsort(data.times if by_time else data.places, kind="stable")
     pairs = check_cv(cv).split(data.X[rows], data.Y[rows], None if data.groups is None else data.groups[rows])
-    return [[np.sort(rows[part]) for part in pair] for pair in pairs]
+    each = np.arange(len(rows))
+    originals = np.maximum.accumulate(each * data.is_original)
+    return [
+        [each.repeat(np.bincount(rows[part], minlength=len(rows))[originals]) for part in pair]
+        for pair in pairs
+    ]
 
 
 def _runs(data: Dataset, count: int) -> Iterable[tuple[Ints, Ints]]:
     rows = np.flatnonzero(data.weights)
-    labels: Ints = rows
-    if data.groups is not None and np.ptp(data.groups[rows]) > 0:
-        labels = data.groups[rows]
+    # A fold of the selector may leave a single group to choose the penalties on.
+    labels = (data.units if np.ptp(data.units[rows]) else data.is_original.cumsum())[rows]
     for run in np.array_split(np.unique(labels), min(count, len(rows))):
         is_held = np.isin(labels, run)
         yield rows[~is_held], rows[is_held]

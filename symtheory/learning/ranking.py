@@ -21,13 +21,16 @@ from symtheory.studies.comparison import beats, mean_and_stderr
 
 _FAR_NEARER = 1 / 9  # a ratio of mean squares, so three times as near
 _NEAR_THE_MEAN = 0.9  # a larger share of the mean's risk is hardly better than the mean
-_SAME_FIT = 1e-3  # two fits whose predictions differ by a smaller share of the risk are one model
+_SAME_RISK = (
+    1.02  # a fit that has let go of its symmetry is the free one, if that has at most so many times its risk
+)
 
 
 @dataclass(frozen=True)
 class Ranking:
     """The candidates' ranking. `errors` has a row for each candidate and recipe, and a column for each split.
 
+    They count the output channels alike, and decide all. `own_errors` are the same in the data's own units.
     `in_folds` holds what a search found in each split, for those candidates that come from one.
     """
 
@@ -35,6 +38,7 @@ class Ranking:
     candidates: Mapping[str, Candidate]
     in_folds: Mapping[str, Sequence[Candidate]]
     recipes: Sequence[Recipe]
+    own_errors: Floats
     errors: Floats
 
     @cached_property
@@ -53,13 +57,15 @@ class Ranking:
 
     @cached_property
     def passed_over(self) -> dict[int, str]:
-        """The rows of less risk than the winner, each with the reason why it does not win."""
-        reasons = {}
+        """The rows of less risk than the winner, each with the reason why it yields. None clearly beats the winner."""
+        reasons: dict[int, str] = {}
         for row in self._order:
-            if (reason := self._objection(row)) is None:
+            if self._beats(self._order[0], self.errors[row]):
                 break
+            if (reason := self._objection(row)) is None:
+                return reasons
             reasons[row] = reason
-        return reasons
+        return {}
 
     @property
     def best(self) -> int:
@@ -71,7 +77,12 @@ class Ranking:
             (name, str(recipe), self.candidates[name].constraint.dimension) for name, recipe in self.entries
         ]
         table = pd.DataFrame(rows, columns=["group", "estimator", "dimension"])
-        table = table.join(compared(self.errors, self.best, self.validation.weights))
+        own, scaled = (
+            compared(each, self.best, self.validation.weights) for each in (self.own_errors, self.errors)
+        )
+        table = table.join(own.assign(is_tie=scaled.is_tie))
+        if self.validation.data.channels[1] > 1:
+            table["scaled_risk"] = scaled.risk
         others = [row for row in self._order if row != self.best]
         return table.iloc[[self.best, *others]].reset_index(drop=True)
 
@@ -86,7 +97,7 @@ class Ranking:
         return [
             name
             for name, errors in baselines.items()
-            if not (self._beats_the_mean(self.best) if name == MEAN else self._beats(self.best, errors))
+            if not (self._beats_the_mean(self.best) if name == MEAN else self._beats(self.best, errors[1]))
         ]
 
     def notes(self, unbeaten: Sequence[str]) -> list[str]:
@@ -94,6 +105,10 @@ class Ranking:
             f"nothing beats {baseline_label(name)} by more than two standard errors" for name in unbeaten
         ]
         data = self.validation.data
+        if data.channels[1] > 1:
+            notes.append(
+                "the ranking goes by the scaled risk, in which each channel's error is over its variance"
+            )
         if data.gap and touch(data, self.validation.splits):
             notes.append(
                 f"the risks are too low: rows are alike over {data.gap} steps, and these splits leave no gap"
@@ -112,14 +127,14 @@ class Ranking:
         name, validation = self.entries[row][0], self.validation
         in_folds = self.in_folds.get(name, [self.candidates[name]] * len(validation.splits))
         constants = validation.of_the_mean, validation.of_the_intercept(in_folds)
-        return all(self._beats(row, errors) for errors in constants)
+        return all(self._beats(row, errors[1]) for errors in constants)
 
     def _is_like_the_mean(self, row: int) -> bool:
         """Test whether a row is near the mean's error and ties with it.
 
         With few rows, a tie alone would be too strict.
         """
-        is_near = self.errors[row].mean() > _NEAR_THE_MEAN * self.validation.of_the_mean.mean()
+        is_near = self.errors[row].mean() > _NEAR_THE_MEAN * self.validation.of_the_mean[1].mean()
         return bool(is_near) and not self._beats_the_mean(row)
 
     def _objection(self, row: int) -> str | None:
@@ -128,21 +143,21 @@ class Ranking:
         if candidate.constraint.is_unconstrained:
             return None
         if name in self.in_folds and self._is_like_the_mean(row):
-            return "what a search found does not win if it is hardly better than the mean"
+            return "what a search found yields a tie if it is hardly better than the mean"
         if not recipe.is_equivariant and self.ignores_symmetry(row):
-            return "a fit that has let go of its symmetry does not win in that symmetry's name"
+            return "a fit that has let go of its symmetry yields a tie to the free fit"
         return None
 
     def ignores_symmetry(self, row: int) -> bool:
-        """Whether a fit to all the rows is far nearer to the free fit than to the tied one, and is no better for it.
-
-        If it differs from the free fit and clearly beats it, the symmetry has helped, however loosely it holds.
-        """
+        """Whether a fit has all but the free fit's risk, and on all the rows is far nearer to it than to the tied fit."""
         name, recipe = self.entries[row]
         free = next(
             other for other, candidate in self.candidates.items() if candidate.constraint.is_unconstrained
         )
-        rows = self.validation.data
+        risk, free_risk = self.errors[[row, self.entries.index((free, recipe))]] @ self.validation.weights
+        if free_risk > _SAME_RISK * risk:
+            return False
+        rows, scales = self.validation.data, self.validation.scales
         trainer = Trainer(rows, self.candidates[name], recipe)
         references = (
             trainer.using(Recipe("tied", recipe.ridge, kernel=recipe.any_kernel)),
@@ -151,10 +166,10 @@ class Ranking:
         fit, *others = (each.fit() for each in (trainer, *references))
         X, weights = trainer.typical_inputs if fit.is_linear else (rows.X, rows.weights)
         predictions = fit.predict(X)
-        to_tied, to_free = (mean_square(other.predict(X) - predictions, weights) for other in others)
-        differs = to_free > _SAME_FIT * self.errors[row].mean()
-        has_helped = differs and self._beats(row, self.errors[self.entries.index((free, recipe))])
-        return bool(to_free < _FAR_NEARER * to_tied and not has_helped)
+        to_tied, to_free = (
+            mean_square((other.predict(X) - predictions) / scales, weights) for other in others
+        )
+        return to_free < _FAR_NEARER * to_tied
 
 
 def by_risk(risk: Floats, dimensions: Collection[int], are_free: Mask) -> list[int]:

@@ -15,10 +15,10 @@ from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
 from symtheory.kernels import Kernel
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.gaps import given_gap, with_gap
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.model import FittedModel
 from symtheory.learning.recipe import Recipe
+from symtheory.learning.relation import decide, given_gap
 from symtheory.learning.scikit import TableRegressor
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.learning.unmeasured import with_unmeasured_outputs
@@ -55,11 +55,15 @@ class EquivariantRegressor(TableRegressor):
         symmetry may act on the nodes, or on all the columns.
     cv
         The folds that choose the penalties: their number, a scikit-learn splitter or a list of splits.
-        By default five runs of contiguous rows, or of whole `groups` if `fit` is given those.
+        By default five, which divide none of the `groups` that `fit` is given.
+    rows
+        How the rows relate, for those folds. "auto" finds out, and leaves out any row that lies far beyond all the
+        others. "series" keeps their order, and "unordered" shuffles them. In these three, copies of a row and its
+        images under the symmetry stay in one fold; "independent" shuffles them apart too.
     gap
-        The rows that are left out on each side of a fold, since neighbouring windows of a series share their
-        future. "auto" takes the distance over which the residuals stay correlated, which is 0 for independent
-        rows. It is not added to splits of your own that have a gap already, or are shuffled.
+        The rows of a series that are left out on each side of a fold, since neighbouring windows share their
+        future. "auto" takes the distance over which the residuals stay correlated. It is not added to splits of
+        your own that have a gap already, or are shuffled.
     rng
         The seed of a random estimator.
 
@@ -74,8 +78,9 @@ class EquivariantRegressor(TableRegressor):
     output_estimators_
         The same for each column of y. It differs from `estimator_` for outputs whose errors are so much smaller
         than the others' that they got penalties of their own.
-    gap_
-        The gap that was asked for or found. "auto" gives 0 if no penalty is left to choose.
+    rows_, gap_
+        A line on how the rows were taken to relate, and the gap that was asked for or found. If no penalty is left
+        to choose, no rows are split: the line is None, and "auto" gives 0.
     channel_scales_
         Those penalties applied to the input channels divided by these.
     dimension_
@@ -101,6 +106,7 @@ class EquivariantRegressor(TableRegressor):
         in_channels: int = 1,
         out_channels: int = 1,
         cv: Any = None,
+        rows: str = "auto",
         gap: int | str = "auto",
         rng: Seed = 0,
     ) -> None:
@@ -112,6 +118,7 @@ class EquivariantRegressor(TableRegressor):
         self.in_channels = in_channels
         self.out_channels = out_channels
         self.cv = cv
+        self.rows = rows
         self.gap = gap
         self.rng = rng
 
@@ -121,16 +128,21 @@ class EquivariantRegressor(TableRegressor):
         A target that is NaN or masked is left out. An output that is never measured is predicted as NaN,
         unless the symmetry ties it to one that is.
         """
-        return self._fit(self._dataset(X, y, groups, sample_weight))
-
-    def _fit(self, data: Dataset) -> EquivariantRegressor:
-        self._remember_columns(data)
+        data = self._dataset(X, y, groups, sample_weight).with_folds(cv=self.cv)
         candidate = Candidate.of(self.symmetry, data, self.fit_intercept)
         recipe = Recipe.of(self.estimator, self.ridge, self.rng, self.kernel)
         recipe.require_fit(candidate.constraint, len(data.X))
-        gap = self.gap if recipe.uses_folds else given_gap(self.gap) or 0
-        trainer = Trainer(with_gap(data.with_folds(cv=self.cv), gap, [candidate]), candidate, recipe)
-        fit, self.gap_ = with_unmeasured_outputs(trainer.fit(), trainer), trainer.data.gap
+        if recipe.uses_folds:
+            data = decide(data, [candidate], self.rows, self.gap)[0]
+        else:
+            data = data.with_folds(gap=(given_gap(self.rows, self.gap) or 0) * data.stride)
+        return self._fit(Trainer(data, candidate, recipe))
+
+    def _fit(self, trainer: Trainer) -> EquivariantRegressor:
+        data, candidate = trainer.data, trainer.candidate
+        self._remember_columns(data)
+        fit = with_unmeasured_outputs(trainer.fit(), trainer)
+        self.rows_, self.gap_ = data.account.get("rows"), data.gap
 
         self._map = replace(fit, freedom=None)  # which would keep the data alive
         for name in ("theta_", "coef_", "intercept_"):

@@ -36,13 +36,15 @@ class Selection(Comparison):
 
     `theory` holds the diagnosis, `found` describes each symmetry that a search found, `holdout` has the
     errors on the rows that were kept from every choice, and `inputs` the files and settings. `gap`,
-    `baselines`, `unbeaten` and `notes` are the selector's. `data` tells of the time axis and the missing values.
+    `baselines`, `unbeaten` and `notes` are the selector's. `data` tells of the time axis, the missing values and how
+    the `rows` relate.
     """
 
     _kind = "selection"
     _columns: ClassVar[Mapping[str, Column]] = THEORY_COLUMNS | {
         "risk": Column("cross-validated\nmean squared error", error="stderr"),
         "excess": Column("excess error\nover the best", error="excess_stderr"),
+        "scaled_risk": Column("error over each\nchannel's variance"),
         "stability": Column("share of folds\nthat found it"),
     }
     _meaning_of_best = "the selected model"
@@ -86,7 +88,13 @@ class Selection(Comparison):
     @property
     def _default_columns(self) -> list[str]:
         has_several = self.table["estimator"].nunique() > 1
-        return ["group", *["estimator"] * has_several, "dimension", "risk"]
+        return [
+            "group",
+            *["estimator"] * has_several,
+            "dimension",
+            "risk",
+            *self.table.filter(["scaled_risk"]),
+        ]
 
     def _legend(self, columns: Collection[str]) -> list[str]:
         of_theory = [] if THEORY_COLUMNS.keys().isdisjoint(columns) else self.theory["notes"]
@@ -99,4 +107,10 @@ class Selection(Comparison):
 
     def __repr__(self) -> str:
         table = self._shown_table.dropna(axis="columns", how="all").to_string(index=False, max_rows=40)
-        return "\n".join([table, *(f"Note: {note}." for note in (*self.notes, *self.theory["notes"]))])
+        return "\n".join(
+            [
+                table,
+                *filter(None, [self.data.get("rows")]),
+                *(f"Note: {note}." for note in (*self.notes, *self.theory["notes"])),
+            ]
+        )

@@ -6,6 +6,7 @@ import os
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,15 +27,16 @@ from symtheory.learning.dataset import Dataset
 from symtheory.learning.diagnosis import diagnoses
 from symtheory.learning.discovery import Discovery
 from symtheory.learning.folds import splits
-from symtheory.learning.gaps import with_gap
 from symtheory.learning.holdout import held_out_errors
 from symtheory.learning.ranking import Ranking
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.regressor import EquivariantRegressor
+from symtheory.learning.relation import decide
 from symtheory.learning.scikit import TableRegressor
 from symtheory.learning.searches import Found, Search, proposals, run_search
 from symtheory.learning.selection import LAST_VALUE, MEAN, Selection
-from symtheory.learning.trainer import Candidate, candidates_of, fits_at_once
+from symtheory.learning.trainer import Candidate, Trainer, candidates_of, fits_at_once
+from symtheory.learning.units import channel_variances
 from symtheory.learning.validation import Baseline, Validation
 from symtheory.least_squares.ridge import Split
 from symtheory.reps import Symmetry, as_projection
@@ -46,7 +48,18 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FOLDS = 10  # with fewer, the smaller training sets would favour the larger groups
-_SETTINGS = "cv", "estimator", "gap", "ridge", "fit_intercept", "in_channels", "out_channels", "rng"
+_SETTINGS = (
+    "cv",
+    "estimator",
+    "rows",
+    "gap",
+    "holdout",
+    "ridge",
+    "fit_intercept",
+    "in_channels",
+    "out_channels",
+    "rng",
+)
 
 
 class SymmetrySelector(TableRegressor):
@@ -58,13 +71,14 @@ class SymmetrySelector(TableRegressor):
         A dictionary of names and symmetries, or a list. Each is as for `EquivariantRegressor`, whose other
         parameters are here too.
     cv
-        A number of folds, or any scikit-learn splitter or list of splits. The folds are runs of contiguous
-        rows, since shuffled neighbours in a time series leak; or of whole `groups`, if `fit` is given those.
-    gap
-        The rows that are left out on each side of every fold, here and in the choice of penalties. For windows
-        of a series it should be the horizon plus the lags, less 1. "auto" takes the distance over which the
-        residuals stay correlated, which is 0 for independent rows. It is not added to splits of
-        your own that have a gap already, or are shuffled; `notes_` warns of the latter.
+        A number of folds, or any scikit-learn splitter or list of splits. A number gives folds that suit how the
+        `rows` relate, and that divide none of the `groups` that `fit` is given.
+    rows, gap
+        As for `EquivariantRegressor`, here and in the choice of penalties. For windows of a series the gap should
+        be the horizon plus the lags, less 1. `notes_` warns of splits of your own that shuffle a series.
+    holdout
+        The share of the rows that is kept from every choice and from the winner's fit, and then judges it. They
+        are the last rows, or random ones if the rows are only sorted.
     estimator
         One, or a list such as ["tied", "relaxed"]: each symmetry is ranked under each. With an estimator
         that is not exactly equivariant, the unconstrained fit is added as a candidate.
@@ -86,14 +100,15 @@ class SymmetrySelector(TableRegressor):
     Attributes
     ----------
     best_, best_estimator_
-        The name with the least error, and its model fitted to all the data. A relaxed or soft fit that ends
-        up nearly unconstrained is passed over, and so is a symmetry that a search found if it is hardly better
-        than the mean.
+        The name with the least error, and its model fitted to all the data. Only a tie goes to another: a relaxed
+        or soft fit that is practically the unconstrained one yields to that, and a symmetry that a search found
+        yields if it is hardly better than the mean.
     table_
         A row for each `group` and `estimator`, the best first. All is per output. `risk` is the mean squared
         error, noise included, and `excess` its difference from the best one's. Their standard errors come
         from the spread over the folds, and a later row `is_tie` if its excess is within two of them.
-        `stability` is the share of the folds in which a search found the same symmetry as on all the rows.
+        With several output channels, `scaled_risk` divides each one's error by its variance, and that decides the
+        order and the ties. `stability` is the share of the folds in which a search found the same symmetry as on all the rows.
         The last columns are those of `diagnose`, for the row's own estimator.
     ties_
         The groups and estimators that tie with the best.
@@ -102,8 +117,10 @@ class SymmetrySelector(TableRegressor):
         does not beat by two standard errors.
     notes_
         Sentences on the baselines that were not beaten, the rows that were passed over, and the like.
-    gap_
-        The gap that was asked for or found.
+    holdout_
+        With a `holdout`: the number of `rows` that judged the winner, and its `risk` on them. Otherwise None.
+    rows_, gap_
+        A line on how the rows were taken to relate, and the gap that was asked for or found.
     symmetries_, found_in_folds_
         Each name's symmetry; and for one that a search found, what it found in each fold.
     theory_
@@ -115,7 +132,9 @@ class SymmetrySelector(TableRegressor):
         symmetries: Symmetries | None = None,
         *,
         cv: Any = None,
+        rows: str = "auto",
         gap: int | str = "auto",
+        holdout: float | None = None,
         estimator: Estimator | str | Sequence[Estimator | str] = "tied",
         ridge: float | str = "auto",
         kernel: Kernel | str | None = None,
@@ -131,7 +150,9 @@ class SymmetrySelector(TableRegressor):
     ) -> None:
         self.symmetries = symmetries
         self.cv = cv
+        self.rows = rows
         self.gap = gap
+        self.holdout = holdout
         self.estimator = estimator
         self.ridge = ridge
         self.kernel = kernel
@@ -147,16 +168,17 @@ class SymmetrySelector(TableRegressor):
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, sample_weight: Any = None) -> SymmetrySelector:
         """Rank and refit. Rows with one label in `groups` stay in one fold; `sample_weight` scales a row's error."""
-        return self._fit(self._dataset(X, y, groups, sample_weight))
+        return self.fit_dataset(self._dataset(X, y, groups, sample_weight))
 
-    def _fit(self, data: Dataset, holdout: Dataset | None = None) -> SymmetrySelector:
-        """Rank and refit on a data set. The winner is also judged on the rows of `holdout`, if there are any."""
+    def fit_dataset(self, data: Dataset) -> SymmetrySelector:
+        """Rank and refit on rows that are checked already, as those of a command's files are."""
         self._remember_columns(data)
         recipes = self._recipes()
         given = self._given(data, recipes)
-        data = with_gap(data, self.gap, given.values())
-        self.gap_ = data.gap
-        validation = Validation(data, self._splits(data))
+        data, held = decide(data, given.values(), self.rows, self.gap, self.holdout)
+        self.rows_, self.gap_ = data.account["rows"], data.gap
+        scales = np.sqrt(channel_variances(data, next(iter(given.values())).binding, side=1))
+        validation = Validation(data, self._splits(data), scales)
         baselines = self._baselines(validation)
         ranking = self._ranking(validation, given, recipes)
 
@@ -165,7 +187,8 @@ class SymmetrySelector(TableRegressor):
         self.table_ = table.join(self._theory(data, given, recipes), on=["estimator", "group"])
         self.ties_ = list(zip(table.group[table.is_tie], table.estimator[table.is_tie], strict=True))
         self.baselines_ = {
-            name: float(np.average(errors, weights=validation.weights)) for name, errors in baselines.items()
+            name: float(np.average(errors[0], weights=validation.weights))
+            for name, errors in baselines.items()
         }
         self.unbeaten_ = ranking.unbeaten(baselines)
         self.notes_ = ranking.notes(self.unbeaten_)
@@ -181,12 +204,15 @@ class SymmetrySelector(TableRegressor):
             )
 
         self.best_, recipe = ranking.entries[ranking.best]
-        self.best_estimator_ = fit = self._regressor(recipe)._fit(data)
+        winner = Trainer(
+            data, ranking.candidates[self.best_], replace(recipe, rng=np.random.default_rng(self.rng))
+        )
+        self.best_estimator_ = fit = self._regressor(recipe)._fit(winner)
         if count := sum(own is not fit.estimator_ for own in fit.output_estimators_):
             self.notes_.append(
                 f"outputs with far smaller errors than the rest have penalties of their own: {count:,}"
             )
-        self._holdout = None if holdout is None else held_out_errors(fit._predict, holdout, self.gap_)
+        self.holdout_ = held_out_errors(fit._predict, held, self.gap_) if self.holdout else None
         self._account = data.account
         self._source = {**data.source, "nodes": list(fit._layouts[0].nodes)}
         self._layouts_by_name = {
@@ -216,15 +242,16 @@ class SymmetrySelector(TableRegressor):
 
         The model has a file of its own: `best_estimator_.save("model.npz")`.
         """
-        return self._selection().save(path)
+        return self.result().save(path)
 
     def latex(
         self, digits: int = 3, *, columns: Iterable[str] | None = None, maths: bool | None = None
     ) -> str:
         """Return the ranking as a LaTeX table; see `Selection.latex`."""
-        return self._selection().latex(digits, columns=columns, maths=maths)
+        return self.result().latex(digits, columns=columns, maths=maths)
 
-    def _selection(self) -> Selection:
+    def result(self) -> Selection:
+        """Return the ranking as the record that `save` writes."""
         check_is_fitted(self)
         settings = {name: _as_setting(getattr(self, name)) for name in _SETTINGS}
         if self.kernel is not None:
@@ -235,7 +262,7 @@ class SymmetrySelector(TableRegressor):
             estimator=self.best_estimator_.estimator_,
             theory={name: value for name, value in vars(self.theory_).items() if name != "table"},
             found={name: finding.as_dict() for name, finding in self._findings().items()},
-            holdout=self._holdout,
+            holdout=self.holdout_,
             inputs={**self._source, "groups": groups, **settings},
             gap=self.gap_,
             baselines=self.baselines_,
@@ -244,12 +271,12 @@ class SymmetrySelector(TableRegressor):
             data=self._account,
         )
 
-    def _with_names(self, name: str) -> Symmetry:
+    def named_symmetry(self, name: str) -> Symmetry:
         """Return a candidate with the data's names for its nodes and channels."""
         return with_layouts(self.symmetries_[name], *self._layouts_by_name[name])
 
-    def _theta_in_order_of(self, name: str) -> Floats | None:
-        """Return the best model's map, node by node in the order of a candidate."""
+    def theta_in_order_of(self, name: str) -> Floats | None:
+        """Return the best model's map, node by node in the order of a candidate; None for a kernel fit."""
         theta = getattr(self.best_estimator_, "theta_", None)
         return (
             None
@@ -259,13 +286,13 @@ class SymmetrySelector(TableRegressor):
 
     def _finding(self, name: str, theta: Floats | None = None) -> Finding:
         channels, folds = (self.in_channels, self.out_channels), self.found_in_folds_.get(name, ())
-        return describe(self._with_names(name), folds=folds, channels=channels, theta=theta)
+        return describe(self.named_symmetry(name), folds=folds, channels=channels, theta=theta)
 
     def _findings(self) -> dict[str, Finding]:
         """Describe the permutations and mirrors that the searches found on all the rows, the best first."""
         found = [name for name in dict.fromkeys(self.table_["group"]) if name in self.found_in_folds_]
-        permuting = [name for name in found if as_projection(self._with_names(name))._permutes]
-        return {name: self._finding(name, self._theta_in_order_of(name)) for name in permuting}
+        permuting = [name for name in found if as_projection(self.named_symmetry(name))._permutes]
+        return {name: self._finding(name, self.theta_in_order_of(name)) for name in permuting}
 
     def _recipes(self) -> list[Recipe]:
         listed = self.estimator if isinstance(self.estimator, list | tuple) else [self.estimator]
@@ -290,9 +317,10 @@ class SymmetrySelector(TableRegressor):
         return given
 
     def _splits(self, data: Dataset) -> list[Split]:
-        used = np.flatnonzero(data.weights)
-        count = len(used if data.groups is None else np.unique(data.groups[used]))
-        kind = "sample" if data.groups is None else "group"
+        count = len(np.unique(data.units[data.weights > 0]))
+        kind = (
+            "group" if data.groups is not None else "sample" if data.is_original.all() else "distinct sample"
+        )
         if count < 2:
             raise ValueError(f"there is only 1 {kind}; cross-validation needs two.")
         if isinstance(self.cv, int) and self.cv > count:
@@ -322,7 +350,7 @@ class SymmetrySelector(TableRegressor):
         searches: list[Callable[[Dataset], Found]] = [partial(run_search, search) for search in self.searches]
         if self.discover:
             graph = None if self.graph is None else as_graph(self.graph)
-            searches.append(Discovery(graph, self.rng, self.fit_intercept, self.gap_))
+            searches.append(Discovery(graph, self.rng, self.fit_intercept))
         if any(recipe.any_kernel for recipe in recipes):
             searches = [partial(self._suited, search, recipes) for search in searches]
         with progress_line("fits", self.progress) as report:
@@ -330,7 +358,7 @@ class SymmetrySelector(TableRegressor):
             self.found_in_folds_: dict[str, list[Symmetry | None]] = {name: [] for name in found}
             in_folds = {name: list[Candidate]() for name in found}
 
-            def scored(fold: int) -> Iterator[float]:
+            def scored(fold: int) -> Iterator[Floats]:
                 proposed = proposals(searches, data.take(folds[fold].kept)) if found else {}
                 for name in found:
                     self.found_in_folds_[name].append(proposed.get(name))
@@ -343,9 +371,8 @@ class SymmetrySelector(TableRegressor):
                 for error in each_error:
                     errors.append(error)
                     report(len(errors), len(folds) * (len(given) + len(found)) * len(recipes))
-        return Ranking(
-            validation, {**given, **found}, in_folds, recipes, np.reshape(errors, (len(folds), -1)).T
-        )
+        own, scaled = np.reshape(errors, (len(folds), -1, 2)).T
+        return Ranking(validation, {**given, **found}, in_folds, recipes, own, scaled)
 
     def _suited(self, search: Callable[[Dataset], Found], recipes: Sequence[Recipe], data: Dataset) -> Found:
         """Run a search, and keep the symmetries that the kernels can take."""
@@ -380,7 +407,7 @@ class SymmetrySelector(TableRegressor):
     def _regressor(self, recipe: Recipe) -> EquivariantRegressor:
         shared = {
             name: getattr(self, name)
-            for name in ("ridge", "kernel", "fit_intercept", "in_channels", "out_channels", "rng")
+            for name in ("ridge", "kernel", "fit_intercept", "in_channels", "out_channels", "rows", "rng")
         }
         regressor = EquivariantRegressor(
             self.symmetries_[self.best_], estimator=recipe.estimator, gap=self.gap_, **shared

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -77,18 +79,29 @@ def candidates_of(
     """Bind each symmetry, and refuse at once one that a recipe's kernel cannot take."""
     candidates = {}
     for name, symmetry in symmetries.items():
-        try:
+        with _naming(name):
             candidates[name] = Candidate.of(symmetry, data, fit_intercept)
-            for recipe in recipes:
-                recipe.require_fit(candidates[name].constraint, len(data.X))
-        except ValueError as reason:
-            raise type(reason)(f"for the symmetry {name!r}: {reason}") from None
+    require_fits(candidates, recipes, len(data.X))
     if data.layouts[0].labels is None and not data.layouts[0].is_matched:
         require_one_order(
             {name: x.binding.Q.nodes for name, x in candidates.items() if not x.constraint.is_unconstrained},
             "X",
         )
     return candidates
+
+
+def require_fits(candidates: Mapping[str, Candidate], recipes: Sequence[Recipe], rows: int) -> None:
+    for (name, candidate), recipe in product(candidates.items(), recipes):
+        with _naming(name):
+            recipe.require_fit(candidate.constraint, rows)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as reason:
+        raise type(reason)(f"for the symmetry {name!r}: {reason}") from None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import measured_means
+from symtheory.least_squares.outliers import without_outliers
 from symtheory.reps import Representation
 from symtheory.reps.binding import Binding
 
@@ -17,27 +18,34 @@ def standard_units(data: Dataset, binding: Binding) -> tuple[Floats, Floats]:
     """Return, for each of a symmetry's inputs and outputs, its channel's spread beside that of the largest channel."""
     units = []
     for side, phi in enumerate((binding.Q.phi, binding.Q.psi)):
-        layout, channels = binding.layouts[side], data.channels[side]
-        if (key := ("variances", side, layout.order)) not in data.cache:
-            by_node = _channel_variances(layout.apply((data.X, data.Y)[side]), data.weights, channels)
-            data.cache[key] = layout.restore(by_node)
-        variances = data.cache[key][list(binding.columns[side])]
-        if binding.channels[side] != channels:
+        variances = channel_variances(data, binding, side)[list(binding.columns[side])]
+        if binding.channels[side] != data.channels[side]:
             variances = shared_within_blocks(phi, variances)
         units.append(np.sqrt(variances / variances.max()))
     return units[0], units[1]
 
 
-def _channel_variances(values: Floats, weights: Floats, channels: int) -> Floats:
-    """Return each column's variance, averaged over the nodes."""
+def channel_variances(data: Dataset, binding: Binding, side: int) -> Floats:
+    """Return for each column of X (side 0) or Y the variance of its channel, on which no far row has a say."""
+    layout, channels = binding.layouts[side], data.channels[side]
     if channels == 1:
-        return np.ones(values.shape[1])
-    means = measured_means(values, weights)
-    variances = measured_means((values - means) ** 2, weights).reshape(-1, channels).mean(axis=0)
-    squares = (means**2).reshape(-1, channels).mean(axis=0)
+        return np.ones(layout.width)
+    if (key := ("variances", side, layout.order)) not in data.cache:
+        values = layout.apply((data.X, data.Y)[side])
+        variances = np.array([_variance(values[:, each::channels], data.weights) for each in range(channels)])
+        variances[variances == 0] = variances.max() or 1.0
+        data.cache[key] = layout.restore(np.tile(variances, layout.width // channels))
+    return np.asarray(data.cache[key])
+
+
+def _variance(channel: Floats, weights: Floats) -> float:
+    """Return the variance of a channel's columns, averaged over the nodes."""
+    channel = np.ascontiguousarray(channel)
+    weights = without_outliers(channel, weights)
+    means = measured_means(channel, weights)
+    variance, square = measured_means((channel - means) ** 2, weights).mean(), (means**2).mean()
     # A channel that is constant in time can still differ from node to node.
-    variances = np.where(variances > ROUNDING**2 * squares, variances, squares)
-    return np.tile(np.where(variances > 0, variances, variances.max() or 1.0), values.shape[1] // channels)
+    return float(variance if variance > ROUNDING**2 * square else square)
 
 
 def shared_within_blocks(phi: Representation, variances: Floats) -> Floats:

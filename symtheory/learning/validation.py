@@ -22,10 +22,15 @@ Baseline = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Validation:
-    """Held-out mean squared errors per output on some splits. An array of errors has an entry for each split."""
+    """Held-out mean squared errors per output on some splits.
+
+    Each error is a pair: in the data's own units, and with every output divided by its entry in `scales`. An array
+    of errors has the shape (2, splits).
+    """
 
     data: Dataset
     splits: Sequence[Split]
+    scales: Floats
 
     @cached_property
     def _judges(self) -> list[Floats]:
@@ -39,7 +44,7 @@ class Validation:
 
     def errors(
         self, fold: int, candidates: Iterable[Candidate], recipes: Sequence[Recipe]
-    ) -> Iterator[float]:
+    ) -> Iterator[Floats]:
         """Yield the error on the split with this number of each candidate under each recipe."""
         split = self.splits[fold]
         kept, X, few = self.data.take(split.kept), self.data.X[split.held], None
@@ -50,12 +55,18 @@ class Validation:
                 is_long = len(X) > _WORTH_REDUCING * (X.shape[1] + 2)
                 if fit.is_linear and sums and is_long and trainer.problem.training.already_reduced:
                     few = few or sums[0].equivalent(sums[1][split.held])
-                    yield mean_square(fit.predict(few[0]) - few[1])
+                    yield self._sizes(fit.predict(few[0]) - few[1])
                 else:
                     yield self._error(fold, fit.predict(X))
 
-    def _error(self, fold: int, predictions: Floats) -> float:
-        return mean_square(predictions - self._judges[fold], self.data.weights[self.splits[fold].held])
+    def _error(self, fold: int, predictions: Floats) -> Floats:
+        return self._sizes(predictions - self._judges[fold], self.data.weights[self.splits[fold].held])
+
+    def _sizes(self, errors: Floats, weights: Floats | None = None) -> Floats:
+        own = mean_square(errors, weights)
+        return np.array(
+            [own, own if self.data.channels[1] == 1 else mean_square(errors / self.scales, weights)]
+        )
 
     @cached_property
     def _means(self) -> list[Floats]:
@@ -77,7 +88,7 @@ class Validation:
         return self._of_predictions(intercepts)
 
     def _of_predictions(self, by_split: Iterable[Floats]) -> Floats:
-        return np.array([self._error(fold, predictions) for fold, predictions in enumerate(by_split)])
+        return np.array([self._error(fold, predictions) for fold, predictions in enumerate(by_split)]).T
 
     def of_baseline(self, name: str, baseline: Baseline) -> Floats:
         inputs, outputs = self.data.matched()

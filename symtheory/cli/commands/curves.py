@@ -40,18 +40,18 @@ def curves(
     folder: Folder,
 ) -> None:
     """Measure and forecast the error against the number of samples."""
-    from symtheory.cli.data_files import fit_settings, read_data, show_gap, with_kernel
+    from symtheory.cli.data_files import fit_settings, read_data, with_kernel
     from symtheory.cli.reading import asked_for
     from symtheory.files.results import summary
     from symtheory.learning.curves.study import curves_of
 
     report = Report(output.as_json)
     sizes = whole_numbers(how.n, "--n") if how.n else None
-    data, _, domain = read_data(files, table, wanted, reading, report)
+    data, domain = read_data(files, table, wanted, reading, report)
     symmetries = with_kernel(domain, fitting, report).with_defaults(asked_for(domain, wanted, report))
     result = curves_of(data, symmetries, sizes, how.estimator, **fit_settings(fitting, data))
     folder.result(result)
-    show_gap(result.gap, fitting, data, report)
+    report.say(result.data["rows"])
     report.table(
         ["n", "group", "risk", "95% band", "floor", "variance", ""],
         map(_cells, sorted(result.rows, key=lambda row: row.n)),

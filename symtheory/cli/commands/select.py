@@ -47,7 +47,7 @@ def select(
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
     from symtheory._core.checks import require_entries
-    from symtheory.cli.data_files import fit_settings, read_data, show_gap, with_kernel
+    from symtheory.cli.data_files import fit_settings, read_data, with_kernel
     from symtheory.cli.reading import asked_for, generators_by_name
     from symtheory.cli.saving import save_as_files
     from symtheory.cli.selection_report import show_selection
@@ -57,7 +57,7 @@ def select(
 
     report = Report(output.as_json)
     estimators = _estimators(how)
-    data, held, domain = read_data(files, table, wanted, reading, report)
+    data, domain = read_data(files, table, wanted, reading, report)
     require_entries(
         data.shape[0] * data.shape[1], "the saved model", "fit fewer columns at a time, or use Python"
     )
@@ -80,28 +80,28 @@ def select(
         searches=searches,
         progress=True,
         **settings,
-    )._fit(data, held)
-    result, best = selector._selection(), selector.best_
+    ).fit_dataset(data)
+    result, best = selector.result(), selector.best_
 
     selector.best_estimator_.save(folder.file("model.npz"))
-    save_as_files(selector._with_names(best), domain.nodes, folder, "best")
+    save_as_files(selector.named_symmetry(best), domain.nodes, folder, "best")
     if how.discover and result.found and best not in result.found:
-        save_as_files(selector._with_names(next(iter(result.found))), domain.nodes, folder, "found")
+        save_as_files(selector.named_symmetry(next(iter(result.found))), domain.nodes, folder, "found")
     folder.result(result)
 
     conjugates = [name for search in searches for name in search.subgroups if name in result.found]
     generators = {name: generators_by_name(selector.symmetries_[name], domain.nodes) for name in conjugates}
-    show_gap(result.gap, fitting, data, report)
+    report.say(selector.rows_)
     show_selection(result, generators, report)
     if files.holdout and result.holdout is None:
         report.say("The held-out rows have no target beyond that gap, so they give no error; hold out more.")
     if fitting.kernel:
         report.say("model.npz holds the training inputs, since a kernel fit needs them to predict.")
     draw_selection(result, folder, "select")
-    winner = as_projection(selector._with_names(best))
+    winner = as_projection(selector.named_symmetry(best))
     if how.discover and winner._permutes and not fitting.kernel:  # rotations give no order to sort by
         ax = blank_figure(7, 6).add_subplot()
-        theta = selector._theta_in_order_of(best)
+        theta = selector.theta_in_order_of(best)
         folder.figure(
             "select-weights", lambda: st.plots.plot_weights(theta, winner, domain.nodes, data.channels, ax)
         )

@@ -12,17 +12,14 @@ from symtheory.estimators import Estimator
 from symtheory.learning.curves.measuring import FoldRisks, risk_and_variance, sizes_of
 from symtheory.learning.curves.pairs import Fold
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.missing import deviations
 from symtheory.learning.trainer import Trainer
 
 FARTHEST = 8
 """Forecasts go up to so many times the rows; experiments/forecasts.py measures their error that far."""
-FARTHEST_IF_DEPENDENT = 2
 
 # The degrees of freedom, as a share of the rows, past which a fit says little of larger ones.
 _SATURATED = 0.8
 _MARGIN = 0.6  # the part of a forecast change that may be wrong
-_NEIGHBOURLY = 0.3  # the correlation of neighbouring rows from which they count as dependent
 _DEVIATIONS = 4
 _DISTINCT = 0.15  # the share by which the degrees of freedom of two penalties must differ to try both
 _FACTORS = np.geomspace(1, 1e-3, 25)  # multiples of a given penalty, which weighs less as n grows
@@ -104,18 +101,6 @@ def _distinct(trainer: Trainer, m: int) -> list[Estimator]:
             kept.append(estimator)
             previous = freedom
     return kept
-
-
-def are_dependent(X: Floats, Y: Floats) -> bool:
-    """Whether neighbouring rows are clearly alike, as in a time series."""
-    for values in (X, Y):
-        centred = deviations(values)
-        spreads = np.linalg.norm(centred, axis=0)
-        standard = centred[:, spreads > 0] / spreads[spreads > 0]
-        correlation = (standard[1:] * standard[:-1]).sum() / max(1, standard.shape[1])
-        if correlation > max(_NEIGHBOURLY, 3 / math.sqrt(len(values))):
-            return True
-    return False
 
 
 def is_unevenly_measured(data: Dataset) -> bool:

@@ -1,7 +1,8 @@
 """`learning_curves`."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -21,9 +22,9 @@ from symtheory.learning.curves.measuring import FoldRisks, Predictor, measured, 
 from symtheory.learning.curves.result import LearningCurves
 from symtheory.learning.curves.summary import CurveSummary
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.gaps import with_gap
 from symtheory.learning.recipe import Recipe
-from symtheory.learning.trainer import Candidate, Trainer, candidates_of, fits_at_once
+from symtheory.learning.relation import decide
+from symtheory.learning.trainer import Candidate, Trainer, candidates_of, fits_at_once, require_fits
 from symtheory.reps import Symmetry
 from symtheory.studies.arguments import Symmetries, named_symmetries
 
@@ -37,6 +38,7 @@ def learning_curves(
     groups: Any = None,
     rng: Seed = 0,
     *,
+    rows: str = "auto",
     gap: int | str = "auto",
     ridge: float | str = "auto",
     kernel: Kernel | str | None = None,
@@ -47,11 +49,10 @@ def learning_curves(
 ) -> LearningCurves:
     """The risk of each symmetry with n training rows, split into a floor and a variance.
 
-    Up to four fifths of the rows it is measured, on ten held-out runs of contiguous rows or of whole
-    `groups`. Training sets are contiguous too, so shuffle rows that are independent but sorted. Past that
-    it is a forecast: up to eight times the rows, or twice if neighbouring rows are alike or have `groups`.
+    Up to four fifths of the rows it is measured, on ten held-out folds. For independent rows without `groups`,
+    it is forecast past that, up to eight times the rows. n counts distinct rows, so copies of a row are left out.
     `rng` decides the order of the groups. Without `n`, the sizes double from a few rows into the forecast.
-    `gap` rows are left out on each side of the held-out ones, as in `SymmetrySelector`.
+    `rows` and `gap` say how the rows relate, as in `SymmetrySelector`.
 
     `estimator` and the options after `gap` are those of `EquivariantRegressor`. It may also be a function from
     a symmetry to any scikit-learn regressor, or a regressor with a `symmetry` parameter; those get no forecast,
@@ -72,6 +73,7 @@ def learning_curves(
             n,
             estimator,
             rng,
+            rows=rows,
             gap=gap,
             ridge=ridge,
             kernel=kernel,
@@ -82,11 +84,14 @@ def learning_curves(
         raise ValueError(
             "ridge, kernel, fit_intercept and the channels are for our estimators; give them to your regressor."
         )
-    regressors = {
-        name: _regressor(estimator, symmetry) for name, symmetry in named_symmetries(symmetries).items()
-    }
-    # Such a regressor's residuals are too costly to find a gap from, so the free linear fit stands in for it.
-    data = with_gap(_with_targets(data), gap, [Candidate.of(None, data)])
+    named = named_symmetries(symmetries)
+    regressors = {name: _regressor(estimator, symmetry) for name, symmetry in named.items()}
+    # Such a regressor's residuals are too costly to find a gap from, so linear fits stand in for it.
+    candidates = [Candidate.of(None, data)]
+    for symmetry in named.values():
+        with suppress(ValueError):  # a pipeline may give the symmetry other columns
+            candidates.append(Candidate.of(symmetry, data))
+    data = decide(data, candidates, rows, gap)[0].distinct()
     predictors = {name: partial(_foreign_errors, model, X, Y, data) for name, model in regressors.items()}
     return _measure(data, predictors, {}, type(next(iter(regressors.values()))).__name__, n, rng, progress)
 
@@ -98,29 +103,23 @@ def curves_of(
     estimator: Estimator | str,
     rng: Seed,
     *,
+    rows: str,
     gap: int | str,
+    holdout: float | None = None,
     ridge: float | str,
     kernel: Kernel | str | None = None,
     fit_intercept: bool | str,
     progress: bool | Progress = True,
 ) -> LearningCurves:
     """Return `learning_curves` for one of our estimators."""
-    data = _with_targets(data)
     recipe = Recipe.of(estimator, ridge, rng, kernel)
-    candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept, [recipe])
-    data = with_gap(data, gap, candidates.values())
+    candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
+    data = decide(data, candidates.values(), rows, gap, holdout)[0].distinct()
+    require_fits(candidates, [recipe], min(len(data.X), max(sample_sizes(len(data.X) if n is None else n))))
     trainers = {name: Trainer(data, candidate, recipe) for name, candidate in candidates.items()}
     predictors = {name: partial(_own_errors, trainer) for name, trainer in trainers.items()}
     label = str(recipe) if kernel is None else f"{recipe} {getattr(kernel, 'name', kernel)}"
     return _measure(data, predictors, trainers, label, n, rng, progress)
-
-
-def _with_targets(data: Dataset) -> Dataset:
-    """Return the rows that have a target, so that n counts only those."""
-    data = data.with_weight()
-    return (
-        data if data.groups is None else replace(data, groups=np.unique(data.groups, return_inverse=True)[1])
-    )
 
 
 def _measure(
@@ -133,29 +132,23 @@ def _measure(
     progress: bool | Progress,
 ) -> LearningCurves:
     """Measure a curve for each predictor. Those that have a linear trainer are forecast past the data too."""
-    folds = pairs.folds((~data.is_missing).mean(axis=1), data.groups, np.random.default_rng(rng), data.gap)
-    is_series = data.groups is None and (data.gap > 0 or forecast.are_dependent(data.X, data.Y))
-    is_dependent = is_series or data.groups is not None
-    farthest = len(data.X) * (forecast.FARTHEST_IF_DEPENDENT if is_dependent else forecast.FARTHEST)
-    largest = pairs.largest_measurable(folds)
-    is_uneven = forecast.is_unevenly_measured(data)
+    groups = None if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
+    folds = pairs.folds((~data.is_missing).mean(axis=1), groups, np.random.default_rng(rng), data.gap)
+    is_dependent, largest = data.is_series or groups is not None, pairs.largest_measurable(folds)
     linear = {name: each for name, each in trainers.items() if not each.recipe.any_kernel}
-    has_forecast = bool(linear) and not is_uneven
-    sizes = (
-        _default_sizes(largest, farthest if has_forecast else largest)
-        if n is None
-        else sorted(sample_sizes(n))
-    )
+    reason = _against_a_forecast(data) if linear else " for this regressor"
+    farthest = largest if reason else forecast.FARTHEST * len(data.X)
+    sizes = _default_sizes(largest, farthest) if n is None else sorted(sample_sizes(n))
     estimates: dict[int, dict[str, FoldRisks]] = {size: {} for size in sizes}
     with progress_line("points", progress) as report:
         for name, predictor in predictors.items():
-            curve = _Curve(predictor, linear.get(name), folds, is_dependent, is_uneven, largest, farthest)
+            curve = _Curve(predictor, linear.get(name), folds, is_dependent, reason, largest, farthest)
             for size in sizes:
                 estimates[size][name] = curve.at(size)
                 report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
     leaning = (name for name, each in trainers.items() if not each.recipe.is_equivariant)
     free = next((name for name in leaning if trainers[name].candidate.constraint.is_unconstrained), None)
-    compared = CurveSummary(estimates, sizes_of(folds), is_series, free)
+    compared = CurveSummary(estimates, sizes_of(folds), data.is_series and groups is None, free)
     return LearningCurves(
         tuple(compared.points()),
         compared.best(),
@@ -167,15 +160,22 @@ def _measure(
     )
 
 
+def _against_a_forecast(data: Dataset) -> str:
+    """Return why more rows would not be more of the same, or nothing."""
+    if data.is_series or data.groups is not None:
+        return " for a series or for groups"
+    return " if outputs were measured in only a part of the rows" * forecast.is_unevenly_measured(data)
+
+
 @dataclass(frozen=True)
 class _Curve:
-    """One symmetry's curve. It has a forecast only with a `trainer`."""
+    """One symmetry's curve. It is forecast from its linear `trainer`, unless there is a `reason` against that."""
 
     errors: Predictor
     trainer: Trainer | None
     folds: list[pairs.Fold]
     is_dependent: bool
-    is_uneven: bool
+    reason: str
     largest: int
     farthest: int
 
@@ -195,12 +195,10 @@ class _Curve:
     def at(self, n: int) -> FoldRisks:
         if n <= self.largest:
             return self._anchor if n == self.largest else self._measured(n)
-        if self.trainer is None:
+        if self.reason:
             return FoldRisks.missing(
-                f"no forecast for this regressor; these rows measure up to n = {self.largest:,}"
+                f"no forecast{self.reason}; these rows measure up to n = {self.largest:,}"
             )
-        if self.is_uneven:
-            return FoldRisks.missing("no forecast: some outputs were measured in only a part of the rows")
         if n > self.farthest:
             return FoldRisks.missing(
                 f"no forecast: from these rows one can be trusted up to n = {self.farthest:,}"

@@ -103,10 +103,26 @@ class CurveSummary:
         return best
 
     def changes(self) -> Iterator[MeasuredCrossover]:
+        """Yield a crossover wherever the leader is clearly beaten by a group that it had clearly beaten before."""
         sizes = [n for n in self.estimates if self._winner(n)]
-        for each in CrossoverFinder(self.risk, self._winner).along(sizes):
-            clear = [n for n in sizes if not self.are_tied(each.before, each.after, n)]
-            low = max((n for n in clear if n <= each.n), default=0)
-            high = min((n for n in clear if n >= each.n), default=math.inf)
-            is_forecast = self.estimates[self._around(each.n)[1]][each.after].is_forecast
-            yield MeasuredCrossover(**vars(each), low=low, high=high, is_forecast=is_forecast)
+        leader = self._winner(sizes[0])[0] if sizes else ""
+        for high in sizes:
+            before, (after,) = leader, self._winner(high)
+            if not self._beats(after, before, high):
+                continue
+            leader = after
+            if low := max((n for n in sizes if n < high and self._beats(before, after, n)), default=0):
+                finder = CrossoverFinder(self.risk, partial(self._better, before, after))
+                found = finder.along(n for n in sizes if low <= n <= high)[
+                    ::2
+                ]  # within the tie they may cross again
+                is_forecast = self.estimates[high][after].is_forecast
+                yield MeasuredCrossover(
+                    **vars(found[len(found) // 2]), low=low, high=high, is_forecast=is_forecast
+                )
+
+    def _beats(self, first: str, second: str, n: int) -> bool:
+        return self.risk(first, n) < self.risk(second, n) and not self.are_tied(first, second, n)
+
+    def _better(self, first: str, second: str, n: float) -> list[str]:
+        return [min(first, second, key=partial(self.risk, n=n))]

@@ -22,7 +22,8 @@ from symtheory.learning.discovery.clusters import Clusterings
 from symtheory.learning.discovery.mirrors import mirror_of_moments, mirror_of_weights
 from symtheory.learning.discovery.node_data import NodeData
 from symtheory.learning.discovery.permutations import best_permutations
-from symtheory.learning.trainer import completed
+from symtheory.learning.relation import decide
+from symtheory.learning.trainer import Candidate, completed
 from symtheory.reps import Symmetry, as_projection
 from symtheory.reps.naming import named_like
 from symtheory.search.proposals import MAX_MATCHED_NODES
@@ -47,7 +48,6 @@ class Discovery:
     graph: Graph | None = None
     rng: Seed = 0
     fit_intercept: bool | str = True
-    gap: int | str = "auto"
     progress: bool | Progress = False
 
     def __call__(self, dataset: Dataset) -> dict[str, Symmetry]:
@@ -62,7 +62,7 @@ class Discovery:
         dataset = completed(dataset)
         X = inputs.apply(dataset.X).reshape(len(dataset.X), -1, in_channels)
         Y = outputs.apply(dataset.Y).reshape(len(dataset.Y), -1, out_channels)
-        data, found = NodeData(X, Y, dataset.groups, self.fit_intercept, self.gap), dict[str, Symmetry]()
+        data, found = NodeData(X, Y, dataset, self.fit_intercept), dict[str, Symmetry]()
         if data.size > 1 and len(X) >= _FEWEST_ROWS:
             with progress_line("searches", self.progress) as report:
                 for done, step in enumerate(self._steps(data, graph), start=1):
@@ -122,6 +122,7 @@ def discover(
     rng: Seed = 0,
     *,
     groups: Any = None,
+    rows: str = "auto",
     gap: int | str = "auto",
     fit_intercept: bool | str = True,
     progress: bool | Progress = True,
@@ -132,7 +133,7 @@ def discover(
     `SymmetrySelector(discover=True)` repeats the search in each fold, and so ranks them honestly.
 
     Y has `out_channels` columns for each node, or that many in all for an invariant output. A `graph` is
-    only a hint. `groups`, `gap` and `fit_intercept` are those of the fit that is to follow. A mirror that also
+    only a hint. `groups`, `rows`, `gap` and `fit_intercept` are those of the fit that is to follow. A mirror that also
     negates or swaps channels is a projection on all the columns. The others are groups on the nodes or, for
     an invariant output, their projections.
 
@@ -152,7 +153,8 @@ def discover(
     if graph is not None and data.layouts[0].labels is None:
         # What is found gets the graph's names, so their order counts.
         match(data.shape[0], graph.nodes, in_channels)
-    found = Discovery(graph, rng, fit_intercept, gap, progress)(data)
+    data = decide(data, [Candidate.of(None, data)], rows, gap)[0]
+    found = Discovery(graph, rng, fit_intercept, progress)(data)
     firsts = {as_projection(symmetry): name for name, symmetry in reversed(found.items())}
     return {name: symmetry for name, symmetry in found.items() if name in firsts.values()}
 

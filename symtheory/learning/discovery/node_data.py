@@ -1,14 +1,12 @@
 """Data by node, and the description length by which a search compares its own fits."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from symtheory._core.tolerances import RANK
 from symtheory._core.types import Floats
 from symtheory.groups import Group, symmetric
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.gaps import with_gap
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.reps import Projection, Representation, Symmetry
@@ -20,9 +18,9 @@ class NodeData:
 
     X: Floats
     Y: Floats
-    groups: Any
+    rows: Dataset | None
+    """The data set that these rows are from, which knows how they relate."""
     fit_intercept: bool | str
-    gap: int | str = "auto"
 
     @property
     def size(self) -> int:
@@ -74,9 +72,10 @@ class NodeData:
         return theta.reshape(*self.X.shape[1:], *self.Y.shape[1:]).transpose(0, 2, 1, 3)
 
     def _trainer(self, symmetry: Symmetry | None, Y: Floats, ridge: float | str = "auto") -> Trainer:
-        data = Dataset.of(_columns(self.X), _columns(Y), *self.channels, groups=self.groups)
-        candidate, recipe = Candidate.of(symmetry, data, self.fit_intercept), Recipe.of("tied", ridge)
-        return Trainer(with_gap(data, self.gap if recipe.uses_folds else 0, [candidate]), candidate, recipe)
+        data = Dataset.of(_columns(self.X), _columns(Y), *self.channels)
+        if self.rows is not None:
+            data = replace(data, times=self.rows.times, groups=self.rows.groups, gap=self.rows.gap)
+        return Trainer(data, Candidate.of(symmetry, data, self.fit_intercept), Recipe.of("tied", ridge))
 
     def _map_and_residuals(
         self, symmetry: Symmetry | None, Y: Floats, ridge: float | str = "auto"

@@ -1,0 +1,171 @@
+"""What the order of the rows means: nothing, that they were sorted, or that they are a series."""
+
+import math
+
+import numpy as np
+from scipy import fft
+
+from symtheory._core.types import Floats, Ints
+from symtheory.groups.permutations.action import numbered
+from symtheory.learning.dataset import Dataset
+from symtheory.learning.missing import deviations
+
+WEAK = 0.1  # a correlation that leaks too little to matter
+WIDEST = (
+    1 / 5
+)  # the longest gap: a larger share of the rows would leave the folds far fewer than the final fit has
+_DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times
+_RUN, _MOST_RUNS = 100, 10  # so many runs of rows, from all over the data, show whether neighbours are alike
+_COLUMNS, _ENTRIES = 32, 2**16  # at most so many columns, and so many of their entries, show stacked series
+_STRETCH = 10  # rows, over which a trend from sorting is small
+_FEWEST_SORTED = 5  # with fewer rows off its usual value, a column may be in order by chance
+
+
+def some_runs(rows: Ints) -> Ints:
+    """Return runs of rows from the first to the last, which are enough to tell what the order means."""
+    if len(rows) <= _RUN * _MOST_RUNS:
+        return rows
+    starts = np.linspace(0, len(rows) - _RUN, _MOST_RUNS, dtype=np.intp)
+    return rows[(starts[:, None] + np.arange(_RUN)).ravel()]
+
+
+def are_sorted(X: Floats, Y: Floats) -> bool:
+    """Test whether the rows are in the order of some keys, and the other inputs do not depend on their neighbours.
+
+    A key is a column, or a row's sum or length. A series may have one too, such as a clock or a running total.
+    """
+    sides = X, Y[:, ~np.isnan(Y).any(axis=0)]
+    totals = [total for side in sides for total in (side.sum(axis=1), np.einsum("ij,ij->i", side, side))]
+    table = np.column_stack([*sides, *totals])
+    if not (keys := _keys(table)):
+        return False
+    stretches, classes = np.arange(len(X)) // _STRETCH, np.append(0, np.diff(table[:, keys[0]]) != 0).cumsum()
+    if classes[-1] ** 2 < len(X):
+        stretches = numbered(classes, stretches)
+    starts, sizes = np.unique(stretches, return_index=True, return_counts=True)[1:]
+    values = np.column_stack([np.delete(X, [key for key in keys if key < X.shape[1]], 1), table[:, keys[-1]]])
+    values -= values[starts][stretches]  # so that what is constant in a stretch leaves no rounding
+    values -= (np.add.reduceat(values, starts) / sizes[:, None])[stretches]
+    rest, key = values[:, :-1], values[:, -1:]
+    return not is_dependent(standardised(rest - key @ np.linalg.lstsq(key, rest)[0]), means=len(starts))
+
+
+def _keys(table: Floats) -> list[int]:
+    """Return the columns by which the rows are sorted, each among the rows that tie in the earlier ones."""
+    steps, keys = np.diff(table, axis=0), list[int]()
+    is_tied, few = np.ones(len(steps), dtype=bool), math.isqrt(len(table))
+    while is_tied.any():
+        blocks, inner = np.append(0, ~is_tied).cumsum(), steps[is_tied]
+        ups, downs = (inner > 0).sum(axis=0), (inner < 0).sum(axis=0)
+        changes, is_monotone = ups + downs, (ups == 0) | (downs == 0)
+        possible = np.flatnonzero((changes > 0) & (is_monotone | (changes < few * (blocks[-1] + 1))))
+        for column in possible[changes[possible].argsort(kind="stable")].tolist():
+            codes = numbered(table[:, column])
+            # Categories are sorted if each forms one run, whatever numbers they were given.
+            has_runs = codes.max() < few and numbered(blocks, codes).max() == blocks[-1] + changes[column]
+            if (is_monotone[column] or has_runs) and len(table) - np.bincount(codes).max() >= _FEWEST_SORTED:
+                keys.append(column)
+                is_tied &= steps[:, column] == 0
+                break
+        else:
+            break
+    return keys
+
+
+def are_a_series(data: Dataset, rows: Ints) -> bool:
+    """Test whether neighbours among these rows are alike, other than by belonging to one group."""
+    count, tested = stacked_count(data, rows), some_runs(rows)
+    if count == data.stride == 1 and not any(
+        is_dependent(standardised(side[tested])) for side in (data.X, data.Y)
+    ):
+        return False
+    return data.groups is None or _are_one_series(np.hstack([data.X, data.Y])[rows], data.groups[rows], count)
+
+
+def stacked_count(data: Dataset, rows: Ints) -> int:
+    """Return how many series are stacked date by date: 1 for a single series, and for independent rows.
+
+    The differences of neighbouring rows lack what all the series share. A season repeats in them too, but
+    leaves nothing once each place in the period has lost its own level.
+    """
+    counts = []
+    for values in data.X, data.Y:
+        some = values[:, :: math.ceil(values.shape[1] / _COLUMNS)]
+        differences = standardised(np.diff(some[rows[: _ENTRIES // some.shape[1]]], axis=0))
+        period = _period(differences)
+        counts.append(1 if period == 1 else _period(without_levels(differences, period)))
+    return max(counts)
+
+
+def without_levels(columns: Floats, count: int) -> Floats:
+    """Return the rows of whole dates, standardised after each of `count` stacked series has lost its mean."""
+    length, width = len(columns) // count, columns.shape[1]
+    dates = columns[: length * count].reshape(length, count, width)
+    changes = dates - dates[0]  # so that what repeats exactly leaves no rounding
+    return standardised(np.concatenate(changes - changes.mean(axis=0)))
+
+
+def _period(differences: Floats) -> int:
+    """Return the lag at which the correlation of these differences clearly has a spike, or else 1."""
+    lags = math.floor(WIDEST * len(differences))
+    if lags < 2 or not differences.any():
+        return 1
+    correlations = autocorrelations(differences, lags + 2)
+    lag = 2 + int(correlations[2:-1].argmax())
+    # Differences turn a spike's neighbours negative, and leave those of a smooth wave positive.
+    if correlations[lag] < WEAK or correlations[lag - 1] + correlations[lag + 1] > 0:
+        return 1
+    # The best of so many lags must pass a stricter test than a neighbour.
+    threshold = math.sqrt(_DEVIATIONS**2 + 2 * math.log(10 * lags))
+    products = _products(differences, lag)
+    return lag if products.sum() > threshold * np.linalg.norm(products) else 1
+
+
+def standardised(values: Floats) -> Floats:
+    """Return the columns that vary, centred, and scaled so that their squared lengths have a mean of 1.
+
+    The risk is mostly that of the largest columns, yet the smallest are fitted too. So half of the total
+    goes by a column's size, and half in equal parts. A missing value counts as the mean.
+    """
+    varies = np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf)
+    centred = deviations(values.compress(varies, axis=1))
+    squares = np.einsum("ij,ij->j", centred, centred)
+    centred *= np.sqrt((1 / squares + len(squares) / (squares.sum() or 1)) / 2)
+    return centred
+
+
+def is_dependent(columns: Floats, count: int = 1, means: int = 1) -> bool:
+    """Test whether rows that are one or two dates apart are correlated, with no assumption on their tails.
+
+    Each date has `count` rows, and each of those series has lost so many `means`.
+    """
+    n, k = columns.shape
+    for lag in (count, 2 * count):
+        # Centring alone makes the rows a little unlike each other.
+        products = _products(columns, lag) + k * count * means / max(1, n * (n - count))
+        if abs(products.sum()) > max(WEAK * k, _DEVIATIONS * float(np.linalg.norm(products))):
+            return True
+    return False
+
+
+def _products(columns: Floats, lag: int) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", columns[lag:], columns[:-lag]))
+
+
+def autocorrelations(columns: Floats, lags: int) -> Floats:
+    """Return the columns' mean autocorrelation at so many lags from 0."""
+    size = fft.next_fast_len(len(columns) + lags, real=True)
+    power = (np.abs(fft.rfft(columns, size, axis=0)) ** 2).mean(axis=1)
+    return np.asarray(fft.irfft(power, size)[:lags])
+
+
+def _are_one_series(values: Floats, groups: Ints, count: int) -> bool:
+    """Test whether the groups are stretches of one series, such as days, and not separate recordings."""
+    steps = np.diff(groups)
+    if not steps.any():
+        return True
+    if (steps < 0).any():
+        return False
+    products = _products(standardised(values), count)
+    across_borders, anywhere = products[groups[count:] > groups[:-count]].mean(), products.mean()
+    return bool(abs(across_borders - anywhere) < abs(across_borders))
