@@ -41,7 +41,9 @@ def tuned_with_kernel(
     weights = without_outliers(X, data.weights)
     typical, margin = np.flatnonzero(weights), min(_NEGLIGIBLE / n, 0.01)
     usual: Any = usual_kernel(kernel, X[typical]) if isinstance(kernel, str) else kernel
-    lengths = (_LENGTHS if usual._is_stationary else _PRODUCT_LENGTHS) if isinstance(kernel, str) else range(1)
+    lengths = (
+        (_LENGTHS if usual._is_stationary else _PRODUCT_LENGTHS) if isinstance(kernel, str) else range(1)
+    )
     ridges = _RIDGES if ridge is None else range(1)
 
     def estimator(a: int, b: int, share: float) -> Estimator:

@@ -101,7 +101,7 @@ class _Kernelised(Estimator):
         return problem.with_targets(found[0])
 
     def held_out_error(self, problem: Problem, is_missing: Mask, weights: Floats, every: int = 1) -> float:
-        """Return the squared error on the measured targets, summed over `every` so many folds with these weights of the rows."""
+        """Return the squared error on the measured targets, with these weights, summed over `every` n-th fold."""
         data, gram, error = problem.training, self._gram(problem), 0.0
         for kept, held in data.splits[::every]:
             if (found := self._coefficients(problem, kept, is_missing)) is None:
@@ -140,7 +140,8 @@ class _Kernelised(Estimator):
     def _gram(self, problem: Problem) -> Gram:
         """Return the problem's Gram matrix. Only the latest kernel's is kept."""
         if "gram" not in problem.results or problem.results["gram"].kernel != self.kernel:
-            X = problem.training.X - origin_of(problem)
+            # A far row of no weight would still cost the others their digits.
+            X = (problem.training.X - origin_of(problem)) * (problem.training.weights > 0)[:, None]
             problem.results["gram"] = gram_of(self.kernel, problem.constraint.whole, X)
         gram: Gram = problem.results["gram"]
         return gram

@@ -26,26 +26,24 @@ _BY_CHANCE = (
     1 / 4
 )  # if those agree this often, beside the real rows, the values are too coarse to show copies
 _FEWEST_ORBITS = 5
-_MOST_COORDINATES = 2048  # of a representation whose quadratic invariants are formed
+_MOST_COORDINATES = 2048  # of a representation whose own invariants are formed
 
 
 def originals(data: Dataset, bindings: Collection[Binding]) -> Ints:
     """Return for each row the first row of which it is a copy, or else its own number."""
     rows, sides = np.arange(len(data.X)), (data.X, np.nan_to_num(data.Y) if data.is_missing.any() else data.Y)
-    found = [
-        _matches(data, sides, partial(_quadratic, each), is_exact=False)
-        for each in bindings
-        if not each.Q._permutes and max(each.Q.shape) <= _MOST_COORDINATES
-    ]
+    permuting, found = list[Invariants]([_projections]), []
+    for binding in bindings:
+        if binding.Q._acts_trivially or max(binding.Q.shape) > _MOST_COORDINATES:
+            continue
+        if binding.Q._permutes:
+            permuting.append(partial(_norms, binding))
+        else:
+            found.append(_matches(data, sides, partial(_norms, binding), is_exact=False))
     if _lengths_repeat(sides) and (shuffles := _matches(data, sides, _magnitudes)) is not None:
-        found.append(shuffles)
-        if (shuffles == rows).all():  # rows of few values are shuffles of each other by chance: look closer
-            small = [each for each in bindings if each.Q._permutes and max(each.Q.shape) <= _MOST_COORDINATES]
-            closer = [
-                _projections,
-                *(partial(_quadratic, each) for each in small if not each.Q._acts_trivially),
-            ]
-            found += [_matches(data, sides, invariants) for invariants in closer]
+        # Rows of few values are shuffles of each other by chance, and only finer invariants can tell more.
+        is_chance = (shuffles == rows).all()
+        found += [_matches(data, sides, each) for each in permuting] if is_chance else [shuffles]
     if not (links := [each for each in found if each is not None]):
         return rows
     return _firsts(components(len(rows), np.tile(rows, len(links)), np.concatenate(links)))
@@ -68,17 +66,17 @@ def _magnitudes(values: Floats, side: int) -> Floats:
     return _projections(np.sort(np.abs(values), axis=1), side)
 
 
-def _quadratic(binding: Binding, values: Floats, side: int) -> Floats:
+def _norms(binding: Binding, values: Floats, side: int) -> Floats:
     """Invariants of a candidate: ‖M (x + c)‖ for a random equivariant M and an invariant c."""
     Q, rng = binding.Q, np.random.default_rng(0)
     phi, channels = (Q.phi, Q.psi)[side], binding.channels[side]
     constant = invariant_part(phi, rng.normal(scale=np.abs(values[0]).max(), size=values.shape[1]))
-    by_channel = (values[:, binding.columns[side]] + constant).reshape(len(values), -1, channels).mT
-    own = Q if Q.phi == Q.psi else Projection(phi)
-    lengths = []
+    by_node = (values[:, binding.columns[side]] + constant).reshape(len(values), -1, channels)
+    own, lengths = Q if Q.phi == Q.psi else Projection(phi), []
     for M in own(rng.normal(size=(2, *own.shape))):
-        images = by_channel.reshape(-1, len(M)) @ (M / np.linalg.norm(M) * len(M) ** 0.5)
-        lengths.append(np.linalg.norm(images, axis=1).reshape(-1, channels) @ rng.uniform(0.5, 1, channels))
+        images = by_node @ rng.normal(size=channels) @ M * (len(M) ** 0.5 / np.linalg.norm(M))
+        # Permutations keep the 4-norm too, and it tells more orbits apart.
+        lengths.append(np.linalg.norm(images, 4 if Q._permutes else 2, axis=1))
     return np.column_stack(lengths)
 
 
@@ -100,10 +98,12 @@ def _matches(
     found = _firsts(np.where(is_used, first[:count], count + rows))
     if (found == rows).all():
         return None
-    by_chance = np.mean(first[count:] < count) > _BY_CHANCE * np.mean(found != rows)
+    often, inputs = _BY_CHANCE * np.mean(found != rows), _neighbours(np.column_stack(columns[:2]))
+    # Inputs such as bits fall into a few orbits by chance, and a target without noise then repeats with them.
+    has_few_values = np.mean(inputs[count:] < count) > often and np.sum(found == rows) ** 2 < data.X.size
     # Ranks or one-hot codes are all shuffles of one row, whatever the samples are.
-    orbits = len(np.unique(_neighbours(np.column_stack(columns[:2])[:count])))
-    return rows if by_chance or orbits < _FEWEST_ORBITS else found
+    has_few_values |= len(np.unique(inputs[:count])) < _FEWEST_ORBITS
+    return rows if has_few_values or np.mean(first[count:] < count) > often else found
 
 
 def _neighbours(points: Floats) -> Ints:

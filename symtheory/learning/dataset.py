@@ -120,8 +120,10 @@ class Dataset:
 
     def reordered(self, order: Ints) -> Dataset:
         """Return all the rows in another order, with their groups numbered anew."""
-        groups = None if self.groups is None else pd.factorize(self.groups[order])[0]
-        return replace(self, **self._of_rows(order) | {"groups": groups})
+        columns = self._of_rows(order)
+        if self.groups is not None:
+            columns["groups"] = pd.factorize(columns["groups"])[0]
+        return replace(self, **columns)
 
     def _of_rows(self, rows: Ints) -> dict[str, Any]:
         names = "X", "Y", "weights", "times", "places", "groups", "dates"
@@ -137,22 +139,23 @@ class Dataset:
     @cached_property
     def is_original(self) -> Mask:
         """Whether a row is no copy of the one before it."""
-        return np.diff(self.times, prepend=-1) != 0
+        return np.asarray(np.diff(self.times, prepend=-1) != 0)
 
     @cached_property
     def units(self) -> Ints:
-        """A number for each row, which it shares with those that no split may part from it: its group, or its copies."""
+        """A number that each row shares with those that no split may part from it: its group, or its copies."""
         return self.is_original.cumsum() - 1 if self.groups is None else self.groups
 
     def distinct(self) -> Dataset:
         """Return the rows that have weight, with one of each set of copies.
 
-        It is drawn at random, since the first of a sorted table's images may always be turned the same way.
+        A series keeps the first. Otherwise it is drawn, since the first in a sorted table may always be turned alike.
         """
         if self.is_original.all():
             return self.with_weight()
         starts = np.flatnonzero(self.is_original)
-        return self.take(np.random.default_rng(0).integers(starts, [*starts[1:], len(self.X)])).with_weight()
+        drawn = np.random.default_rng(0).integers(starts, [*starts[1:], len(self.X)])
+        return self.take(starts if self.is_series else drawn).with_weight()
 
     @property
     def is_reordered(self) -> bool:
@@ -232,9 +235,16 @@ def finite_table(table: Any, name: str, *, may_be_missing: bool = False) -> Floa
         kind == np.object_ for kind in np.ravel(getattr(entries, "dtypes", getattr(entries, "dtype", ())))
     ):
         entries = np.where(pd.isna(entries), np.nan, entries)  # pandas' NA is no float
-    values: Floats = check_array(
-        entries, dtype=np.float64, ensure_all_finite=False, ensure_2d=not may_be_missing, allow_nd=True
-    )
+    try:
+        values: Floats = check_array(
+            entries, dtype=np.float64, ensure_all_finite=False, ensure_2d=not may_be_missing, allow_nd=True
+        )
+    except ValueError as error:
+        if "could not convert" not in str(error):
+            raise
+        raise ValueError(
+            f"{name}: {error}; code labels as numbers, such as ±1 or by pd.get_dummies."
+        ) from None
     if values.ndim > 2:
         raise ValueError(
             f"{name} has shape {values.shape}; pass a row for each sample, with a node's channels side by side."

@@ -15,7 +15,7 @@ _FEWEST_SAMPLES = 2  # one to fit, and one to validate on
 
 
 def hold_out(data: Dataset, fraction: float | None) -> tuple[Dataset, Dataset]:
-    """Return the samples to learn from, and about the last `fraction` of the rows, in whole units. Those may be none."""
+    """Return the samples to learn from, and the last units that make up `fraction` of the rows, if any."""
     count, window, option = len(data.X), data.window, "--holdout" if data.source else "holdout"
     # A series' held-out rows are the last samples' targets, so no training sample contains one.
     # Nor may a training target lie after the moment at which the first of them is forecast.

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from symtheory._core.types import Floats, Ints
-from symtheory.groups.permutations.action import numbered
+from symtheory.groups.permutations.action import numbered, runs
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import deviations
 
@@ -17,7 +17,7 @@ WIDEST = (
 _DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times
 _RUN, _MOST_RUNS = 100, 10  # so many runs of rows, from all over the data, show whether neighbours are alike
 _COLUMNS, _ENTRIES = 32, 2**16  # at most so many columns, and so many of their entries, show stacked series
-_STRETCH = 10  # rows, over which a trend from sorting is small
+_CATEGORIES = 5  # an input with no more values than this is a category
 _FEWEST_SORTED = 5  # with fewer rows off its usual value, a column may be in order by chance
 
 
@@ -26,7 +26,7 @@ def some_runs(rows: Ints) -> Ints:
     if len(rows) <= _RUN * _MOST_RUNS:
         return rows
     starts = np.linspace(0, len(rows) - _RUN, _MOST_RUNS, dtype=np.intp)
-    return rows[(starts[:, None] + np.arange(_RUN)).ravel()]
+    return rows[runs(starts, np.full(_MOST_RUNS, _RUN))]
 
 
 def are_sorted(X: Floats, Y: Floats) -> bool:
@@ -39,11 +39,15 @@ def are_sorted(X: Floats, Y: Floats) -> bool:
     table = np.column_stack([*sides, *totals])
     if not (keys := _keys(table)):
         return False
-    stretches, classes = np.arange(len(X)) // _STRETCH, np.append(0, np.diff(table[:, keys[0]]) != 0).cumsum()
-    if classes[-1] ** 2 < len(X):
-        stretches = numbered(classes, stretches)
+    others = np.delete(X, [key for key in keys if key < X.shape[1]], axis=1)
+    # Within the classes of a target, inputs that are categories are often listed in some order too.
+    if 0 <= keys[0] - X.shape[1] < sides[1].shape[1]:
+        others = others[:, np.count_nonzero(np.diff(np.sort(others, axis=0), axis=0), axis=0) >= _CATEGORIES]
+    # Over a short stretch of rows within one class, sorting leaves only a slight trend along the key.
+    classes = np.append(0, np.diff(table[:, keys[0]]) != 0).cumsum()
+    stretches = numbered(classes * (classes[-1] ** 2 < len(X)), np.arange(len(X)) // math.isqrt(2 * len(X)))
     starts, sizes = np.unique(stretches, return_index=True, return_counts=True)[1:]
-    values = np.column_stack([np.delete(X, [key for key in keys if key < X.shape[1]], 1), table[:, keys[-1]]])
+    values = np.column_stack([others, table[:, keys[-1]]])
     values -= values[starts][stretches]  # so that what is constant in a stretch leaves no rounding
     values -= (np.add.reduceat(values, starts) / sizes[:, None])[stretches]
     rest, key = values[:, :-1], values[:, -1:]
@@ -60,7 +64,7 @@ def _keys(table: Floats) -> list[int]:
         changes, is_monotone = ups + downs, (ups == 0) | (downs == 0)
         possible = np.flatnonzero((changes > 0) & (is_monotone | (changes < few * (blocks[-1] + 1))))
         for column in possible[changes[possible].argsort(kind="stable")].tolist():
-            codes = numbered(table[:, column])
+            codes = np.unique(table[:, column], return_inverse=True)[1]
             # Categories are sorted if each forms one run, whatever numbers they were given.
             has_runs = codes.max() < few and numbered(blocks, codes).max() == blocks[-1] + changes[column]
             if (is_monotone[column] or has_runs) and len(table) - np.bincount(codes).max() >= _FEWEST_SORTED:

@@ -149,7 +149,7 @@ class Ranking:
         return None
 
     def ignores_symmetry(self, row: int) -> bool:
-        """Whether a fit has all but the free fit's risk, and on all the rows is far nearer to it than to the tied fit."""
+        """Whether a fit has all but the free fit's risk, and is far nearer to it than to the tied fit."""
         name, recipe = self.entries[row]
         free = next(
             other for other, candidate in self.candidates.items() if candidate.constraint.is_unconstrained

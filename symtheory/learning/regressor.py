@@ -14,7 +14,6 @@ from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
 from symtheory.kernels import Kernel
-from symtheory.learning.dataset import Dataset
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.model import FittedModel
 from symtheory.learning.recipe import Recipe

@@ -22,6 +22,7 @@ from symtheory.reps.binding import Binding
 ROWS = "auto", "series", "unordered", "independent"
 
 _DECISIVE = 1 / 10  # a row that by itself adds less to the variance of all the others does little harm
+_CLEARLY = 4  # times the 95% quantile; twice that quantile is reached by chance among a few Gaussian rows
 _MOST_NAMED = 5
 
 
@@ -86,7 +87,7 @@ def _far_rows(data: Dataset, binding: Binding) -> Ints:
     for values, layout in zip((data.X, data.Y), binding.layouts, strict=True):
         for channel in [values] if len(layout.channels) == 1 else (values[:, each] for each in layout.grid.T):
             distances = distances_from_middle(channel)[used]
-            is_beyond, squares = are_beyond_the_tail(distances), distances**2
+            is_beyond, squares = are_beyond_the_tail(distances, _CLEARLY), distances**2
             far.append(used[is_beyond & (squares > _DECISIVE * squares[~is_beyond].sum())])
     return np.unique(np.concatenate(far))
 

@@ -108,8 +108,8 @@ class SymmetrySelector(TableRegressor):
         error, noise included, and `excess` its difference from the best one's. Their standard errors come
         from the spread over the folds, and a later row `is_tie` if its excess is within two of them.
         With several output channels, `scaled_risk` divides each one's error by its variance, and that decides the
-        order and the ties. `stability` is the share of the folds in which a search found the same symmetry as on all the rows.
-        The last columns are those of `diagnose`, for the row's own estimator.
+        order and the ties. `stability` is the share of the folds in which a search found the same symmetry as on
+        all the rows. The last columns are those of `diagnose`, for the row's own estimator.
     ties_
         The groups and estimators that tie with the best.
     baselines_, unbeaten_

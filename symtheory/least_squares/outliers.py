@@ -7,32 +7,28 @@ from scipy.spatial.distance import cdist
 
 from symtheory._core.types import Floats, Mask
 
-_TYPICAL_ROWS = 101  # so many show where the middle is
+_TYPICAL_ROWS = 25  # so many show where the middle is
 
 
 def distances_from_middle(rows: Floats) -> Floats:
     """Return each row's distance from the columns' medians, over the values that it has."""
-    some = rows[:: math.ceil(len(rows) / _TYPICAL_ROWS)]
-    middle = (
-        np.ma.median(np.ma.masked_invalid(some), 0).filled(np.nan)
-        if np.isnan(some).any()
-        else np.median(some, 0)
-    )
+    some = np.sort(rows[:: math.ceil(len(rows) / _TYPICAL_ROWS)], axis=0)
+    middle = some[len(some) // 2]  # NaN for a column that is mostly missing, which then does not count
     distances = cdist(rows, middle[None])[:, 0]
     incomplete = np.isnan(distances)
     distances[incomplete] = np.sqrt(np.nansum((rows[incomplete] - middle) ** 2, axis=1))
     return np.asarray(distances)
 
 
-def are_beyond_the_tail(distances: Floats) -> Mask:
-    """Return which distances are too large even for a heavy tail.
+def are_beyond_the_tail(distances: Floats, least: float = 2) -> Mask:
+    """Return which distances are too large even for a heavy tail, and at `least` so many times the 95% quantile.
 
     A power law through the median and the 95% quantile passes this fence in one data set of twenty.
     """
     median, high = np.quantile(distances, [0.5, 0.95], method="lower")
     if not median:
         return np.zeros(len(distances), dtype=bool)
-    return np.asarray(distances > high * max(2, (high / median) ** math.log10(len(distances))))
+    return np.asarray(distances > high * max(least, (high / median) ** math.log10(len(distances))))
 
 
 def without_outliers(rows: Floats, weights: Floats) -> Floats:

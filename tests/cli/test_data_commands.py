@@ -243,7 +243,14 @@ def test_a_constant_column_is_named(series):
     assert "'c' is constant" in run("select", "series.csv", "--horizon", 1, *QUICK)
 
 
-def test_curves_mark_their_forecasts_and_are_saved_and_drawn_again(series):
+def test_curves_mark_their_forecasts():
+    for name, table in zip("XY", np.random.default_rng(0).normal(size=(2, 60, 6)), strict=True):
+        write(f"{name}.csv", table)
+    lines = [line.split() for line in run("curves", "X.csv", "Y.csv", "-n", "20,300").splitlines()]
+    assert [line[0] for line in lines if line[-1:] == ["forecast"]] == ["300"] * 2
+
+
+def test_curves_of_a_series_have_no_forecast_and_are_saved_and_drawn_again(series):
     options = ["--horizon", 1, "--holdout", 0.2, "--clusters", "halves.csv", "-n", "20,300", "--out", "out"]
     text = run("curves", "series.csv", *options, draws=True)
     groups = {"trivial": st.trivial(6), "halves": HALVES, "S6": st.symmetric(6)}
@@ -251,7 +258,8 @@ def test_curves_mark_their_forecasts_and_are_saved_and_drawn_again(series):
     saved = st.load("out/curves.json")
     pd.testing.assert_frame_equal(saved.table, expected.table)
     assert saved.best == expected.best
-    lines = [line.split() for line in text.splitlines()]
-    assert [line[0] for line in lines if line[-1:] == ["forecast"]] == ["300"] * 3
+    assert [line.split()[0] for line in text.splitlines() if "no forecast for a series" in line] == [
+        "300"
+    ] * 3
     run("plot", "out/curves.json", "--out", "again", draws=True)
     assert Path("again/curves.png").read_bytes() == Path("out/curves.png").read_bytes()

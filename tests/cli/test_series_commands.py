@@ -145,7 +145,7 @@ def test_windows_keep_a_nodes_channels_together(series):
 
 def test_curves_and_two_tables_tell_what_was_missing(series):
     series.to_csv("s.csv")
-    run("curves", "s.csv", "--horizon", 1, "-n", "60,300", "--out", "out")
+    run("curves", "s.csv", "--horizon", 1, "-n", "60,140", "--out", "out")
     curves = st.load("out/curves.json")
     assert (curves.data["time"]["step"], curves.data["missing"]["count"]) == (
         "1 day",

@@ -231,10 +231,61 @@ def test_one_far_row_does_not_choose_the_penalty(kernel, factor, is_correct):
     assert st.EquivariantRegressor(C5, kernel=kernel).fit(X, Y).score(new, truth) > 0.9
 
 
-def test_a_far_row_still_counts_in_the_risk():
+def test_a_far_row_counts_in_the_risk_only_if_it_is_kept():
     X, Y = ring(60)
     X[0] *= 30
-    assert st.SymmetrySelector({"turns": C5}, kernel="polynomial", cv=3).fit(X, Y).table_.risk[0] > 10
+    selector = st.SymmetrySelector({"turns": C5}, kernel="polynomial", cv=3)
+    with pytest.warns(UserWarning, match="left out.*sample 0"):
+        assert selector.fit(X, Y).table_.risk[0] < 0.1
+    with pytest.warns(UserWarning, match="kept: sample 0"):
+        assert selector.set_params(rows="unordered").fit(X, Y).table_.risk[0] > 10
+
+
+@pytest.mark.parametrize(("kernel", "factor"), [("polynomial", 1e3), ("rbf", 1e6)])
+def test_a_row_of_any_size_gives_the_fit_without_it(kernel, factor):
+    (X, Y), model = ring(80), st.EquivariantRegressor(C5, kernel=kernel)
+    expected = model.fit(X[1:], Y[1:]).predict(X[1:])
+    X[0] *= factor
+    with pytest.warns(UserWarning, match="sample 0"):
+        assert model.fit(X, Y).predict(X[1:]) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("rows", ["auto", "unordered"])
+def test_one_far_cell_does_not_blind_its_channel(rows):
+    X, new = np.random.default_rng(0).normal(size=(2, 100, 8))
+    Y, truth = (np.sin(2 * table[:, ::2]) + 0.3 * table[:, 1::2] for table in (X, new))
+    X[50, 2] = 1000
+    with pytest.warns(UserWarning, match="sample 50"):
+        model = st.EquivariantRegressor(st.symmetric(4), kernel="rbf", in_channels=2, rows=rows).fit(X, Y)
+    assert model.channel_scales_ == pytest.approx(1, abs=0.15)
+    assert model.score(new, truth) > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_tuning_does_not_stop_on_a_plateau(seed):
+    """The nodes share a large level, and the target depends on their small differences."""
+    rng = np.random.default_rng(seed)
+    X, new = (2 * rng.normal(size=(n, 1)) + 0.05 * rng.normal(size=(n, 4)) for n in (60, 500))
+    Y, truth = (abs(table - np.roll(table, 1, 1)) for table in (X, new))
+    model = st.EquivariantRegressor(st.cyclic(4), kernel="ntk").fit(X, Y + 0.001 * rng.normal(size=X.shape))
+    assert model.score(new, truth) > 0.75
+
+
+def test_of_equally_good_penalties_the_tamer_is_taken():
+    def reach(rng):
+        X = rng.uniform(-2, 2, size=(80, 4))
+        model = st.EquivariantRegressor(st.cyclic(4), kernel="rbf")
+        return abs(model.fit(X, np.tanh(X) + 0.01 * rng.normal(size=X.shape)).predict(5 * X)).max()
+
+    assert np.median([reach(np.random.default_rng(seed)) for seed in range(5)]) < 10
+
+
+def test_a_small_curve_needs_no_gram_matrix_of_all_the_rows():
+    X, Y = np.random.default_rng(0).normal(size=(2, 20_000, 3))
+    estimator = st.Tied(1, kernel=st.kernels.RBF(2))
+    assert st.learning_curves(X, Y, [None], [50, 100], estimator).table.risk.between(1, 1.2).all()
+    with pytest.raises(ValueError, match="limit is 16,384 rows"):
+        st.learning_curves(X, Y, [None], [50, 17_000], estimator)
 
 
 @pytest.mark.parametrize("scale", [1, 0], ids=["a fit", "all zeros"])

@@ -45,6 +45,25 @@ def test_the_crossover_is_that_of_the_theory():
     assert change.low < change.n < change.high
 
 
+def test_no_crossover_is_claimed_where_a_symmetry_is_exact():
+    """A random walk has Θ = I, so the free fit never takes over, and no risk is below the noise."""
+    for seed in range(6):
+        walks = np.random.default_rng(seed).normal(size=(500, D)).cumsum(axis=0)
+        curves = st.learning_curves(walks[:-1], walks[1:], GROUPS)
+        assert (curves.crossovers(), curves.table.is_forecast.any()) == ([], False)
+        assert curves.table.risk.min() > 0.9
+
+
+def test_a_lead_that_changes_hands_within_a_tie_is_no_crossover():
+    pair = {"halves": st.group("S6 x S6"), "odd and even": st.young([0, 1] * 6)}
+    found = [
+        st.learning_curves(X, X + noise, pair, [5, 10, 20, 40], st.Tied(3))
+        for X, noise in np.random.default_rng(0).standard_normal((10, 2, 100, D))
+    ]
+    assert sum(len({names[0] for names in curves.best.values()}) > 1 for curves in found) >= 4
+    assert sum(bool(curves.crossovers()) for curves in found) <= 1
+
+
 def test_the_band_of_a_forecast_covers_the_truth():
     X, Y = draw(20_000, seed=1000)
     truth = np.mean(
@@ -61,9 +80,10 @@ def test_no_forecast_goes_further_than_it_can_be_trusted():
     table = st.learning_curves(X, Y, GROUPS, [120, 480, 481]).table
     assert table.risk.isna().tolist() == [False] * 4 + [True] * 2
     assert "up to n = 480" in table.note.iloc[-1]
-    series = st.learning_curves(X.cumsum(axis=0), Y.cumsum(axis=0), GROUPS, [120, 121])
+    series = st.learning_curves(X.cumsum(axis=0), Y.cumsum(axis=0), GROUPS, [20, 61])
     assert series.table.risk.isna().tolist() == [False, False, True, True]
-    assert series.best[121] == ()
+    assert series.best[61] == ()
+    assert math.isnan(st.learning_curves(X, Y, GROUPS, 61, groups=np.arange(60) // 3).rows[0].risk)
     assert math.isnan(st.learning_curves(X.cumsum(axis=0), Y, GROUPS, 40).rows[0].floor)
     assert math.isnan(st.learning_curves(X[:25], Y[:25], {"none": None}, 100, st.Tied()).rows[0].risk)
 

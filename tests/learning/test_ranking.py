@@ -77,6 +77,27 @@ def test_no_symmetry_wins_for_a_fit_that_has_let_go_even_if_it_was_no_candidate(
     assert winners == {"trivial"}
 
 
+def test_the_least_risk_wins_although_its_fit_is_near_the_free_one():
+    found = run("select", CASES / "markers.csv", "--horizon", 1, "--holdout", 0.25, "--json")
+    assert found["rows"][0]["risk"] == min(each["risk"] for each in found["rows"])
+    assert (found["best"], found["notes"]) == ("S40", [])
+    assert found["holdout"]["risk"] == pytest.approx(12.04, abs=0.01)
+
+
+def test_the_unit_of_a_channel_does_not_choose_the_winner():
+    rng = np.random.default_rng(0)
+    X, A = rng.normal(size=(300, 6, 2)), rng.normal(size=(6, 6))
+    Y = np.stack([X[..., 0], X[..., 1] @ A], axis=-1) + rng.normal(size=X.shape) * [1, 0.1]
+    selector = st.SymmetrySelector({"S6": st.symmetric(6), "none": None}, in_channels=2, out_channels=2)
+    first, second = (
+        selector.fit(X.reshape(300, 12), (Y * [unit, 1]).reshape(300, 12)).table_ for unit in (1, 100)
+    )
+    assert first.group.tolist() == second.group.tolist() == ["none", "S6"]
+    assert_allclose(first.scaled_risk, second.scaled_risk, rtol=0.01)
+    assert second.risk[0] == pytest.approx(100**2 / 2, rel=0.15)  # the risk keeps the data's units
+    assert "channel's variance" in st.load(selector.save("select.json")).latex()
+
+
 def test_a_symmetry_that_helps_wins_however_loosely_it_holds():
     theta = 3 * np.eye(30) + 0.1 * brute.random_matrix((30, 30))
     selector = st.SymmetrySelector({"S30": st.symmetric(30)}, estimator=["tied", "relaxed"], cv=5)

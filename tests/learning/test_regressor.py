@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 from numpy.testing import assert_allclose
+from scipy.linalg import block_diag
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
@@ -198,6 +199,35 @@ def test_a_large_channel_does_not_hide_the_signal_in_a_small_one(unit):
     assert_allclose(
         numeric.predict(inputs), Ridge(30, solver="svd").fit(inputs, Y).predict(inputs), atol=1e-6
     )
+
+
+def test_the_relaxed_fit_holds_back_each_nodes_level_by_its_stiffness():
+    """The dense solution of the problem that docs/data.md states, and the same effect with a kernel."""
+    rng, G, (n, d), stiffness, ridge = np.random.default_rng(0), st.cyclic(5), (30, 5), 3, 0.5
+    X, Y = rng.normal(size=(n, d)), rng.normal(size=(n, d)) + np.arange(d)
+    Q = np.array([st.Projection(G)(each).ravel() for each in np.eye(d * d).reshape(-1, d, d)])
+    centred, mean = X - X.mean(axis=0), np.full((d, d), 1 / d)
+    # The unknowns are W and the predictions at the mean input. Those stray by their distance from an invariant
+    # intercept plus the equivariant path's part, so the comparison is made where the mean input is invariant.
+    design = np.hstack([np.kron(centred, np.eye(d)), np.tile(np.eye(d), (n, 1))])
+    levels = stiffness * (np.eye(d) - mean) / (centred**2).sum(axis=1).mean()
+    penalty = block_diag(ridge * np.eye(d * d) + stiffness * (np.eye(d * d) - Q), levels)
+    expected = design @ np.linalg.solve(design.T @ design + penalty, design.T @ Y.ravel())
+    model = st.EquivariantRegressor(G, estimator=st.Relaxed(stiffness, ridge))
+    assert_allclose(model.fit(centred + 7, Y).predict(centred + 7).ravel(), expected)
+
+    def spread_of_levels(estimator):
+        return np.ptp(model.set_params(estimator=estimator).fit(centred, Y).predict(centred).mean(axis=0))
+
+    for kernel in None, st.kernels.Polynomial(1), st.kernels.RBF(3):
+        assert spread_of_levels(st.Relaxed(1e-3, ridge, kernel=kernel)) > 0.95 * np.ptp(Y.mean(axis=0))
+    for kernel in None, st.kernels.Polynomial(1):
+        assert spread_of_levels(st.Relaxed(1e9, ridge, kernel=kernel)) < 1e-5
+
+
+def test_labels_as_text_are_refused_with_a_way_to_code_them():
+    with pytest.raises(ValueError, match=r"y: .*'yes'.*get_dummies"):
+        st.EquivariantRegressor().fit(np.eye(3), np.array(["yes", "no", "no"]))
 
 
 def test_channels_that_the_symmetry_swaps_share_their_unit():

@@ -76,10 +76,9 @@ def test_ties_and_progress_are_reported():
 def test_repeated_frames_do_not_leak():
     X, Y = (np.repeat(part, 5, axis=0) for part in sample(np.eye(8), 10, sigma=1))
     shuffle, options = np.random.default_rng(0).permutation(50), {"ridge": 0.1}
-    assert (
-        st.SymmetrySelector(CHAIN, cv=KFold(10, shuffle=True, random_state=0), **options).fit(X, Y).best_
-        == "none"
-    )
+    shuffled = st.SymmetrySelector(CHAIN, cv=KFold(10, shuffle=True, random_state=0), **options)
+    assert shuffled.fit(X, Y).best_ != "none"
+    assert shuffled.set_params(rows="independent").fit(X, Y).best_ == "none"
     assert st.SymmetrySelector(CHAIN, **options).fit(X, Y).best_ != "none"
     assert (
         st.SymmetrySelector(CHAIN, **options).fit(X[shuffle], Y[shuffle], groups=shuffle // 5).best_ != "none"
