@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 from string import digits
 from typing import TypeAlias
 
@@ -83,7 +83,8 @@ def without_common_ends(names: Sequence[str], keep: str = digits) -> list[str]:
     """Strip the prefix and suffix that all names share, as x_ and _in of x_north_in. By default no number is cut."""
 
     def common_start(words: Sequence[str]) -> str:
-        return commonprefix(list(words)).rstrip(keep)  # noqa: RUF071 (letter by letter is what is meant)
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(min(words), max(words), strict=False))
+        return "".join(letter for letter, _ in shared).rstrip(keep)
 
     prefix = common_start(names)
     rests = [name.removeprefix(prefix) for name in names]

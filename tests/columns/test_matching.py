@@ -1,5 +1,6 @@
 """Columns meet nodes by name, by position where the order is certain, or not at all."""
 
+import inspect
 from itertools import permutations
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from numpy.testing import assert_array_equal
 import symtheory as st
 from symtheory.columns.frames import labels_of
 from symtheory.columns.matching import match, match_pair
-from symtheory.columns.names import Unordered, unnamed
+from symtheory.columns.names import Unordered, unnamed, without_common_ends
 from symtheory.files.matrix_files import matched_theta
 from symtheory.files.samples import read_pair, read_rows, read_samples
 from tests import DATA
@@ -253,3 +254,17 @@ def test_clusters_by_position_need_a_certain_order(text):
     assert len(set(st.read_clusters(saved(text), list("abc"))[::2])) == 1
     with pytest.raises(ValueError, match="does not fix the order"):
         st.read_clusters(saved(text), Unordered("abc"))
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["x_north_in", "x_nadir_in", "x_south_in"], ["north", "nadir", "south"]),
+        (["t10", "t11"], ["10", "11"]),
+        (["a", "ab"], ["a", "b"]),
+    ],
+)
+def test_common_ends_are_stripped_without_commonprefix(names, expected):
+    """Python 3.15 deprecates it, and would warn in every fit on a frame."""
+    assert without_common_ends(names) == expected
+    assert "commonprefix" not in inspect.getsource(inspect.getmodule(without_common_ends))
