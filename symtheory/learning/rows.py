@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from symtheory._core.types import Ints
-from symtheory.learning.series.dates import are_times, times_of
+from symtheory.learning.series.dates import are_times, times_of, without_arrow
 
 _TIMES = pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex
 
@@ -57,7 +57,7 @@ def require_paired(**tables: Any) -> None:
 def dates_of(**tables: Any) -> pd.Index | None:
     """Return the times in the index, or in one of its levels, of the first pandas table that has any."""
     for name, index in _indexes(tables).items():
-        for level in map(index.get_level_values, range(index.nlevels)):
+        for level in (without_arrow(index.get_level_values(i)) for i in range(index.nlevels)):
             if isinstance(level, _TIMES):
                 return level
             if level.dtype.kind == "O" and are_times(map(str, level[:9])):

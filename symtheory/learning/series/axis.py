@@ -13,7 +13,7 @@ import pandas as pd
 
 from symtheory._core.types import Floats
 from symtheory.columns.names import some
-from symtheory.learning.series.dates import are_times, times_of
+from symtheory.learning.series.dates import are_times, times_of, without_arrow
 
 _DAY, _MONTH = 86400, 86400 * 365.25 / 12
 _UNITS = {"week": 7 * _DAY, "day": _DAY, "hour": 3600, "minute": 60}
@@ -164,8 +164,9 @@ def in_time_order(series: pd.DataFrame, name: str, fitted: Step | None = None) -
 
     Durations are sorted. Other numbers must rise, since they may be times as well as labels.
     """
-    dated = series.select_dtypes(["datetime", "datetimetz"]).columns
+    dated = [label for label, dtype in series.dtypes.items() if dtype.kind == "M"]
     series = series.set_index(dated[0]) if len(dated) == 1 else series
+    series = series.set_axis(without_arrow(series.index))
     with speaking_python(name):
         if isinstance(series.index, pd.PeriodIndex):
             series = series.to_timestamp()
@@ -185,7 +186,7 @@ def in_time_order(series: pd.DataFrame, name: str, fitted: Step | None = None) -
 
 def _may_be_times_out_of_order(index: pd.Index) -> bool:
     """Test for numbers that do not rise. Row numbers from 0 are no times: sorting or joining frames leaves them so."""
-    levels = [pd.to_numeric(index.get_level_values(i), errors="coerce") for i in range(index.nlevels)]
+    levels = [pd.to_numeric(without_arrow(index.get_level_values(i)), "coerce") for i in range(index.nlevels)]
     if any(level.isna().all() for level in levels):
         return False
     counts_rows = index.dtype.kind == "i" and index.name is None and index.min() == 0

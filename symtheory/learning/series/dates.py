@@ -25,6 +25,13 @@ _DAY = pd.Timedelta(days=1)
 _HOURS = 24
 
 
+def without_arrow(index: pd.Index) -> pd.Index:
+    """Return the index as pandas has it without Arrow, whose dates and durations come as a plain `Index`."""
+    if index.dtype.kind in "Mm":
+        return pd.DatetimeIndex(index) if index.dtype.kind == "M" else pd.TimedeltaIndex(index)
+    return index.astype(object) if index.dtype.kind == "U" else index
+
+
 def are_times(cells: Iterable[str], date_format: str | None = None) -> bool:
     """Test whether most cells look like dates or times of day, be they readable or not, or have the `date_format`."""
     cells = list(filter(None, cells))
