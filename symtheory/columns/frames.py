@@ -34,8 +34,13 @@ def as_pandas(table: Any) -> Any:
 
     if isinstance(table, pd.DataFrame | pd.Series):
         return pd.DataFrame(table)
-    frame = _frame(table)
-    return None if frame is None else pd.DataFrame({name: frame[name].to_numpy() for name in frame.columns})
+    if (frame := _frame(table)) is None:
+        return None
+    columns = {name: frame[name].to_numpy() for name in frame.columns}
+    for name, dtype in frame.schema.items():
+        if zone := getattr(dtype, "time_zone", None):  # NumPy has no zones, and holds the times in UTC
+            columns[name] = pd.to_datetime(columns[name], utc=True).tz_convert(zone)
+    return pd.DataFrame(columns)
 
 
 def labels_of(table: Any) -> list[str] | None:

@@ -31,7 +31,7 @@ def test_windows_sort_arrow_dates_and_fill_their_holes(kind):
     assert_allclose(st.windows(in_arrow(holed, kind), 1), st.windows(holed, 1))
     if kind != pa.string():
         assert_allclose(st.windows(in_arrow(holed, kind).reset_index(), 1), st.windows(holed, 1))
-        with pytest.raises(ValueError, match="does not rise|has no time"):
+        with pytest.raises(ValueError, match=r"does not rise|has no time"):
             st.windows(in_arrow(holed, kind).set_index(np.zeros(len(holed)), append=True), 1)
 
 
@@ -45,3 +45,27 @@ def test_a_fit_sorts_rows_by_their_arrow_times(kind):
     )
     assert found.gap_ == expected.gap_ > 0
     assert_allclose(found.coef_, expected.coef_)
+
+
+@pytest.mark.parametrize(
+    "zone", ["Europe/Berlin", "Europe/London", "Asia/Tokyo", "Australia/Sydney", "America/New_York"]
+)
+@pytest.mark.parametrize("hour", [0, 10, 20])
+def test_working_days_are_counted_in_local_time(zone, hour):
+    local = walks(pd.bdate_range("2024-01-01", periods=200) + pd.Timedelta(hours=hour))
+    zoned, expected = local.tz_localize(zone), st.windows(local, 1)
+    columns = pa.Table.from_pandas(zoned.reset_index())
+    for table in zoned, columns, pl.from_arrow(columns):
+        assert_allclose(st.windows(table, 1), expected)
+        assert list(st.windows(table, 1)[1].index) == list(zoned.index[1:])
+    for form in None, "%d/%m/%Y %H:%M %z":
+        zoned.to_csv("s.csv", date_format=form)
+        for found in st.read_series("s.csv"), st.read_series("s.csv", date_format=form):
+            assert list(found.index) == list(local.index)
+            assert_allclose(found, local)
+
+
+def test_hours_in_a_file_go_to_utc_so_that_summer_time_repeats_none():
+    hourly = walks(pd.date_range("2021-10-29", periods=90, freq="h", tz="Europe/Paris"))
+    hourly.to_csv("s.csv")
+    assert list(st.read_series("s.csv").index) == list(hourly.tz_convert(None).index)

@@ -55,7 +55,7 @@ class Step(NamedTuple):
         """Return the number of steps from each time to the next."""
         if self.kind != "working day":
             return _steps(times) / self.size
-        days = times.to_numpy("datetime64[D]")
+        days = times.tz_localize(None).to_numpy("datetime64[D]")  # a local Monday may be a Sunday in UTC
         counts = np.busday_count(days[:-1], days[1:]) * np.is_busday(days[1:])
         return np.asarray(np.where(counts <= 1 + _MOST_HOLIDAYS, np.sign(counts), counts), np.float64)
 
