@@ -12,12 +12,12 @@ import pandas as pd
 from symtheory._core.types import Floats
 from symtheory.columns.layout import Layout
 from symtheory.columns.names import Nodes, folded, some
-from symtheory.files import suspects
 from symtheory.files.delimited import keyword
 from symtheory.files.io import PathLike, about, suffix_of
 from symtheory.files.matrix_files import ARRAY_SUFFIXES
 from symtheory.files.shapes import upright
 from symtheory.files.sheets import Reading, Sheet, array_sheet, text_sheet
+from symtheory.learning.series import suspects
 from symtheory.learning.series.axis import Axis, Step, on_axis
 from symtheory.learning.series.dates import times_of
 from symtheory.learning.series.window import Window
@@ -93,7 +93,7 @@ class DataFile:
             frame, axis = _on_axis(sheet, frame, clock, reading, window.step)
         elif window:  # empty rows within it are missing, and those around it are padding
             frame = frame.loc[frame.first_valid_index() : frame.last_valid_index()].reset_index(drop=True)
-        _refuse_codes(sheet, frame, reading.missing)
+        suspects.refuse_codes(np.asarray(frame), reading.missing, Layout.of(sheet.titles(frame)), sheet.path)
         layout = Layout.of(sheet.titles(frame) if sheet.header else frame.shape[1])
         return DataFile(sheet, frame, layout, sheet.others(frame, clock if window else ()), unfound, axis)
 
@@ -178,14 +178,3 @@ def _on_axis(
             )
         frame, axis = on_axis(frame.set_axis(times.rename(" ".join(sheet.titles(clock)))), fitted)
     return frame, axis and replace(axis, columns=sheet.titles(clock), date_format=date_format)
-
-
-def _refuse_codes(sheet: Sheet, frame: pd.DataFrame, given: Sequence[str]) -> None:
-    values, earlier = np.asarray(frame), "".join(f"{code}," for code in given)
-    if "none" not in map(folded, given) and (found := next(suspects.codes(values), None)):
-        code, title = f"{found[0]:.15g}", sheet.title(frame.columns[found[1]])
-        raise ValueError(
-            f"{sheet.path}: {code} is in {(values == found[0]).sum():,} of the cells, far from all other values of "
-            f"{title!r}. If it means that nothing was measured, give --missing {earlier}{code}; if it is a "
-            f"measurement, --missing {earlier}none."
-        )

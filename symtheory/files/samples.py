@@ -9,7 +9,7 @@ import pandas as pd
 
 from symtheory.columns.layout import Layout, Matched
 from symtheory.columns.matching import match, match_again, match_pair
-from symtheory.columns.names import LIST_THE_NODES, Nodes
+from symtheory.columns.names import LIST_THE_NODES, Nodes, folded
 from symtheory.files.data_file import DataFile
 from symtheory.files.io import PathLike, about
 from symtheory.files.shapes import LONG
@@ -48,6 +48,8 @@ def read_series(
     )  # fmt: skip
     with speaking_python():
         file = DataFile.read(path, reading, nodes, 1, Window(1))
+    if "none" in map(folded, reading.missing):
+        file.frame.attrs["missing"] = "none"  # so that `windows` does not ask again
     return file.frame.set_axis(file.layout.labels or range(file.layout.width), axis=1)
 
 

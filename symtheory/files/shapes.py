@@ -11,8 +11,8 @@ import pandas as pd
 
 from symtheory.columns.names import folded, some, without_zero_fraction
 from symtheory.files.sheets import Reading, Sheet
-from symtheory.files.suspects import is_counter
 from symtheory.learning.series.dates import are_times
+from symtheory.learning.series.suspects import is_counter
 
 LONG = "a row for each time and"
 _STRAY_ROWS = 2

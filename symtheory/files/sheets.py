@@ -17,12 +17,13 @@ from scipy import sparse
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Floats
-from symtheory.columns.names import folded
-from symtheory.files.delimited import Table, are_words, find_table, is_number, split_lines, text_lines
+from symtheory.columns.names import as_items, folded
+from symtheory.files.delimited import Table, are_words, find_table, split_lines, text_lines
 from symtheory.files.headers import header_and_body
 from symtheory.files.io import PathLike, read_text
 from symtheory.files.matrix_files import read_array
 from symtheory.learning.series.dates import are_times
+from symtheory.learning.series.suspects import without_codes
 
 _MARKS = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "None")
 _HEAD, _HEAD_LINES = 50, 200  # so many rows show the header and the kinds of the columns
@@ -42,11 +43,8 @@ class Reading:
 
     @staticmethod
     def of(**options: Any) -> Reading:
-        """Take each list as a sequence, as one item, or as text with commas between its items."""
         for name in ("time", "value_column", "missing", "drop"):
-            given = () if options.get(name) is None else options[name]
-            items = given.split(",") if isinstance(given, str) else np.ravel(given).tolist()
-            options[name] = tuple(str(item).strip() for item in items)
+            options[name] = as_items(options.get(name))
         return Reading(**options)
 
     @property
@@ -125,7 +123,7 @@ class Sheet:
     def keys(self, columns: Sequence[int]) -> pd.DataFrame:
         return pd.DataFrame({column: self.text(column) for column in columns})
 
-    def numbers(self, columns: Sequence[int], codes: Collection[str] = ()) -> Floats:
+    def numbers(self, columns: Sequence[int], codes: Sequence[str] = ()) -> Floats:
         """Return some columns, with NaN for the `codes` and for the usual marks of a missing value."""
         frame = self.frame[columns]
         is_parsed = all(kind.kind in "iuf" for kind in frame.dtypes)
@@ -133,9 +131,7 @@ class Sheet:
         if self.as_written and np.isinf(values).any():
             remedy = "; remove a row that is no sample, name a mark with --missing, or a column with --drop"
             values = self.as_written().numbers(columns, (*_MARKS, *codes), remedy)
-        for code in filter(is_number, codes):  # the file may have held it in single precision
-            values = np.where(np.isclose(values, float(code), rtol=2e-7, atol=0), np.nan, values)
-        return np.asarray(values)
+        return without_codes(values, codes)
 
 
 def array_sheet(path: PathLike, channels: int) -> Sheet:

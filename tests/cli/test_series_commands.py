@@ -160,3 +160,33 @@ def test_curves_and_two_tables_tell_what_was_missing(series):
     assert st.load("two/select.json").data["time"] is None
     assert "no time axis" in run("select", "y.csv", *QUICK)
     assert Path("out/select.json").exists()
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, np.asarray])
+def test_windows_ask_what_a_code_means(series, form):
+    series.iloc[[40, 130, 170], 1] = np.nan
+    coded = series.assign(b=series.b.fillna(-9999))
+    with pytest.raises(ValueError, match=r"""of '(b|column 2)'.*give missing=-9999;.*missing="none"\."""):
+        st.windows(form(coded), 1)
+    for missing in -9999, [-1, -9999], "-9999,none":
+        assert_array_equal(st.windows(form(coded), 1, missing=missing), st.windows(series, 1))
+    assert_array_equal(st.windows(form(coded), 1, missing="none")[1], coded[1:])
+    assert coded.b.min() == -9999
+
+
+def test_only_an_answer_of_none_travels_with_a_series_that_was_read(series):
+    series.fillna(-9999).to_csv("s.csv")
+    assert st.windows(st.read_series("s.csv", missing="none")[:100], 1)[1].min(axis=None) == -9999
+    series.fillna(0).to_csv("s.csv")
+    assert st.windows(st.read_series("s.csv", missing=0).ffill().diff(), 1)[1][1:].notna().all(axis=None)
+
+
+def test_a_saved_model_treats_codes_in_a_frame_as_in_a_file(series):
+    series.fillna(-999).to_csv("s.csv")
+    run("select", "s.csv", *QUICK, "--missing", -999)
+    model = st.load_model("out/model.npz")
+    assert_allclose(model.predict(series.fillna(-999)), model.predict(series))
+    with pytest.raises(ValueError, match="X: 9999 is in"):
+        model.predict(series.fillna(9999))
+    assert_allclose(model.predict(series.fillna(9999), missing=9999), model.predict(series))
+    assert model.predict(series.fillna(9999), missing="none").max() > 1000

@@ -199,7 +199,8 @@ def speaking_python(name: str | None = None) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        text = _OPTION.sub(lambda option: option[1].replace("-", "_") + "=", str(error))
+        text = re.sub(r"--missing (\S*none)\b", r'missing="\1"', str(error))  # which is not None
+        text = _OPTION.sub(lambda option: option[1].replace("-", "_") + "=", text)
         text = f"{name}: {text} (the arguments are those of read_series)." if name else text
         raise type(error)(text) from None
 

@@ -9,16 +9,20 @@ from symtheory.columns.frames import as_pandas, labels_of
 from symtheory.columns.matching import match
 from symtheory.learning.dataset import Dataset, finite_table
 from symtheory.learning.series.axis import in_time_order
+from symtheory.learning.series.suspects import measurements
 from symtheory.learning.series.window import Window
 
 
-def windows(series: Any, horizon: int, lags: int = 1, *, channels: int = 1) -> tuple[Any, Any]:
+def windows(
+    series: Any, horizon: int, lags: int = 1, *, channels: int = 1, missing: Any = None
+) -> tuple[Any, Any]:
     """Cut a series into inputs X and targets Y, as `symtheory select --horizon` does.
 
     A row of X holds each node's last `lags` values, the newest first, so fit with `in_channels=lags * channels`.
     The same row of Y is the series `horizon` steps after them. A missing value stays NaN in Y, and in X it is
     the last value before it. A frame with dates is put in time order first, with empty rows in its holes. It
-    gives pandas frames that are indexed by the targets' times, and an array gives arrays.
+    gives pandas frames that are indexed by the targets' times, and an array gives arrays. As for
+    `read_series`, `missing` is a code such as -9999, or several, or "none" if every number is a measurement.
 
     >>> series = pd.DataFrame({"a": [1, None, 3, 4], "b": [5, 6, 7, 8]})
     >>> X, Y = windows(series, horizon=1, lags=2)
@@ -32,7 +36,7 @@ def windows(series: Any, horizon: int, lags: int = 1, *, channels: int = 1) -> t
     values = finite_table(series if frame is None else frame, "the series", may_be_missing=True)
     values = values.reshape(len(values), -1)
     layout = match(labels_of(frame) or values.shape[1], None, channels, "the series")
-    data = Dataset.of_series(values, layout, window)
+    data = Dataset.of_series(measurements(series, values, layout, missing, "the series"), layout, window)
     X, Y = data.X.copy(), data.Y.copy()
     if frame is None:
         return X, Y

@@ -1,12 +1,17 @@
 """Numbers that may be no measurements: a column that counts like a clock, and a code for what is missing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from symtheory._core.types import Floats
+from symtheory.columns.layout import Layout
+from symtheory.columns.names import as_items, folded
+from symtheory.learning.series.axis import speaking_python
 
 _SCREENED = 200  # the rows that clear most columns at a glance
 _FEWEST_STEPS = 4  # fewer measurements may rise evenly by chance
@@ -66,7 +71,32 @@ def labels_rows(values: Floats) -> bool:
     return bool(is_alone and len(np.unique(head[:, 0])) == len(head))
 
 
-def codes(values: Floats) -> Iterator[tuple[float, int]]:
+def measurements(table: Any, values: Floats, layout: Layout, missing: Any, name: str) -> Floats:
+    """Treat the codes among a user's `values` as in a file. A `table` from `read_series` may say that it has none."""
+    given = as_items(missing) + as_items(getattr(table, "attrs", {}).get("missing"))
+    with speaking_python():
+        refuse_codes(values := without_codes(values, given), given, layout, name)
+    return values
+
+
+def without_codes(values: Floats, given: Sequence[str]) -> Floats:
+    """Return the values with NaN for the `given` codes, which they may have held in single precision."""
+    for code in pd.to_numeric(pd.Series(given), "coerce").dropna():
+        values = np.where(np.isclose(values, code, rtol=2e-7, atol=0), np.nan, values)
+    return values
+
+
+def refuse_codes(values: Floats, given: Sequence[str], layout: Layout, name: str) -> None:
+    if "none" not in map(folded, given) and (found := next(_codes(values), None)):
+        code, earlier = f"{found[0]:.15g}", "".join(f"{code}," for code in given)
+        raise ValueError(
+            f"{name}: {code} is in {(values == found[0]).sum():,} of the cells, far from all other values of "
+            f"{layout.title(found[1])!r}. If it means that nothing was measured, give --missing {earlier}{code}; if it "
+            f"is a measurement, --missing {earlier}none."
+        )
+
+
+def _codes(values: Floats) -> Iterator[tuple[float, int]]:
     """Yield, with its column, each repeated value that lies further from all others than they do from each other.
 
     Nines, as in −9999, count even once, and even as a column's only value.
