@@ -149,7 +149,7 @@ class DataReading:
         str | None, Option(metavar="COL,COL", help="The columns of times, the largest unit first.")
     ] = None
     node_column: Annotated[
-        str | None, Option(metavar="COL", help="The column that names each row's node.")
+        str | None, Option(metavar="COL,COL", help="The columns that name each row's node.")
     ] = None
     value_column: Annotated[str | None, Option(metavar="COL", help="The column with that node's value.")] = (
         None

@@ -27,7 +27,7 @@ _LABEL_WIDTH = 20  # labels are padded, so that 9 sorts before 10
 def read_series(
     path: PathLike,
     time: str | Sequence[str] | None = None,
-    node_column: str | None = None,
+    node_column: str | Sequence[str] | None = None,
     value_column: str | Sequence[str] | None = None,
     missing: float | str | Sequence[float | str] | None = None,
     encoding: str = "utf-8",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -24,6 +25,8 @@ def upright(sheet: Sheet, reading: Reading, *, is_series: bool) -> Sheet:
     clock, node = sheet.clock(reading.time, reading.date_format), sheet.find([reading.node_column])
     if not node and not is_series:
         return sheet
+    if node[1:]:
+        sheet, node = _joined(sheet, node), node[:1]
     names = node or [column for column in sheet.others(clock) if column in sheet.texts]
     data = sheet.find(reading.value_column) or sheet.others(clock, names, sheet.labels, sheet.index)
     if not clock and (times := _times_in_header(sheet, names, data, is_sure=bool(node))):
@@ -35,6 +38,14 @@ def upright(sheet: Sheet, reading: Reading, *, is_series: bool) -> Sheet:
     if clock and (node or has_nodes or len(_repeats(sheet, clock))):
         return _from_long(sheet, clock, names, data, reading)
     return sheet
+
+
+def _joined(sheet: Sheet, columns: list[int]) -> Sheet:
+    """Put the names in several columns together in the first, as in North_Borealia."""
+    frame, header = sheet.frame.drop(columns=columns[1:]), list(sheet.header or [""] * (max(sheet.frame) + 1))
+    frame[columns[0]] = ["_".join(filter(None, parts)) for parts in sheet.keys(columns).to_numpy()]
+    header[columns[0]] = ",".join(sheet.titles(columns))
+    return replace(sheet, frame=frame, header=header)
 
 
 def _repeats(sheet: Sheet, columns: Sequence[int]) -> pd.DataFrame:
@@ -119,7 +130,7 @@ def _from_wide(sheet: Sheet, names: list[int], times: dict[int, str], reading: R
     names = [column for column in names if sheet.text(column)[values.index].is_unique]
     if len(names) != 1:
         raise ValueError(
-            f"{sheet.path} has times as its header; name a column of distinct nodes with --node-column."
+            f"{sheet.path} has times as its header; list the columns that tell its nodes apart with --node-column."
         )
     values = values.set_axis(sheet.text(names[0])[values.index]).T
     origin = f"a row for each {sheet.title(names[0])!r}"

@@ -35,6 +35,7 @@ class Reading:
 
     time: Sequence[str] = ()
     node_column: str | None = None
+    """One title, which may hold commas, or several with commas between them."""
     value_column: Sequence[str] = ()
     missing: Sequence[str] = ()
     drop: Sequence[str] = ()
@@ -45,6 +46,8 @@ class Reading:
     def of(**options: Any) -> Reading:
         for name in ("time", "value_column", "missing", "drop"):
             options[name] = as_items(options.get(name))
+        if not isinstance(names := options.get("node_column"), str | None):
+            options["node_column"] = ",".join(as_items(names))
         return Reading(**options)
 
     @property
@@ -77,11 +80,15 @@ class Sheet:
         return shlex.quote(",".join(str(x + 1) if "," in name else name for x, name in names.items()))
 
     def find(self, names: Iterable[str | None]) -> list[int]:
-        """Return the columns that have these titles, or else these numbers from 1. Other names are passed over."""
+        """Return the columns that have these titles, or else these numbers from 1. Other names are passed over.
+
+        A name that is no title may list several, with commas between them.
+        """
         wanted = [folded(name) for name in names if name]
         places = {str(x + 1): x for x in self.frame if wanted}
         places |= {folded(self.title(x)): x for x in self.frame if wanted}
-        return [places[name] for name in wanted if name in places]
+        lists = ([name] if name in places else as_items(name) for name in wanted)
+        return [places[name] for items in lists if set(items) <= set(places) for name in items]
 
     def others(self, *taken: Iterable[int]) -> list[int]:
         return sorted(set(self.frame).difference(*taken))
@@ -161,7 +168,9 @@ def text_sheet(path: PathLike, reading: Reading, known: set[str], channels: int)
     start = head.lines[0] if body is head else head.lines[-len(body.rows) - 1] + 1
     # Names and times stay as they are written: NA may be a node, and 01 is not 1.
     texts = {i for i in range(width) if are_words(cells := body.column(i)[:9]) or are_times(cells)}
-    named = {folded(name) for name in (*reading.time, reading.node_column) if name}
+    named = {
+        folded(name) for name in (*reading.time, reading.node_column, *as_items(reading.node_column)) if name
+    }
     texts |= {i for i, title in enumerate(header or ()) if folded(title) in named}
     if are_times(body.column(0)[:9], reading.date_format):
         texts.add(0)

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import symtheory as st
+from tests import DATA
 from tests.commands import run
 
 QUICK = ["--horizon", 1, "--folds", 3, "--out", "out"]
@@ -190,3 +191,44 @@ def test_a_saved_model_treats_codes_in_a_frame_as_in_a_file(series):
         model.predict(series.fillna(9999))
     assert_allclose(model.predict(series.fillna(9999), missing=9999), model.predict(series))
     assert model.predict(series.fillna(9999), missing="none").max() > 1000
+
+
+@pytest.mark.parametrize("is_long", [False, True])
+def test_two_columns_may_name_a_node(is_long):
+    table = pd.read_csv(DATA / "cases/two_name_columns.csv")
+    rows = table.melt(["province", "country"], var_name="date") if is_long else table
+    rows.to_csv("s.csv", index=False)
+    names = ["Avalon", "North_Borealia", "South_Borealia", "North_Cascadia", "Cascadia"]
+    assert "--node-column" in run("select", "s.csv", *QUICK, status=2)
+    assert "no column 'province,land'" in run(
+        "select", "s.csv", *QUICK, "--node-column", "province,land", status=2
+    )
+    for option in "province,country", "Province, Country", ["province", "country"], "1,2":
+        read = st.read_series("s.csv", node_column=option)
+        assert sorted(read) == sorted(names)
+        assert_array_equal(read[names].T, table.iloc[:, 2:])
+    found = run(
+        "select", "s.csv", "--horizon", 1, "--node-column", "province,country", "--out", "out", "--json"
+    )
+    assert found["baselines"]["last_value"] == pytest.approx(44.68, abs=0.005)
+    expected = st.load_model("out/model.npz").predict(read)
+    read.to_csv("plain.csv")
+    assert_allclose([forecasts("s.csv"), forecasts("plain.csv")], [expected, expected])
+
+
+def test_two_columns_of_names_go_with_two_of_values():
+    rows = pd.read_csv(DATA / "cases/two_name_columns.csv").melt(["province", "country"], var_name="date")
+    rows.assign(rain=np.random.default_rng(0).normal(size=len(rows))).to_csv("s.csv", index=False)
+    run("select", "s.csv", *QUICK, "--node-column", "province,country", "--value-column", "value,rain")
+    assert st.load_model("out/model.npz").nodes[:3] == ("Avalon", "Cascadia", "North_Borealia")
+
+
+def test_one_column_of_names_may_have_a_comma_in_its_title(series):
+    """Release 0.3.0 saved it as this same string, which must not become two titles."""
+    rows = series.melt(var_name="site, name", ignore_index=False)
+    rows.assign(site="x", name="y").to_csv("s.csv")
+    run("select", "s.csv", *QUICK, "--node-column", "site, name")
+    model = st.load_model("out/model.npz")
+    assert model.reading["node_column"] == "site, name"
+    assert list(forecasts("s.csv")) == list("abcd")
+    assert_allclose(forecasts("s.csv"), model.predict(series))
