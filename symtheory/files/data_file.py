@@ -124,8 +124,9 @@ def _counters(
     """
     values, needs_time = np.asarray(frame), is_series and not clock
     found = {*frame.columns[suspects.clocks(values)], *(x for x in sheet.index if x in frame)}
-    if not clock and suspects.labels_rows(values):
-        found.add(frame.columns[0])
+    first = len(list(takewhile(lambda x: x in found, frame)))  # uneven times may follow the rows' numbers
+    if not clock and suspects.labels_rows(values[:, first:]):
+        found.add(frame.columns[first])
     counters = sorted(found - named)
 
     def is_evident(column: int) -> bool:
@@ -141,10 +142,12 @@ def _counters(
         doubtful = counters[-1:]
     if not doubtful:
         return counters
-    parts = [x for x in frame if x in doubtful or (x < doubtful[-1] and frame[x].nunique() == 1)]
+    # The larger units of a calendar may never change. They stand before the others, though the year may come last.
+    constant = [x for x in frame if frame[x].nunique() == 1]
+    parts = sorted({*doubtful, *(x for x in constant if x < doubtful[-1] or 1800 <= frame[x].max() <= 2200)})
     raise ValueError(
         f"{sheet.path}: the values of {some(sheet.titles(doubtful))} count like a clock or a calendar. Take them as "
-        f"the time with --time {sheet.listed(clock + parts)}, or leave them out with --drop {sheet.listed(doubtful)}; "
+        f"the time with --time {sheet.listed(clock + parts)}, or leave them out with --drop {sheet.listed(parts)}; "
         "if they are measurements, list all the nodes with --nodes FILE."
     )
 

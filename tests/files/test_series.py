@@ -353,3 +353,34 @@ def test_a_row_without_targets_keeps_its_place(width):
     X.to_csv("x.csv", index=False)
     Y.to_csv("y.csv", index=False)
     assert_array_equal(read_pair("x.csv", "y.csv")[1].values, Y)
+
+
+@pytest.mark.parametrize(("rate", "digits"), [(30, 2), (30, 3), (60, 2), (120, 3)])
+@pytest.mark.parametrize("place", [1, 5], ids=["second", "last"])
+def test_rounded_times_beside_frame_numbers_are_a_clock(rate, digits, place):
+    series = clean(STEPS + 1).rename_axis("frame")
+    series["east"] = np.random.default_rng(0).exponential(size=60).cumsum()  # a marker that moves one way
+    table = series.reset_index()
+    table.insert(place, "seconds", (STEPS / rate).round(digits))
+    with pytest.raises(ValueError, match=r"of 'seconds' count like a clock.*drop=seconds;"):
+        read(table)
+    assert_same(read(table, drop="seconds"), series)
+
+
+def test_uneven_times_after_frame_numbers_are_a_clock():
+    table = clean(np.random.default_rng(0).exponential(size=60).cumsum()).reset_index().rename_axis("frame")
+    with pytest.raises(ValueError, match="of 'when' count like a clock"):
+        read(table)
+
+
+@pytest.mark.parametrize(
+    "titles", ["Year,Month,Day,Period", "Month,Day,Year,Period", "Month,Day,Period,Year"]
+)
+@pytest.mark.parametrize("days", [20, 70])
+def test_the_advice_to_drop_a_calendar_names_its_constant_parts(titles, days):
+    series = clean(pd.date_range("2020-01-01", periods=24 * days, freq="h")).assign(stuck=3.0)
+    forms = {"Year": "%Y", "Month": "%m", "Day": "%d", "Period": "%H"}
+    table = spelt(series, **{title: forms[title] for title in titles.split(",")})
+    with pytest.raises(ValueError, match=f"drop={titles};"):
+        read(table)
+    assert_allclose(read(table, drop=titles), series)

@@ -45,6 +45,10 @@ def _counts(column: Floats) -> bool:
     if len(steps) < 3:  # so few changes suit only a year or a month
         return bool(column.min() > 0 and set(steps) in ({1}, {-1}))
     ratios = steps / np.quantile(steps, 0.5, method="lower")
+    # Rounding gives a clock two steps, as in 0.03, 0.07, 0.10, and keeps it within their difference of a line.
+    drift = np.abs(column - np.linspace(column[0], column[-1], len(column))).max()
+    if len(np.unique(ratios.round(2))) == 2 and ratios.min() > 0 and drift <= np.ptp(steps):
+        return True
     starts_over = np.abs(steps) > np.ptp(column) / 2
     is_even = runs[runs <= 2 * np.median(runs)].sum() >= _MOSTLY * len(column)
     return bool(
