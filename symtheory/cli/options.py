@@ -163,6 +163,10 @@ class DataReading:
         str | None, Option(metavar="FORMAT", help="How dates are written, such as %d/%m/%Y.")
     ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252. [default: utf-8]")] = None
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Whether the first row holds names. [default: guess]"),
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,18 @@ from symtheory.files.delimited import Table, are_words, is_word
 from symtheory.files.io import unescaped
 from symtheory.learning.series.dates import are_times
 
+SAY_WHICH = "give --header if the first row holds the names, or --no-header if it is a sample"
 _TOO_RARE = 1e-3  # a first row of whole numbers is a header if a sample would be all whole this rarely
 _IDS_APART = 10  # times the largest value below: a first row of such whole numbers is no sample
 _FEWEST_IN_ORDER = 8  # fewer measurements may stand in order by chance
 _FEWEST_FOR_RANGE = 10  # fewer rows do not show the range of a column
 
 
-def header_and_body(table: Table, known: set[str], channels: int) -> tuple[list[str] | None, Table]:
-    """Split the top of a table. The `known` names of the nodes, which have so many `channels`, help with that."""
-    if not _has_header(table, known, channels):
+def header_and_body(
+    table: Table, known: set[str], channels: int, given: bool | None
+) -> tuple[list[str] | None, Table]:
+    """Split the top of a table. Unless the answer is `given`, the nodes' `known` names and `channels` help."""
+    if not (_has_header(table, known, channels) if given is None else given):
         # A comment is a header if it names nodes, or is written like a row, with the table's delimiter.
         for titles in table.commented_titles():
             is_a_row = table.delimiter != " " and any(
@@ -30,13 +33,13 @@ def header_and_body(table: Table, known: set[str], channels: int) -> tuple[list[
         return None, table
     header, body = list(map(unescaped, table.rows[0])), table.body()
     is_repeated = len(set(filter(None, header))) < sum(map(bool, header))
-    if is_repeated and len(body.rows) > 1 and _has_header(body, known, channels):
+    if is_repeated and len(body.rows) > 1 and _has_header(body, known, channels, may_ask=not given):
         # Nodes above channels, as a DataFrame with two levels of columns is saved.
         return ["_".join(filter(None, pair)) for pair in zip(header, body.rows[0], strict=True)], body.body()
     return header, body
 
 
-def _has_header(table: Table, known: set[str], channels: int) -> bool:
+def _has_header(table: Table, known: set[str], channels: int, *, may_ask: bool = True) -> bool:
     first, corner = table.rows[0], table.rows[0][0]
     if len(table.rows) == 1:
         return are_words(first)
@@ -49,10 +52,9 @@ def _has_header(table: Table, known: set[str], channels: int) -> bool:
     texts = np.array(table.rows)[:, numeric]
     values = pd.to_numeric(np.strings.replace(texts, ",", ".").ravel(), "coerce").reshape(texts.shape)
     is_header = _are_names(texts, values, known, channels)
-    if is_header is None or (not is_header and _stands_apart(values)):
-        remedy = "list the names with --nodes FILE, or put a header of words above them"
-        table.fail(0, f"these numbers may be column names or a sample; {remedy}")
-    return is_header
+    if may_ask and (is_header is None or (not is_header and _stands_apart(values))):
+        table.fail(0, f"these numbers may be column names or a sample; {SAY_WHICH}")
+    return bool(is_header)
 
 
 def _stands_apart(values: Floats) -> bool:

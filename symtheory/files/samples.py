@@ -11,6 +11,7 @@ from symtheory.columns.layout import Layout, Matched
 from symtheory.columns.matching import match, match_again, match_pair
 from symtheory.columns.names import LIST_THE_NODES, Nodes, folded
 from symtheory.files.data_file import DataFile
+from symtheory.files.headers import SAY_WHICH
 from symtheory.files.io import PathLike, about
 from symtheory.files.shapes import LONG
 from symtheory.files.sheets import Reading
@@ -35,6 +36,7 @@ def read_series(
     drop: str | Sequence[str] | None = None,
     date_format: str | None = None,
     nodes: Nodes = None,
+    header: bool | None = None,
 ) -> pd.DataFrame:
     """Read a series as the commands do: a column for each node, and a row for each step in time, the oldest first.
 
@@ -44,7 +46,7 @@ def read_series(
     """
     reading = Reading.of(
         time=time, node_column=node_column, value_column=value_column, missing=missing, drop=drop,
-        date_format=date_format, encoding=encoding,
+        date_format=date_format, encoding=encoding, header=header,
     )  # fmt: skip
     with speaking_python():
         file = DataFile.read(path, reading, nodes, 1, Window(1))
@@ -83,10 +85,9 @@ def read_pair(
             f"{x_path} and {y_path} label the same rows in different orders; keep the rows that both have, "
             "and sort both by their labels."
         )
-    if _begin_with_one_header(x, y):
+    if reading.header is None and _begin_with_one_header(x, y):
         raise ValueError(
-            f"{x_path} and {y_path} begin with the same numbers, which may be column names or a sample; "
-            "list the names with --nodes FILE, or put a header of words above them."
+            f"{x_path} and {y_path} begin with the same numbers, which may be column names or a sample; {SAY_WHICH}."
         )
     inputs, outputs = match_pair(x.columns, y.columns, nodes, channels, (x.path, y.path))
     return _complete(_matched(x, inputs, nodes)), _matched(y, outputs, nodes)

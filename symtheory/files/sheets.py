@@ -41,6 +41,7 @@ class Reading:
     drop: Sequence[str] = ()
     date_format: str | None = None
     encoding: str | None = None
+    header: bool | None = None
 
     @staticmethod
     def of(**options: Any) -> Reading:
@@ -163,7 +164,7 @@ def text_sheet(path: PathLike, reading: Reading, known: set[str], channels: int)
     head, width = find_table(*text_lines(text), str(path), _HEAD)
     widest = max(map(len, head.rows))
     head = replace(head, rows=[row + [""] * (widest - len(row)) for row in head.rows])
-    header, body = header_and_body(head, known, channels)
+    header, body = header_and_body(head, known, channels, reading.header)
     width = max(i for i, title in enumerate(header) if title or not i) + 1 if header else width
     start = head.lines[0] if body is head else head.lines[-len(body.rows) - 1] + 1
     # Names and times stay as they are written: NA may be a node, and 01 is not 1.

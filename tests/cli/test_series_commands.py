@@ -232,3 +232,29 @@ def test_one_column_of_names_may_have_a_comma_in_its_title(series):
     assert model.reading["node_column"] == "site, name"
     assert list(forecasts("s.csv")) == list("abcd")
     assert_allclose(forecasts("s.csv"), model.predict(series))
+
+
+def test_predict_remembers_whether_there_is_a_header(series):
+    rows = series.ffill()
+    rows.to_csv("bare.csv", index=False, header=False)
+    rows.set_axis([100.5, 200.5, 500.5, 900.5], axis=1).to_csv("s.csv", index=False)
+    assert "--header if" in run("select", "s.csv", *QUICK, status=2)
+    assert run("curves", "s.csv", "--horizon", 1, "-n", 60, "--header", "--json")["samples"] == 199
+    run("select", "s.csv", *QUICK, "--header")
+    assert list(forecasts("s.csv")) == ["100.5", "200.5", "500.5", "900.5"]
+    assert "lacks the column '100.5'" in run("predict", "out/model.npz", "bare.csv", status=2)
+    assert_allclose(forecasts("bare.csv", "--no-header"), forecasts("s.csv"))
+
+    rows.iloc[0] = [20, 19, 22, 21]  # whole numbers, which the guess takes for names
+    rows.to_csv("s.csv", index=False, header=False, float_format="%g")
+    run("select", "s.csv", *QUICK, "--no-header")
+    assert len(forecasts("s.csv")) == 200
+
+
+def test_two_tables_that_begin_alike_offer_the_header_options(series):
+    X, Y = (table.ffill() for table in st.windows(series, 1))
+    for name, table in ("x.csv", X), ("y.csv", Y):
+        table.set_axis([20.5, 19.5, 21.5, 20.25], axis=1).to_csv(name, index=False)
+    assert "--no-header if" in run("select", "x.csv", "y.csv", status=2)
+    assert "199 samples" in run("select", "x.csv", "y.csv", "--folds", 3, "--header")
+    assert "200 samples" in run("select", "x.csv", "y.csv", "--folds", 3, "--no-header")

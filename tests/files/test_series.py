@@ -384,3 +384,23 @@ def test_the_advice_to_drop_a_calendar_names_its_constant_parts(titles, days):
     with pytest.raises(ValueError, match=f"drop={titles};"):
         read(table)
     assert_allclose(read(table, drop=titles), series)
+
+
+@pytest.mark.parametrize(
+    ("first", "is_refused"),
+    [("100.5,200.5,500.5,900.5", True), ("20.5,19.5,21.5,20.25", False), ("20,19,22,21", False)],
+)
+def test_the_header_may_be_given_and_is_then_not_guessed(first, is_refused):
+    text = f"{first}\n{DAILY.to_csv(index=False, header=False)}"
+    if is_refused:
+        with pytest.raises(ValueError, match=r"names or a sample; give header=True if .* header=False if"):
+            read(text)
+    assert_same(read(text, header=True), DAILY.reset_index(drop=True).set_axis(first.split(","), axis=1))
+    assert_allclose(read(text, header=False), [list(map(float, first.split(","))), *DAILY.to_numpy()])
+
+
+def test_a_given_header_with_repeats_leaves_no_doubt_about_the_next_row():
+    text = f"a,a,b,b\n100.5,200.5,500.5,900.5\n{DAILY.to_csv(index=False, header=False)}"
+    with pytest.raises(ValueError, match=r"line 2: .*header=True"):
+        read(text)
+    assert read(text, header=True).shape == (61, 4)

@@ -200,6 +200,7 @@ def speaking_python(name: str | None = None) -> Iterator[None]:
         yield
     except ValueError as error:
         text = re.sub(r"--missing (\S*none)\b", r'missing="\1"', str(error))  # which is not None
+        text = text.replace("--header", "header=True").replace("--no-header", "header=False")
         text = _OPTION.sub(lambda option: option[1].replace("-", "_") + "=", text)
         text = f"{name}: {text} (the arguments are those of read_series)." if name else text
         raise type(error)(text) from None
