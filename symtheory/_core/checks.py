@@ -68,6 +68,12 @@ def one_of(value: str, name: str, choices: Collection[str]) -> str:
     return value
 
 
+def as_items(given: Any) -> tuple[str, ...]:
+    """Take a list as a sequence, as one item, or as text with commas between its items."""
+    items = given.split(",") if isinstance(given, str) else np.ravel(() if given is None else given).tolist()
+    return tuple(str(item).strip() for item in items)
+
+
 def real_array(value: Any, name: str) -> Floats:
     """A finite float64 copy of `value`."""
     try:

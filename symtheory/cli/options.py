@@ -165,7 +165,7 @@ class DataReading:
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252. [default: utf-8]")] = None
     header: Annotated[
         bool | None,
-        Option("--header/--no-header", help="Whether the first row holds names. [default: guess]"),
+        Option("--header/--no-header", help="Whether the first row holds names."),
     ] = None
 
 

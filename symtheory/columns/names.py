@@ -7,9 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from string import digits
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import TypeAlias
 
 from symtheory._core.checks import require_degree
 
@@ -34,12 +32,6 @@ class AsTheyStand(Unnamed):
 def as_names(nodes: Iterable[object]) -> tuple[str, ...]:
     """Return the nodes as a tuple of text that stays `Unordered` or `Unnamed` if they were."""
     return nodes if isinstance(nodes, Unordered | Unnamed) else tuple(map(str, nodes))
-
-
-def as_items(given: Any) -> tuple[str, ...]:
-    """Take a list as a sequence, as one item, or as text with commas between its items."""
-    items = given.split(",") if isinstance(given, str) else np.ravel(() if given is None else given).tolist()
-    return tuple(str(item).strip() for item in items)
 
 
 @lru_cache(maxsize=8)

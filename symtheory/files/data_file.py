@@ -93,7 +93,7 @@ class DataFile:
             frame, axis = _on_axis(sheet, frame, clock, reading, window.step)
         elif window:  # empty rows within it are missing, and those around it are padding
             frame = frame.loc[frame.first_valid_index() : frame.last_valid_index()].reset_index(drop=True)
-        suspects.refuse_codes(np.asarray(frame), reading.missing, Layout.of(sheet.titles(frame)), sheet.path)
+        suspects.refuse_codes(np.asarray(frame), reading.missing, sheet.titles(frame), sheet.path)
         layout = Layout.of(sheet.titles(frame) if sheet.header else frame.shape[1])
         return DataFile(sheet, frame, layout, sheet.others(frame, clock if window else ()), unfound, axis)
 

@@ -15,9 +15,9 @@ import pandas as pd
 from scipy import sparse
 
 from symtheory._core.caching import cached_property
-from symtheory._core.checks import require_entries
+from symtheory._core.checks import as_items, require_entries
 from symtheory._core.types import Floats
-from symtheory.columns.names import as_items, folded
+from symtheory.columns.names import folded
 from symtheory.files.delimited import Table, are_words, find_table, split_lines, text_lines
 from symtheory.files.headers import header_and_body
 from symtheory.files.io import PathLike, read_text
@@ -35,7 +35,6 @@ class Reading:
 
     time: Sequence[str] = ()
     node_column: str | None = None
-    """One title, which may hold commas, or several with commas between them."""
     value_column: Sequence[str] = ()
     missing: Sequence[str] = ()
     drop: Sequence[str] = ()
@@ -81,14 +80,11 @@ class Sheet:
         return shlex.quote(",".join(str(x + 1) if "," in name else name for x, name in names.items()))
 
     def find(self, names: Iterable[str | None]) -> list[int]:
-        """Return the columns that have these titles, or else these numbers from 1. Other names are passed over.
-
-        A name that is no title may list several, with commas between them.
-        """
+        """Return the columns that have these titles, or else these numbers from 1. Other names are passed over."""
         wanted = [folded(name) for name in names if name]
         places = {str(x + 1): x for x in self.frame if wanted}
         places |= {folded(self.title(x)): x for x in self.frame if wanted}
-        lists = ([name] if name in places else as_items(name) for name in wanted)
+        lists = ([name] if name in places else as_items(name) for name in wanted)  # one title may hold commas
         return [places[name] for items in lists if set(items) <= set(places) for name in items]
 
     def others(self, *taken: Iterable[int]) -> list[int]:

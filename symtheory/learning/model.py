@@ -17,7 +17,7 @@ from symtheory.columns.names import Nodes, are_named, node_names
 from symtheory.learning.dataset import finite_table
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.series.axis import in_time_order
-from symtheory.learning.series.suspects import measurements
+from symtheory.learning.series.suspects import without_codes
 from symtheory.learning.series.window import Window, beginnings
 
 
@@ -72,24 +72,19 @@ class FittedModel:
             outputs.restore(np.array([node + ending for node in self.nodes for ending in endings])).tolist()
         )
 
-    def predict(self, X: Any, *, missing: Any = None) -> Floats:
+    def predict(self, X: Any) -> Floats:
         """Return the outputs, in the order of `output_names`. A frame's columns are matched by name.
 
         For a series, each row that has all its lags gives the forecast for `window.horizon` steps later. A frame
-        with dates is put in time order first, and a missing value is the last one before it. Codes are those of
-        the fit, unless `missing` gives others as for `windows`.
+        with dates is put in time order first, and a missing value is the last one before it.
         """
-        rows = X
         if self.window and (frame := as_pandas(X)) is not None:
-            rows = in_time_order(frame, "X", self.window.step)
-        values = finite_table(rows, "X", may_be_missing=self.window is not None)
+            X = in_time_order(frame, "X", self.window.step)
+        values = finite_table(X, "X", may_be_missing=self.window is not None)
         if values.ndim != 2:
             raise ValueError(f"X has shape {values.shape}; pass a row for each sample.")
-        layout = match_again(self.inputs, labels_of(rows) or values.shape[1])
-        codes = self.reading.get("missing") if missing is None else missing
-        return self._predict_table(
-            measurements(X, values, layout, codes, "X") if self.window else values, layout
-        )
+        values = without_codes(values, self.reading.get("missing", ())) if self.window else values
+        return self._predict_table(values, match_again(self.inputs, labels_of(X) or values.shape[1]))
 
     def _predict_table(self, values: Floats, layout: Layout) -> Floats:
         """Return the outputs for a table that has been matched to the model's inputs."""

@@ -404,3 +404,8 @@ def test_a_given_header_with_repeats_leaves_no_doubt_about_the_next_row():
     with pytest.raises(ValueError, match=r"line 2: .*header=True"):
         read(text)
     assert read(text, header=True).shape == (61, 4)
+
+
+def test_a_total_that_seldom_grows_is_no_rounded_clock():
+    series = DAILY.assign(total=np.repeat([0, 1, 4, 5], 15))
+    assert_same(read(series), series)

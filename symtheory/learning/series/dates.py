@@ -17,7 +17,7 @@ _LIKE_A_TIME = re.compile(
     re.IGNORECASE,
 )  # fmt: skip
 _CLOCK = re.compile(r"[\sT](\d\d?(?::\d\d.*|\.\d\d\.\d\d))$")
-_ZONE = r"([\sT]\d\d?:[\d:.]+ ?)(?:Z|[+-]\d\d).*"  # a time of day, and its offset from UTC
+_ZONE = re.compile(r"([\sT]\d\d?:[\d:.]+ ?)(?:Z|[+-]\d\d).*")  # a time of day, and its offset from UTC
 _FORMATS = (
     "%Y/%m/%d", "%Y/%m", "%Y%m%d", "%G/%V/w%u", "%m/%d/%Y", "%d/%m/%Y", "%m/%Y", "%m/%d/%y", "%d/%m/%y", "%y/%m/%d",
     "%d/%b/%Y", "%b/%d/%Y", "%Y/%b/%d", "%b/%Y", "%Y/%b", "%d/%b/%y", "%b/%d/%y", "%b/%y",
@@ -104,13 +104,8 @@ def _dates(cells: pd.Series, date_format: str | None, only_order: bool) -> tuple
     """Return the dates without a zone, in UTC if a day has several, and their format unless it is ISO 8601."""
     if cells.iloc[0].isdecimal() and len(cells.iloc[0]) in (10, 12, 14):
         date_format = date_format or "%Y%m%d%H%M%S"[: len(cells.iloc[0]) - 2]
-    if (
-        re.search(_ZONE, cells.iloc[0])
-        and cells.str.replace(_ZONE, "", regex=True).nunique() == cells.nunique()
-    ):
-        cells = cells.str.replace(
-            _ZONE, r"\1+00:00", regex=True
-        )  # each names a local day, which UTC might not
+    if _ZONE.search(cells.iloc[0]) and cells.replace(_ZONE, "", regex=True).nunique() == cells.nunique():
+        cells = cells.replace(_ZONE, r"\1+00:00", regex=True)  # each names a local day, which UTC might not
     for name in filter(None, [date_format, "ISO8601"]):
         if _parsed(cells[:1], name).count() and not (found := _parsed(cells, name)).hasnans:
             return found, None if name == "ISO8601" else name

@@ -3,15 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from symtheory._core.types import Floats
-from symtheory.columns.layout import Layout
-from symtheory.columns.names import as_items, folded
-from symtheory.learning.series.axis import speaking_python
+from symtheory.columns.names import folded
 
 _SCREENED = 200  # the rows that clear most columns at a glance
 _FEWEST_STEPS = 4  # fewer measurements may rise evenly by chance
@@ -47,7 +44,7 @@ def _counts(column: Floats) -> bool:
     ratios = steps / np.quantile(steps, 0.5, method="lower")
     # Rounding gives a clock two steps, as in 0.03, 0.07, 0.10, and keeps it within their difference of a line.
     drift = np.abs(column - np.linspace(column[0], column[-1], len(column))).max()
-    if len(np.unique(ratios.round(2))) == 2 and ratios.min() > 0 and drift <= np.ptp(steps):
+    if len(np.unique(ratios.round(2))) == 2 and np.diff(column).min() > 0 and drift <= np.ptp(steps):
         return True
     starts_over = np.abs(steps) > np.ptp(column) / 2
     is_even = runs[runs <= 2 * np.median(runs)].sum() >= _MOSTLY * len(column)
@@ -75,14 +72,6 @@ def labels_rows(values: Floats) -> bool:
     return bool(is_alone and len(np.unique(head[:, 0])) == len(head))
 
 
-def measurements(table: Any, values: Floats, layout: Layout, missing: Any, name: str) -> Floats:
-    """Treat the codes among a user's `values` as in a file. A `table` from `read_series` may say that it has none."""
-    given = as_items(missing) + as_items(getattr(table, "attrs", {}).get("missing"))
-    with speaking_python():
-        refuse_codes(values := without_codes(values, given), given, layout, name)
-    return values
-
-
 def without_codes(values: Floats, given: Sequence[str]) -> Floats:
     """Return the values with NaN for the `given` codes, which they may have held in single precision."""
     for code in pd.to_numeric(pd.Series(given), "coerce").dropna():
@@ -90,12 +79,12 @@ def without_codes(values: Floats, given: Sequence[str]) -> Floats:
     return values
 
 
-def refuse_codes(values: Floats, given: Sequence[str], layout: Layout, name: str) -> None:
+def refuse_codes(values: Floats, given: Sequence[str], titles: Sequence[str], name: str) -> None:
     if "none" not in map(folded, given) and (found := next(_codes(values), None)):
         code, earlier = f"{found[0]:.15g}", "".join(f"{code}," for code in given)
         raise ValueError(
             f"{name}: {code} is in {(values == found[0]).sum():,} of the cells, far from all other values of "
-            f"{layout.title(found[1])!r}. If it means that nothing was measured, give --missing {earlier}{code}; if it "
+            f"{titles[found[1]]!r}. If it means that nothing was measured, give --missing {earlier}{code}; if it "
             f"is a measurement, --missing {earlier}none."
         )
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from symtheory._core.checks import as_items
 from symtheory.columns.frames import as_pandas, labels_of
 from symtheory.columns.matching import match
 from symtheory.learning.dataset import Dataset, finite_table
-from symtheory.learning.series.axis import in_time_order
-from symtheory.learning.series.suspects import measurements
+from symtheory.learning.series.axis import in_time_order, speaking_python
+from symtheory.learning.series.suspects import refuse_codes, without_codes
 from symtheory.learning.series.window import Window
 
 
@@ -34,9 +35,12 @@ def windows(
     window, frame = Window(horizon, lags, channels), as_pandas(series)
     frame = None if frame is None else in_time_order(frame, "the series")
     values = finite_table(series if frame is None else frame, "the series", may_be_missing=True)
-    values = values.reshape(len(values), -1)
+    codes = as_items(missing) + as_items(getattr(series, "attrs", {}).get("missing"))  # see read_series
+    values = without_codes(values.reshape(len(values), -1), codes)
     layout = match(labels_of(frame) or values.shape[1], None, channels, "the series")
-    data = Dataset.of_series(measurements(series, values, layout, missing, "the series"), layout, window)
+    with speaking_python():
+        refuse_codes(values, codes, list(map(layout.title, range(layout.width))), "the series")
+    data = Dataset.of_series(values, layout, window)
     X, Y = data.X.copy(), data.Y.copy()
     if frame is None:
         return X, Y
