@@ -50,6 +50,8 @@ def saved_map(arrays: Document, saved: Document) -> KernelMap:
         sorted(side.columns) != list(range(len(side.units))) for side in (inputs, outputs)
     ):
         raise ValueError("the parts of its kernel fit do not match each other")
+    if not all(0 <= term["share"] <= 1 for term in saved["terms"]) or min(*inputs.units, *outputs.units) <= 0:
+        raise ValueError("its kernel fit has a share outside 0 to 1, or a unit that is not positive")
     terms = (
         Expansion(gram_of(saved_kernel(term["kernel"]), Q, centres), alpha, float(term["share"]), origin)
         for term, alpha in zip(saved["terms"], coefficients, strict=True)

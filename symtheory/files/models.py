@@ -5,7 +5,7 @@ import json
 import zipfile
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from symtheory.files.results.documents import (
     require_types,
 )
 from symtheory.files.results.migrations import migrated_model
+from symtheory.files.sheets import Reading
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.model import FittedModel
 from symtheory.learning.series.axis import Step
@@ -85,7 +86,9 @@ def load_model(path: PathLike) -> FittedModel:
             raise ValueError("its nodes are not those of its layout")
         if window := layout["window"]:
             window = Window(**window | {"step": window.get("step") and Step(*window["step"])})
-        return kind(function, intercept, inputs, outputs, window, dict(layout.get("reading", {})))
+        reading, types = dict(layout.get("reading", {})), get_type_hints(Reading)
+        require_types(reading, **{name: types.get(name, ()) for name in reading})
+        return kind(function, intercept, inputs, outputs, window, reading)
 
 
 def _layout(saved: Document, channels: Any) -> Layout:

@@ -203,10 +203,8 @@ def test_two_columns_may_name_a_node(is_long):
         read = st.read_series("s.csv", node_column=option)
         assert sorted(read) == sorted(names)
         assert_array_equal(read[names].T, table.iloc[:, 2:])
-    found = run(
-        "select", "s.csv", "--horizon", 1, "--node-column", "province,country", "--out", "out", "--json"
-    )
-    assert found["baselines"]["last_value"] == pytest.approx(44.68, abs=0.005)
+    found = run("select", "s.csv", *QUICK, "--node-column", "province,country", "--holdout", 0.25, "--json")
+    assert found["holdout"]["last_value"] == pytest.approx(44.68)
     expected = st.load_model("out/model.npz").predict(read)
     read.to_csv("plain.csv")
     assert_allclose([forecasts("s.csv"), forecasts("plain.csv")], [expected, expected])

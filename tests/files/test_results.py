@@ -1,5 +1,7 @@
+import functools
 import json
 import math
+import operator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -251,3 +253,53 @@ def test_format_2_keeps_its_symmetries_and_its_model():
     model = st.load_model(DATA / "format_2/model.npz")
     rows = pd.DataFrame({"right": [1, 2], "left": [3, 4], "middle": [5, 6]})
     assert_allclose(model.predict(rows), [[4, 3, 6, 5, 2, 1] @ model.theta + model.intercept])
+
+
+def edited(saved, place, value):
+    *parents, last = (int(key) if key.isdecimal() else key for key in place.split("."))
+    functools.reduce(operator.getitem, parents, saved)[last] = value
+    return json.dumps(saved)
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "values"),
+    [
+        ("kernel", "kernel.terms.0.share", [5, -0.1, math.nan, "0.5"]),
+        ("kernel", "kernel.sides.0.units.0", [0, -1]),
+        ("series", "window.step.0", [0, -1, math.inf, None, "day"]),
+        ("series", "window.step.1", ["fortnight"]),
+        ("series", "reading.missing", [5, [None]]),
+        ("series", "reading.node_column", [5]),
+        ("series", "reading.header", ["no"]),
+        ("series", "reading.unheard_of", ["x"]),
+    ],
+)
+def test_a_model_with_an_impossible_field_is_refused(name, place, values):
+    arrays = dict(np.load(DATA / f"release_0.3.0/model_{name}.npz"))
+    for value in values:
+        np.savez("model.npz", **arrays | {"layout": edited(json.loads(str(arrays["layout"])), place, value)})
+        with pytest.raises(ValueError, match="is not a saved model"):
+            st.load_model("model.npz")
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "values"),
+    [
+        ("verification_conjecture", "trials", [None, -1, 2.5, True, "many"]),
+        ("verification_conjecture", "seed", [None, -1]),
+        ("verification_conjecture", "sampler", [None]),
+        ("verification_conjecture", "rows.0.risk_stderr", [-1]),
+        ("tradeoff_kernel", "rows.0.dimension", [-1, True]),
+        ("tradeoff_kernel", "rows.0.risk", [True]),
+        ("select", "gap", [-1]),
+        ("select", "format", [0, 1.5]),
+        ("curves", "samples", [-1]),
+        ("diagnosis", "rows.0.p_value", [-0.5, 5]),
+    ],
+)
+def test_a_result_with_an_impossible_field_is_refused(name, place, values):
+    for value in values:
+        saved = json.loads((DATA / f"release_0.3.0/{name}.json").read_text())
+        Path("result.json").write_text(edited(saved, place, value))
+        with pytest.raises(ValueError, match="is not a saved result"):
+            st.load("result.json")

@@ -15,6 +15,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from symtheory._core.checks import whole_number
 from symtheory._version import __version__
 from symtheory.files.io import PathLike, read_text, replacing, suffix_of
 
@@ -24,6 +25,7 @@ Document: TypeAlias = dict[str, Any]
 
 _TEXT_COLUMNS = ("group", "estimator", "note", "verdict", "before", "after")
 _FLAGS = ("is_tie", "is_forecast", "is_approximate")
+_SHARES = ("stability", "p_value")
 _COLUMN_TYPES = (
     dict.fromkeys(_TEXT_COLUMNS, str) | dict.fromkeys(_FLAGS, bool) | {"dimension": int, "trials": int}
 )
@@ -53,18 +55,23 @@ def with_numbers(row: Mapping[str, Any]) -> dict[str, Any]:
     """Return a saved row with its numbers restored, having checked that each cell is of its column's type."""
     restored = {name: value if name in _TEXT_COLUMNS else as_number(value) for name, value in row.items()}
     require_types(restored, **{name: _COLUMN_TYPES.get(name, Real) for name in restored})
+    for name, value in restored.items():
+        if name.endswith(("stderr", *_SHARES)) and (value < 0 or (name in _SHARES and value > 1)):
+            raise ValueError(f"its {name!r} is {value}, which is out of range")
     return restored
 
 
 def require_types(saved: Mapping[str, Any], /, **types: Any) -> None:
-    """Check the values of some keys. A type may also be `list[T]` or `dict[str, T]`."""
+    """Check the values of some keys. A type may also be `list[T]` or `dict[str, T]`, and an `int` is a count."""
     for key, kind in types.items():
         if not _is_a(saved[key], kind):
-            raise ValueError(f"its {key!r} is {reprlib.repr(saved[key])}, which is of the wrong type")
+            raise ValueError(f"its {key!r} is {reprlib.repr(saved[key])}, which is of the wrong type or sign")
 
 
 def _is_a(value: Any, kind: Any) -> bool:
-    if (container := get_origin(kind)) is None:
+    if kind in (int, Real):
+        return isinstance(value, kind) and not isinstance(value, bool) and (kind is Real or value >= 0)
+    if (container := get_origin(kind)) not in (list, dict, Sequence):
         return isinstance(value, kind)
     if not isinstance(value, container):
         return False
@@ -100,7 +107,7 @@ def read_document(path: PathLike, what: str) -> Document:
     text = read_text(path)
     with reporting_damage(path, what):
         saved: Document = json.loads(text)
-        saved_format = int(saved["format"])
+        saved_format = whole_number(saved["format"], "its format")
     require_known_format(path, saved_format)
     return saved
 

@@ -1,7 +1,7 @@
 """The saved form of a `Tradeoff` and of a `Verification`."""
 
 import dataclasses
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 from scipy import sparse
@@ -72,6 +72,7 @@ def rebuilt(saved: Document) -> Any:
     require_full_grid(rows, symmetries, saved["inputs"]["n"])
     if saved["kind"] == "tradeoff":
         return with_baseline(Tradeoff, saved["baseline"])(rows=rows, **shared)
+    require_types(saved, **get_type_hints(Settings))
     settings = Settings(**{field.name: saved[field.name] for field in dataclasses.fields(Settings)})
     stopped_by = Stop(saved["stopped_by"]) if saved["stopped_by"] else None
     return with_baseline(Verification, saved["baseline"])(

@@ -25,6 +25,7 @@ _SPARSEST_NUMBERS = 1.5  # numbers that spell a date, such as 210628, seem to ha
 _OPTION = re.compile(r"--([a-z-]+)(?: FILE| (?!and |from ))?")
 _AS_THEY_STAND = "or take the rows as equal steps by leaving the times out with --drop"
 
+STEP_KINDS = ("number", "time", "month", "working day")
 NO_AXIS = "It has no time axis, so its rows are taken as equal steps, the oldest first."
 
 
@@ -33,7 +34,7 @@ class Step(NamedTuple):
 
     size: float
     kind: str
-    """One of "number", "time", "month" or "working day"."""
+    """One of `STEP_KINDS`."""
 
     @staticmethod
     def of(times: pd.Index) -> Step:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from symtheory._core.checks import require_entries, whole_number
 from symtheory._core.types import Floats, Ints
-from symtheory.learning.series.axis import Step
+from symtheory.learning.series.axis import STEP_KINDS, Step
 
 _SOON = 1 / 5  # the share of the rows in one of the folds that choose a penalty
 
@@ -35,6 +35,8 @@ class Window:
     def __post_init__(self) -> None:
         for name in ("horizon", "lags", "channels"):
             whole_number(getattr(self, name), name)
+        if self.step and not (0 < self.step.size < np.inf and self.step.kind in STEP_KINDS):
+            raise ValueError(f"the step {tuple(self.step)} is no length of time.")
 
     @property
     def first_target(self) -> int:
