@@ -358,10 +358,10 @@ def test_a_row_without_targets_keeps_its_place(width):
 @pytest.mark.parametrize(("rate", "digits"), [(30, 2), (30, 3), (60, 2), (120, 3)])
 @pytest.mark.parametrize("place", [1, 5], ids=["second", "last"])
 def test_rounded_times_beside_frame_numbers_are_a_clock(rate, digits, place):
-    series = clean(STEPS + 1).rename_axis("frame")
-    series["east"] = np.random.default_rng(0).exponential(size=60).cumsum()  # a marker that moves one way
+    series = clean(np.arange(1, 201)).rename_axis("frame")
+    series["east"] = np.random.default_rng(0).exponential(size=200).cumsum()  # a marker that moves one way
     table = series.reset_index()
-    table.insert(place, "seconds", (STEPS / rate).round(digits))
+    table.insert(place, "seconds", (np.arange(200) / rate).round(digits))
     with pytest.raises(ValueError, match=r"of 'seconds' count like a clock.*drop=seconds;"):
         read(table)
     assert_same(read(table, drop="seconds"), series)

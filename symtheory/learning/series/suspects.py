@@ -44,7 +44,8 @@ def _counts(column: Floats) -> bool:
     ratios = steps / np.quantile(steps, 0.5, method="lower")
     # Rounding gives a clock two steps, as in 0.03, 0.07, 0.10, and keeps it within their difference of a line.
     drift = np.abs(column - np.linspace(column[0], column[-1], len(column))).max()
-    if len(np.unique(ratios.round(2))) == 2 and np.diff(column).min() > 0 and drift <= np.ptp(steps):
+    has_two_steps = (np.minimum(ratios - ratios.min(), ratios.max() - ratios) <= _JITTER).all()
+    if has_two_steps and np.diff(column).min() > 0 and drift <= np.ptp(steps):
         return True
     starts_over = np.abs(steps) > np.ptp(column) / 2
     is_even = runs[runs <= 2 * np.median(runs)].sum() >= _MOSTLY * len(column)
