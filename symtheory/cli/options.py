@@ -149,7 +149,7 @@ class DataReading:
         str | None, Option(metavar="COL,COL", help="The columns of times, the largest unit first.")
     ] = None
     node_column: Annotated[
-        str | None, Option(metavar="COL", help="The column that names each row's node.")
+        str | None, Option(metavar="COL,COL", help="The columns that name each row's node.")
     ] = None
     value_column: Annotated[str | None, Option(metavar="COL", help="The column with that node's value.")] = (
         None
@@ -163,6 +163,10 @@ class DataReading:
         str | None, Option(metavar="FORMAT", help="How dates are written, such as %d/%m/%Y.")
     ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252. [default: utf-8]")] = None
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Whether the first row holds names."),
+    ] = None
 
 
 @dataclass(frozen=True)

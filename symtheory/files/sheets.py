@@ -15,14 +15,15 @@ import pandas as pd
 from scipy import sparse
 
 from symtheory._core.caching import cached_property
-from symtheory._core.checks import require_entries
+from symtheory._core.checks import as_items, require_entries
 from symtheory._core.types import Floats
 from symtheory.columns.names import folded
-from symtheory.files.delimited import Table, are_words, find_table, is_number, split_lines, text_lines
+from symtheory.files.delimited import Table, are_words, find_table, split_lines, text_lines
 from symtheory.files.headers import header_and_body
 from symtheory.files.io import PathLike, read_text
 from symtheory.files.matrix_files import read_array
 from symtheory.learning.series.dates import are_times
+from symtheory.learning.series.suspects import without_codes
 
 _MARKS = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", "None")
 _HEAD, _HEAD_LINES = 50, 200  # so many rows show the header and the kinds of the columns
@@ -39,14 +40,14 @@ class Reading:
     drop: Sequence[str] = ()
     date_format: str | None = None
     encoding: str | None = None
+    header: bool | None = None
 
     @staticmethod
     def of(**options: Any) -> Reading:
-        """Take each list as a sequence, as one item, or as text with commas between its items."""
         for name in ("time", "value_column", "missing", "drop"):
-            given = () if options.get(name) is None else options[name]
-            items = given.split(",") if isinstance(given, str) else np.ravel(given).tolist()
-            options[name] = tuple(str(item).strip() for item in items)
+            options[name] = as_items(options.get(name))
+        if not isinstance(names := options.get("node_column"), str | None):
+            options["node_column"] = ",".join(as_items(names))
         return Reading(**options)
 
     @property
@@ -83,7 +84,8 @@ class Sheet:
         wanted = [folded(name) for name in names if name]
         places = {str(x + 1): x for x in self.frame if wanted}
         places |= {folded(self.title(x)): x for x in self.frame if wanted}
-        return [places[name] for name in wanted if name in places]
+        lists = ([name] if name in places else as_items(name) for name in wanted)  # one title may hold commas
+        return [places[name] for items in lists if set(items) <= set(places) for name in items]
 
     def others(self, *taken: Iterable[int]) -> list[int]:
         return sorted(set(self.frame).difference(*taken))
@@ -125,7 +127,7 @@ class Sheet:
     def keys(self, columns: Sequence[int]) -> pd.DataFrame:
         return pd.DataFrame({column: self.text(column) for column in columns})
 
-    def numbers(self, columns: Sequence[int], codes: Collection[str] = ()) -> Floats:
+    def numbers(self, columns: Sequence[int], codes: Sequence[str] = ()) -> Floats:
         """Return some columns, with NaN for the `codes` and for the usual marks of a missing value."""
         frame = self.frame[columns]
         is_parsed = all(kind.kind in "iuf" for kind in frame.dtypes)
@@ -133,9 +135,7 @@ class Sheet:
         if self.as_written and np.isinf(values).any():
             remedy = "; remove a row that is no sample, name a mark with --missing, or a column with --drop"
             values = self.as_written().numbers(columns, (*_MARKS, *codes), remedy)
-        for code in filter(is_number, codes):  # the file may have held it in single precision
-            values = np.where(np.isclose(values, float(code), rtol=2e-7, atol=0), np.nan, values)
-        return np.asarray(values)
+        return without_codes(values, codes)
 
 
 def array_sheet(path: PathLike, channels: int) -> Sheet:
@@ -160,12 +160,14 @@ def text_sheet(path: PathLike, reading: Reading, known: set[str], channels: int)
     head, width = find_table(*text_lines(text), str(path), _HEAD)
     widest = max(map(len, head.rows))
     head = replace(head, rows=[row + [""] * (widest - len(row)) for row in head.rows])
-    header, body = header_and_body(head, known, channels)
+    header, body = header_and_body(head, known, channels, reading.header)
     width = max(i for i, title in enumerate(header) if title or not i) + 1 if header else width
     start = head.lines[0] if body is head else head.lines[-len(body.rows) - 1] + 1
     # Names and times stay as they are written: NA may be a node, and 01 is not 1.
     texts = {i for i in range(width) if are_words(cells := body.column(i)[:9]) or are_times(cells)}
-    named = {folded(name) for name in (*reading.time, reading.node_column) if name}
+    named = {
+        folded(name) for name in (*reading.time, reading.node_column, *as_items(reading.node_column)) if name
+    }
     texts |= {i for i, title in enumerate(header or ()) if folded(title) in named}
     if are_times(body.column(0)[:9], reading.date_format):
         texts.add(0)

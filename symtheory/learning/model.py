@@ -17,6 +17,7 @@ from symtheory.columns.names import Nodes, are_named, node_names
 from symtheory.learning.dataset import finite_table
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.series.axis import in_time_order
+from symtheory.learning.series.suspects import without_codes
 from symtheory.learning.series.window import Window, beginnings
 
 
@@ -82,6 +83,7 @@ class FittedModel:
         values = finite_table(X, "X", may_be_missing=self.window is not None)
         if values.ndim != 2:
             raise ValueError(f"X has shape {values.shape}; pass a row for each sample.")
+        values = without_codes(values, self.reading.get("missing", ())) if self.window else values
         return self._predict_table(values, match_again(self.inputs, labels_of(X) or values.shape[1]))
 
     def _predict_table(self, values: Floats, layout: Layout) -> Floats:

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import symtheory as st
+from tests import DATA
 from tests.commands import run
 
 QUICK = ["--horizon", 1, "--folds", 3, "--out", "out"]
@@ -160,3 +161,94 @@ def test_curves_and_two_tables_tell_what_was_missing(series):
     assert st.load("two/select.json").data["time"] is None
     assert "no time axis" in run("select", "y.csv", *QUICK)
     assert Path("out/select.json").exists()
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, np.asarray])
+def test_windows_ask_what_a_code_means(series, form):
+    series.iloc[[40, 130, 170], 1] = np.nan
+    coded = series.assign(b=series.b.fillna(-9999))
+    with pytest.raises(ValueError, match=r"""of '(b|column 2)'.*give missing=-9999;.*missing="none"\."""):
+        st.windows(form(coded), 1)
+    for missing in -9999, [-1, -9999], "-9999,none":
+        assert_array_equal(st.windows(form(coded), 1, missing=missing), st.windows(series, 1))
+    assert_array_equal(st.windows(form(coded), 1, missing="none")[1], coded[1:])
+    assert coded.b.min() == -9999
+
+
+def test_only_an_answer_of_none_travels_with_a_series_that_was_read(series):
+    series.fillna(-9999).to_csv("s.csv")
+    assert st.windows(st.read_series("s.csv", missing="none")[:100], 1)[1].min(axis=None) == -9999
+    series.fillna(0).to_csv("s.csv")
+    assert st.windows(st.read_series("s.csv", missing=0).ffill().diff(), 1)[1][1:].notna().all(axis=None)
+
+
+def test_a_saved_model_knows_the_codes_of_its_fit_in_a_frame_too(series):
+    series.fillna(-999).to_csv("s.csv")
+    run("select", "s.csv", *QUICK, "--missing", -999)
+    model = st.load_model("out/model.npz")
+    assert_allclose(model.predict(series.fillna(-999)), model.predict(series))
+
+
+@pytest.mark.parametrize("is_long", [False, True])
+def test_two_columns_may_name_a_node(is_long):
+    table = pd.read_csv(DATA / "cases/two_name_columns.csv")
+    rows = table.melt(["province", "country"], var_name="date") if is_long else table
+    rows.to_csv("s.csv", index=False)
+    names = ["Avalon", "North_Borealia", "South_Borealia", "North_Cascadia", "Cascadia"]
+    assert "--node-column" in run("select", "s.csv", *QUICK, status=2)
+    assert "no column 'province,land'" in run(
+        "select", "s.csv", *QUICK, "--node-column", "province,land", status=2
+    )
+    for option in "province,country", "Province, Country", ["province", "country"], "1,2":
+        read = st.read_series("s.csv", node_column=option)
+        assert sorted(read) == sorted(names)
+        assert_array_equal(read[names].T, table.iloc[:, 2:])
+    found = run("select", "s.csv", *QUICK, "--node-column", "province,country", "--holdout", 0.25, "--json")
+    assert found["holdout"]["last_value"] == pytest.approx(44.68)
+    expected = st.load_model("out/model.npz").predict(read)
+    read.to_csv("plain.csv")
+    assert_allclose([forecasts("s.csv"), forecasts("plain.csv")], [expected, expected])
+
+
+def test_two_columns_of_names_go_with_two_of_values():
+    rows = pd.read_csv(DATA / "cases/two_name_columns.csv").melt(["province", "country"], var_name="date")
+    rows.assign(rain=np.random.default_rng(0).normal(size=len(rows))).to_csv("s.csv", index=False)
+    run("select", "s.csv", *QUICK, "--node-column", "province,country", "--value-column", "value,rain")
+    assert st.load_model("out/model.npz").nodes[:3] == ("Avalon", "Cascadia", "North_Borealia")
+
+
+def test_one_column_of_names_may_have_a_comma_in_its_title(series):
+    """Release 0.3.0 saved it as this same string, which must not become two titles."""
+    rows = series.melt(var_name="site, name", ignore_index=False)
+    rows.assign(site="x", name="y").to_csv("s.csv")
+    run("select", "s.csv", *QUICK, "--node-column", "site, name")
+    model = st.load_model("out/model.npz")
+    assert model.reading["node_column"] == "site, name"
+    assert list(forecasts("s.csv")) == list("abcd")
+    assert_allclose(forecasts("s.csv"), model.predict(series))
+
+
+def test_predict_remembers_whether_there_is_a_header(series):
+    rows = series.ffill()
+    rows.to_csv("bare.csv", index=False, header=False)
+    rows.set_axis([100.5, 200.5, 500.5, 900.5], axis=1).to_csv("s.csv", index=False)
+    assert "--header if" in run("select", "s.csv", *QUICK, status=2)
+    assert run("curves", "s.csv", "--horizon", 1, "-n", 60, "--header", "--json")["samples"] == 199
+    run("select", "s.csv", *QUICK, "--header")
+    assert list(forecasts("s.csv")) == ["100.5", "200.5", "500.5", "900.5"]
+    assert "lacks the column '100.5'" in run("predict", "out/model.npz", "bare.csv", status=2)
+    assert_allclose(forecasts("bare.csv", "--no-header"), forecasts("s.csv"))
+
+    rows.iloc[0] = [20, 19, 22, 21]  # whole numbers, which the guess takes for names
+    rows.to_csv("s.csv", index=False, header=False, float_format="%g")
+    run("select", "s.csv", *QUICK, "--no-header")
+    assert len(forecasts("s.csv")) == 200
+
+
+def test_two_tables_that_begin_alike_offer_the_header_options(series):
+    X, Y = (table.ffill() for table in st.windows(series, 1))
+    for name, table in ("x.csv", X), ("y.csv", Y):
+        table.set_axis([20.5, 19.5, 21.5, 20.25], axis=1).to_csv(name, index=False)
+    assert "--no-header if" in run("select", "x.csv", "y.csv", status=2)
+    assert "199 samples" in run("select", "x.csv", "y.csv", "--folds", 3, "--header")
+    assert "200 samples" in run("select", "x.csv", "y.csv", "--folds", 3, "--no-header")

@@ -13,7 +13,7 @@ import pandas as pd
 
 from symtheory._core.types import Floats
 from symtheory.columns.names import some
-from symtheory.learning.series.dates import are_times, times_of
+from symtheory.learning.series.dates import are_times, times_of, without_arrow
 
 _DAY, _MONTH = 86400, 86400 * 365.25 / 12
 _UNITS = {"week": 7 * _DAY, "day": _DAY, "hour": 3600, "minute": 60}
@@ -25,6 +25,7 @@ _SPARSEST_NUMBERS = 1.5  # numbers that spell a date, such as 210628, seem to ha
 _OPTION = re.compile(r"--([a-z-]+)(?: FILE| (?!and |from ))?")
 _AS_THEY_STAND = "or take the rows as equal steps by leaving the times out with --drop"
 
+STEP_KINDS = ("number", "time", "month", "working day")
 NO_AXIS = "It has no time axis, so its rows are taken as equal steps, the oldest first."
 
 
@@ -33,7 +34,7 @@ class Step(NamedTuple):
 
     size: float
     kind: str
-    """One of "number", "time", "month" or "working day"."""
+    """One of `STEP_KINDS`."""
 
     @staticmethod
     def of(times: pd.Index) -> Step:
@@ -55,7 +56,7 @@ class Step(NamedTuple):
         """Return the number of steps from each time to the next."""
         if self.kind != "working day":
             return _steps(times) / self.size
-        days = times.to_numpy("datetime64[D]")
+        days = times.tz_localize(None).to_numpy("datetime64[D]")  # a local Monday may be a Sunday in UTC
         counts = np.busday_count(days[:-1], days[1:]) * np.is_busday(days[1:])
         return np.asarray(np.where(counts <= 1 + _MOST_HOLIDAYS, np.sign(counts), counts), np.float64)
 
@@ -164,8 +165,9 @@ def in_time_order(series: pd.DataFrame, name: str, fitted: Step | None = None) -
 
     Durations are sorted. Other numbers must rise, since they may be times as well as labels.
     """
-    dated = series.select_dtypes(["datetime", "datetimetz"]).columns
+    dated = [label for label, dtype in series.dtypes.items() if dtype.kind == "M"]
     series = series.set_index(dated[0]) if len(dated) == 1 else series
+    series = series.set_axis(without_arrow(series.index))
     with speaking_python(name):
         if isinstance(series.index, pd.PeriodIndex):
             series = series.to_timestamp()
@@ -185,7 +187,7 @@ def in_time_order(series: pd.DataFrame, name: str, fitted: Step | None = None) -
 
 def _may_be_times_out_of_order(index: pd.Index) -> bool:
     """Test for numbers that do not rise. Row numbers from 0 are no times: sorting or joining frames leaves them so."""
-    levels = [pd.to_numeric(index.get_level_values(i), errors="coerce") for i in range(index.nlevels)]
+    levels = [pd.to_numeric(without_arrow(index.get_level_values(i)), "coerce") for i in range(index.nlevels)]
     if any(level.isna().all() for level in levels):
         return False
     counts_rows = index.dtype.kind == "i" and index.name is None and index.min() == 0
@@ -198,7 +200,9 @@ def speaking_python(name: str | None = None) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        text = _OPTION.sub(lambda option: option[1].replace("-", "_") + "=", str(error))
+        text = re.sub(r"--missing (\S*none)\b", r'missing="\1"', str(error))  # which is not None
+        text = text.replace("--header", "header=True").replace("--no-header", "header=False")
+        text = _OPTION.sub(lambda option: option[1].replace("-", "_") + "=", text)
         text = f"{name}: {text} (the arguments are those of read_series)." if name else text
         raise type(error)(text) from None
 

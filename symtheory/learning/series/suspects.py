@@ -1,12 +1,14 @@
 """Numbers that may be no measurements: a column that counts like a clock, and a code for what is missing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from symtheory._core.types import Floats
+from symtheory.columns.names import folded
 
 _SCREENED = 200  # the rows that clear most columns at a glance
 _FEWEST_STEPS = 4  # fewer measurements may rise evenly by chance
@@ -40,6 +42,11 @@ def _counts(column: Floats) -> bool:
     if len(steps) < 3:  # so few changes suit only a year or a month
         return bool(column.min() > 0 and set(steps) in ({1}, {-1}))
     ratios = steps / np.quantile(steps, 0.5, method="lower")
+    # Rounding gives a clock two steps, as in 0.03, 0.07, 0.10, and keeps it within their difference of a line.
+    drift = np.abs(column - np.linspace(column[0], column[-1], len(column))).max()
+    has_two_steps = (np.minimum(ratios - ratios.min(), ratios.max() - ratios) <= _JITTER).all()
+    if has_two_steps and np.diff(column).min() > 0 and drift <= np.ptp(steps):
+        return True
     starts_over = np.abs(steps) > np.ptp(column) / 2
     is_even = runs[runs <= 2 * np.median(runs)].sum() >= _MOSTLY * len(column)
     return bool(
@@ -66,7 +73,24 @@ def labels_rows(values: Floats) -> bool:
     return bool(is_alone and len(np.unique(head[:, 0])) == len(head))
 
 
-def codes(values: Floats) -> Iterator[tuple[float, int]]:
+def without_codes(values: Floats, given: Sequence[str]) -> Floats:
+    """Return the values with NaN for the `given` codes, which they may have held in single precision."""
+    for code in pd.to_numeric(pd.Series(given), "coerce").dropna():
+        values = np.where(np.isclose(values, code, rtol=2e-7, atol=0), np.nan, values)
+    return values
+
+
+def refuse_codes(values: Floats, given: Sequence[str], titles: Sequence[str], name: str) -> None:
+    if "none" not in map(folded, given) and (found := next(_codes(values), None)):
+        code, earlier = f"{found[0]:.15g}", "".join(f"{code}," for code in given)
+        raise ValueError(
+            f"{name}: {code} is in {(values == found[0]).sum():,} of the cells, far from all other values of "
+            f"{titles[found[1]]!r}. If it means that nothing was measured, give --missing {earlier}{code}; if it "
+            f"is a measurement, --missing {earlier}none."
+        )
+
+
+def _codes(values: Floats) -> Iterator[tuple[float, int]]:
     """Yield, with its column, each repeated value that lies further from all others than they do from each other.
 
     Nines, as in −9999, count even once, and even as a column's only value.
