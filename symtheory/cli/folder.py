@@ -83,8 +83,10 @@ class Folder:
         self._names.append(name)
         return path
 
-    def result(self, result: Any) -> None:
+    def result(self, result: Any, *, is_partial: bool = False) -> None:
         """Write the numbers under the command's name. Whatever must never be without them is written before."""
+        if is_partial and (self._path / f"{self._command}.json").exists():  # it must not replace that run
+            self._path = _new_folder(f"{self._command}-interrupted", self._path)
         for ending in ("csv", "json"):
             result.save(self.file(f"{self._command}.{ending}"))
         self._has_result = True
@@ -162,10 +164,10 @@ class Folder:
         return None
 
 
-def _new_folder(command: str) -> Path:
+def _new_folder(name: str, parent: Path = _RESULTS) -> Path:
     for run in count(1):
         with suppress(FileExistsError):
-            (path := _RESULTS / f"{command}-{run}").mkdir(parents=True)
+            (path := parent / f"{name}-{run}").mkdir(parents=True)
             break
     return path
 

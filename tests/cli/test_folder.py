@@ -15,6 +15,8 @@ import pytest
 
 import symtheory as st
 from symtheory.learning.model import FittedModel
+from symtheory.montecarlo.dispatch import Totals
+from symtheory.montecarlo.stops import Terminated
 from tests import DATA
 from tests.commands import run
 
@@ -198,3 +200,21 @@ def test_a_result_with_the_wrong_shapes_is_refused(name, edit):
 def test_results_from_before_the_gap_had_none():
     selection, curves = (st.load(SAVED / f"format_2/{name}.json") for name in ("select", "curves"))
     assert (selection.gap, selection.baselines, curves.gap) == (0, {}, 0)
+
+
+@pytest.mark.parametrize(("stop", "status"), [(KeyboardInterrupt, 130), (Terminated, 143)])
+def test_an_interrupted_verification_is_saved_beside_the_earlier_run(stop, status):
+    verify, add = ["verify", "--group", "S3", "-n", 20, "--workers", 1, "--out", "fit"], Totals.add
+    run(*verify, "--trials", 200)
+    before = contents()
+
+    def interrupted(totals, *finished):
+        add(totals, *finished)
+        raise stop
+
+    for folder in ("fit/verify-interrupted-1", "fit/verify-interrupted-2"):
+        with mock.patch.object(Totals, "add", interrupted):
+            found = run(*verify, "--trials", 10**6, "--json", status=status)
+        assert Path(found["files"][0]) == Path(folder, "verify.json")
+        assert st.load(found["files"][0]).interrupted
+        assert contents() == before

@@ -62,7 +62,8 @@ def verify(
             workers=threads if run.workers is None else run.workers,
             executor=executor,
         )
-        folder.result(result)  # before the client closes, which is slow if its cluster is gone
+        # Saved before the client closes, which is slow if its cluster is gone.
+        folder.result(result, is_partial=result.stopped_by is not None)
     report.say(
         f"{problem}; {result.settings.trials:,} {run.sampler} trials for each n on {run.backend}; seed {known.seed}."
     )
