@@ -110,3 +110,66 @@ def test_no_large_channel_hides_a_small_one():
 
     with pytest.raises(NotEquivariantError):
         assert_equivariant(layer, st.cyclic(5))
+
+
+def two_channels(first, second, dtype):
+    torch = pytest.importorskip("torch")
+
+    def f(X):
+        X = X.to(getattr(torch, dtype))
+        return torch.stack(torch.broadcast_tensors(first(X), second(X)), -1)
+
+    return f, torch.randn(8, 5, generator=torch.Generator().manual_seed(0))
+
+
+def total(X):
+    """Sum column by column, so that the rounding depends on the order of the nodes."""
+    return sum(X[:, [i]] for i in range(X.shape[1]))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "offset", "size"), [("float32", 101325, 100), ("float32", 0, 1e6), ("bfloat16", 0, 10)]
+)
+def test_each_channel_is_judged_by_its_own_size(dtype, offset, size):
+    f, X = two_channels(
+        lambda X: offset + size * X, lambda X: 0.1 * X * X.new_tensor([1, 1.25, 1.5, 1.75, 2]), dtype
+    )
+    with pytest.raises(NotEquivariantError):
+        assert_equivariant(f, st.symmetric(5), X)
+    with pytest.raises(NotEquivariantError):
+        assert_equivariant(
+            lambda X: f(X).flatten(1),
+            st.Projection(st.symmetric(5), st.Representation(st.symmetric(5)).channels(2)),
+            X,
+        )
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32", "bfloat16"])
+@pytest.mark.parametrize(
+    "channel",
+    [
+        lambda X: 0 * X,
+        lambda X: 0 * X + 1e5,
+        lambda X: total(X.softmax(1)),
+        lambda X: total(X - total(X) / 5),
+        lambda X: total(X + 30) - total(X.flip(1) + 30),
+        lambda X: 1e-3 * (X * total(X)).tanh(),
+    ],
+    ids=["zero", "constant", "constant but for rounding", "only rounding", "rounding of an offset", "small"],
+)
+def test_a_channel_with_little_in_it_raises_no_alarm(channel, dtype):
+    f, X = two_channels(lambda X: 100 * X, channel, dtype)
+    for seed in range(5):
+        assert_equivariant(f, st.symmetric(5), X, rng=seed)
+
+
+def test_a_module_is_left_as_it_was_and_checked_in_both_modes():
+    torch = pytest.importorskip("torch")
+    network = torch.nn.Sequential(torch.nn.BatchNorm1d(3), torch.nn.Dropout().eval())
+    assert_equivariant(network, st.cyclic(3))
+    variances = network[0].running_var.copy_(torch.tensor([1.0, 9.0, 25.0]))
+    with pytest.raises(NotEquivariantError, match="in evaluation mode, although it passes in training mode"):
+        assert_equivariant(network, st.cyclic(3))
+    assert network[0].running_var is variances
+    assert (variances.tolist(), network[0].num_batches_tracked) == ([1, 9, 25], 0)
+    assert [part.training for part in network.modules()] == [True, True, False]
