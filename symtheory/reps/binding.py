@@ -146,6 +146,9 @@ def require_width(name: str, width: int, nodes: int, option: str, channels: int)
     )
     if width % nodes == 0:
         message += f" If each has {width // nodes} values side by side, pass {option}={width // nodes}."
+    on_pairs = {math.comb(nodes, 2) * channels: "pairs()", nodes**2 * channels: "tensor_power(2)"}
+    if nodes > 2 and width in on_pairs:
+        message += f" If they belong to pairs of nodes, let Representation(G).{on_pairs[width]} act on them."
     raise WrongWidth(message)
 
 

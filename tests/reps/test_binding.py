@@ -219,3 +219,13 @@ def test_an_output_representation_of_its_own_does_not_guess_the_order_of_its_cha
     regressor = st.EquivariantRegressor(st.Projection(vector, other), in_channels=3, out_channels=3)
     with pytest.raises(ValueError, match="build or find the symmetry for that order"):
         regressor.fit(frame("ab", "xyz"), frame("ab", "zxy"))
+
+
+@pytest.mark.parametrize(
+    ("nodes", "width", "action"),
+    [(5, 10, "pairs()"), (4, 6, "pairs()"), (4, 16, "tensor_power(2)"), (5, 15, "")],
+)
+def test_columns_that_may_belong_to_pairs_are_pointed_out(nodes, width, action):
+    with pytest.raises(ValueError, match=f"{width} columns") as caught:
+        st.EquivariantRegressor(st.dihedral(nodes)).fit(np.eye(20, width), np.arange(20))
+    assert (f"Representation(G).{action}" in str(caught.value)) == bool(action)
