@@ -20,6 +20,7 @@ def point_group(symbol: str) -> Representation:
     """The action on R³ of a point group, from its Schoenflies or its Hermann-Mauguin symbol.
 
     The principal axis is z, and the second direction of the Hermann-Mauguin symbol is x. A bar is written as a minus.
+    Schoenflies symbols have the axes of chemists' tables, so C3v is 31m and D3h is -62m.
 
     >>> from symtheory import decompose
     >>> cube = point_group("m-3m")

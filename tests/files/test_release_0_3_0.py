@@ -15,7 +15,7 @@ from tests.commands import run
 SAVED = DATA / "release_0.3.0"
 RESULTS = ["select", "curves", "diagnosis", "tradeoff_kernel", "tradeoff_averaged", "verification_conjecture"]
 SYMMETRIES = {
-    "point_group": lambda: st.point_group("D3h").symmetric_power(2),
+    "point_group": lambda: st.point_group("-6m2").symmetric_power(2),  # saved as D3h
     "powers": lambda: sum_of_powers(st.Representation(st.SO(3))),
     "pairs": lambda: st.Representation(st.cyclic(4)).pairs(),
     "partition": lambda: st.Representation.irreducible(st.symmetric(4), (2, 2)),
@@ -57,6 +57,12 @@ def test_a_symmetry_has_the_same_maps(name):
     )
     W = np.random.default_rng(0).standard_normal(built.shape)
     assert_allclose(loaded(W), built(W), atol=1e-10)
+
+
+@pytest.mark.parametrize(("name", "setting"), [("C3v", "3m"), ("D5h", "-10m2")])
+def test_a_point_group_keeps_the_axes_that_it_was_saved_with(name, setting):
+    loaded = st.load_symmetry(SAVED / f"symmetry_{name}.json")
+    assert loaded == st.point_group(setting) != st.point_group(name)
 
 
 def test_a_symmetry_keeps_the_names_of_its_channels():

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy import linalg
 
 import symtheory as st
 from symtheory import Projection, Representation
@@ -33,7 +34,8 @@ def labels(phi):
 def test_the_constants_of_each_class(schoenflies, international, order, elastic, piezoelectric):
     space = st.point_group(international)
     G, strain = space.group, space.symmetric_power(2)
-    assert space == st.point_group(schoenflies)
+    turned = {"3m": "31m", "-6m2": "-62m", "-10m2": "-102m"}  # as in chemists' tables
+    assert st.point_group(turned.get(international, international)) == st.point_group(schoenflies)
     assert (str(G), G.order) == (schoenflies, int(order))
     assert st.character_inner_product(strain.symmetric_power(2), Representation.trivial(G)) == int(elastic)
     assert st.character_inner_product(space, strain) == int(piezoelectric)
@@ -102,6 +104,13 @@ def test_mulliken_symbols_are_those_of_the_printed_tables(symbol, vector, rotati
         ("D4h", "B1g", lambda x, y, z: x**2 - y**2),
         ("C4v", "B2", lambda x, y, z: x * y),
         ("D6h", "B1u", lambda x, y, z: x**3 - 3 * x * y**2),
+        ("C3v", "A1", lambda x, y, z: x**3 - 3 * x * y**2),
+        ("C5v", "A2", lambda x, y, z: ((x + 1j * y) ** 5).imag),
+        ("C6v", "B1", lambda x, y, z: x**3 - 3 * x * y**2),
+        ("D3h", "A1'", lambda x, y, z: x**3 - 3 * x * y**2),
+        ("D7h", "A1'", lambda x, y, z: ((x + 1j * y) ** 7).real),
+        ("D3d", "A1u", lambda x, y, z: x**3 - 3 * x * y**2),
+        ("3m", "A2", lambda x, y, z: x**3 - 3 * x * y**2),
         ("Oh", "A2u", lambda x, y, z: x * y * z),
     ],
 )
@@ -110,6 +119,57 @@ def test_the_conventions_for_the_axes(symbol, label, function):
     line = Representation.irreducible(G, label)
     for g in G.elements():
         assert function(*g @ point) == pytest.approx(line(g)[0, 0] * function(*point))
+
+
+@pytest.mark.parametrize("n", range(2, 10))
+def test_the_families_share_their_axes(n):
+    whole = st.point_group(f"D{n}h").group
+    for symbol in (f"D{n}", f"C{n}v", f"C{n}h"):
+        assert all(g in whole for g in st.point_group(symbol).group.elements())
+    assert np.diag([1, -1, 1]) in st.point_group(f"C{n}v").group
+
+
+@pytest.mark.parametrize(
+    ("symbol", "names"),
+    [
+        ("C2v", "E C2 m(xz) m(yz)"),
+        ("D2h", "E C2(x) C2(y) C2(z) i m(xy) m(xz) m(yz)"),
+        ("C4v", "E C2 C4 m(xz) m(1,1,0)"),
+        ("D3h", "E C2 C3 S3 m(xy) m(xz)"),
+        ("C3", "E C3(z) C3(-z)"),
+        ("T", "E C2 C3(1,1,1) C3(1,1,-1)"),
+        ("Oh", "E C2(x) C2(1,1,0) C3 C4 i S4 S6 m(xz) m(1,1,0)"),
+    ],
+)
+def test_classes_of_one_kind_name_their_planes_and_axes(symbol, names):
+    assert sorted(st.conjugacy_classes(st.point_group(symbol).group).names) == sorted(names.split())
+
+
+def test_a_class_holds_the_element_that_it_names():
+    def turn(share, z):
+        return linalg.block_diag(brute.rotation(2 * np.pi * share), z)
+
+    for symbol, name, g in [
+        ("C2v", "m(xz)", np.diag([1, -1, 1])),
+        ("C5h", "C5^2(z)", turn(2 / 5, 1)),
+        ("C5h", "S5(-z)", turn(-1 / 5, -1)),
+        ("C5h", "S5^3(z)", turn(3 / 5, -1)),
+    ]:
+        classes = st.conjugacy_classes(st.point_group(symbol).group)
+        assert classes.names[classes.index(g)] == name
+
+
+@pytest.mark.parametrize("symbol", ["Oh", "D6h", "C12h", "D8d"])
+def test_no_two_classes_share_a_name(symbol):
+    for H in st.subgroups(st.point_group(symbol).group, conjugates=True):
+        names = st.conjugacy_classes(H).names
+        assert len(set(names)) == len(names)
+
+
+def test_a_character_in_another_order_is_shown_with_its_classes():
+    G = st.point_group("C3v").group
+    with pytest.raises(ValueError, match="E: 12, m: 0, C3: 2"):
+        st.character_table(G).multiplicities(st.ClassFunction(G, [12, 0, 2]))
 
 
 def test_the_subgroups_of_the_cube(tmp_path):

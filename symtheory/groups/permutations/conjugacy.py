@@ -162,10 +162,11 @@ class ConjugacyClasses:
 
     @property
     def names(self) -> list[str]:
-        """The classes' names: as in the ATLAS, such as 1a, 2a, 2b, and for a point group such as E, C3, S4 and m."""
-        if isinstance(self.group, PointGroup):
-            names = lettered(list(map(element_name, self._elements)), separator="(")
-            return [f"{name})" if "(" in name else name for name in names]
+        """The classes' names: as in the ATLAS, such as 1a, 2a, 2b, and for a point group such as E, C2(x) and m(xz)."""
+        if isinstance(G := self.group, PointGroup):
+            kinds = list(map(element_name, self._elements))
+            pairs = zip(kinds, self._elements, strict=True)
+            return [f"{kind}({G._place_of_class(g)})" if kinds.count(kind) > 1 else kind for kind, g in pairs]
         return lettered(list(map(str, self.orders)), always=True)
 
     def index(self, element: Any) -> int:

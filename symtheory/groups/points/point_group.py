@@ -12,6 +12,9 @@ from symtheory._core.types import Floats
 from symtheory.groups.compact.matrix_group import MatrixGroup
 from symtheory.groups.compact_group import LARGEST_LISTED, CompactGroup
 
+_AXES = {"1,0,0": "x", "0,1,0": "y", "0,0,1": "z", "0,0,-1": "-z"}
+_PLANES = {"0,1,0": "xz", "1,0,0": "yz", "0,0,1": "xy"}
+
 
 class PointGroup(MatrixGroup):
     """A finite subgroup of O(3). It prints as its Schoenflies symbol, and equals another with the same elements."""
@@ -54,10 +57,16 @@ class PointGroup(MatrixGroup):
         """Name each generator with its axis, which for a mirror is its normal."""
         texts = []
         for g in (generator.toarray() for generator in self.generating_elements):
-            axis = axis_of(g) / axis_of(g)[np.abs(axis_of(g)).round(6).argmax()]
-            direction = " ".join(f"{value:g}" for value in axis.round(3) + 0.0)
+            direction = " ".join(_direction(g))
             texts.append(name if (name := element_name(g)) in "Ei" else f"{name} [{direction}]")
         return ", ".join(texts)
+
+    def _place_of_class(self, g: Floats) -> str:
+        """Name the plane or the axis of the element conjugate to g that lies best along the coordinates."""
+        H = np.array(self._elements)
+        texts = [",".join(_direction(member)) for member in np.unique((H @ g @ H.mT).round(9), axis=0)]
+        named = _PLANES if element_name(g) == "m" else _AXES
+        return next((name for text, name in named.items() if text in texts), max(texts))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MatrixGroup):
@@ -80,6 +89,15 @@ def turn_of(g: Floats) -> Fraction:
 
 def axis_of(g: Floats) -> Floats:
     return np.asarray(np.linalg.eigh(np.linalg.det(g) * (g + g.T))[1][:, -1])
+
+
+def _direction(g: Floats) -> list[str]:
+    """Return an axis with the largest entry ±1. Seen from its tip, g turns anticlockwise as far as its name says."""
+    axis = axis_of(g) / axis_of(g)[np.abs(axis_of(g)).round(6).argmax()]
+    sine = (g - g.T)[[2, 0, 1], [1, 2, 0]] @ axis
+    if np.linalg.det(g) < 0 and turn_of(g).numerator % 2 == 0:  # its name is for over half a turn
+        sine = -sine
+    return [f"{value:g}" for value in (-axis if sine < -1e-6 else axis).round(3) + 0.0]
 
 
 def element_name(g: Floats) -> str:

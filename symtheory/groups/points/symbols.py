@@ -53,13 +53,16 @@ _NAMED = {
 }
 
 # The axial families, in which {n} is the first number. Odd and even n are written differently, so "32" is D3.
+# Chemists' tables have a mirror in xz, whereas "3m" and "-6m2" have one in yz. Only an even n has both.
 _ODD, _EVEN, _ANY = r"(\d*[13579])", r"(\d*[02468])", r"(\d+)"
 _FAMILIES = {
     rf"{_EVEN}22|(?!12$){_ODD}2|D{_ANY}": "{n}z 2x",
     rf"{_ANY}|C{_ANY}": "{n}z",
-    rf"{_ANY}mm?|C{_ANY}v": "{n}z -2x",
+    rf"C{_ODD}v": "{n}z -2y",
+    rf"D{_ODD}h": "{n}z -2z -2y",
+    rf"{_ANY}mm?|C{_EVEN}v": "{n}z -2x",
     rf"{_ANY}/m|C{_ANY}h|S{_ODD}": "{n}z -2z",
-    rf"{_ANY}/m(?:mm?|2/m2/m)|D{_ANY}h": "{n}z -2z -2x",
+    rf"{_ANY}/m(?:mm?|2/m2/m)|D{_EVEN}h": "{n}z -2z -2x",
     rf"-{_ANY}|C{_ODD}i": "-{n}z",
     rf"-{_EVEN}2m|-{_ODD}(?:m|2/m)": "-{n}z 2x",
     rf"-{_EVEN}m2": "-{n}z -2x",

@@ -105,7 +105,7 @@ class CharacterTable:
             return _whole(self._approximate.conj() @ (self._weights * approximate))
         products = [chi.inner(irreducible) for irreducible in self]
         if not all(product.is_Integer for product in products):
-            raise ValueError("this class function is no sum of characters; take its inner products instead.")
+            raise ValueError(f"{chi} is no sum of characters; check its classes, or take its inner products.")
         return list(map(int, products))
 
     def __len__(self) -> int:
