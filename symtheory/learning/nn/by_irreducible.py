@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from scipy import sparse
-from torch import Tensor, nn
+from torch import Tensor
 
 from symtheory._core.types import Sparse
-from symtheory.learning.nn.constants import FixedMatrix
+from symtheory.learning.nn.constants import FixedMatrix, WithConstants
 from symtheory.learning.nn.derived import matrices_of
 from symtheory.learning.nn.spaces import INEXACT
 from symtheory.reps import Projection
@@ -32,7 +32,7 @@ class IrreducibleBlock(NamedTuple):
         return self.irreducibles * self.inputs * self.outputs
 
 
-class IsotypicMixing(nn.Module):
+class IsotypicMixing(WithConstants):
     """Change to the irreducibles' coordinates, mix the copies of each, and change back (Schur's lemma).
 
     The shapes are those of `sharing`. A copy of a complex or quaternionic irreducible comes in once for each
@@ -41,6 +41,8 @@ class IsotypicMixing(nn.Module):
     The bases are not unique, and another machine's LAPACK may choose others. So they are saved with the
     weights, and loading takes them over once it has seen that they give equivariant maps.
     """
+
+    records = "analysis_places", "analysis_values", "synthesis_places", "synthesis_values"
 
     def __init__(self, Q: Projection) -> None:
         super().__init__()

@@ -18,11 +18,17 @@ class WithConstants(nn.Module):
 
     So `.double()` regains the digits that float32 dropped, and `to_empty` leaves no garbage. No buffer is
     sparse, which DistributedDataParallel, autocast and torch.compile could not handle.
+
+    Constants are not saved, except the `records`. PyTorch's distributed checkpoints take only keys that name a
+    parameter or a buffer, so each record has an empty buffer, and its module saves and checks the real entry.
     """
+
+    records: tuple[str, ...] = ()
 
     def __init__(self) -> None:
         super().__init__()
         self.originals: dict[str, np.ndarray] = {}
+        self.keep(**dict.fromkeys(self.records, np.arange(0)))
 
     def keep(self, **constants: np.ndarray) -> None:
         for name, values in constants.items():
@@ -41,7 +47,8 @@ class WithConstants(nn.Module):
     def _fill(self, name: str, like: Tensor) -> None:
         values = self.originals[name]
         dtype = wide(like.dtype) if values.dtype.kind == "f" else torch.int64
-        self.register_buffer(name, torch.tensor(values, dtype=dtype, device=like.device), persistent=False)
+        buffer = torch.tensor(values, dtype=dtype, device=like.device)
+        self.register_buffer(name, buffer, persistent=name in self.records)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         before = dict(self._buffers)

@@ -29,9 +29,8 @@ from symtheory.reps import Projection, Representation, Symmetry, as_projection
 
 Mixing = ClusterMixing | LoneMixing | OrbitalMixing | ShiftMixing | NoMixing | PointMixing | IsotypicMixing
 
-_FORMAT = (
-    3  # of a checkpoint; it follows the symmetry's checksum, which format 2 saved alone, and 1 not at all
-)
+# A checkpoint's format follows the symmetry's checksum, which format 2 saved alone, and 1 not at all.
+_FORMAT = 3
 _CHECKSUM = 16  # bytes
 _NO_RECORD = (
     "these weights have no entry `symmetry`, so they are read as a checkpoint of version 0.1.0, and their "
@@ -41,7 +40,7 @@ _LARGE_GRID = 128  # nodes; from here on a convolution is quicker through the FF
 _LARGEST_POINT = 256  # entries of a map at one node; past this, writing it out costs more than it saves
 
 
-class EquivariantLinear(nn.Module):
+class EquivariantLinear(WithConstants):
     """The general equivariant affine map from (..., d, in_channels) to (..., k, out_channels).
 
     The symmetry acts on the last axis but one: a group on its nodes, a representation on its coordinates,
@@ -54,6 +53,8 @@ class EquivariantLinear(nn.Module):
 
     A checkpoint records the symmetry, and one of another symmetry is refused.
     """
+
+    records = ("symmetry",)
 
     def __init__(
         self,
@@ -82,7 +83,8 @@ class EquivariantLinear(nn.Module):
         if self.invariants is not None:
             self.bias = nn.Parameter(torch.empty(self.invariants.matrix.shape[1], out_channels))
         self.free = FreePath(self.in_shape, self.out_shape, bias) if relaxed else None
-        self.fingerprint = _fingerprint([*self.mixing.layout, _has_bias(Q.psi)])
+        self.fingerprint = fingerprint([*self.mixing.layout, _has_bias(Q.psi)])
+        self.register_load_state_dict_post_hook(follow)  # type: ignore[no-untyped-call]
         self.reset_parameters(rng)
 
     @torch.no_grad()
@@ -91,10 +93,9 @@ class EquivariantLinear(nn.Module):
             self.weight.normal_()
         else:
             self.weight.copy_(torch.from_numpy(np.random.default_rng(rng).standard_normal(self.weight.shape)))
-        for parameter in self.parameters():
-            if parameter is self.weight:
-                parameter.div_(self.channel_sum**0.5)
-            else:
+        self.weight.div_(self.channel_sum**0.5)
+        for name, parameter in self.named_parameters():
+            if name.startswith(("bias", "free.")):
                 parameter.zero_()
 
     def forward(self, x: Tensor) -> Tensor:
@@ -124,7 +125,10 @@ class EquivariantLinear(nn.Module):
         saved = state_dict.pop(f"{prefix}symmetry", None)
         if saved is not None and saved[:_CHECKSUM].round().tolist() != self.fingerprint:
             raise _another_symmetry(prefix)
-        if f"{prefix}weight" in state_dict:
+        # Parametrisations and pruning save a weight under other names.
+        if any(key.startswith((f"{prefix}weight", f"{prefix}parametrizations.weight")) for key in state_dict):
+            if saved is not None and len(saved) == _CHECKSUM and not is_earlier:
+                raise RuntimeError(f"{prefix}weight is from 0.2.0; save it there with no parametrisation.")
             for name, part in list(self.named_modules()):
                 if isinstance(part, IsotypicMixing) and not part.take_bases(state_dict, f"{prefix}{name}."):
                     raise _another_symmetry(prefix)
@@ -132,8 +136,8 @@ class EquivariantLinear(nn.Module):
             self._rescale(state_dict, prefix)
             if saved is None:
                 warnings.warn(_NO_RECORD, stacklevel=2)
+        state_dict[f"{prefix}symmetry"] = self.symmetry
         super()._load_from_state_dict(state_dict, prefix, *context)
-        follow(self, self.weight)
 
     def _rescale(self, state_dict: dict[str, Any], prefix: str) -> None:
         """Before format 3, links were divided by the square root of their number, and not by the number."""
@@ -181,11 +185,11 @@ def is_before_format_3(state_dict: dict[str, Any], prefix: str) -> bool:
     return not isinstance(weight, nn.Parameter) if record is None else len(record) == _CHECKSUM
 
 
-def follow(module: nn.Module, weight: Tensor) -> None:
+def follow(module: nn.Module, incompatible_keys: object) -> None:
     """Bring all constants to a weight's device and type, which `load_state_dict(assign=True)` may change."""
     for part in module.modules():
         if isinstance(part, WithConstants):
-            part.follow(weight)
+            part.follow(next(module.parameters()))
 
 
 def _mixing(Q: Projection, channel_pairs: int) -> Mixing:
@@ -233,7 +237,7 @@ def _has_bias(psi: Representation) -> np.ndarray:
     return np.asarray(np.abs(_averages(psi, 1)) > INEXACT)
 
 
-def _fingerprint(layout: list[np.ndarray]) -> list[int]:
+def fingerprint(layout: list[np.ndarray]) -> list[int]:
     """Return a checksum as small numbers, which survive a checkpoint's being cast to half precision or averaged."""
     digest = hashlib.sha256()
     for numbers in layout:

@@ -95,7 +95,7 @@ class GNet(nn.Module):
             for projection, (a, b) in zip(maps, pairwise(channels), strict=True)
         )
         self.products = nn.ModuleList(Products(*each, channels[-2], channels[-1], rng) for each in products)
-        self.register_load_state_dict_post_hook(_follow_the_weights)  # type: ignore[no-untyped-call]
+        self.register_load_state_dict_post_hook(follow)  # type: ignore[no-untyped-call]
 
     def forward(self, x: Tensor) -> Tensor:
         require_shape(x, self.in_shape)
@@ -141,7 +141,3 @@ class GNet(nn.Module):
                     state_dict.update(products.state_dict(prefix=own))
                     state_dict[key] = weight.new_zeros(state_dict[key].shape)
         super()._load_from_state_dict(state_dict, prefix, *context)
-
-
-def _follow_the_weights(network: GNet, incompatible_keys: object) -> None:
-    follow(network, network.get_parameter("layers.0.weight"))

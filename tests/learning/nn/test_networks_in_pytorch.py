@@ -3,6 +3,7 @@
 import copy
 import gc
 import sys
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -12,6 +13,8 @@ import symtheory as st
 from tests import DATA
 
 torch = pytest.importorskip("torch")
+
+from torch.nn.utils import parametrizations, prune  # noqa: E402
 
 from symtheory.learning.nn import EquivariantLinear, GNet  # noqa: E402
 
@@ -151,6 +154,31 @@ def test_other_generators_of_the_same_group_take_the_checkpoint():
     assert torch.equal(network(x), source(x))
 
 
+def on_graph(edges):
+    graph = nx.empty_graph(4)
+    graph.add_weighted_edges_from(edges)
+    return GNet(st.symmetric(4), [2, 3, 1], graph=graph)
+
+
+@pytest.mark.parametrize("edges", [[(0, 1, 1), (1, 3, 2)], [(0, 1, 1), (1, 2, 2.01)]])
+def test_a_checkpoint_of_another_graph_is_refused_and_changes_nothing(edges):
+    state, network = on_graph([(0, 1, 1), (1, 2, 2)]).state_dict(), on_graph(edges)
+    before = copy.deepcopy(network.state_dict())
+    with pytest.raises(RuntimeError, match=r"another graph.*delete its entry convolution\.graph"):
+        network.load_state_dict(state, strict=False)
+    torch.testing.assert_close(network.state_dict(), before)
+    on_graph([(2, 1, 0.2), (1, 0, 0.1)]).load_state_dict(state)  # the same means
+    del state["convolution.graph"]
+    network.load_state_dict(state)
+
+
+def test_a_checkpoint_of_a_point_group_in_another_setting_is_refused():
+    with pytest.raises(RuntimeError, match="another symmetry"):
+        GNet(st.point_group("C3v"), [1, 2, 1]).load_state_dict(
+            GNet(st.point_group("3m"), [1, 2, 1]).state_dict()
+        )
+
+
 def mixed_up(phi, seed):
     """The equivariant maps of φ, with other bases of its irreducibles, as another machine might find."""
     Q, rng = st.Projection(phi), np.random.default_rng(seed)
@@ -174,6 +202,29 @@ def test_a_checkpoint_keeps_its_meaning_where_the_bases_come_out_differently():
     torch.save(there.state_dict(), "there.pt")
     here.load_state_dict(torch.load("there.pt", weights_only=True))
     torch.testing.assert_close(here(x), there(x), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "parametrise", [parametrizations.weight_norm, lambda layer: prune.identity(layer, "weight")]
+)
+def test_a_parametrised_weight_takes_its_bases_along(parametrise):
+    phi, x = st.Representation(st.SO(2)).channels(2), torch.randn(3, 4, 2, dtype=torch.float64)
+    there, here = (EquivariantLinear(phi, 2, 2, rng=0).double() for _ in range(2))
+    there.load_state_dict(mixed_up(phi, 0))
+    parametrise(here).load_state_dict(parametrise(there).state_dict())
+    torch.testing.assert_close(here(x), there(x))
+
+
+def test_a_parametrised_weight_of_an_older_scale_is_refused():
+    layer = parametrizations.weight_norm(NETWORKS["layer"]())
+    with pytest.raises(RuntimeError, match="no parametrisation"):
+        layer.load_state_dict(layer.state_dict() | {"symmetry": SAVED["0.2.0"]["layer"]["state"]["symmetry"]})
+
+
+def test_a_reset_does_not_zero_a_parametrised_weight():
+    layer = parametrizations.weight_norm(NETWORKS["layer"]())
+    layer.reset_parameters()
+    assert layer.weight.abs().min() > 0
 
 
 KINDS = {
@@ -242,6 +293,33 @@ def test_a_network_built_without_memory_is_whole_after_loading(build, assign):
     if not assign:
         network.to_empty(device="cpu")
     network.load_state_dict(source.state_dict(), assign=assign)
+    x = sample(source)
+    assert torch.equal(network(x), source(x))
+
+
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_a_parametrised_network_loads_its_own_checkpoint(build, device):
+    source = build()
+    with torch.device(device):
+        network = build()
+    for layer in (*source.layers, *network.layers):
+        parametrizations.weight_norm(layer)
+    network.load_state_dict(source.state_dict(), assign=device == "meta")
+    x = sample(source)
+    assert torch.equal(network(x), source(x))
+
+
+@pytest.mark.filterwarnings("ignore:torch.distributed is disabled")
+@pytest.mark.parametrize("wrap", [lambda network: network, partial(torch.compile, backend="eager")])
+def test_distributed_checkpoints(build, wrap, tmp_path):
+    from torch.distributed import checkpoint
+    from torch.distributed.checkpoint.state_dict import get_model_state_dict, set_model_state_dict
+
+    source, network = build(), build()
+    checkpoint.save(get_model_state_dict(wrap(source)), checkpoint_id=tmp_path, no_dist=True)
+    state = get_model_state_dict(wrap(network))
+    checkpoint.load(state, checkpoint_id=tmp_path, no_dist=True)
+    set_model_state_dict(wrap(network), state)
     x = sample(source)
     assert torch.equal(network(x), source(x))
 
