@@ -28,19 +28,16 @@ def progress_line(steps: str, progress: bool | Progress = True) -> Iterator[Prog
     """Provide the function to which a loop reports its progress. `steps` is a plural, such as "trials".
 
     `progress` is the user's choice: a line, none, or a function of their own. Of nested loops only the
-    outermost shows a line.
+    outermost may show a line.
     """
-    if callable(progress):
-        yield progress
-    elif progress and _ONE_LINE.acquire(blocking=False):
-        line = _Line(steps)
-        try:
-            yield line.update
-        finally:
+    is_outermost, line = _ONE_LINE.acquire(blocking=False), _Line(steps)
+    shown: Progress = line.update if progress and is_outermost else lambda done, total: None
+    try:
+        yield progress if callable(progress) else shown
+    finally:
+        if is_outermost:
             _ONE_LINE.release()
-            line.close()
-    else:
-        yield lambda done, total: None
+        line.close()
 
 
 def tracked(items: Collection[_Item], steps: str, progress: bool | Progress = True) -> Iterator[_Item]:

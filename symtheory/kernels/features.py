@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError
+from symtheory._core.progress import tracked
 from symtheory._core.types import Floats, Sparse
 from symtheory.kernels.functions import Polynomial
 from symtheory.kernels.gram import MAX_ENTRIES, WEAKEST, Gram, Inverse, Regression
@@ -33,12 +34,16 @@ class FeatureGram(Gram):
                 f"the equivariant polynomials take {entries:,} values on {n:,} rows, and the limit is "
                 f"{MAX_ENTRIES // 4:,}; fit fewer rows, or use a lower degree."
             )
-        by_degree = []
-        for j, evaluator in enumerate(maps):
-            step = max(_BATCH, _SMALL_BATCH // evaluator.shape[1])
-            values = np.hstack([evaluator @ monomials(X[i : i + step], j) for i in range(0, n, step)])
-            by_degree.append(math.sqrt(self.kernel._weight(j, d)) * values.T.reshape(n, k, -1))
-        return np.concatenate(by_degree, axis=2)
+        latest, by_degree = self.Q._results.get("features", (None, []))
+        if len(by_degree) != len(maps) or not np.array_equal(latest, X):
+            by_degree = [_values(each, X, j).reshape(n, k, -1) for j, each in enumerate(maps)]
+        if X is self.X:  # a length only weights the degrees, so all those that tuning tries share the values
+            self.Q._results["features"] = X, by_degree
+        return np.dstack([math.sqrt(self.kernel._weight(j, d)) * each for j, each in enumerate(by_degree)])
+
+    def released(self) -> Gram:
+        self.Q._results.pop("features", None)
+        return super().released()
 
     @cached_property
     def _features(self) -> Floats:
@@ -100,6 +105,12 @@ class FeatureGram(Gram):
             return whitened(found.reshape(n, -1), "T")
 
         return coefficients
+
+
+def _values(evaluator: Sparse, X: Floats, degree: int) -> Floats:
+    step = max(_BATCH, _SMALL_BATCH // evaluator.shape[1])
+    batches = np.split(X, range(step, len(X), step))
+    return np.hstack([evaluator @ monomials(rows, degree) for rows in tracked(batches, "batches of rows")]).T
 
 
 def _evaluator(Q: Projection, degree: int) -> Sparse:

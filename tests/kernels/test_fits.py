@@ -1,6 +1,7 @@
 """Kernel fits against scikit-learn on all images of the data, and against dense solutions."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
 import symtheory as st
+from symtheory._core.progress import progress_line
+from symtheory.kernels import features
 from symtheory.kernels.features import FeatureGram
 from symtheory.kernels.gram import Regression
 from symtheory.kernels.listed import ListedGram
@@ -237,3 +240,24 @@ def test_a_polynomial_kernel_that_would_lose_degrees_is_refused(unit, ridge):
     X = unit * np.random.default_rng(0).standard_normal((40, 4))
     with pytest.raises(ValueError, match="pass length="):
         st.Tied(ridge, kernel=K.Polynomial(3)).fit(st.cyclic(4), X, X)
+
+
+def test_tuning_computes_the_polynomial_features_once_and_shows_progress(monkeypatch, capsys):
+    X, Q = np.random.default_rng(0).standard_normal((100, 8)), st.Projection(st.symmetric(8))
+    monkeypatch.setattr("symtheory._core.progress._QUIET", 0)
+    monkeypatch.setattr(features, "_SMALL_BATCH", 1)
+    with mock.patch.object(features, "monomials", wraps=features.monomials) as monomials:
+        fit = st.EquivariantRegressor(Q, kernel="polynomial").fit(X, X**3)
+    assert sum(len(call.args[0]) for call in monomials.call_args_list if call.args[1] == 3) == len(X)
+    assert "batches of rows" in capsys.readouterr().err
+    assert "features" not in Q._results
+    np.testing.assert_allclose(fit.predict(X[::-1] / 2), X[::-1] ** 3 / 8, atol=1e-3)
+
+
+def test_a_fit_shows_no_progress_inside_a_loop_that_shows_none(monkeypatch, capsys):
+    X = np.random.default_rng(0).standard_normal((100, 8))
+    monkeypatch.setattr("symtheory._core.progress._QUIET", 0)
+    monkeypatch.setattr(features, "_SMALL_BATCH", 1)
+    with progress_line("fits", progress=False):
+        st.EquivariantRegressor(st.symmetric(8), kernel="polynomial").fit(X, X**3)
+    assert not capsys.readouterr().err
