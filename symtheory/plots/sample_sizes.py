@@ -161,7 +161,7 @@ def plot_best_groups(result: Tradeoff, *, ax: Axes | None = None, legend: bool =
     own = ax.axhline(found.distance, color="black", linestyle="--", linewidth=1, gapcolor="white")
     ax.set(xscale="log", yscale="log", xlim=(sizes[0], sizes[-1]), xlabel="samples n")
     norm = r"$\sigma_x \Vert \Theta_\perp \Vert$"
-    ax.set_ylabel(f"distance {norm}" if panel.is_small else f"distance of Θ from symmetry, {norm}")
-    panel.entries += [*((Patch(color=palette[group]), group.label) for group in winners), (own, "this Θ")]
+    ax.set_ylabel(f"distance {norm}" if panel.is_small else rf"distance of $\Theta$ from symmetry, {norm}")
+    panel.entries += [*((Patch(color=palette[group]), group.label) for group in winners), (own, "this model")]
     explain(panel, winners, ())
     return panel.finish(is_full=True)
