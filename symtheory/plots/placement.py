@@ -10,7 +10,7 @@ from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import Bbox
 
 from symtheory._core.types import Floats, Ints
-from symtheory.plots.style import literal
+from symtheory.plots.style import for_backend, literal
 
 _MOST_TO_TIDY = 60
 _MOST_TO_RESTART = 24
@@ -117,8 +117,8 @@ class Label(Annotation):
     def __init__(
         self, ax: Axes, text: str, xy: Any, gaps: Sequence[float], directions: Any = AROUND, **style: Any
     ) -> None:
-        style = {"bbox": _BACKING, **literal(), **style}
-        super().__init__(text, xy, (0, 0), textcoords="offset points", ha="center", va="center", **style)
+        style = {"bbox": _BACKING, "ha": "center", "va": "center", **literal(), **style}
+        super().__init__(for_backend(text), xy, (0, 0), textcoords="offset points", **style)
         self._spots = [(gap, np.array(direction)) for gap in gaps for direction in directions]
         ax.add_artist(self).set(in_layout=False, clip_on=False)
 

@@ -85,7 +85,13 @@ def wrapped(name: str, length: float, most_lines: int = 5) -> str:
             lines[-1] += word
     if len(lines) > most_lines:
         lines[most_lines - 1 :] = ["".join(lines[most_lines - 1 :])]
-    return "\n".join(_elided(line.rstrip(), length) for line in lines)
+    return for_backend("\n".join(_elided(line.rstrip(), length) for line in lines))
+
+
+def for_backend(text: str) -> str:
+    """The backend pgf hands even plain text to LaTeX, which stops at some characters."""
+    escaped = re.sub(r"(?<!\\)([&#])", r"\\\1", text).replace("≈", r"$\approx$").replace("∞", r"$\infty$")
+    return escaped if mpl.rcParams._get("backend") == "pgf" else text  # rcParams[...] would choose a backend
 
 
 def _elided(line: str, length: float) -> str:

@@ -1,5 +1,6 @@
 """Figures show the result's numbers, where a reader can see them."""
 
+import re
 from itertools import combinations
 
 import matplotlib.pyplot as plt
@@ -198,3 +199,15 @@ def test_the_chain_shows_the_tables_numbers(verified):
 
 def test_the_pattern_has_a_colour_for_each_weight():
     assert len(np.unique(plots.plot_pattern(st.dihedral(6), ax=blank()).images[0].get_array())) == 4
+
+
+@pytest.mark.parametrize("plot", [*TRADEOFF_PLOTS, plots.plot_best_groups])
+def test_latex_gets_no_character_that_stops_it(plot, monkeypatch):
+    """The backend pgf hands every text to LaTeX. Here Agg draws, so that the test needs no LaTeX."""
+    groups = {"a & b": st.trivial(3), "#2": st.symmetric(3)}
+    estimator = st.Projected(ridge=0 if plot is plots.plot_best_groups else 1)
+    result = st.tradeoff(st.LinearModel(np.diag([1, 1.2, 1.4])), groups, 10, estimator, approximate=True)
+    monkeypatch.setitem(plt.rcParams, "backend", "pgf")
+    shown = " ".join(texts(plot(result, ax=blank())))
+    assert r"a \& b" in shown
+    assert not re.search(r"[Θ≈∞]|(?<!\\)[&#]|\\\\", shown)
