@@ -39,11 +39,16 @@ def local_rows():
     return run().rows
 
 
-def test_the_result_is_the_local_one_and_the_model_travels_once_a_worker(client):
+@pytest.mark.parametrize("patience", [5, 0.02])
+def test_the_result_is_the_local_one_and_the_model_travels_once_a_worker(client, patience, monkeypatch):
+    """With little patience, as on a busy machine, probes for a sign of life go out between the chunks."""
+    monkeypatch.setattr("symtheory.montecarlo.dispatch._PATIENCE", patience)
     executor, sent, in_flight = client.get_executor(pure=False), [], []
 
     class Counting:
         def submit(self, function, *arguments):
+            if function is int:  # a probe is no chunk
+                return executor.submit(function)
             sent.append(
                 (executor.submit(function, *arguments), any(isinstance(a, Experiment) for a in arguments))
             )
