@@ -95,8 +95,10 @@ class Cell:
             X, noise = (both + rng.normal(size=both.shape)[:, labels]) / math.sqrt(2)
             groups = labels[:n]
         X, Y = X * self.units, (self.target(X) + NOISE * noise) * self.units
-        fresh = (_turned(table[n:], self.nodes if self.rows == "augmented" else 1) for table in (X, Y))
-        return Sample(X[:n], Y[:n], *fresh, groups)
+        if self.rows == "augmented":  # its law is that of a row that is turned at random
+            turned = (np.arange(self.nodes) + rng.integers(self.nodes, size=(len(X), 1))) % self.nodes
+            X, Y = (np.take_along_axis(table, turned[..., None], axis=1) for table in (X, Y))
+        return Sample(X[:n], Y[:n], X[n:], Y[n:], groups)
 
     def as_given(self, rng: np.random.Generator) -> Sample:
         """Return a data set as the user has it. With copies it has about as many rows, and fewer distinct ones."""
@@ -104,7 +106,7 @@ class Cell:
         drawn = self.draw(max(self.n // copies, 30), rng)
         X, Y, count = drawn.X, drawn.Y, len(drawn.X)
         if self.rows == "augmented":
-            X, Y = _turned(X, copies), _turned(Y, copies)
+            X, Y = (np.concatenate([np.roll(table, turn, 1) for turn in range(copies)]) for table in (X, Y))
         order = {
             "sorted by an input": X[:, 0, 0].argsort(),
             "sorted by the target": Y[:, 0, 0].argsort(),
@@ -126,10 +128,6 @@ class Cell:
 
     def in_own_units(self, risks: np.ndarray) -> float:
         return float((risks / self.units**2).mean())
-
-
-def _turned(table: np.ndarray, turns: int) -> np.ndarray:
-    return np.concatenate([np.roll(table, turn, axis=1) for turn in range(turns)])
 
 
 def _series(

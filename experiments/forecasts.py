@@ -23,17 +23,13 @@ class Task:
     Y: np.ndarray
     symmetries: dict[str, st.Group]
     channels: tuple[int, int] = (1, 1)
-    in_time_order: bool = False
 
     @property
     def options(self) -> dict[str, int]:
         return {"in_channels": self.channels[0], "out_channels": self.channels[1]}
 
     def orders(self, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """The rows shuffled or, in time order, from starts that are spread over the series."""
-        rows = np.arange(len(self.X))
-        for start in (np.arange(count) + rng.random()) * len(rows) / count:
-            yield np.roll(rows, -int(start)) if self.in_time_order else rng.permutation(rows)
+        return (rng.permutation(len(self.X)) for _ in range(count))
 
     def true_risk(self, G: st.Group, n: int, rng: np.random.Generator) -> float:
         """The mean over fits to n rows, each judged on all the others."""
@@ -49,7 +45,6 @@ def tasks(folder: Path, rng: np.random.Generator) -> Iterator[Task]:
     clusters = st.young(st.read_clusters(folder / "traffic/clusters_9.csv", list(map(str, range(207)))))
     groups = {"9 clusters": clusters, "trivial": st.trivial(207)}
     yield Task("traffic, shuffled", speeds[:-3], speeds[3:], groups)
-    yield Task("traffic, in time order", speeds[:-3], speeds[3:], groups, in_time_order=True)
 
     poses = np.load(folder / "pose/cmu_16joint.npz")["positions"].astype(float)
     groups = {"mirror": st.skeleton.mirror(), "trivial": st.trivial(16)}

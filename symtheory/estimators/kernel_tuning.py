@@ -23,7 +23,7 @@ _RIDGES = range(round(2 * math.log10(WEAKEST)) + 1, 3)
 _FIRST_RIDGE = 1e-2  # times one row's part of the trace
 # The error has plateaus and several valleys, so the descent starts from the best point of a coarse grid.
 _COARSE_LENGTHS, _COARSE_RIDGES = (0, 5, -5, -10, -15), (2, -6, -14)  # the ridges count from the first
-_ROUGHLY, _FINALISTS = 3, 3  # every third fold judges the whole grid, and all folds judge its best points
+_MANY_ROWS, _FINALISTS = 250, 3  # two folds judge the grid, or one of so many rows; all judge its best points
 _SHARES = 0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 1
 _NEGLIGIBLE = 0.5  # two errors are equal if they differ by this part of one row's
 # A weak ridge lets a fit swing wildly outside the data, so each step down must lower the error by this over √n.
@@ -78,7 +78,8 @@ def tuned_with_kernel(
     if not data.splits or (len(lengths) == len(ridges) == 1 and cls.is_equivariant):
         return estimator(0, _nearest(first, ridges), 0)
     grid = [(a, _nearest(first + b, ridges)) for a in _COARSE_LENGTHS if a in lengths for b in _COARSE_RIDGES]
-    finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, 0, _ROUGHLY))[:_FINALISTS]
+    every = 3 if n < _MANY_ROWS else 5
+    finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, 0, every))[:_FINALISTS]
     (a, b), share = best_length(*min(finalists, key=lambda point: error(*point, 0)), 0, step=2), 0.0
     if not (cls.is_equivariant or problem.constraint.whole._acts_trivially):
         for _ in _SHARES:

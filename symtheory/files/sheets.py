@@ -177,6 +177,8 @@ def text_sheet(path: PathLike, reading: Reading, known: set[str], channels: int)
     # pandas would not see a cell that is missing between spaces, and a stray quotation mark would join its lines.
     has_odd_quote = any(line.count('"') % 2 for line in text.split("\n")[: start - 1])
     is_plain = head.delimiter != " " and not has_odd_quote and f'{head.delimiter} "' not in text
+    # After skipping a line that ends in a bare CR, pandas drops an empty first cell and shifts its row.
+    is_plain &= all(row[0] for row in body.rows[:1])
     frame = _parsed(body, encoding, start, width, texts) if is_file and is_plain else None
     if frame is None:
         frame = pd.DataFrame(as_written().rows, as_written().lines, dtype=object)

@@ -36,9 +36,9 @@ def originals(data: Dataset, bindings: Collection[Binding]) -> Ints:
     for binding in bindings:
         if binding.Q._acts_trivially or max(binding.Q.shape) > _MOST_COORDINATES:
             continue
-        if binding.Q._permutes:
+        if binding.Q.permutes:
             permuting.append(partial(_norms, binding))
-        else:
+        elif _lengths_nearly_repeat(sides):
             found.append(_matches(data, sides, partial(_norms, binding), is_exact=False))
     if _lengths_repeat(sides) and (shuffles := _matches(data, sides, _magnitudes)) is not None:
         # Rows of few values are shuffles of each other by chance, and only finer invariants can tell more.
@@ -54,6 +54,15 @@ def _lengths_repeat(sides: tuple[Floats, Floats]) -> bool:
     squares = [np.einsum("ij,ij->i", values, values) for values in sides]
     keys = np.sort(sum(np.pi**side * each / (each.mean() or 1) for side, each in enumerate(squares)))
     return bool((np.diff(keys) <= _EXACT / 100 * keys[1:]).any())
+
+
+def _lengths_nearly_repeat(sides: tuple[Floats, Floats]) -> bool:
+    """Test the same up to rounding. By chance it holds for about one row in 5,000, so it must for one in 1,000."""
+    lengths = np.array([np.linalg.norm(values, axis=1) / (values.std() or 1) for values in sides])
+    return bool(
+        (np.abs(np.diff(lengths[:, lengths[0].argsort()])) <= _ROUNDED).all(axis=0).sum()
+        > len(sides[0]) / 1000
+    )
 
 
 def _projections(values: Floats, side: int) -> Floats:
@@ -76,7 +85,7 @@ def _norms(binding: Binding, values: Floats, side: int) -> Floats:
     for M in own(rng.normal(size=(2, *own.shape))):
         images = by_node @ rng.normal(size=channels) @ M * (len(M) ** 0.5 / np.linalg.norm(M))
         # Permutations keep the 4-norm too, and it tells more orbits apart.
-        lengths.append(np.linalg.norm(images, 4 if Q._permutes else 2, axis=1))
+        lengths.append(np.linalg.norm(images, 4 if Q.permutes else 2, axis=1))
     return np.column_stack(lengths)
 
 

@@ -53,6 +53,8 @@ class Dataset:
     is_gap_measured: bool = False
     is_interleaved: bool = False
     """Whether sorting by date has interleaved the series of a panel."""
+    scales: Floats | float = 1.0
+    """Errors that are divided by these count the output channels alike. Their squares have the mean 1."""
     cv: Any = None
     """The folds that choose penalties, in any form that `splits` takes."""
     window: Window | None = None

@@ -79,8 +79,9 @@ def _runs(data: Dataset, count: int) -> Iterable[tuple[Ints, Ints]]:
     rows = np.flatnonzero(data.weights)
     # A fold of the selector may leave a single group to choose the penalties on.
     labels = (data.units if np.ptp(data.units[rows]) else data.is_original.cumsum())[rows]
-    for run in np.array_split(np.unique(labels), min(count, len(rows))):
-        is_held = np.isin(labels, run)
+    present = np.flatnonzero(np.bincount(labels))
+    for run in np.array_split(present, min(count, len(present))):
+        is_held = (labels >= run[0]) & (labels <= run[-1])
         yield rows[~is_held], rows[is_held]
 
 

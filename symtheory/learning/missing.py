@@ -28,13 +28,6 @@ def measured_means(values: Floats, weights: Floats) -> Floats:
     return np.asarray(means)
 
 
-def deviations(values: Floats) -> Floats:
-    """Return the values less their columns' means, and 0 for those that are missing."""
-    centred = values - measured_means(values, np.ones(len(values)))
-    centred[np.isnan(centred)] = 0
-    return centred
-
-
 def mean_square(errors: Floats, weights: Floats | None = None) -> float:
     """Return the mean square of the errors that are known, each with its row's weight; NaN if none is."""
     weights, is_known = np.ones(len(errors)) if weights is None else weights, ~np.isnan(errors)

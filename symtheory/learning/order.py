@@ -8,7 +8,7 @@ from scipy import fft
 from symtheory._core.types import Floats, Ints
 from symtheory.groups.permutations.action import numbered, runs
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.missing import deviations
+from symtheory.learning.missing import measured_means
 
 WEAK = 0.1  # a correlation that leaks too little to matter
 WIDEST = (
@@ -17,11 +17,13 @@ WIDEST = (
 _DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times
 _RUN, _MOST_RUNS = 100, 10  # so many runs of rows, from all over the data, show whether neighbours are alike
 _COLUMNS, _ENTRIES = 32, 2**16  # at most so many columns, and so many of their entries, show stacked series
+_CONSTANT = 1e-13  # times its mean: what rounding leaves of a constant column
+_GLANCE = 16  # the first rows clear most data: no column has a tie there, or goes one way
 _CATEGORIES = 5  # an input with no more values than this is a category
 _FEWEST_SORTED = 5  # with fewer rows off its usual value, a column may be in order by chance
 
 
-def some_runs(rows: Ints) -> Ints:
+def _some_runs(rows: Ints) -> Ints:
     """Return runs of rows from the first to the last, which are enough to tell what the order means."""
     if len(rows) <= _RUN * _MOST_RUNS:
         return rows
@@ -29,19 +31,22 @@ def some_runs(rows: Ints) -> Ints:
     return rows[runs(starts, np.full(_MOST_RUNS, _RUN))]
 
 
-def are_sorted(X: Floats, Y: Floats) -> bool:
-    """Test whether the rows are in the order of some keys, and the other inputs do not depend on their neighbours.
+def are_sorted(data: Dataset, rows: Ints) -> bool:
+    """Test whether these rows are in the order of some keys, and the other inputs do not depend on their neighbours.
 
-    A key is a column, or a row's sum or length. A series may have one too, such as a clock or a running total.
+    A series may have a key too, such as a clock or a running total.
     """
-    sides = X, Y[:, ~np.isnan(Y).any(axis=0)]
-    totals = [total for side in sides for total in (side.sum(axis=1), np.einsum("ij,ij->i", side, side))]
-    table = np.column_stack([*sides, *totals])
+    steps = np.diff(_possible_keys(data.X[rows[:_GLANCE]], data.Y[rows[:_GLANCE]]), axis=0)
+    if steps.all() and not (np.abs(np.sign(steps).sum(axis=0)) == len(steps)).any():
+        return False
+    X, Y = data.X[_some_runs(rows)], data.Y[_some_runs(rows)]
+    Y = Y[:, ~np.isnan(Y).any(axis=0)]
+    table = _possible_keys(X, Y)
     if not (keys := _keys(table)):
         return False
     others = np.delete(X, [key for key in keys if key < X.shape[1]], axis=1)
     # Within the classes of a target, inputs that are categories are often listed in some order too.
-    if 0 <= keys[0] - X.shape[1] < sides[1].shape[1]:
+    if 0 <= keys[0] - X.shape[1] < Y.shape[1]:
         others = others[:, np.count_nonzero(np.diff(np.sort(others, axis=0), axis=0), axis=0) >= _CATEGORIES]
     # Over a short stretch of rows within one class, sorting leaves only a slight trend along the key.
     classes = np.append(0, np.diff(table[:, keys[0]]) != 0).cumsum()
@@ -52,6 +57,12 @@ def are_sorted(X: Floats, Y: Floats) -> bool:
     values -= (np.add.reduceat(values, starts) / sizes[:, None])[stretches]
     rest, key = values[:, :-1], values[:, -1:]
     return not is_dependent(standardised(rest - key @ np.linalg.lstsq(key, rest)[0]), means=len(starts))
+
+
+def _possible_keys(X: Floats, Y: Floats) -> Floats:
+    """Return all the columns, and each row's sum and squared length on both sides."""
+    totals = [total for side in (X, Y) for total in (side.sum(axis=1), np.einsum("ij,ij->i", side, side))]
+    return np.column_stack([X, Y, *totals])
 
 
 def _keys(table: Floats) -> list[int]:
@@ -78,7 +89,7 @@ def _keys(table: Floats) -> list[int]:
 
 def are_a_series(data: Dataset, rows: Ints) -> bool:
     """Test whether neighbours among these rows are alike, other than by belonging to one group."""
-    count, tested = stacked_count(data, rows), some_runs(rows)
+    count, tested = stacked_count(data, rows), _some_runs(rows)
     if count == data.stride == 1 and not any(
         is_dependent(standardised(side[tested])) for side in (data.X, data.Y)
     ):
@@ -131,9 +142,12 @@ def standardised(values: Floats) -> Floats:
     The risk is mostly that of the largest columns, yet the smallest are fitted too. So half of the total
     goes by a column's size, and half in equal parts. A missing value counts as the mean.
     """
-    varies = np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf)
-    centred = deviations(values.compress(varies, axis=1))
-    squares = np.einsum("ij,ij->j", centred, centred)
+    means = measured_means(values, np.ones(len(values)))
+    centred = values - means
+    if np.isnan(squares := np.einsum("ij,ij->j", centred, centred)).any():
+        squares = (np.nan_to_num(centred, copy=False) ** 2).sum(axis=0)
+    if not (varies := squares > len(values) * (_CONSTANT * means) ** 2).all():
+        centred, squares = centred[:, varies], squares[varies]
     centred *= np.sqrt((1 / squares + len(squares) / (squares.sum() or 1)) / 2)
     return centred
 

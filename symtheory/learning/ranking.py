@@ -106,9 +106,7 @@ class Ranking:
         ]
         data = self.validation.data
         if data.channels[1] > 1:
-            notes.append(
-                "the ranking goes by the scaled risk, in which each channel's error is over its variance"
-            )
+            notes.append("the ranking goes by the scaled risk, in which the output channels count alike")
         if data.gap and touch(data, self.validation.splits):
             notes.append(
                 f"the risks are too low: rows are alike over {data.gap} steps, and these splits leave no gap"
@@ -157,7 +155,7 @@ class Ranking:
         risk, free_risk = self.errors[[row, self.entries.index((free, recipe))]] @ self.validation.weights
         if free_risk > _SAME_RISK * risk:
             return False
-        rows, scales = self.validation.data, self.validation.scales
+        rows = self.validation.data
         trainer = Trainer(rows, self.candidates[name], recipe)
         references = (
             trainer.using(Recipe("tied", recipe.ridge, kernel=recipe.any_kernel)),
@@ -167,7 +165,7 @@ class Ranking:
         X, weights = trainer.typical_inputs if fit.is_linear else (rows.X, rows.weights)
         predictions = fit.predict(X)
         to_tied, to_free = (
-            mean_square((other.predict(X) - predictions) / scales, weights) for other in others
+            mean_square((other.predict(X) - predictions) / rows.scales, weights) for other in others
         )
         return to_free < _FAR_NEARER * to_tied
 

@@ -14,7 +14,7 @@ from symtheory.learning.copies import originals
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.gaps import measured_gap
 from symtheory.learning.holdout import hold_out
-from symtheory.learning.order import are_a_series, are_sorted, some_runs
+from symtheory.learning.order import are_a_series, are_sorted
 from symtheory.learning.trainer import Candidate
 from symtheory.least_squares.outliers import are_beyond_the_tail, distances_from_middle
 from symtheory.reps.binding import Binding
@@ -67,7 +67,7 @@ def decide(
         is_series = rows in ("auto", "series")
         is_shuffled = not is_series
     else:
-        is_shuffled = data.dates is None and are_sorted(data.X[some_runs(used)], data.Y[some_runs(used)])
+        is_shuffled = data.dates is None and are_sorted(data, used)
         is_series = not is_shuffled and are_a_series(data, used)
     data = _shuffled(data) if is_shuffled else replace(data, is_series=is_series)
 
@@ -85,8 +85,9 @@ def _far_rows(data: Dataset, binding: Binding) -> Ints:
     """Return the rows that lie beyond any tail of some channel, and so far that each would decide the errors alone."""
     used, far = np.flatnonzero(data.weights), []
     for values, layout in zip((data.X, data.Y), binding.layouts, strict=True):
-        for channel in [values] if len(layout.channels) == 1 else (values[:, each] for each in layout.grid.T):
-            distances = distances_from_middle(channel)[used]
+        by_node, channels = layout.apply(values), len(layout.channels)
+        for channel in range(channels):
+            distances = distances_from_middle(by_node[:, channel::channels])[used]
             is_beyond, squares = are_beyond_the_tail(distances, _CLEARLY), distances**2
             far.append(used[is_beyond & (squares > _DECISIVE * squares[~is_beyond].sum())])
     return np.unique(np.concatenate(far))

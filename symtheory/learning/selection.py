@@ -44,7 +44,7 @@ class Selection(Comparison):
     _columns: ClassVar[Mapping[str, Column]] = THEORY_COLUMNS | {
         "risk": Column("cross-validated\nmean squared error", error="stderr"),
         "excess": Column("excess error\nover the best", error="excess_stderr"),
-        "scaled_risk": Column("error over each\nchannel's variance"),
+        "scaled_risk": Column("with channels\nscaled alike"),
         "stability": Column("share of folds\nthat found it"),
     }
     _meaning_of_best = "the selected model"

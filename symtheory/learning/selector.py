@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import PredefinedSplit
 from sklearn.utils.validation import check_is_fitted
 
 from symtheory._core.backends.blas import in_threads
@@ -36,7 +37,7 @@ from symtheory.learning.scikit import TableRegressor
 from symtheory.learning.searches import Found, Search, proposals, run_search
 from symtheory.learning.selection import LAST_VALUE, MEAN, Selection
 from symtheory.learning.trainer import Candidate, Trainer, candidates_of, fits_at_once
-from symtheory.learning.units import channel_variances
+from symtheory.learning.units import with_scales
 from symtheory.learning.validation import Baseline, Validation
 from symtheory.least_squares.ridge import Split
 from symtheory.reps import Symmetry, as_projection
@@ -107,7 +108,7 @@ class SymmetrySelector(TableRegressor):
         A row for each `group` and `estimator`, the best first. All is per output. `risk` is the mean squared
         error, noise included, and `excess` its difference from the best one's. Their standard errors come
         from the spread over the folds, and a later row `is_tie` if its excess is within two of them.
-        With several output channels, `scaled_risk` divides each one's error by its variance, and that decides the
+        With several output channels, `scaled_risk` is the error had they all the same variance, and it decides the
         order and the ties. `stability` is the share of the folds in which a search found the same symmetry as on
         all the rows. The last columns are those of `diagnose`, for the row's own estimator.
     ties_
@@ -177,8 +178,8 @@ class SymmetrySelector(TableRegressor):
         given = self._given(data, recipes)
         data, held = decide(data, given.values(), self.rows, self.gap, self.holdout)
         self.rows_, self.gap_ = data.account["rows"], data.gap
-        scales = np.sqrt(channel_variances(data, next(iter(given.values())).binding, side=1))
-        validation = Validation(data, self._splits(data), scales)
+        data = with_scales(data, next(iter(given.values())).binding)
+        validation = Validation(data, self._splits(data))
         baselines = self._baselines(validation)
         ranking = self._ranking(validation, given, recipes)
 
@@ -291,7 +292,7 @@ class SymmetrySelector(TableRegressor):
     def _findings(self) -> dict[str, Finding]:
         """Describe the permutations and mirrors that the searches found on all the rows, the best first."""
         found = [name for name in dict.fromkeys(self.table_["group"]) if name in self.found_in_folds_]
-        permuting = [name for name in found if as_projection(self.named_symmetry(name))._permutes]
+        permuting = [name for name in found if as_projection(self.named_symmetry(name)).permutes]
         return {name: self._finding(name, self.theta_in_order_of(name)) for name in permuting}
 
     def _recipes(self) -> list[Recipe]:
@@ -325,6 +326,10 @@ class SymmetrySelector(TableRegressor):
             raise ValueError(f"there is only 1 {kind}; cross-validation needs two.")
         if isinstance(self.cv, int) and self.cv > count:
             raise ValueError(f"there are only {count} {kind}s for {self.cv} folds; ask for fewer folds.")
+        if self.holdout and isinstance(self.cv, Iterable | PredefinedSplit):
+            raise ValueError(
+                "cv lists splits of all the rows, so none can be held out; drop holdout, or pass folds."
+            )
         folds = splits(data, _FOLDS if self.cv is None else self.cv)
         if not (folds := [split for split in folds if not np.isnan(data.judges(*split)).all()]):
             raise ValueError(

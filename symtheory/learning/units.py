@@ -18,14 +18,20 @@ def standard_units(data: Dataset, binding: Binding) -> tuple[Floats, Floats]:
     """Return, for each of a symmetry's inputs and outputs, its channel's spread beside that of the largest channel."""
     units = []
     for side, phi in enumerate((binding.Q.phi, binding.Q.psi)):
-        variances = channel_variances(data, binding, side)[list(binding.columns[side])]
+        variances = _channel_variances(data, binding, side)[list(binding.columns[side])]
         if binding.channels[side] != data.channels[side]:
             variances = shared_within_blocks(phi, variances)
         units.append(np.sqrt(variances / variances.max()))
     return units[0], units[1]
 
 
-def channel_variances(data: Dataset, binding: Binding, side: int) -> Floats:
+def with_scales(data: Dataset, binding: Binding) -> Dataset:
+    """Return the data with the `scales` that make the errors of the output channels count alike."""
+    variances = _channel_variances(data, binding, side=1)
+    return data.with_folds(scales=np.sqrt(variances / variances.mean()))
+
+
+def _channel_variances(data: Dataset, binding: Binding, side: int) -> Floats:
     """Return for each column of X (side 0) or Y the variance of its channel, on which no far row has a say."""
     layout, channels = binding.layouts[side], data.channels[side]
     if channels == 1:

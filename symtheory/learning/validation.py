@@ -24,13 +24,12 @@ Baseline = Callable[[Floats], Floats]
 class Validation:
     """Held-out mean squared errors per output on some splits.
 
-    Each error is a pair: in the data's own units, and with every output divided by its entry in `scales`. An array
+    Each error is a pair: in the data's own units, and with the output channels scaled alike. An array
     of errors has the shape (2, splits).
     """
 
     data: Dataset
     splits: Sequence[Split]
-    scales: Floats
 
     @cached_property
     def _judges(self) -> list[Floats]:
@@ -65,7 +64,7 @@ class Validation:
     def _sizes(self, errors: Floats, weights: Floats | None = None) -> Floats:
         own = mean_square(errors, weights)
         return np.array(
-            [own, own if self.data.channels[1] == 1 else mean_square(errors / self.scales, weights)]
+            [own, own if self.data.channels[1] == 1 else mean_square(errors / self.data.scales, weights)]
         )
 
     @cached_property

@@ -25,7 +25,7 @@ def are_beyond_the_tail(distances: Floats, least: float = 2) -> Mask:
 
     A power law through the median and the 95% quantile passes this fence in one data set of twenty.
     """
-    median, high = np.quantile(distances, [0.5, 0.95], method="lower")
+    median, high = np.sort(distances)[[(len(distances) - 1) // 2, (len(distances) - 1) * 19 // 20]]
     if not median:
         return np.zeros(len(distances), dtype=bool)
     return np.asarray(distances > high * max(least, (high / median) ** math.log10(len(distances))))

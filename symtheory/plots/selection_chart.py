@@ -86,6 +86,7 @@ def plot_selection(
     panel.entry("± 2 SE of the error", FAINT, **_OWN_ERROR)
     panel.entry("± 2 SE of its excess", "black", linewidth=1.2)
     remarks = [f"{name} fit" for name in fits if len(fits) == 1]
+    remarks += ["ranked with the channels scaled alike"] if "scaled_risk" in table else []
     remarks += [f"the best {len(rows)} of {len(distinct)}"] if len(distinct) > len(rows) else []
     panel.notes += ["; ".join(remarks)] if remarks else []
     return panel.finish(is_full=True)

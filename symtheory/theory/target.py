@@ -54,7 +54,7 @@ class Target:
                 projected = projected + self.Q(theta - projected)
             kept, lost = self.size(projected), self.size(theta - projected)
         # An equivariant Θ leaves only the rounding of the means, which would pass for a tiny bias.
-        rounding = _ROUNDING_OF_A_MEAN if self.Q._permutes else ROUNDING
+        rounding = _ROUNDING_OF_A_MEAN if self.Q.permutes else ROUNDING
         if not self.model.is_exact and lost <= rounding**2 * kept:
             return kept, 0.0
         return kept, lost

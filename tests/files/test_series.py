@@ -409,3 +409,8 @@ def test_a_given_header_with_repeats_leaves_no_doubt_about_the_next_row():
 def test_a_total_that_seldom_grows_is_no_rounded_clock():
     series = DAILY.assign(total=np.repeat([0, 1, 4, 5], 15))
     assert_same(read(series), series)
+
+
+def test_an_empty_first_cell_stays_in_its_column_with_old_line_ends():
+    Path("s.csv").write_bytes(b"a,b,c\r,1.5,2.5\r1.1,2.2,3.3\r0.3,0.9,0.1\r")
+    np.testing.assert_array_equal(st.read_series("s.csv").iloc[0], [np.nan, 1.5, 2.5])

@@ -93,9 +93,13 @@ def test_the_unit_of_a_channel_does_not_choose_the_winner():
         selector.fit(X.reshape(300, 12), (Y * [unit, 1]).reshape(300, 12)).table_ for unit in (1, 100)
     )
     assert first.group.tolist() == second.group.tolist() == ["none", "S6"]
-    assert_allclose(first.scaled_risk, second.scaled_risk, rtol=0.01)
+    assert_allclose(*(table.scaled_risk / table.scaled_risk[0] for table in (first, second)), rtol=0.01)
     assert second.risk[0] == pytest.approx(100**2 / 2, rel=0.15)  # the risk keeps the data's units
-    assert "channel's variance" in st.load(selector.save("select.json")).latex()
+    assert "scaled alike" in st.load(selector.save("select.json")).latex()
+    tables = X.reshape(300, 12), (Y * [100, 1]).reshape(300, 12)
+    curves = st.learning_curves(*tables, selector.symmetries, [100, 600], in_channels=2, out_channels=2)
+    assert curves.best == {100: ("none",), 600: ("none",)}
+    assert "scaled" in repr(curves)
 
 
 def test_a_symmetry_that_helps_wins_however_loosely_it_holds():

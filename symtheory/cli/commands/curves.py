@@ -51,7 +51,7 @@ def curves(
     symmetries = with_kernel(domain, fitting, report).with_defaults(asked_for(domain, wanted, report))
     result = curves_of(data, symmetries, sizes, how.estimator, **fit_settings(fitting, data))
     folder.result(result)
-    report.say(result.data["rows"])
+    report.say(" ".join(result.notes))
     report.table(
         ["n", "group", "risk", "95% band", "floor", "variance", ""],
         map(_cells, sorted(result.rows, key=lambda row: row.n)),

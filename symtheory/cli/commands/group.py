@@ -74,13 +74,13 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
         counts = {
             name: st.polynomial_dimensions(Q.phi, psi, details.polynomials) for name, psi in outputs.items()
         }
-    if details.pattern and not Q._permutes:
+    if details.pattern and not Q.permutes:
         raise ValueError(
             "--pattern needs a finite group of permutations; --decompose shows the irreducibles."
         )
 
     found: dict[str, Any] = {} if graph is None else {"graph": _graph_facts(graph)}
-    if subject.symmetry is not None and Q._permutes:
+    if subject.symmetry is not None and Q.permutes:
         report.text(f"{st.describe(Q, nodes)}\n")
     found |= _show_sizes(Q, nodes, report)
     if characters:

@@ -75,5 +75,5 @@ def draw_tradeoff(result: st.Tradeoff, folder: Folder, stem: str, report: Report
     draw("samples", st.plots.plot_samples, result, ["projected", "tied"] if is_unpenalised else None)
     if isinstance(result.model, st.LinearModel):
         draw("map", st.plots.plot_best_groups, result)
-    if result.symmetries[best]._permutes:
+    if result.symmetries[best].permutes:
         draw("pattern", st.plots.plot_pattern, result.symmetries[best])

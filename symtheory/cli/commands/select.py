@@ -99,7 +99,7 @@ def select(
         report.say("model.npz holds the training inputs, since a kernel fit needs them to predict.")
     draw_selection(result, folder, "select")
     winner = as_projection(selector.named_symmetry(best))
-    if how.discover and winner._permutes and not fitting.kernel:  # rotations give no order to sort by
+    if how.discover and winner.permutes and not fitting.kernel:  # rotations give no order to sort by
         ax = blank_figure(7, 6).add_subplot()
         theta = selector.theta_in_order_of(best)
         folder.figure(

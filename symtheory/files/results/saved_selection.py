@@ -41,6 +41,7 @@ def rebuilt(saved: Document) -> Selection:
     require_types(
         saved, gap=int, baselines=dict[str, Real], unbeaten=list[str], notes=list[str], found=dict, data=dict
     )
+    require_types(saved, inputs=dict)
     require_types(saved["theory"], notes=list[str])
     return Selection(
         table=table,

@@ -50,7 +50,9 @@ class PenaltyPath:
             X, Y = rows.X[fold.held], rows.Y[fold.held]
             for estimator in path:
                 first, second = (trainer.fit(estimator) for trainer in trainers)
-                risk, variance = risk_and_variance(first.predict(X) - Y, second.predict(X) - Y)
+                risk, variance = risk_and_variance(
+                    *((fit.predict(X) - Y) / rows.scales for fit in (first, second))
+                )
                 found.append((risk, variance, first.degrees_of_freedom))
             by_fold.append(found)
         risk, variance, freedom = np.average(by_fold, axis=0, weights=sizes_of(folds)).T

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -81,8 +81,20 @@ class LearningCurves(Comparison):
     def _default_columns(self) -> list[str]:
         return ["group", "n", "risk", "low", "high"]
 
+    @property
+    def notes(self) -> list[str]:
+        """How the rows relate, and whether the errors are scaled."""
+        scaled = ["The output channels are scaled to their mean variance, so that they count alike."]
+        return [*filter(None, [self.data.get("rows")]), *scaled * bool(self.data.get("is_scaled"))]
+
+    def _legend(self, columns: Collection[str]) -> list[str]:
+        return self.notes
+
+    def __repr__(self) -> str:
+        return "\n".join([super().__repr__(), *self.notes])
+
     def crossovers(self) -> list[MeasuredCrossover]:
-        """Return where the best group changes: at how many samples to drop a symmetry."""
+        """Return where the best group clearly changes: at how many samples to drop a symmetry."""
         return list(self.changes)
 
     def plot(self, *, ax: Axes | None = None, legend: bool = True) -> Axes:

@@ -25,6 +25,7 @@ from symtheory.learning.dataset import Dataset
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.relation import decide
 from symtheory.learning.trainer import Candidate, Trainer, candidates_of, fits_at_once, require_fits
+from symtheory.learning.units import with_scales
 from symtheory.reps import Symmetry
 from symtheory.studies.arguments import Symmetries, named_symmetries
 
@@ -115,6 +116,7 @@ def curves_of(
     recipe = Recipe.of(estimator, ridge, rng, kernel)
     candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
     data = decide(data, candidates.values(), rows, gap, holdout)[0].distinct()
+    data = with_scales(data, next(iter(candidates.values())).binding)
     require_fits(candidates, [recipe], min(len(data.X), max(sample_sizes(len(data.X) if n is None else n))))
     trainers = {name: Trainer(data, candidate, recipe) for name, candidate in candidates.items()}
     predictors = {name: partial(_own_errors, trainer) for name, trainer in trainers.items()}
@@ -156,7 +158,7 @@ def _measure(
         label,
         len(data.X),
         data.gap,
-        data.account,
+        {**data.account, "is_scaled": data.channels[1] > 1},
     )
 
 
@@ -225,7 +227,8 @@ def _regressor(estimator: Any, symmetry: Symmetry | None) -> Any:
 
 
 def _own_errors(trainer: Trainer, kept: Ints, held: Ints) -> Floats:
-    return trainer.on(kept).fit().predict(trainer.data.X[held]) - trainer.data.judges(kept, held)
+    data = trainer.data
+    return (trainer.on(kept).fit().predict(data.X[held]) - data.judges(kept, held)) / data.scales
 
 
 def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, held: Ints) -> Floats:

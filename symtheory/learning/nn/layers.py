@@ -205,7 +205,7 @@ def _mixing(Q: Projection, channel_pairs: int) -> Mixing:
     is_large = Q._is_natural and Q.shape[0] >= _LARGE_GRID
     if is_large and isinstance(Q.group, Group) and (grid := grid_of(Q.group._action)):
         return ShiftMixing(Q, grid)
-    return OrbitalMixing(Q, channel_pairs) if Q._permutes else IsotypicMixing(Q)
+    return OrbitalMixing(Q, channel_pairs) if Q.permutes else IsotypicMixing(Q)
 
 
 def _clusters(phi: Representation) -> ClusterMixing | LoneMixing | None:

@@ -42,7 +42,7 @@ def polynomial_dimensions(
         return polynomial_maps(Q.phi._rule, Q.psi._rule, degree)
     except TooLargeError as refusal:
         with suppress(TooLargeError):  # the characters are out of reach, but small matrices will do
-            if largest.dimension <= (_MOST_PAIRS // Q.shape[1] if Q._permutes else MAX_BLOCK):
+            if largest.dimension <= (_MOST_PAIRS // Q.shape[1] if Q.permutes else MAX_BLOCK):
                 return [
                     Projection(Q.phi.symmetric_power(j), Q.psi).method.rank for j in range(degree, -1, -1)
                 ][::-1]

@@ -95,7 +95,7 @@ class Projection:
         array([[1, 0, 0]]...)
         """
         Q = cls(*map(Representation._of, generated(generators, algebra, tolerance)))
-        if not Q._permutes:
+        if not Q.permutes:
             Q.rank  # noqa: B018  (a doubtful rank is refused here, and not at some later use)
         return Q
 
@@ -138,7 +138,7 @@ class Projection:
         return self._phi._is_natural and self._psi._is_natural
 
     @property
-    def _permutes(self) -> bool:
+    def permutes(self) -> bool:
         """Whether both sides are signed permutations."""
         return self._phi._rule.permutes and self._psi._rule.permutes
 
@@ -263,7 +263,7 @@ class Projection:
             means = (maps.values * maps.entries_of(W)).sum(axis=(1, 2)) / maps.squares
             places = maps.rows[:, :, None], maps.columns[:, None, :]
             np.add.at(projected, places, maps.values * means[:, None, None])
-        return projected if self._permutes else np.frompyfunc(sympy.expand, 1, 1)(projected)
+        return projected if self.permutes else np.frompyfunc(sympy.expand, 1, 1)(projected)
 
     def complement(self, W: Any) -> Array:
         """W⊥ = W − Q(W), the part that the symmetry forbids."""
