@@ -36,7 +36,7 @@ CONTENTS = {
     "On your data": "docs/data docs/series docs/curves docs/search docs/kernels docs/networks",
     "In theory": "docs/tradeoff docs/simulation docs/groups docs/characters docs/theory",
     "Reference": "docs/api docs/cli docs/files docs/figures docs/results docs/limits",
-    "The project": "docs/experiments docs/benchmarks docs/development CHANGELOG",
+    "The project": "docs/experiments docs/calibration docs/benchmarks docs/development CHANGELOG",
 }
 
 

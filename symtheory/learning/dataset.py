@@ -17,6 +17,7 @@ from symtheory.columns.alignment import Layouts, align
 from symtheory.columns.frames import labels_of, row_labels_of, values_of
 from symtheory.columns.layout import Layout
 from symtheory.columns.names import Nodes, as_names
+from symtheory.learning.missing import mean_square
 from symtheory.learning.rows import dates_of, require_paired, time_order
 from symtheory.learning.series.window import Window
 from symtheory.least_squares.row_sums import RowSums
@@ -186,6 +187,11 @@ class Dataset:
         if self.is_complete:
             return self.Y[held]
         return np.where(self.is_missing[kept].all(axis=0), np.nan, self.Y[held])
+
+    def mean_squares(self, errors: Floats, weights: Floats | None = None) -> Floats:
+        """Return the mean square of some rows' errors twice: in the data's units, and over the `scales`."""
+        own = mean_square(errors, weights)
+        return np.array([own, own if self.channels[1] == 1 else mean_square(errors / self.scales, weights)])
 
     def with_weight(self) -> Dataset:
         """Return the rows that have weight."""

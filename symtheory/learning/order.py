@@ -89,6 +89,8 @@ def _keys(table: Floats) -> list[int]:
 
 def are_a_series(data: Dataset, rows: Ints) -> bool:
     """Test whether neighbours among these rows are alike, other than by belonging to one group."""
+    if len(rows) < 2:
+        return False
     count, tested = stacked_count(data, rows), _some_runs(rows)
     if count == data.stride == 1 and not any(
         is_dependent(standardised(side[tested])) for side in (data.X, data.Y)

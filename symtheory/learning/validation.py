@@ -9,7 +9,7 @@ from symtheory._core.caching import cached_property
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.missing import mean_square, measured_means
+from symtheory.learning.missing import measured_means
 from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.ridge import Split
@@ -54,17 +54,13 @@ class Validation:
                 is_long = len(X) > _WORTH_REDUCING * (X.shape[1] + 2)
                 if fit.is_linear and sums and is_long and trainer.problem.training.already_reduced:
                     few = few or sums[0].equivalent(sums[1][split.held])
-                    yield self._sizes(fit.predict(few[0]) - few[1])
+                    yield self.data.mean_squares(fit.predict(few[0]) - few[1])
                 else:
                     yield self._error(fold, fit.predict(X))
 
     def _error(self, fold: int, predictions: Floats) -> Floats:
-        return self._sizes(predictions - self._judges[fold], self.data.weights[self.splits[fold].held])
-
-    def _sizes(self, errors: Floats, weights: Floats | None = None) -> Floats:
-        own = mean_square(errors, weights)
-        return np.array(
-            [own, own if self.data.channels[1] == 1 else mean_square(errors / self.data.scales, weights)]
+        return self.data.mean_squares(
+            predictions - self._judges[fold], self.data.weights[self.splits[fold].held]
         )
 
     @cached_property

@@ -14,6 +14,8 @@ if TYPE_CHECKING:  # drawing a formula should not load scikit-learn
     from symtheory.learning.curves import LearningCurves
     from symtheory.learning.diagnosis import Diagnosis
 
+_RISK = ("mean squared error per output", "MSE per output")
+
 
 def plot_learning_curves(curves: LearningCurves, *, ax: Axes | None = None, legend: bool = True) -> Axes:
     """Plot each group's risk against n with its 95% band, and a cross where the best group clearly changes.
@@ -43,17 +45,12 @@ def plot_learning_curves(curves: LearningCurves, *, ax: Axes | None = None, lege
         ax.plot(change.n, change.risk, "x", color="black", markersize=8, zorder=5)
     if curves.crossovers():
         panel.entry("best group changes", "black", marker="x", linestyle="")
+        panel.notes += ["ranked with the channels scaled alike"] if curves.data.get("is_scaled") else []
     if table.low.min() > 0 and table.high.max() > 10 * table.low.min():
         ax.set_yscale("log")
     ax.set(xscale="log", xlabel="training samples n")
-    panel.label(ax.yaxis, *_label(curves))
+    panel.label(ax.yaxis, *_RISK)
     return panel.finish()
-
-
-def _label(curves: LearningCurves) -> tuple[str, str]:
-    if curves.data.get("is_scaled"):
-        return "mean squared error, channels scaled alike", "scaled MSE"
-    return "mean squared error per output", "MSE per output"
 
 
 def plot_floor_and_variance(
@@ -77,7 +74,7 @@ def plot_floor_and_variance(
     band = [rows.risk - rows.low, rows.high - rows.risk]
     panel.ax.errorbar(range(len(rows)), rows.risk, band, fmt="none", color="black", linewidth=1, capsize=3)
     panel.names(panel.ax.xaxis, list(rows.group))
-    panel.label(panel.ax.yaxis, *_label(curves))
+    panel.label(panel.ax.yaxis, *_RISK)
     remark = ", forecast" if is_forecast else ", split approximate" if rows.note.any() else ""
     return panel.finish(f"n = {n:,}{remark}", "center")
 

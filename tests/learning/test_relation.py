@@ -271,11 +271,11 @@ def test_a_heavy_tail_is_seldom_taken_for_far_rows(law, n, d):
 @pytest.mark.parametrize(
     ("rows", "symmetry", "values"),
     [
-        (rows, list(calibration.BREAKING)[place % 3], calibration.VALUES[place // 3])
+        (rows, list(calibration.BREAKING)[(2 - place) % 3], calibration.VALUES[place // 3])
         for place, rows in enumerate(calibration.ROWS)
     ],
 )
 def test_a_slice_of_the_calibration_meets_its_targets(rows, symmetry, values):
     cell = calibration.Cell(rows, "linear", symmetry, values, nodes=4, n=150)
-    found = calibration.measured(cell, runs=7, curve_runs=1, seed=0)
+    found = calibration.measured(cell, runs=9, curve_runs=1, seed=0)
     assert not calibration.misses(pd.DataFrame([found]))[0], found

@@ -36,7 +36,8 @@ class PenaltyPath:
     is_tuned: bool
 
     @staticmethod
-    def of(whole: Trainer, folds: list[Fold]) -> PenaltyPath:
+    def of(whole: Trainer, folds: list[Fold]) -> list[PenaltyPath]:
+        """Return the path in the data's units, and with the channels scaled alike."""
         m, rows, recipe = min(fold.half for fold in folds), whole.data, whole.recipe
         # The fits get complete targets, and are judged by the measured ones.
         whole = Trainer(whole.completed, whole.candidate, recipe)
@@ -50,17 +51,16 @@ class PenaltyPath:
             X, Y = rows.X[fold.held], rows.Y[fold.held]
             for estimator in path:
                 first, second = (trainer.fit(estimator) for trainer in trainers)
-                risk, variance = risk_and_variance(
-                    *((fit.predict(X) - Y) / rows.scales for fit in (first, second))
-                )
-                found.append((risk, variance, first.degrees_of_freedom))
+                risk, variance = risk_and_variance(first.predict(X) - Y, second.predict(X) - Y, rows)
+                found.append((risk, variance, np.full(2, first.degrees_of_freedom)))
             by_fold.append(found)
-        risk, variance, freedom = np.average(by_fold, axis=0, weights=sizes_of(folds)).T
+        risk, variance, freedom = np.average(by_fold, axis=0, weights=sizes_of(folds)).transpose(1, 2, 0)
         # In theory variance / risk is freedom / m, and near saturation the sample's own count is too high.
         implied = m * np.divide(variance, risk, out=np.zeros_like(risk), where=risk > 0)
         is_telling = np.maximum(freedom, implied) < _SATURATED * m
         freedom = np.where(is_telling, np.minimum(freedom, implied), np.nan)
-        return PenaltyPath(m, risk - variance, variance, freedom, recipe.is_automatic)
+        parts = zip(risk - variance, variance, freedom, strict=True)
+        return [PenaltyPath(m, *each, recipe.is_automatic) for each in parts]
 
     def at(self, n: int) -> tuple[float, float]:
         """Return the floor and the variance with n rows, or NaN if the path does not extend that far."""

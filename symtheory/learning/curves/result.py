@@ -83,8 +83,8 @@ class LearningCurves(Comparison):
 
     @property
     def notes(self) -> list[str]:
-        """How the rows relate, and whether the errors are scaled."""
-        scaled = ["The output channels are scaled to their mean variance, so that they count alike."]
+        """How the rows relate, and whether the ranking is scaled."""
+        scaled = ["The ranking goes by scaled risks, in which the output channels count alike."]
         return [*filter(None, [self.data.get("rows")]), *scaled * bool(self.data.get("is_scaled"))]
 
     def _legend(self, columns: Collection[str]) -> list[str]:

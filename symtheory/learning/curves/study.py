@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -136,25 +136,27 @@ def _measure(
     """Measure a curve for each predictor. Those that have a linear trainer are forecast past the data too."""
     groups = None if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
     folds = pairs.folds((~data.is_missing).mean(axis=1), groups, np.random.default_rng(rng), data.gap)
-    is_dependent, largest = data.is_series or groups is not None, pairs.largest_measurable(folds)
+    largest = pairs.largest_measurable(folds)
     linear = {name: each for name, each in trainers.items() if not each.recipe.any_kernel}
     reason = _against_a_forecast(data) if linear else " for this regressor"
     farthest = largest if reason else forecast.FARTHEST * len(data.X)
     sizes = _default_sizes(largest, farthest) if n is None else sorted(sample_sizes(n))
-    estimates: dict[int, dict[str, FoldRisks]] = {size: {} for size in sizes}
+    own, scaled = ({size: dict[str, FoldRisks]() for size in sizes} for _ in range(2))
     with progress_line("points", progress) as report:
         for name, predictor in predictors.items():
-            curve = _Curve(predictor, linear.get(name), folds, is_dependent, reason, largest, farthest)
+            curve = _Curve(predictor, linear.get(name), folds, data, reason, largest, farthest)
             for size in sizes:
-                estimates[size][name] = curve.at(size)
-                report(sum(map(len, estimates.values())), len(sizes) * len(predictors))
+                own[size][name], scaled[size][name] = curve.at(size)
+                report(sum(map(len, own.values())), len(sizes) * len(predictors))
     leaning = (name for name, each in trainers.items() if not each.recipe.is_equivariant)
     free = next((name for name in leaning if trainers[name].candidate.constraint.is_unconstrained), None)
-    compared = CurveSummary(estimates, sizes_of(folds), data.is_series and groups is None, free)
+    shown, ranked = (
+        CurveSummary(each, sizes_of(folds), data.is_series and groups is None, free) for each in (own, scaled)
+    )
     return LearningCurves(
-        tuple(compared.points()),
-        compared.best(),
-        tuple(compared.changes()),
+        tuple(shown.points()),
+        ranked.best(),
+        tuple(replace(each, risk=shown.risk(each.after, each.n)) for each in ranked.changes()),
         label,
         len(data.X),
         data.gap,
@@ -176,36 +178,35 @@ class _Curve:
     errors: Predictor
     trainer: Trainer | None
     folds: list[pairs.Fold]
-    is_dependent: bool
+    data: Dataset
     reason: str
     largest: int
     farthest: int
 
     @cached_property
-    def _anchor(self) -> FoldRisks:
+    def _anchor(self) -> list[FoldRisks]:
         return self._measured(self.largest)
 
-    def _measured(self, n: int) -> FoldRisks:
-        workers = fits_at_once(n, self.trainer.data, [self.trainer.recipe]) if self.trainer else 1
-        return measured(self.errors, self.folds, n, workers, is_dependent=self.is_dependent)
+    def _measured(self, n: int) -> list[FoldRisks]:
+        workers = fits_at_once(n, self.data, [self.trainer.recipe]) if self.trainer else 1
+        return measured(self.errors, self.folds, n, workers, self.data)
 
     @cached_property
-    def _path(self) -> forecast.PenaltyPath:
+    def _paths(self) -> list[forecast.PenaltyPath]:
         assert self.trainer is not None
         return forecast.PenaltyPath.of(self.trainer, self.folds)
 
-    def at(self, n: int) -> FoldRisks:
+    def at(self, n: int) -> list[FoldRisks]:
         if n <= self.largest:
             return self._anchor if n == self.largest else self._measured(n)
         if self.reason:
-            return FoldRisks.missing(
-                f"no forecast{self.reason}; these rows measure up to n = {self.largest:,}"
-            )
-        if n > self.farthest:
-            return FoldRisks.missing(
-                f"no forecast: from these rows one can be trusted up to n = {self.farthest:,}"
-            )
-        return self._path.forecast(n, self._anchor, self.largest)
+            note = f"no forecast{self.reason}; these rows measure up to n = {self.largest:,}"
+        elif n > self.farthest:
+            note = f"no forecast: from these rows one can be trusted up to n = {self.farthest:,}"
+        else:
+            starts = zip(self._paths, self._anchor, strict=True)
+            return [path.forecast(n, anchor, self.largest) for path, anchor in starts]
+        return [FoldRisks.missing(note)] * 2
 
 
 def _default_sizes(largest: int, farthest: int) -> list[int]:
@@ -227,8 +228,7 @@ def _regressor(estimator: Any, symmetry: Symmetry | None) -> Any:
 
 
 def _own_errors(trainer: Trainer, kept: Ints, held: Ints) -> Floats:
-    data = trainer.data
-    return (trainer.on(kept).fit().predict(data.X[held]) - data.judges(kept, held)) / data.scales
+    return trainer.on(kept).fit().predict(trainer.data.X[held]) - trainer.data.judges(kept, held)
 
 
 def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, held: Ints) -> Floats:
