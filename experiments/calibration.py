@@ -149,9 +149,19 @@ def _series(
 
 
 def selected(cell: Cell, rng: np.random.Generator) -> tuple[float, float]:
-    """Return the reported risk over the true one, and the winner's true risk over the best candidate's."""
+    """Return the reported risk over the true one, and the winner's true risk over the best candidate's.
+
+    Both are NaN if the selector refuses a far cell by name.
+    """
     sample = cell.as_given(rng)
-    selector = st.SymmetrySelector(cell.candidates, **cell.options).fit(*sample.tables, groups=sample.groups)
+    try:
+        selector = st.SymmetrySelector(cell.candidates, **cell.options).fit(
+            *sample.tables, groups=sample.groups
+        )
+    except ValueError as refusal:
+        if cell.values != "one far cell" or "Far beyond" not in str(refusal):
+            raise
+        return math.nan, math.nan
     risks, best = sample.risks(selector), min(map(cell.in_own_units, cell.true_risks(sample).values()))
     return selector.table_.risk[0] / risks.mean(), cell.in_own_units(risks) / best
 
@@ -166,7 +176,7 @@ def curves_against_truth(cell: Cell, runs: int, rng: np.random.Generator) -> dic
     found = []
     for sample in (cell.as_given(rng) for _ in range(runs)):
         options = {"groups": sample.groups, "progress": False, **cell.options}
-        with suppress(ValueError):  # a short series may be refused, since its gap leaves too few rows
+        with suppress(ValueError):  # a far target, or a gap that leaves too few rows
             found.append(st.learning_curves(*sample.tables, cell.candidates, sizes, **options))
 
     @cache
@@ -191,8 +201,9 @@ def curves_against_truth(cell: Cell, runs: int, rng: np.random.Generator) -> dic
 def measured(cell: Cell, runs: int, curve_runs: int, seed: int) -> dict[str, object]:
     rng = np.random.default_rng([seed, *f"{cell}".encode()])
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        risk, winner = np.median([selected(cell, rng) for _ in range(runs)], axis=0)
-        return vars(cell) | {"risk": risk, "winner": winner} | curves_against_truth(cell, curve_runs, rng)
+        ratios = pd.DataFrame([selected(cell, rng) for _ in range(runs)], columns=["risk", "winner"])
+        found = {**ratios.median(), "refused": ratios.risk.isna().mean()}
+        return vars(cell) | found | curves_against_truth(cell, curve_runs, rng)
 
 
 def misses(table: pd.DataFrame) -> pd.Series:
@@ -222,7 +233,7 @@ def main() -> None:
     parser.add_argument("--fits", nargs="+", choices=FITS, default=list(FITS))
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument(
-        "--runs", type=int, help="of the selector, in a cell [default: 20, and 7 for a kernel]"
+        "--runs", type=int, help="of the selector, in a cell [default: 20, and 9 for a kernel]"
     )
     parser.add_argument("--curves", type=int, help="runs of the curves [default: 20, and 2 for a kernel]")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -230,7 +241,7 @@ def main() -> None:
     given = parser.parse_args()
 
     def job(cell: Cell) -> object:
-        runs, curve_runs = (20, 20) if cell.fit == "linear" else (7, 2)
+        runs, curve_runs = (20, 20) if cell.fit == "linear" else (9, 2)
         curve_runs = curve_runs if given.curves is None else given.curves
         return delayed(measured)(cell, given.runs or runs, curve_runs, given.seed)
 

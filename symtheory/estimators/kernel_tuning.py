@@ -18,7 +18,7 @@ from symtheory.least_squares.problem import Problem
 
 # A length is the usual one times 2^(a/2), and a ridge is the Gram matrix's trace times 10^(b/2).
 _LENGTHS = range(-20, 17)
-_PRODUCT_LENGTHS = range(-12, 17)  # at a shorter one, rounding would drown a cubic's lowest degree
+_SHORTEST_PRODUCT = -12  # at a shorter length, rounding would drown a cubic's lowest degree
 _RIDGES = range(round(2 * math.log10(WEAKEST)) + 1, 3)
 _FIRST_RIDGE = 1e-2  # times one row's part of the trace
 # The error has plateaus and several valleys, so the descent starts from the best point of a coarse grid.
@@ -41,9 +41,13 @@ def tuned_with_kernel(
     weights = without_outliers(X, data.weights)
     typical, margin = np.flatnonzero(weights), min(_NEGLIGIBLE / n, 0.01)
     usual: Any = usual_kernel(kernel, X[typical]) if isinstance(kernel, str) else kernel
-    lengths = (
-        (_LENGTHS if usual._is_stationary else _PRODUCT_LENGTHS) if isinstance(kernel, str) else range(1)
-    )
+    lengths = _LENGTHS if isinstance(kernel, str) else range(1)
+    if isinstance(kernel, str) and not usual._is_stationary:
+        size = (
+            usual_kernel(kernel, X[data.weights > 0]).length / usual.length
+        )  # rounding goes by the outliers too
+        shortest = _SHORTEST_PRODUCT + round(2 * math.log2(size))
+        lengths = range(shortest, max(shortest + 1, _LENGTHS.stop))
     ridges = _RIDGES if ridge is None else range(1)
 
     def estimator(a: int, b: int, share: float) -> Estimator:
@@ -77,7 +81,9 @@ def tuned_with_kernel(
     first = round(2 * math.log10(_FIRST_RIDGE / n))
     if not data.splits or (len(lengths) == len(ridges) == 1 and cls.is_equivariant):
         return estimator(0, _nearest(first, ridges), 0)
-    grid = [(a, _nearest(first + b, ridges)) for a in _COARSE_LENGTHS if a in lengths for b in _COARSE_RIDGES]
+    grid = [
+        (_nearest(a, lengths), _nearest(first + b, ridges)) for a in _COARSE_LENGTHS for b in _COARSE_RIDGES
+    ]
     every = 3 if n < _MANY_ROWS else 5
     finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, 0, every))[:_FINALISTS]
     (a, b), share = best_length(*min(finalists, key=lambda point: error(*point, 0)), 0, step=2), 0.0

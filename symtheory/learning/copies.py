@@ -13,18 +13,20 @@ from symtheory._core.types import Floats, Ints
 from symtheory.groups.permutations.action import components, numbered
 from symtheory.learning.dataset import Dataset
 from symtheory.least_squares.constraint import invariant_part
+from symtheory.least_squares.outliers import distances_from_middle
 from symtheory.reps import Projection
 from symtheory.reps.binding import Binding
 
 Invariants = Callable[[Floats, int], Floats]
-"""A function from the inputs (side 0) or the outputs (side 1) to two numbers for each row, of the cells' size."""
+"""A function from the inputs (side 0) or the outputs (side 1) to a few numbers for each row, of the cells' size."""
 
-_EXACT = 1e-12  # times the cells' size: a sum of equal terms may still round differently
-_ROUNDED = 3e-4  # times the cells' spread: an image under a rotation may have been saved with four decimals
+# Rows agree if their numbers do to within so many times the cells' spread. A copy may have been saved in single
+# precision, and an image under a rotation with four decimals.
+_SINGLE, _ROUNDED = 1e-5, 3e-4
+_NUMBERS = 3  # for each row and side
+_SOME_ROWS = 25
 _RECOMBINED = 500  # rows that are made up, to see how often rows agree by chance
-_BY_CHANCE = (
-    1 / 4
-)  # if those agree this often, beside the real rows, the values are too coarse to show copies
+_BY_CHANCE = 1 / 4  # times the share of copies: if made-up rows agree more often, the values are too coarse
 _FEWEST_ORBITS = 5
 _MOST_COORDINATES = 2048  # of a representation whose own invariants are formed
 
@@ -32,42 +34,43 @@ _MOST_COORDINATES = 2048  # of a representation whose own invariants are formed
 def originals(data: Dataset, bindings: Collection[Binding]) -> Ints:
     """Return for each row the first row of which it is a copy, or else its own number."""
     rows, sides = np.arange(len(data.X)), (data.X, np.nan_to_num(data.Y) if data.is_missing.any() else data.Y)
-    permuting, found = list[Invariants]([_projections]), []
-    for binding in bindings:
-        if binding.Q._acts_trivially or max(binding.Q.shape) > _MOST_COORDINATES:
-            continue
-        if binding.Q.permutes:
-            permuting.append(partial(_norms, binding))
-        elif _lengths_nearly_repeat(sides):
-            found.append(_matches(data, sides, partial(_norms, binding), is_exact=False))
-    if _lengths_repeat(sides) and (shuffles := _matches(data, sides, _magnitudes)) is not None:
-        # Rows of few values are shuffles of each other by chance, and only finer invariants can tell more.
-        is_chance = (shuffles == rows).all()
-        found += [_matches(data, sides, each) for each in permuting] if is_chance else [shuffles]
+    spreads = np.array([_spread(values) for values in sides])
+    lengths = np.sqrt([np.einsum("ij,ij->i", values, values) for values in sides]) / spreads[:, None]
+    steps = np.abs(np.diff(lengths[:, np.argsort(lengths[0] + np.pi * lengths[1])])).max(axis=0, initial=0)
+
+    def matches(invariants: Invariants, tolerance: float = _SINGLE) -> Ints | None:
+        # Copies are equally long on both sides. Most data have no more such neighbours than chance gives.
+        is_suspect = np.count_nonzero(steps <= tolerance) > 3 * tolerance * len(rows)
+        return _matches(data, sides, invariants, tolerance * spreads) if is_suspect else None
+
+    acting = [
+        each for each in bindings if max(each.Q.shape) <= _MOST_COORDINATES and not each.Q._acts_trivially
+    ]
+    found = [matches(partial(_norms, each), _ROUNDED) for each in acting if not each.Q.permutes]
+    found.append(shuffles := matches(_magnitudes))
+    # Rows of few values are shuffles of each other by chance, and only finer invariants can tell more.
+    if shuffles is not None and (shuffles == rows).all():
+        found += [
+            matches(_projections),
+            *(matches(partial(_norms, each)) for each in acting if each.Q.permutes),
+        ]
     if not (links := [each for each in found if each is not None]):
         return rows
     return _firsts(components(len(rows), np.tile(rows, len(links)), np.concatenate(links)))
 
 
-def _lengths_repeat(sides: tuple[Floats, Floats]) -> bool:
-    """Test whether two rows are equally long on both sides, as copies are. This clears most data at a glance."""
-    squares = [np.einsum("ij,ij->i", values, values) for values in sides]
-    keys = np.sort(sum(np.pi**side * each / (each.mean() or 1) for side, each in enumerate(squares)))
-    return bool((np.diff(keys) <= _EXACT / 100 * keys[1:]).any())
-
-
-def _lengths_nearly_repeat(sides: tuple[Floats, Floats]) -> bool:
-    """Test the same up to rounding. By chance it holds for about one row in 5,000, so it must for one in 1,000."""
-    lengths = np.array([np.linalg.norm(values, axis=1) / (values.std() or 1) for values in sides])
-    return bool(
-        (np.abs(np.diff(lengths[:, lengths[0].argsort()])) <= _ROUNDED).all(axis=0).sum()
-        > len(sides[0]) / 1000
-    )
+def _spread(values: Floats) -> float:
+    """Return how far a cell typically is from its column's middle, on some of the rows."""
+    distances = distances_from_middle(values[:: len(values) // _SOME_ROWS + 1])
+    return float(np.median(distances[distances > 0]) / values.shape[1] ** 0.5) if distances.any() else 1.0
 
 
 def _projections(values: Floats, side: int) -> Floats:
     """Invariants of the trivial group."""
-    return values @ np.random.default_rng(0).normal(size=(values.shape[1], 2))
+    directions = np.random.default_rng(0).normal(
+        scale=values.shape[1] ** -0.5, size=(values.shape[1], _NUMBERS)
+    )
+    return values @ directions
 
 
 def _magnitudes(values: Floats, side: int) -> Floats:
@@ -82,7 +85,7 @@ def _norms(binding: Binding, values: Floats, side: int) -> Floats:
     constant = invariant_part(phi, rng.normal(scale=np.abs(values[0]).max(), size=values.shape[1]))
     by_node = (values[:, binding.columns[side]] + constant).reshape(len(values), -1, channels)
     own, lengths = Q if Q.phi == Q.psi else Projection(phi), []
-    for M in own(rng.normal(size=(2, *own.shape))):
+    for M in own(rng.normal(size=(_NUMBERS, *own.shape))):
         images = by_node @ rng.normal(size=channels) @ M * (len(M) ** 0.5 / np.linalg.norm(M))
         # Permutations keep the 4-norm too, and it tells more orbits apart.
         lengths.append(np.linalg.norm(images, 4 if Q.permutes else 2, axis=1))
@@ -90,15 +93,14 @@ def _norms(binding: Binding, values: Floats, side: int) -> Floats:
 
 
 def _matches(
-    data: Dataset, sides: tuple[Floats, Floats], invariants: Invariants, *, is_exact: bool = True
+    data: Dataset, sides: tuple[Floats, Floats], invariants: Invariants, tolerances: Floats
 ) -> Ints | None:
     """Return the first row that each agrees with; its own number if chance explains that, and None if no two agree."""
     rng, count, columns = np.random.default_rng(0), len(data.X), []
     for side, values in enumerate(sides):
         # Each cell of a recombined row comes from a row of its own.
         recombined = np.take_along_axis(values, rng.integers(count, size=(_RECOMBINED, values.shape[1])), 0)
-        tolerance = _EXACT * np.abs(values).max() * values.shape[1] if is_exact else _ROUNDED * values.std()
-        columns += list(invariants(np.vstack([values, recombined]), side).T / (tolerance or 1))
+        columns += list(invariants(np.vstack([values, recombined]), side).T / tolerances[side])
     if data.dates is not None:  # what was measured on another date is no copy
         columns.append(2 * np.append(data.dates, rng.choice(data.dates, _RECOMBINED)))
     rows, first = np.arange(count), _neighbours(np.column_stack(columns))
@@ -107,7 +109,7 @@ def _matches(
     found = _firsts(np.where(is_used, first[:count], count + rows))
     if (found == rows).all():
         return None
-    often, inputs = _BY_CHANCE * np.mean(found != rows), _neighbours(np.column_stack(columns[:2]))
+    often, inputs = _BY_CHANCE * np.mean(found != rows), _neighbours(np.column_stack(columns[:_NUMBERS]))
     # Inputs such as bits fall into a few orbits by chance, and a target without noise then repeats with them.
     has_few_values = np.mean(inputs[count:] < count) > often and np.sum(found == rows) ** 2 < data.X.size
     # Ranks or one-hot codes are all shuffles of one row, whatever the samples are.

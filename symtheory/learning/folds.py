@@ -29,7 +29,8 @@ def splits(data: Dataset, cv: Any, *, may_narrow: bool = False) -> list[Split]:
     usable = [split for split in weighted if len(split.kept) and len(split.held)]
     if not usable and is_given:
         raise ValueError(
-            "cv gives no split with rows on both sides; a generator is used up after one fit, so pass a list."
+            "cv gives no split with distinct rows on both sides. Copies go to the side of their first row; "
+            "and a generator is used up after one fit, so pass a list."
         )
     if not data.gap or (is_given and data.is_gap_measured and _take_no_gap(data, usable)):
         return usable

@@ -9,8 +9,10 @@ from symtheory._core.types import Floats, Ints
 from symtheory.groups.permutations.action import numbered, runs
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import measured_means
+from symtheory.learning.series.suspects import is_counter
 
 WEAK = 0.1  # a correlation that leaks too little to matter
+_STRONG = 0.5
 WIDEST = (
     1 / 5
 )  # the longest gap: a larger share of the rows would leave the folds far fewer than the final fit has
@@ -45,12 +47,15 @@ def are_sorted(data: Dataset, rows: Ints) -> bool:
     if not (keys := _keys(table)):
         return False
     others = np.delete(X, [key for key in keys if key < X.shape[1]], axis=1)
+    if others.size and is_counter(table[:, keys[0]]):  # beside other inputs that is a clock, and no scan
+        return False
     # Within the classes of a target, inputs that are categories are often listed in some order too.
     if 0 <= keys[0] - X.shape[1] < Y.shape[1]:
         others = others[:, np.count_nonzero(np.diff(np.sort(others, axis=0), axis=0), axis=0) >= _CATEGORIES]
     # Over a short stretch of rows within one class, sorting leaves only a slight trend along the key.
-    classes = np.append(0, np.diff(table[:, keys[0]]) != 0).cumsum()
-    stretches = numbered(classes * (classes[-1] ** 2 < len(X)), np.arange(len(X)) // math.isqrt(2 * len(X)))
+    changes = np.diff(table[:, keys], axis=0) != 0
+    classes = np.append(0, changes[:, changes.sum(axis=0) ** 2 < len(X)].any(axis=1)).cumsum()
+    stretches = numbered(classes, np.arange(len(X)) // math.isqrt(2 * len(X)))
     starts, sizes = np.unique(stretches, return_index=True, return_counts=True)[1:]
     values = np.column_stack([others, table[:, keys[-1]]])
     values -= values[starts][stretches]  # so that what is constant in a stretch leaves no rounding
@@ -155,7 +160,7 @@ def standardised(values: Floats) -> Floats:
 
 
 def is_dependent(columns: Floats, count: int = 1, means: int = 1) -> bool:
-    """Test whether rows that are one or two dates apart are correlated, with no assumption on their tails.
+    """Test whether rows that are one or two dates apart are correlated.
 
     Each date has `count` rows, and each of those series has lost so many `means`.
     """
@@ -163,7 +168,11 @@ def is_dependent(columns: Floats, count: int = 1, means: int = 1) -> bool:
     for lag in (count, 2 * count):
         # Centring alone makes the rows a little unlike each other.
         products = _products(columns, lag) + k * count * means / max(1, n * (n - count))
-        if abs(products.sum()) > max(WEAK * k, _DEVIATIONS * float(np.linalg.norm(products))):
+        # In a spiky series a few products are most of the sum, and yet chance hardly gives so strong a correlation.
+        by_chance = min(
+            _DEVIATIONS * float(np.linalg.norm(products)), k * max(_STRONG, _DEVIATIONS / math.sqrt(n))
+        )
+        if abs(products.sum()) > max(WEAK * k, by_chance):
             return True
     return False
 

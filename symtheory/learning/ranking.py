@@ -21,6 +21,7 @@ from symtheory.studies.comparison import beats, mean_and_stderr
 
 _FAR_NEARER = 1 / 9  # a ratio of mean squares, so three times as near
 _NEAR_THE_MEAN = 0.9  # a larger share of the mean's risk is hardly better than the mean
+_EXACT = 1e-12  # times the mean's risk
 _SAME_RISK = (
     1.02  # a fit that has let go of its symmetry is the free one, if that has at most so many times its risk
 )
@@ -106,7 +107,7 @@ class Ranking:
         ]
         data = self.validation.data
         if data.channels[1] > 1:
-            notes.append("the ranking goes by the scaled risk, in which the output channels count alike")
+            notes.append("only the scaled risk counts the output channels alike, and it decides the ranking")
         if data.gap and touch(data, self.validation.splits):
             notes.append(
                 f"the risks are too low: rows are alike over {data.gap} steps, and these splits leave no gap"
@@ -116,9 +117,14 @@ class Ranking:
             notes.append(f"{reason}: " + ", ".join(f"{name} ({recipe})" for name, recipe in entries))
         return notes
 
+    @cached_property
+    def _negligible(self) -> float:
+        """The error that the weakest penalty leaves of an exact fit."""
+        return _EXACT * float(self.validation.of_the_mean[1].mean())
+
     def _beats(self, row: int, others: Floats) -> bool:
         """Whether a row's errors are below the `others` by more than a tie."""
-        return bool(beats(self.errors[row], others, self.validation.weights))
+        return bool(beats(self.errors[row], others, self.validation.weights, margin=self._negligible))
 
     def _beats_the_mean(self, row: int) -> bool:
         """Test a row against the mean and against its own intercept, which if invariant is a less noisy mean."""
@@ -152,8 +158,9 @@ class Ranking:
         free = next(
             other for other, candidate in self.candidates.items() if candidate.constraint.is_unconstrained
         )
-        risk, free_risk = self.errors[[row, self.entries.index((free, recipe))]] @ self.validation.weights
-        if free_risk > _SAME_RISK * risk:
+        both = self.errors[[row, self.entries.index((free, recipe))]]
+        risk, free_risk = np.average(both, axis=1, weights=self.validation.weights)
+        if free_risk > _SAME_RISK * risk + self._negligible:
             return False
         rows = self.validation.data
         trainer = Trainer(rows, self.candidates[name], recipe)

@@ -56,9 +56,9 @@ class EquivariantRegressor(TableRegressor):
         The folds that choose the penalties: their number, a scikit-learn splitter or a list of splits.
         By default five, which divide none of the `groups` that `fit` is given.
     rows
-        How the rows relate, for those folds. "auto" finds out, and leaves out any row that lies far beyond all the
-        others. "series" keeps their order, and "unordered" shuffles them. In these three, copies of a row and its
-        images under the symmetry stay in one fold; "independent" shuffles them apart too.
+        How the rows relate, for those folds. "auto" finds out, and leaves out a lone row whose inputs lie far
+        beyond all the others. "series" keeps their order, and "unordered" shuffles them. In these three, copies of
+        a row and its images under the symmetry stay in one fold; "independent" shuffles them apart too.
     gap
         The rows of a series that are left out on each side of a fold, since neighbouring windows share their
         future. "auto" takes the distance over which the residuals stay correlated. It is not added to splits of

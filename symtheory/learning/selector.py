@@ -176,7 +176,7 @@ class SymmetrySelector(TableRegressor):
         self._remember_columns(data)
         recipes = self._recipes()
         given = self._given(data, recipes)
-        data, held = decide(data, given.values(), self.rows, self.gap, self.holdout)
+        data, held = decide(data, given.values(), self.rows, self.gap, self.holdout, reports_risk=True)
         self.rows_, self.gap_ = data.account["rows"], data.gap
         data = with_scales(data, next(iter(given.values())).binding)
         validation = Validation(data, self._splits(data))
@@ -214,6 +214,10 @@ class SymmetrySelector(TableRegressor):
                 f"outputs with far smaller errors than the rest have penalties of their own: {count:,}"
             )
         self.holdout_ = held_out_errors(fit._predict, held, self.gap_) if self.holdout else None
+        if self.holdout and self.holdout_ is None:
+            self.notes_.append(
+                "the held-out rows have no target beyond the gap, so they give no error; hold out more"
+            )
         self._account = data.account
         self._source = {**data.source, "nodes": list(fit._layouts[0].nodes)}
         self._layouts_by_name = {

@@ -235,9 +235,9 @@ def test_a_far_row_counts_in_the_risk_only_if_it_is_kept():
     X, Y = ring(60)
     X[0] *= 30
     selector = st.SymmetrySelector({"turns": C5}, kernel="polynomial", cv=3)
-    with pytest.warns(UserWarning, match="left out.*sample 0"):
+    with pytest.warns(UserWarning, match="sample 0.*left out"):
         assert selector.fit(X, Y).table_.risk[0] < 0.1
-    with pytest.warns(UserWarning, match="kept: sample 0"):
+    with pytest.warns(UserWarning, match="sample 0.*kept"):
         assert selector.set_params(rows="unordered").fit(X, Y).table_.risk[0] > 10
 
 

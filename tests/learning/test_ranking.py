@@ -77,6 +77,12 @@ def test_no_symmetry_wins_for_a_fit_that_has_let_go_even_if_it_was_no_candidate(
     assert winners == {"trivial"}
 
 
+def test_no_symmetry_wins_by_rounding_on_data_without_noise():
+    selector = st.SymmetrySelector({"all": CHAIN["all"]}, estimator="relaxed", cv=4)
+    tables = (sample(brute.random_matrix((8, 8), seed), 100, seed, sigma=0) for seed in range(5))
+    assert {selector.fit(*each).best_ for each in tables} == {"trivial"}
+
+
 def test_the_least_risk_wins_although_its_fit_is_near_the_free_one():
     found = run("select", CASES / "markers.csv", "--horizon", 1, "--holdout", 0.25, "--json")
     assert found["rows"][0]["risk"] == min(each["risk"] for each in found["rows"])

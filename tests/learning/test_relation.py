@@ -46,6 +46,10 @@ def with_copies(kind):
     if kind == "rotated":
         turns = Rotation.random(240, rng).as_matrix()
         X, Y = ((table.reshape(-1, 3, 3) @ turns).reshape(-1, 9).round(4) for table in (X, Y))
+    if kind == "in single precision":
+        X[60:], Y[60:] = X[60:].astype(np.float32), Y[60:].round(6)
+    if kind == "with a large offset and a far cell":
+        X, Y[source == 7, 0] = X + 1e8, 1e6
     if kind == "of one input":
         X, Y = X[:, :1], Y[:, :1]
     if kind == "categories":
@@ -58,12 +62,23 @@ def with_copies(kind):
 
 @pytest.mark.parametrize(
     "kind",
-    ["repeated", "resampled", "of one input", "turned", "turned, with no candidate", "rotated", "categories"],
+    [
+        "repeated",
+        "resampled",
+        "of one input",
+        "in single precision",
+        "with a large offset and a far cell",
+        "turned",
+        "turned, with no candidate",
+        "rotated",
+        "categories",
+    ],
 )
+@pytest.mark.filterwarnings("ignore:Far beyond")
 def test_copies_and_images_stay_on_one_side_of_every_split(kind):
     X, Y, symmetry, source = with_copies(kind)
     kept, held = decided(X, Y, symmetry, holdout=0.25)
-    assert f"parts from it: {len(source) - len(set(source))}." in kept.account["rows"]
+    assert f" {len(source) - len(set(source))} of them repeat" in kept.account["rows"]
     assert not set(source[kept.places]) & set(source[held.places])
     assert len(kept.X) + len(held.X) == 240
     assert 60 <= len(held.X) < 72
@@ -103,7 +118,7 @@ def test_the_command_holds_out_no_image_of_a_training_row():
     )
     assert found["holdout"]["rows"] == 90
     assert 0.1 < found["holdout"]["risk"] < 0.5  # the noise is 0.25, and 15 distinct rows measure it
-    assert "another row, which no split parts from it: 300" in found["data"]["rows"]
+    assert "300 of them repeat" in found["data"]["rows"]
 
 
 def test_the_mirror_image_of_a_series_keeps_its_gap_from_the_held_out_rows():
@@ -132,10 +147,10 @@ def test_rows_of_bits_that_agree_by_chance_are_no_copies(d, target):
 def test_ranks_and_empty_rows_and_other_dates_are_no_copies():
     rng = np.random.default_rng(0)
     ranks = rng.permuted(np.tile(np.arange(12), (300, 1)), axis=1)
-    assert "Copies" not in line(ranks, ranks[:, 0] > 5, st.symmetric(12))
+    assert "repeat" not in line(ranks, ranks[:, 0] > 5, st.symmetric(12))
     X, Y = sample(100)
-    assert "Copies" not in line(*(table * (np.arange(100) % 3 > 0)[:, None] for table in (X, Y)))
-    assert "Copies" not in line(
+    assert "repeat" not in line(*(table * (np.arange(100) % 3 > 0)[:, None] for table in (X, Y)))
+    assert "repeat" not in line(
         pd.DataFrame(X[np.arange(100) % 50], pd.date_range("2024", periods=100)), Y[np.arange(100) % 50]
     )
 
@@ -157,6 +172,8 @@ def sorted_tables():
         10 * rng.normal(size=(4, 5))[classes] + rng.normal(size=(160, 5)),
         classes,
     )
+    codes = np.eye(12)[np.sort(rng.integers(12, size=200))]
+    yield "one-hot classes", 3 * codes + rng.normal(size=codes.shape), codes
     scan = np.linspace(0, 60, 120)[:, None]
     yield "a scan", scan, np.cos(1.5 * scan)
     mesh = np.array(list(product(np.geomspace(1, 9, 15), repeat=3)))
@@ -173,18 +190,21 @@ def test_rows_that_are_only_sorted_are_shuffled(X, Y):
     assert line(X, Y).startswith("The rows look independent but sorted")
 
 
-def series_with_a_key():
+def unusual_series():
     rng = np.random.default_rng(0)
     X, Y = windows(autoregression([0.7] * 5, rng.normal(size=(300, 5))), 1)
     yield "a clock", np.column_stack([np.arange(299), X]), Y
+    yield "a clock beside white inputs", np.column_stack([np.arange(299), rng.normal(size=(299, 5))]), Y
+    peak = np.exp(6 * np.exp(-(((np.arange(56) - 25) / 6) ** 2)))
+    yield "an epidemic", *windows(rng.poisson(peak[:, None], (56, 8)), 4)
     yield "a year", np.column_stack([np.arange(299) // 52, X]), Y
     yield "one activity after the other", X, np.arange(299) // 100
     yield "running totals", *windows(rng.exponential(size=(200, 5)).cumsum(axis=0), 1)
     yield "dates", pd.DataFrame(np.arange(99.0), pd.date_range("2024", periods=99)), Y[:99, 0]
 
 
-@pytest.mark.parametrize(("X", "Y"), [pytest.param(X, Y, id=name) for name, X, Y in series_with_a_key()])
-def test_a_series_stays_one_although_a_column_is_in_order(X, Y):
+@pytest.mark.parametrize(("X", "Y"), [pytest.param(X, Y, id=name) for name, X, Y in unusual_series()])
+def test_a_series_is_one_although_it_is_spiky_or_has_a_column_in_order(X, Y):
     assert line(X, Y).startswith("The rows look like a series")
 
 
@@ -251,6 +271,27 @@ def test_one_argument_overrides_the_decision():
 def test_a_holdout_is_a_share_that_leaves_rows_on_both_sides(holdout):
     with pytest.raises(ValueError, match="holdout"):
         st.SymmetrySelector([None], holdout=holdout).fit(*sample(40))
+
+
+def test_rare_events_are_kept_and_a_lone_far_target_is_refused():
+    X, noise = np.random.default_rng(0).normal(size=(2, 300, 8))
+    X[:, 0] = np.arange(300) % 100 == 7
+    Y, selector = X + 100 * X[:, :1] + noise / 2, st.SymmetrySelector([None])
+    with pytest.warns(UserWarning, match="samples 7, 107, 207.*kept"):
+        assert np.mean((selector.fit(X, Y).predict(X) - Y) ** 2) < 0.3
+    for study in selector.fit, lambda *tables: st.learning_curves(*tables, [None]):
+        with pytest.raises(ValueError, match=r"sample 7, .*make it missing.*rows='unordered'"):
+            study(X[:100], Y[:100])
+    with pytest.warns(UserWarning, match="kept"):
+        assert selector.set_params(rows="unordered").fit(X[:100], Y[:100]).table_.risk[0] > 50
+
+
+def test_no_held_out_row_is_left_out_for_being_far():
+    counts = np.random.default_rng(0).poisson(np.append(np.full(199, 5), 500)[:, None], (200, 8))
+    X, Y = windows(counts, 1)
+    selector = st.SymmetrySelector([None], holdout=0.25).fit(X, Y)
+    risk = np.mean((selector.predict(X[-50:]) - Y[-50:]) ** 2)
+    assert selector.holdout_ == pytest.approx({"rows": 50, "risk": risk})
 
 
 @pytest.mark.parametrize("law", ["normal", "lognormal", "student", "rare events", "one-hot"])

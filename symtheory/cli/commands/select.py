@@ -93,8 +93,6 @@ def select(
     generators = {name: generators_by_name(selector.symmetries_[name], domain.nodes) for name in conjugates}
     report.say(selector.rows_)
     show_selection(result, generators, report)
-    if files.holdout and result.holdout is None:
-        report.say("The held-out rows have no target beyond that gap, so they give no error; hold out more.")
     if fitting.kernel:
         report.say("model.npz holds the training inputs, since a kernel fit needs them to predict.")
     draw_selection(result, folder, "select")

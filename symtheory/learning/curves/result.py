@@ -83,9 +83,13 @@ class LearningCurves(Comparison):
 
     @property
     def notes(self) -> list[str]:
-        """How the rows relate, and whether the ranking is scaled."""
-        scaled = ["The ranking goes by scaled risks, in which the output channels count alike."]
-        return [*filter(None, [self.data.get("rows")]), *scaled * bool(self.data.get("is_scaled"))]
+        """Sentences on how the rows relate, and on the ranking."""
+        notes = list(filter(None, [self.data.get("rows")]))
+        if self.data.get("is_scaled"):
+            notes.append("The ranking goes by scaled risks, in which the output channels count alike.")
+        if not self.changes and len({names[0] for names in self.best.values() if names}) > 1:
+            notes.append("The lead changes hands, but not clearly enough to place a crossover.")
+        return notes
 
     def _legend(self, columns: Collection[str]) -> list[str]:
         return self.notes

@@ -92,7 +92,7 @@ def learning_curves(
     for symmetry in named.values():
         with suppress(ValueError):  # a pipeline may give the symmetry other columns
             candidates.append(Candidate.of(symmetry, data))
-    data = decide(data, candidates, rows, gap)[0].distinct()
+    data = decide(data, candidates, rows, gap, reports_risk=True)[0].distinct()
     predictors = {name: partial(_foreign_errors, model, X, Y, data) for name, model in regressors.items()}
     return _measure(data, predictors, {}, type(next(iter(regressors.values()))).__name__, n, rng, progress)
 
@@ -115,7 +115,7 @@ def curves_of(
     """Return `learning_curves` for one of our estimators."""
     recipe = Recipe.of(estimator, ridge, rng, kernel)
     candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
-    data = decide(data, candidates.values(), rows, gap, holdout)[0].distinct()
+    data = decide(data, candidates.values(), rows, gap, holdout, reports_risk=True)[0].distinct()
     data = with_scales(data, next(iter(candidates.values())).binding)
     require_fits(candidates, [recipe], min(len(data.X), max(sample_sizes(len(data.X) if n is None else n))))
     trainers = {name: Trainer(data, candidate, recipe) for name, candidate in candidates.items()}
