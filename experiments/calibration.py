@@ -248,6 +248,9 @@ def main() -> None:
     cells = [Cell(*each, given.nodes, given.n) for each in product(given.rows, given.fits, BREAKING, VALUES)]
     table = pd.DataFrame(Parallel(given.jobs)(map(job, cells)))
     print(*report(table), sep="\n")
+    print(
+        f"\nThe selector refused {table.refused[table['values'] == 'one far cell'].mean():.0%} of the far cells."
+    )
     if misses(table).any():
         print(f"\nThe cells that miss a target:\n{table[misses(table)].round(2).to_string(index=False)}")
     if given.out:
