@@ -41,7 +41,7 @@ def without_a_stray_row(
             f"if it is real, give {keeping}."
         )
     if len(far) > 1 or keeps_all or far[0] in _far_rows(data, layouts, 1, 0):
-        note = f"{fact} All are kept, and may decide the fit and its errors."
+        note = f"{fact} Such rows are kept, and may decide the fit and its errors."
     else:
         note = (
             f"{fact} Its targets are ordinary, so it is left out of the fits and folds; {keeping} keeps it."
