@@ -23,7 +23,7 @@ _RIDGES = range(round(2 * math.log10(WEAKEST)) + 1, 3)
 _FIRST_RIDGE = 1e-2  # times one row's part of the trace
 # The error has plateaus and several valleys, so the descent starts from the best point of a coarse grid.
 _COARSE_LENGTHS, _COARSE_RIDGES = (0, 5, -5, -10, -15), (2, -6, -14)  # the ridges count from the first
-_MANY_ROWS, _FINALISTS = 250, 3  # two folds judge the grid, or one of so many rows; all judge its best points
+_MANY_ROWS, _FINALISTS = 250, 3
 _SHARES = 0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 1
 _NEGLIGIBLE = 0.5  # two errors are equal if they differ by this part of one row's
 # A weak ridge lets a fit swing wildly outside the data, so each step down must lower the error by this over √n.
@@ -43,9 +43,8 @@ def tuned_with_kernel(
     usual: Any = usual_kernel(kernel, X[typical]) if isinstance(kernel, str) else kernel
     lengths = _LENGTHS if isinstance(kernel, str) else range(1)
     if isinstance(kernel, str) and not usual._is_stationary:
-        size = (
-            usual_kernel(kernel, X[data.weights > 0]).length / usual.length
-        )  # rounding goes by the outliers too
+        # Rounding goes by the size of all the rows, outliers included.
+        size = usual_kernel(kernel, X[data.weights > 0]).length / usual.length
         shortest = _SHORTEST_PRODUCT + round(2 * math.log2(size))
         lengths = range(shortest, max(shortest + 1, _LENGTHS.stop))
     ridges = _RIDGES if ridge is None else range(1)
@@ -84,7 +83,7 @@ def tuned_with_kernel(
     grid = [
         (_nearest(a, lengths), _nearest(first + b, ridges)) for a in _COARSE_LENGTHS for b in _COARSE_RIDGES
     ]
-    every = 3 if n < _MANY_ROWS else 5
+    every = 3 if n < _MANY_ROWS else 5  # two of five folds judge the whole grid, or one if it is large
     finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, 0, every))[:_FINALISTS]
     (a, b), share = best_length(*min(finalists, key=lambda point: error(*point, 0)), 0, step=2), 0.0
     if not (cls.is_equivariant or problem.constraint.whole._acts_trivially):

@@ -22,9 +22,7 @@ from symtheory.studies.comparison import beats, mean_and_stderr
 _FAR_NEARER = 1 / 9  # a ratio of mean squares, so three times as near
 _NEAR_THE_MEAN = 0.9  # a larger share of the mean's risk is hardly better than the mean
 _EXACT = 1e-12  # times the mean's risk
-_SAME_RISK = (
-    1.02  # a fit that has let go of its symmetry is the free one, if that has at most so many times its risk
-)
+_SAME_RISK = 1.02  # the free fit may have so many times the risk of a fit that yields to it
 
 
 @dataclass(frozen=True)

@@ -49,18 +49,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FOLDS = 10  # with fewer, the smaller training sets would favour the larger groups
-_SETTINGS = (
-    "cv",
-    "estimator",
-    "rows",
-    "gap",
-    "holdout",
-    "ridge",
-    "fit_intercept",
-    "in_channels",
-    "out_channels",
-    "rng",
-)
+_OF_THE_FIT = "ridge", "fit_intercept", "in_channels", "out_channels", "rows", "rng"
+_SETTINGS = "cv", "estimator", "gap", "holdout", *_OF_THE_FIT
 
 
 class SymmetrySelector(TableRegressor):
@@ -414,10 +404,7 @@ class SymmetrySelector(TableRegressor):
         return pd.concat({view.estimator: view.table for view in views})
 
     def _regressor(self, recipe: Recipe) -> EquivariantRegressor:
-        shared = {
-            name: getattr(self, name)
-            for name in ("ridge", "kernel", "fit_intercept", "in_channels", "out_channels", "rows", "rng")
-        }
+        shared = {name: getattr(self, name) for name in ("kernel", *_OF_THE_FIT)}
         regressor = EquivariantRegressor(
             self.symmetries_[self.best_], estimator=recipe.estimator, gap=self.gap_, **shared
         )

@@ -150,7 +150,7 @@ def test_a_clear_winner_is_rare_between_equals_and_usual_otherwise():
 
 
 def test_it_is_saved_and_drawn_with_forecasts_apart():
-    curves = st.learning_curves(*draw(60), GROUPS, [10, 40, 200])
+    curves = st.learning_curves(*draw(60), GROUPS, iter([10, 40, 200]))
     assert st.load(curves.save("curves.json")) == curves
     solid = [line for line in curves.plot().lines if line.get_linestyle() == "-"]
     assert {max(line.get_xdata()) for line in solid} == {40}

@@ -117,7 +117,8 @@ def curves_of(
     candidates = candidates_of(named_symmetries(symmetries), data, fit_intercept)
     data = decide(data, candidates.values(), rows, gap, holdout, reports_risk=True)[0].distinct()
     data = with_scales(data, next(iter(candidates.values())).binding)
-    require_fits(candidates, [recipe], min(len(data.X), max(sample_sizes(len(data.X) if n is None else n))))
+    n = None if n is None else sample_sizes(n)
+    require_fits(candidates, [recipe], min(len(data.X), max(n or [len(data.X)])))
     trainers = {name: Trainer(data, candidate, recipe) for name, candidate in candidates.items()}
     predictors = {name: partial(_own_errors, trainer) for name, trainer in trainers.items()}
     label = str(recipe) if kernel is None else f"{recipe} {getattr(kernel, 'name', kernel)}"
