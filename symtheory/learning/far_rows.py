@@ -14,10 +14,8 @@ from symtheory.learning.dataset import Dataset
 from symtheory.least_squares.outliers import are_beyond_the_tail, distances_from_middle
 
 _CLEARLY = 4  # times the 95% quantile; twice that quantile is reached by chance among a few Gaussian rows
-_HARMFUL, _DECISIVE = (
-    1 / 10,
-    1,
-)  # what a far input, and a far target, must add to the variance of all other rows
+# What a far input, and a far target, must add to the variance of all the other rows.
+_HARMFUL, _DECISIVE = 1 / 10, 1
 _MOST_NAMED = 5
 
 

@@ -12,10 +12,8 @@ from symtheory.learning.missing import measured_means
 from symtheory.learning.series.suspects import is_counter
 
 WEAK = 0.1  # a correlation that leaks too little to matter
-_STRONG = 0.5
-WIDEST = (
-    1 / 5
-)  # the longest gap: a larger share of the rows would leave the folds far fewer than the final fit has
+_STRONG = 0.5  # a correlation that counts however few rows it comes from
+WIDEST = 1 / 5  # of the rows: a wider gap would leave the folds far fewer than the final fit has
 _DEVIATIONS = 3.5  # by Hoeffding's inequality, independent rows pass this at most once in 200 times
 _RUN, _MOST_RUNS = 100, 10  # so many runs of rows, from all over the data, show whether neighbours are alike
 _COLUMNS, _ENTRIES = 32, 2**16  # at most so many columns, and so many of their entries, show stacked series
