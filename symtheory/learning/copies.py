@@ -7,10 +7,11 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.spatial import KDTree
 
 from symtheory._core.types import Floats, Ints
-from symtheory.groups.permutations.action import components, numbered
+from symtheory.groups.permutations.action import components
 from symtheory.learning.dataset import Dataset
 from symtheory.least_squares.constraint import invariant_part
 from symtheory.least_squares.outliers import distances_from_middle
@@ -119,8 +120,9 @@ def _matches(
 
 def _neighbours(points: Floats) -> Ints:
     """Return for each point the first that it is linked to, by steps of about 1 or less in every coordinate."""
-    cells = np.rint(points)
-    labels = numbered(*(np.unique(column, return_inverse=True)[1] for column in cells.T))
+    cells = np.rint(points - points[0])
+    # Equal cells are merged first, or the tree would list all their pairs.
+    labels = pd.factorize(_projections(cells, 0)[:, 0])[0]
     distinct = cells[np.unique(labels, return_index=True)[1]]
     pairs = KDTree(distinct, balanced_tree=False).query_pairs(1, p=np.inf, output_type="ndarray")
     return _firsts(components(len(distinct), *pairs.T)[labels])

@@ -318,5 +318,8 @@ def test_a_heavy_tail_is_seldom_taken_for_far_rows(law, n, d):
 )
 def test_a_slice_of_the_calibration_meets_its_targets(rows, symmetry, values):
     cell = calibration.Cell(rows, "linear", symmetry, values, nodes=4, n=150)
-    found = calibration.measured(cell, runs=9, curve_runs=1, seed=0)
+    runs = (
+        31 if values == "one far cell" else 9
+    )  # half of those are refused, and some are too near to be seen
+    found = calibration.measured(cell, runs=runs, curve_runs=1, seed=0)
     assert not calibration.misses(pd.DataFrame([found]))[0], found
