@@ -19,7 +19,8 @@ _MOST_NAMED_TIES = 5
 def show_selection(result: st.Selection, generators: Mapping[str, str], report: Report) -> None:
     """Print the ranking. `generators` tells, for each row of --subgroups, which conjugate it is."""
     rows = [*result.table.to_dict("records"), *result._baseline_rows]
-    numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if name in result.table.dropna(axis=1, how="all"))]
+    known = result.table.dropna(axis=1, how="all")
+    numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if name in known)]
     columns = {"group": [row["group"] for row in rows]}
     if generators:
         columns["generators"] = [generators.get(row["group"], "") for row in rows]

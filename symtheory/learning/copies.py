@@ -26,6 +26,7 @@ Invariants = Callable[[Floats, int], Floats]
 _SINGLE, _ROUNDED = 1e-5, 3e-4
 _NUMBERS = 3  # for each row and side
 _SOME_ROWS = 25
+_SUSPECT = 3  # times the tolerance: a larger share of neighbours than chance makes equally long
 _RECOMBINED = 500  # rows that are made up, to see how often rows agree by chance
 _BY_CHANCE = 1 / 4  # times the share of copies: if made-up rows agree more often, the values are too coarse
 _FEWEST_ORBITS = 5
@@ -41,7 +42,7 @@ def originals(data: Dataset, bindings: Collection[Binding]) -> Ints:
 
     def matches(invariants: Invariants, tolerance: float = _SINGLE) -> Ints | None:
         # Copies are equally long on both sides. Most data have no more such neighbours than chance gives.
-        is_suspect = np.count_nonzero(steps <= tolerance) > 3 * tolerance * len(rows)
+        is_suspect = np.count_nonzero(steps <= tolerance) > _SUSPECT * tolerance * len(rows)
         return _matches(data, sides, invariants, tolerance * spreads) if is_suspect else None
 
     acting = [

@@ -48,9 +48,8 @@ def decide(
     `account["rows"]` says what was decided.
     """
     asked, bindings = given_gap(rows, gap), [candidate.binding for candidate in candidates]
-    has_no_copies = rows == "independent" or data.window
-    first = np.arange(len(data.X)) if has_no_copies else originals(data, bindings)
-    data = _with_copies_together(data, first)
+    if rows != "independent" and not data.window:
+        data = _with_copies_together(data, originals(data, bindings))
     used = np.flatnonzero(data.is_original & (data.weights > 0))
 
     if is_given := bool(rows != "auto" or asked or data.window):
@@ -104,7 +103,6 @@ def _about_the_order(data: Dataset, is_given: bool, is_shuffled: bool) -> str:
 
 
 def _about_copies(data: Dataset) -> str:
-    count = np.count_nonzero(~data.is_original)
-    return f"{count:,} of them repeat another row or its image, and stay with it in every split." * bool(
-        count
-    )
+    if not (count := np.count_nonzero(~data.is_original)):
+        return ""
+    return f"{count:,} of them repeat another row or its image, and stay with it in every split."

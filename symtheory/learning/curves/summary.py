@@ -113,9 +113,8 @@ class CurveSummary:
             leader = after
             if low := max((n for n in sizes if n < high and self._beats(before, after, n)), default=0):
                 finder = CrossoverFinder(self.risk, partial(self._better, before, after))
-                found = finder.along(n for n in sizes if low <= n <= high)[
-                    ::2
-                ]  # within the tie they may cross again
+                # Within the tie they may cross several times, and every other crossing is toward `after`.
+                found = finder.along(n for n in sizes if low <= n <= high)[::2]
                 is_forecast = self.estimates[high][after].is_forecast
                 yield MeasuredCrossover(
                     **vars(found[len(found) // 2]), low=low, high=high, is_forecast=is_forecast
