@@ -99,7 +99,9 @@ def target(Q: st.Projection, rng: np.random.Generator) -> st.PolynomialModel:
     size = ((parts.kept + asymmetry**2 * parts.lost) / k) ** 0.5
     if size < 1e-6:
         return target(Q, rng)
-    return st.PolynomialModel._of(shrunk(raw, Q, asymmetry)._parts, raw._names, size * between(0.05, 1, rng))
+    return st.PolynomialModel.of_parts(
+        shrunk(raw, Q, asymmetry).parts, raw.variables, size * between(0.05, 1, rng)
+    )
 
 
 def estimator(Q: st.Projection, rng: np.random.Generator) -> st.Estimator:

@@ -61,7 +61,6 @@ from .learning.scaler import InvariantScaler as InvariantScaler
 from .learning.selection import Selection as Selection
 from .learning.selector import SymmetrySelector as SymmetrySelector
 from .learning.series.windows import windows as windows
-from .montecarlo.inputs import StudentT as StudentT
 from .montecarlo.risk_gap import risk_gap as risk_gap
 from .montecarlo.simulation import simulate as simulate
 from .reps import Projection as Projection
@@ -93,6 +92,7 @@ from .studies.tradeoffs import Tradeoff as Tradeoff
 from .studies.tradeoffs import tradeoff as tradeoff
 from .studies.verification import Verification as Verification
 from .studies.verification import verify as verify
+from .theory.inputs import StudentT as StudentT
 from .theory.model import LinearModel as LinearModel
 from .theory.prediction import NoClosedForm as NoClosedForm
 from .theory.prediction import Prediction as Prediction

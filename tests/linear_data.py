@@ -3,8 +3,8 @@
 import numpy as np
 
 import symtheory as st
+from symtheory.estimators.recipe import Recipe
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from tests import brute
 

@@ -75,7 +75,7 @@ def pose(
             "The built-in skeleton of 16 joints, with a Θ that breaks each of its symmetries a little."
         )
         graph, theta = st.skeleton.graph(), st.skeleton.model().theta
-    model: Any = st.LinearModel(theta, known.sigma_x, known.sigma_noise)._with_layouts(*layouts)
+    model: Any = st.LinearModel(theta, known.sigma_x, known.sigma_noise).with_layouts(*layouts)
     domain = Domain(layouts[0], graph, reading.tolerance)
     sizes = list(st.skeleton.SAMPLE_SIZES) if is_builtin else sizes_past_the_peak(model.shape[0])
     if known.kernel or known.degree:
@@ -148,7 +148,7 @@ def _on_sphere(
     ):
         report.say(f"Its part that breaks {specs[-1]} is scaled down.")
         model = shrunk(model, st.Projection(G), ASYMMETRY)
-    return model._with_layouts(*linear._layouts)
+    return model.with_layouts(*linear.layouts)
 
 
 def _kernel(name: str, model: st.PolynomialModel) -> st.kernels.Kernel:
@@ -183,7 +183,7 @@ def _theta(
 ) -> tuple[Any, Layouts]:
     """Return Θ and its layouts, from the first source that applies. None stands for the built-in skeleton's."""
     if known.theta is not None and is_model(known.theta):  # unlike a bare matrix, it may have channels
-        theta, layouts, how = load_model(known.theta)._theta_on(nodes, str(known.theta))
+        theta, layouts, how = load_model(known.theta).theta_on(nodes, str(known.theta))
         report.say(
             f"Θ is the fitted map in {known.theta}, {how}; it keeps any symmetry that was imposed on it."
         )

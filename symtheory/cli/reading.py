@@ -11,6 +11,7 @@ from symtheory.cli.options import Candidates, GraphReading, whole_numbers
 from symtheory.cli.output import Report
 from symtheory.files.node_files import matched_clusters, read_nodes
 from symtheory.files.results import load_symmetry
+from symtheory.groups.permutations.permutation_group import action_of
 from symtheory.studies.candidates import Domain, Named
 
 
@@ -62,6 +63,6 @@ def generators_by_name(G: st.Group, nodes: Sequence[str]) -> str:
     separator = ", " if any(" " in name for name in nodes) else " "
     generators = (
         "".join(f"({separator.join(nodes[node] for node in cycle)})" for cycle in move.cycles())
-        for move in G._action.moves
+        for move in action_of(G).moves
     )
     return ", ".join(generators) or "()"

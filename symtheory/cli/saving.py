@@ -7,6 +7,7 @@ from symtheory.files.node_files import write_clusters
 from symtheory.files.results.saved_symmetry import save_symmetry
 from symtheory.groups import Group
 from symtheory.groups.permutations.partition import cluster_numbers
+from symtheory.groups.permutations.permutation_group import action_of
 from symtheory.reps import Symmetry
 
 
@@ -15,5 +16,5 @@ def save_as_files(symmetry: Symmetry, nodes: Sequence[str], folder: Folder, labe
     save_symmetry(symmetry, folder.file(f"symmetry_{label}.json"), nodes)
     if isinstance(symmetry, Group) and symmetry.degree == len(nodes) and symmetry.is_young:
         write_clusters(
-            folder.file(f"clusters_{label}.csv"), nodes, cluster_numbers(symmetry._action.orbit_labels)
+            folder.file(f"clusters_{label}.csv"), nodes, cluster_numbers(action_of(symmetry).orbit_labels)
         )

@@ -18,7 +18,7 @@ _MOST_NAMED_TIES = 5
 
 def show_selection(result: st.Selection, generators: Mapping[str, str], report: Report) -> None:
     """Print the ranking. `generators` tells, for each row of --subgroups, which conjugate it is."""
-    rows = [*result.table.to_dict("records"), *result._baseline_rows]
+    rows = [*result.table.to_dict("records"), *result.baseline_rows]
     known = result.table.dropna(axis=1, how="all")
     numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if name in known)]
     columns = {"group": [row["group"] for row in rows]}
@@ -36,7 +36,7 @@ def show_selection(result: st.Selection, generators: Mapping[str, str], report: 
     if "bias" in numbers:
         report.say("Bias, variance and crossover are the theory's for that row's fit, also per output.")
     report.say(f"Best: {result.best} ({result.estimator}).")
-    if rows[0]["estimator"] in ("relaxed", "soft"):
+    if not result.estimator.is_equivariant:
         report.say(
             "That fit only leans toward the symmetry; --estimator tied gives an exactly equivariant one."
         )
@@ -63,7 +63,7 @@ def _show_best_finding(result: st.Selection, report: Report) -> None:
     """Print the best symmetry that a search found. The saved result describes the others too."""
     for name, saved in list(result.found.items())[:1]:
         report.say(
-            f"{name if name == result.best else f'The best that was found, {name}'}: {Finding._from_dict(saved)}"
+            f"{name if name == result.best else f'The best that was found, {name}'}: {Finding.from_dict(saved)}"
         )
 
 

@@ -74,10 +74,10 @@ def show_search(problem: KnownProblem, report: Report, folder: Folder) -> dict[s
     report.say(problem.search.note)
     described = {}
     for n, name in problem.search.best.items():
-        G = problem.model._projection(problem.symmetries[name]).group
+        G = problem.model.projection(problem.symmetries[name]).group
         permutes_nodes = isinstance(G, st.Group) and G.degree == len(problem.nodes)
         if permutes_nodes and name not in described:
-            finding = st.describe(G, problem.nodes, theta=problem.model._dense_theta)
+            finding = st.describe(G, problem.nodes, theta=problem.model.dense_theta)
             report.say(f"{name}: {finding}")
             save_as_files(G, problem.nodes, folder, f"n{n}")
             described[name] = finding.as_dict()

@@ -1,15 +1,20 @@
-"""The ways to impose a symmetry on least squares, one in each file. W is the plain, minimum-norm fit."""
+"""The ways to impose a symmetry. An estimator is its parameters, and an engine computes with them."""
 
 from symtheory._core.checks import one_of
-from symtheory.estimators.augmented import Augmented
-from symtheory.estimators.averaged import Averaged
+from symtheory.estimators.built_in import Augmented, Averaged, Projected, Relaxed, Soft, Tied, engine_for
 from symtheory.estimators.estimator import Estimator, estimator_class
-from symtheory.estimators.projected import Projected
-from symtheory.estimators.relaxed import Relaxed
-from symtheory.estimators.soft import Soft
-from symtheory.estimators.tied import Tied
 
-__all__ = ["Augmented", "Averaged", "Estimator", "Projected", "Relaxed", "Soft", "Tied", "as_estimator"]
+__all__ = [
+    "Augmented",
+    "Averaged",
+    "Estimator",
+    "Projected",
+    "Relaxed",
+    "Soft",
+    "Tied",
+    "as_estimator",
+    "engine_for",
+]
 
 
 def as_estimator(value: Estimator | str) -> Estimator:

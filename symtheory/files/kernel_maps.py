@@ -5,10 +5,10 @@ import numpy as np
 from symtheory._core.checks import real_array
 from symtheory.files.results.documents import Document
 from symtheory.kernels.expansion import Expansion, gram_of
-from symtheory.kernels.functions import saved_kernel
+from symtheory.kernels.functions import kernel_data, saved_kernel
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.units import Arrangement
-from symtheory.reps import Projection
+from symtheory.reps.projection.saving import projection_data, read_projection
 
 
 def packed_map(fit: KernelMap) -> tuple[Document, Document]:
@@ -27,8 +27,8 @@ def packed_map(fit: KernelMap) -> tuple[Document, Document]:
         "coefficients": coefficients[:, rows],
     }
     return arrays, {
-        "symmetry": first.gram.Q._as_dict(),
-        "terms": [{"kernel": term.gram.kernel._as_dict(), "share": term.share} for term in fit.terms],
+        "symmetry": projection_data(first.gram.Q),
+        "terms": [{"kernel": kernel_data(term.gram.kernel), "share": term.share} for term in fit.terms],
         "sides": [
             {"columns": list(map(int, side.columns)), "units": side.units.tolist()}
             for side in (fit.inputs, fit.outputs)
@@ -40,7 +40,7 @@ def saved_map(arrays: Document, saved: Document) -> KernelMap:
     centres, origin, coefficients = (
         real_array(arrays[name], name) for name in ("centres", "origin", "coefficients")
     )
-    Q = Projection._from_dict(saved["symmetry"])
+    Q = read_projection(saved["symmetry"])
     inputs, outputs = (
         Arrangement(tuple(side["columns"]), real_array(side["units"], "units")) for side in saved["sides"]
     )

@@ -47,9 +47,9 @@ def save_model(model: FittedModel, path: PathLike) -> Path:
     layout["window"] = model.window and asdict(model.window)
     layout["reading"] = dict(model.reading)
     layout["channels"] = {name: side.as_dict()["channels"] for name, side in sides.items()}
-    arrays: Document = {"theta": model._map}
-    if isinstance(model._map, KernelMap):
-        arrays, layout["kernel"] = packed_map(model._map)
+    arrays: Document = {"theta": model.map}
+    if isinstance(model.map, KernelMap):
+        arrays, layout["kernel"] = packed_map(model.map)
     arrays |= {"intercept": model.intercept, "nodes": np.array(model.nodes)}
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, **arrays, format=FORMAT, layout=json.dumps(layout))

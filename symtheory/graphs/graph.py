@@ -80,7 +80,7 @@ class Graph:
 
     @property
     def loop_count(self) -> int:
-        rows, columns = self._ends
+        rows, columns = self.ends
         return int(np.count_nonzero(rows == columns))
 
     @property
@@ -95,7 +95,7 @@ class Graph:
         return bool(len(weights)) and not are_close(weights.min(), weights.max())
 
     @property
-    def _ends(self) -> tuple[Ints, Ints]:
+    def ends(self) -> tuple[Ints, Ints]:
         """The row and the column of each entry of `adjacency.data`."""
         rows = np.repeat(np.arange(self.size), np.diff(self.adjacency.indptr))
         return rows, self.adjacency.indices.astype(np.intp)
@@ -108,7 +108,7 @@ class Graph:
 
     def undirected(self) -> Graph:
         """Return the undirected graph. A pair that is joined in both directions keeps the larger weight."""
-        rows, columns = self._ends
+        rows, columns = self.ends
         pairs, index = np.unique(
             np.minimum(rows, columns) * self.size + np.maximum(rows, columns), return_inverse=True
         )
@@ -134,7 +134,7 @@ class Graph:
             places = np.arange(self.size)
         else:
             raise ValueError(f"the list of nodes lacks {some(lacking)}; list every node of the graph.")
-        rows, columns = self._ends
+        rows, columns = self.ends
         entries = (self.adjacency.data, (places[rows], places[columns]))
         return replace(self, adjacency=sparse.csr_array(entries, shape=(len(names),) * 2), nodes=names)
 
@@ -151,7 +151,7 @@ class Graph:
             )
         if not self.distances:
             return self
-        rows, columns = self._ends
+        rows, columns = self.ends
         between = rows != columns
         lengths = evened(self.adjacency.data[between])
         if (lengths < 0).any():

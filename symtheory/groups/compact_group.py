@@ -129,7 +129,7 @@ class CompactGroup(ABC):
         return self == other
 
     @property
-    def _is_listable(self) -> bool:
+    def is_listable(self) -> bool:
         """Whether the group has at most 2,000 elements."""
         return self.order <= LARGEST_LISTED
 

@@ -19,9 +19,9 @@ from symtheory.reps.polynomial_basis import require_basis
 
 def require_pair(kernel: Kernel, Q: Projection) -> None:
     """Refuse a kernel that cannot be averaged over this group."""
-    if Q.group._is_listable:
+    if Q.group.is_listable:
         return
-    if not isinstance(kernel, Polynomial):
+    if type(kernel) is not Polynomial:  # a subclass may have other features
         raise TooLargeError(
             f"the {kernel.name} kernel is averaged over all of a group's elements, and this group is continuous or has "
             f"over {LARGEST_LISTED:,}; use the polynomial kernel, a subgroup, or random elements, "
@@ -32,7 +32,7 @@ def require_pair(kernel: Kernel, Q: Projection) -> None:
 
 def require_gram(kernel: Kernel, Q: Projection, n: int, needs_blocks: bool) -> None:
     require_pair(kernel, Q)
-    if Q.group._is_listable:
+    if Q.group.is_listable:
         require_rows(n, sum(part.dimension**2 for part in output_components(Q)) if needs_blocks else 1)
 
 
@@ -40,7 +40,7 @@ def gram_of(kernel: Kernel, Q: Projection, X: Floats) -> Gram:
     require_pair(kernel, Q)
     return (
         FeatureGram(kernel, Q, X)
-        if isinstance(kernel, Polynomial) and not Q.group._is_listable
+        if isinstance(kernel, Polynomial) and not Q.group.is_listable
         else ListedGram(kernel, Q, X)
     )
 

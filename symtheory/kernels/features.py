@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from symtheory._core.caching import cached_property
+from symtheory._core.caching import cached_on_owner, cached_property
 from symtheory._core.checks import TooLargeError
 from symtheory._core.progress import tracked
 from symtheory._core.types import Floats, Sparse
@@ -25,29 +25,34 @@ _ROUNDING = 1e-14  # the relative error of the features
 class FeatureGram(Gram):
     kernel: Polynomial
 
-    def _features_of(self, X: Floats) -> Floats:
-        """Return the weighted values of the p basis maps, as (rows, outputs of one channel, p)."""
-        (n, d), k = X.shape, one_channel(self.Q)[0].dimension
+    def _by_degree_of(self, X: Floats) -> list[Floats]:
+        """Return the values of each degree's p basis maps, as (rows, outputs of one channel, p)."""
+        n, k = len(X), one_channel(self.Q)[0].dimension
         maps = [_evaluator(self.Q, j) for j in range(self.kernel.degree + 1)]
         if (entries := n * sum(each.shape[0] for each in maps)) > MAX_ENTRIES // 4:
             raise TooLargeError(
                 f"the equivariant polynomials take {entries:,} values on {n:,} rows, and the limit is "
                 f"{MAX_ENTRIES // 4:,}; fit fewer rows, or use a lower degree."
             )
-        latest, by_degree = self.Q._results.get("features", (None, []))
-        if len(by_degree) != len(maps) or not np.array_equal(latest, X):
-            by_degree = [_values(each, X, j).reshape(n, k, -1) for j, each in enumerate(maps)]
-        if X is self.X:  # a length only weights the degrees, so all those that tuning tries share the values
-            self.Q._results["features"] = X, by_degree
-        return np.dstack([math.sqrt(self.kernel._weight(j, d)) * each for j, each in enumerate(by_degree)])
+        return [_values(each, X, j).reshape(n, k, -1) for j, each in enumerate(maps)]
 
-    def released(self) -> Gram:
-        self.Q._results.pop("features", None)
-        return super().released()
+    def _weighted(self, by_degree: list[Floats]) -> Floats:
+        d = self.Q.shape[0]
+        return np.dstack([math.sqrt(self.kernel.weight(j, d)) * each for j, each in enumerate(by_degree)])
+
+    @cached_property
+    def _by_degree(self) -> list[Floats]:
+        return self._by_degree_of(self.X)
 
     @cached_property
     def _features(self) -> Floats:
-        return self._features_of(self.X)
+        return self._weighted(self._by_degree)
+
+    def after(self, previous: Gram | None = None) -> Gram:
+        # A length only weights the degrees, so all the lengths that tuning tries share their values.
+        if isinstance(previous, FeatureGram) and previous.kernel.degree == self.kernel.degree:
+            vars(self).update(_by_degree=vars(previous).get("_by_degree") or self._by_degree)
+        return self
 
     def _weights(self, coefficients: Floats) -> Floats:
         n, k, _ = self._features.shape
@@ -55,7 +60,9 @@ class FeatureGram(Gram):
 
     def at(self, X: Floats, coefficients: Floats) -> Floats:
         weights, step = self._weights(coefficients), max(len(self.X), _BATCH)
-        values = [self._features_of(X[i : i + step]) @ weights for i in range(0, len(X), step)]
+        values = [
+            self._weighted(self._by_degree_of(X[i : i + step])) @ weights for i in range(0, len(X), step)
+        ]
         return np.concatenate(values).reshape(len(X), -1)
 
     def _tied_at_rows(self, coefficients: Floats) -> Floats:
@@ -113,12 +120,9 @@ def _values(evaluator: Sparse, X: Floats, degree: int) -> Floats:
     return np.hstack([evaluator @ monomials(rows, degree) for rows in tracked(batches, "batches of rows")]).T
 
 
+@cached_on_owner
 def _evaluator(Q: Projection, degree: int) -> Sparse:
     """Return the matrix from the monomials of a degree to each output of each basis map."""
-    if (key := ("evaluator", degree)) not in Q._results:
-        basis, k = PolynomialBasis.of(Q, degree).columns, one_channel(Q)[0].dimension
-        size, p = basis.shape
-        Q._results[key] = (
-            sparse.csr_array(basis.reshape((size // k, k * p))).T if p else sparse.csr_array((0, size // k))
-        )
-    return Q._results[key]
+    basis, k = PolynomialBasis.of(Q, degree).columns, one_channel(Q)[0].dimension
+    size, p = basis.shape
+    return sparse.csr_array(basis.reshape((size // k, k * p))).T if p else sparse.csr_array((0, size // k))

@@ -21,7 +21,7 @@ class Kernel(ABC):
 
     length: float
     name: ClassVar[str]
-    _is_stationary: ClassVar[bool] = False
+    is_stationary: ClassVar[bool] = False
     """Whether it depends on x − x′ alone."""
 
     def __post_init__(self) -> None:
@@ -43,31 +43,28 @@ class Kernel(ABC):
             raise ValueError(
                 f"the shapes are {A.shape} and {B.shape}; pass two tables with the same columns."
             )
-        return self._matrix(A, B)
+        return self.matrix(A, B)
 
-    def _matrix(self, A: Floats, B: Floats) -> Floats:
-        if self._is_stationary:  # an offset would cost the distances their digits
+    def matrix(self, A: Floats, B: Floats) -> Floats:
+        if self.is_stationary:  # an offset would cost the distances their digits
             A, B = A - B[:1], B - B[:1]
         A, B = A / self.length, B / self.length
         return self._of(product(A, B.T), _squares(A)[:, None], _squares(B), A.shape[1])
 
-    def _diagonal(self, X: Floats) -> Floats:
+    def diagonal(self, X: Floats) -> Floats:
         squares = _squares(X / self.length)
         return self._of(squares.copy(), squares, squares, X.shape[1])
 
-    def _on_sphere(self, cosines: Floats, d: int) -> Floats:
+    def on_sphere(self, cosines: Floats, d: int) -> Floats:
         """Return k for two points at these angles on the sphere of radius √d."""
         square = np.array([d / self.length**2])
         return self._of(square * cosines, square, square, d)
-
-    def _as_dict(self) -> dict[str, Any]:
-        return {"name": self.name} | vars(self)
 
     def __str__(self) -> str:
         shown = (
             f"{name} {x:.3g}"
             for name, x in vars(self).items()
-            if name != "length" or x != 1 or self._is_stationary
+            if name != "length" or x != 1 or self.is_stationary
         )
         return f"{self.name} kernel of {' and '.join(shown)}"
 
@@ -81,7 +78,7 @@ class RBF(Kernel):
     """
 
     name = "rbf"
-    _is_stationary = True
+    is_stationary = True
     length: float
 
     def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
@@ -95,7 +92,7 @@ class Matern(Kernel):
     """Matérn's kernel of order 3/2: (1 + r) exp(−r), for r = √3 ‖x − x′‖ / length."""
 
     name = "matern"
-    _is_stationary = True
+    is_stationary = True
     length: float
 
     def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
@@ -122,7 +119,7 @@ class Polynomial(Kernel):
         base = 1 + products / d
         return math.prod([base] * (self.degree - 1), start=base)  # NumPy's power is several times slower
 
-    def _weight(self, j: int, d: int) -> float:
+    def weight(self, j: int, d: int) -> float:
         """Return the coefficient of (x·x′)^j."""
         return math.comb(self.degree, j) / (d * self.length**2) ** j
 
@@ -168,7 +165,7 @@ USUAL: dict[str, Any] = {each.name: each for each in (RBF(1), Matern(1), Polynom
 def usual_kernel(name: str, X: Floats) -> Kernel:
     """Return the kernel of this name, with a length that is typical of the rows X."""
     kernel = USUAL[one_of(name, "kernel", USUAL)]
-    square = 2 * X.var(axis=0).sum() if kernel._is_stationary else np.mean(X**2)
+    square = 2 * X.var(axis=0).sum() if kernel.is_stationary else np.mean(X**2)
     found: Kernel = replace(kernel, length=math.sqrt(square) or 1.0)
     return found
 
@@ -187,6 +184,20 @@ def as_kernel(value: Any, *, may_be_name: bool = False) -> Any:
             f"kernel is {reprlib.repr(value)}; pass one such as symtheory.kernels.RBF(length){name}."
         )
     return value
+
+
+def can_be_saved(kernel: Kernel) -> bool:
+    """Test whether a name and some numbers rebuild a kernel. They would rebuild a subclass as its parent."""
+    return type(kernel) in map(type, USUAL.values())
+
+
+def kernel_data(kernel: Kernel) -> dict[str, Any]:
+    if not can_be_saved(kernel):
+        raise ValueError(
+            f"a file cannot hold the code of the kernel {type(kernel).__name__}; only RBF, Matern, Polynomial and "
+            "NeuralTangent can be saved."
+        )
+    return {"name": kernel.name} | vars(kernel)
 
 
 def saved_kernel(saved: dict[str, Any]) -> Kernel:

@@ -68,10 +68,14 @@ class Gram(ABC):
     def _inverse(self, regression: Regression) -> Inverse:
         """Solve a regression whose share is below 1. Targets come times the roots, and coefficients go without them."""
 
+    def after(self, previous: "Gram | None" = None) -> "Gram":
+        """Take over whatever another kernel's Gram matrix for the same rows has computed that serves here too."""
+        return self
+
     def released(self) -> "Gram":
         """Return the same without its n x n matrices, for a fit to keep."""
         kept = copy.copy(self)
-        for name in ("plain", "_blocks"):
+        for name in ("plain", "_blocks", "_by_degree"):
             vars(kept).pop(name, None)
         return kept
 
@@ -81,13 +85,13 @@ class Gram(ABC):
         require_rows(len(self.X), 1)
         matrix = np.empty((len(self.X),) * 2)
         for tile in tiles(len(self.X), len(self.X)):
-            matrix[tile] = self.kernel._matrix(self.X[tile], self.X)
+            matrix[tile] = self.kernel.matrix(self.X[tile], self.X)
         return matrix
 
     @cached_property
     def _diagonal(self) -> Floats:
         with np.errstate(over="ignore"):
-            diagonal = self.kernel._diagonal(self.X)
+            diagonal = self.kernel.diagonal(self.X)
         if not diagonal.max() < 1e150:
             raise ValueError(f"the {self.kernel} overflows on these inputs; give it a length of their size.")
         return diagonal

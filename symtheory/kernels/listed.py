@@ -8,7 +8,7 @@ from symtheory._core.types import Floats
 from symtheory.kernels.functions import Kernel
 from symtheory.kernels.gram import Gram, Inverse, Regression, block_inverse, require_rows, submatrix, tiles
 from symtheory.reps.decomposition.components import Component
-from symtheory.reps.elements import Listing, output_components
+from symtheory.reps.elements import ElementMatrices, output_components
 
 _FEWEST_IMAGES = 128  # in a tile, so that its product of matrices runs at full speed
 
@@ -17,15 +17,15 @@ class ListedGram(Gram):
     @cached_property
     def _blocks(self) -> list[Floats]:
         """For each irreducible ρ, the (n, D, n, D) mean of k(xᵢ, φ(g) xⱼ) ρ(g). All its copies share that block."""
-        n, listing = len(self.X), Listing.of(self.Q)
+        n, listed = len(self.X), ElementMatrices.of(self.Q)
         sizes = [part.dimension for part in output_components(self.Q)]
         require_rows(n, sum(D**2 for D in sizes))
-        order = len(listing.inputs)
-        entries = np.hstack([rho.reshape(order, -1) for rho in listing.irreducibles]).T / order
+        order = len(listed.inputs)
+        entries = np.hstack([rho.reshape(order, -1) for rho in listed.irreducibles]).T / order
         blocks: list[Floats] = [np.empty((n, D, n, D)) for D in sizes]
         for tile in tiles(n, order * n, least=-(-_FEWEST_IMAGES // order)):
-            images, later = listing.inputs.images(self.X[tile]), slice(tile.start, n)  # a block is symmetric
-            values = self.kernel._matrix(images.reshape(-1, images.shape[2]), self.X[later])
+            images, later = listed.inputs.images(self.X[tile]), slice(tile.start, n)  # a block is symmetric
+            values = self.kernel.matrix(images.reshape(-1, images.shape[2]), self.X[later])
             means = np.split(product(entries, values.reshape(order, -1)), np.cumsum(np.square(sizes))[:-1])
             for block, D, mean in zip(blocks, sizes, means, strict=True):
                 part = mean.reshape(D, D, images.shape[1], -1)
@@ -34,12 +34,12 @@ class ListedGram(Gram):
         return blocks
 
     def at(self, X: Floats, coefficients: Floats) -> Floats:
-        listing, values = Listing.of(self.Q), np.zeros((len(X), coefficients.shape[1]))
-        for elements in tiles(len(listing.inputs), len(self.X) * max(_FEWEST_IMAGES, *self.Q.shape), least=1):
-            centres = listing.inputs[elements].images(self.X).reshape(-1, self.Q.shape[0])
-            moved = listing.outputs[elements].images(coefficients).reshape(-1, self.Q.shape[1])
+        listed, values = ElementMatrices.of(self.Q), np.zeros((len(X), coefficients.shape[1]))
+        for elements in tiles(len(listed.inputs), len(self.X) * max(_FEWEST_IMAGES, *self.Q.shape), least=1):
+            centres = listed.inputs[elements].images(self.X).reshape(-1, self.Q.shape[0])
+            moved = listed.outputs[elements].images(coefficients).reshape(-1, self.Q.shape[1])
             values += combination(self.kernel, X, centres, moved)
-        return values / len(listing.inputs)
+        return values / len(listed.inputs)
 
     def _tied_at_rows(self, coefficients: Floats) -> Floats:
         parts = zip(output_components(self.Q), self._blocks, strict=True)
@@ -74,7 +74,7 @@ def combination(kernel: Kernel, X: Floats, centres: Floats, coefficients: Floats
     values = np.zeros((len(X), coefficients.shape[1]))
     for some in tiles(len(centres), _FEWEST_IMAGES):
         for tile in tiles(len(X), some.stop - some.start):
-            values[tile] += product(kernel._matrix(X[tile], centres[some]), coefficients[some])
+            values[tile] += product(kernel.matrix(X[tile], centres[some]), coefficients[some])
     return values
 
 

@@ -46,7 +46,7 @@ def originals(data: Dataset, bindings: Collection[Binding]) -> Ints:
         return _matches(data, sides, invariants, tolerance * spreads) if is_suspect else None
 
     acting = [
-        each for each in bindings if max(each.Q.shape) <= _MOST_COORDINATES and not each.Q._acts_trivially
+        each for each in bindings if max(each.Q.shape) <= _MOST_COORDINATES and not each.Q.acts_trivially
     ]
     found = [matches(partial(_norms, each), _ROUNDED) for each in acting if not each.Q.permutes]
     found.append(shuffles := matches(_magnitudes))

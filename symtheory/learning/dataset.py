@@ -64,8 +64,6 @@ class Dataset:
     """What a saved result tells of where the data came from."""
     account: Mapping[str, Any] = field(default_factory=dict)
     """What it tells of their time axis, their missing values, and how the rows relate."""
-    cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
-    """A place for decompositions of these rows, which all symmetries share."""
 
     @staticmethod
     def of(
@@ -182,7 +180,7 @@ class Dataset:
         """Whether each row that has weight has all its targets."""
         return not self.is_missing[self.weights > 0].any()
 
-    def judges(self, kept: Ints, held: Ints) -> Floats:
+    def held_out_targets(self, kept: Ints, held: Ints) -> Floats:
         """Return the targets of the rows `held`, less the outputs that a fit to the rows `kept` has never seen."""
         if self.is_complete:
             return self.Y[held]
@@ -200,25 +198,21 @@ class Dataset:
     def with_folds(self, **settings: Any) -> Dataset:
         """Return the same rows with other settings, such as `cv` or `gap`."""
         changed = replace(self, **settings)
-        changed.cache["row sums"] = self.row_sums
+        vars(changed).update(row_sums=self.row_sums)
         return changed
 
     def take(self, rows: Ints) -> Dataset:
         """Return some of the rows. Folds that the user gave were for all of them, and are dropped."""
         taken = replace(self, **self._of_rows(rows), cv=None, is_gap_measured=False)
         if self.row_sums:
-            taken.cache["row sums"] = self.row_sums[0], self.row_sums[1][rows]
+            vars(taken).update(row_sums=(self.row_sums[0], self.row_sums[1][rows]))
         return taken
 
-    @property
+    @cached_property
     def row_sums(self) -> tuple[RowSums, Ints] | None:
         """The sums of the data set that these rows come from, and their places there, if it is long and complete."""
-        if "row sums" not in self.cache:
-            is_suited = len(self.X) > 2 * self.shape[0] + 4 and not self.is_missing.any()
-            sums = (RowSums(self.X, self.Y, self.weights), np.arange(len(self.X))) if is_suited else None
-            self.cache["row sums"] = sums
-        found: tuple[RowSums, Ints] | None = self.cache["row sums"]
-        return found
+        is_suited = len(self.X) > 2 * self.shape[0] + 4 and not self.is_missing.any()
+        return (RowSums(self.X, self.Y, self.weights), np.arange(len(self.X))) if is_suited else None
 
     def matched(self, nodes: Nodes = None) -> Layouts:
         """Return the layouts with the nodes in the order of these names, or else in the order of X."""

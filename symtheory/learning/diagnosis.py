@@ -12,10 +12,10 @@ import pandas as pd
 from scipy import special
 
 from symtheory.columns.names import some
-from symtheory.estimators import Estimator, Tied, as_estimator
+from symtheory.estimators import Estimator, Tied, as_estimator, engine_for
+from symtheory.estimators.recipe import Recipe
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.hypotheses import broken_hypothesis, has_white_noise, too_few_samples
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.relation import decide
 from symtheory.learning.selection import THEORY_COLUMNS
 from symtheory.learning.trainer import Candidate, Trainer, candidates_of
@@ -46,7 +46,7 @@ class Diagnosis(Comparison):
     squared error on these very rows. The plain fit follows more noise, so it overstates the tied fit's bias.
     """
 
-    _kind = "diagnosis"
+    kind = "diagnosis"
     _columns = THEORY_COLUMNS
     _meaning_of_best = "least estimated risk"
 
@@ -87,8 +87,9 @@ class Diagnosis(Comparison):
         choice = [f"The theory chooses {self.choice} for the {self.estimator} fit."] if self.choice else []
         return "\n".join([super().__repr__(), *choice, *(f"Note: {note}." for note in self.notes)])
 
-    def _noting(self, note: str) -> Diagnosis:
-        return replace(self, notes=(*self.notes, note))
+
+def noting(found: Diagnosis, note: str) -> Diagnosis:
+    return replace(found, notes=(*found.notes, note))
 
 
 def diagnose(
@@ -123,7 +124,7 @@ def diagnoses(
 ) -> list[Diagnosis]:
     """Return a diagnosis for each recipe."""
     table = pd.DataFrame(math.nan, pd.Index(list(candidates), name="group"), COLUMNS)
-    if all(recipe.any_kernel for recipe in recipes):
+    if not any(recipe.is_linear for recipe in recipes):
         note = (
             "the theory for data is that of linear fits; learning curves measure a kernel's bias and variance"
         )
@@ -133,7 +134,10 @@ def diagnoses(
         return [Diagnosis(table, notes=(note,), estimator=str(recipe)) for recipe in recipes]
     copies_note = () if data.is_original.all() else ("the theory counts each set of copies as one row",)
     data = data.distinct()
-    trainers = {name: Trainer(data, candidate, _UNPENALISED) for name, candidate in candidates.items()}
+    trainers = {
+        name: Trainer(data, candidate, _UNPENALISED, is_compared=True)
+        for name, candidate in candidates.items()
+    }
     first = next(iter(trainers.values()))
     plain, unit = first.problem.training.plain, data.shape[1] if per_output else 1
     labels = data.layouts[0].labels
@@ -151,7 +155,7 @@ def diagnoses(
         for name, trainer in trainers.items():
             table.loc[name, ["f_statistic", "p_value"]] = _f_test(trainer, plain, misfit[name] * unit)
     else:
-        tested = tested._noting("no F-test: the noise is correlated or unequal across the outputs")
+        tested = noting(tested, "no F-test: the noise is correlated or unequal across the outputs")
     return [_with_risks(replace(tested, estimator=str(recipe)), trainers, recipe, unit) for recipe in recipes]
 
 
@@ -159,16 +163,17 @@ def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], recipe: Recip
     try:
         estimates = {name: risk for name, trainer in trainers.items() if (risk := _estimate(trainer, recipe))}
     except NoClosedForm:
-        return found._noting(
-            f"the theory does not cover the {recipe} fit; learning curves measure its variance"
+        return noting(
+            found, f"the theory does not cover the {recipe} fit; learning curves measure its variance"
         )
     table, n = found.table.copy(), len(next(iter(trainers.values())).data.X)
     for name, estimate in estimates.items():
         table.loc[name, ["bias", "variance"]] = estimate.bias / unit, float(estimate.variance(n)) / unit
     if penalised := [name for name in trainers if name not in estimates]:
-        return replace(found, table=table)._noting(
+        return noting(
+            replace(found, table=table),
             f"the theory is for fits without a penalty, and the penalty matters for {some(penalised)}; "
-            "learning curves give the crossovers with it"
+            "learning curves give the crossovers with it",
         )
     choice = (table.bias.clip(lower=0) + table.variance).idxmin()
     for name in table.index.drop(choice):
@@ -183,7 +188,8 @@ def _misfit(unpenalised: Trainer) -> float:
     if problem.constraint.is_unconstrained:
         return 0.0
     rows = problem.training.reduced or problem.training
-    difference = Tied()._solve(problem.unconstrained).predict(rows.X) - Tied()._solve(problem).predict(rows.X)
+    free, tied = map(engine_for(Tied()).solve, (problem.unconstrained, problem))
+    difference = free.predict(rows.X) - tied.predict(rows.X)
     return float(np.average((difference**2).sum(axis=1), weights=rows.weights))
 
 
@@ -201,7 +207,7 @@ def _what_still_holds(misfit: Mapping[str, float]) -> str:
 def _estimate(unpenalised: Trainer, recipe: Recipe) -> RiskEstimate | None:
     """Estimate the risk, or return None if the penalty moves the fit too far from the one that the theory describes."""
     trainer, (X, weights) = unpenalised.using(recipe), unpenalised.typical_inputs
-    estimate = trainer.estimator._estimated_risk(unpenalised.problem)
+    estimate = engine_for(trainer.estimator).estimated_risk(unpenalised.problem)
     inputs, outputs = unpenalised.arrangements
     change = trainer.fit().predict(X) - outputs.restore(estimate.fit.predict(inputs.apply(X)))
     error_on_these_rows = max(estimate.bias, 0) + sum(estimate.sizes) / len(trainer.data.X)

@@ -7,6 +7,7 @@ import numpy as np
 
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
+from symtheory.estimators.recipe import Recipe
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.order import (
     WEAK,
@@ -17,7 +18,6 @@ from symtheory.learning.order import (
     standardised,
     without_levels,
 )
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.problem import Problem
 

@@ -28,7 +28,7 @@ class FittedModel:
     `inputs` and `outputs` are the layouts of the tables that it was fitted to. With a `window`, both were one series.
     """
 
-    _map: Floats | KernelMap
+    map: Floats | KernelMap
     intercept: Floats
     inputs: Layout
     outputs: Layout
@@ -39,9 +39,9 @@ class FittedModel:
     def __post_init__(self) -> None:
         columns, nodes, window = self.inputs.width, len(self.nodes), self.window
         d, k = columns * (window.lags if window else 1), self.outputs.width
-        if self._map.shape != (d, k) or self.intercept.shape != (k,):
+        if self.map.shape != (d, k) or self.intercept.shape != (k,):
             raise ValueError(
-                f"theta has shape {self._map.shape} and intercept {self.intercept.shape}, but its tables have "
+                f"theta has shape {self.map.shape} and intercept {self.intercept.shape}, but its tables have "
                 f"{d} inputs and {k} outputs"
             )
         if window and not nodes * window.channels == columns == k:
@@ -49,9 +49,9 @@ class FittedModel:
 
     @property
     def theta(self) -> Floats:
-        if isinstance(self._map, KernelMap):
+        if isinstance(self.map, KernelMap):
             raise AttributeError("this model is a kernel fit, which has no theta; use predict.")
-        return self._map
+        return self.map
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -84,18 +84,18 @@ class FittedModel:
         if values.ndim != 2:
             raise ValueError(f"X has shape {values.shape}; pass a row for each sample.")
         values = without_codes(values, self.reading.get("missing", ())) if self.window else values
-        return self._predict_table(values, match_again(self.inputs, labels_of(X) or values.shape[1]))
+        return self.predict_table(values, match_again(self.inputs, labels_of(X) or values.shape[1]))
 
-    def _predict_table(self, values: Floats, layout: Layout) -> Floats:
+    def predict_table(self, values: Floats, layout: Layout) -> Floats:
         """Return the outputs for a table that has been matched to the model's inputs."""
         X = layout.apply(values)
         if self.window:
             X = self.window.inputs(X)[self._first_row(values, layout, self.window) :]
-        return self.outputs.restore((self._map(X) if callable(self._map) else X @ self._map) + self.intercept)
+        return self.outputs.restore((self.map(X) if callable(self.map) else X @ self.map) + self.intercept)
 
     def _first_row(self, series: Floats, layout: Layout, window: Window) -> int:
         """Return the row by which every column that the model uses has begun."""
-        is_used = np.ones(self._map.shape[0], dtype=bool) if callable(self._map) else self._map.any(axis=1)
+        is_used = np.ones(self.map.shape[0], dtype=bool) if callable(self.map) else self.map.any(axis=1)
         is_used = is_used.reshape(-1, window.lags, window.channels).any(axis=1).ravel()
         first_rows = beginnings(series) * layout.restore(is_used)
         if (first := int(first_rows.max())) > len(series) - window.lags:
@@ -105,9 +105,9 @@ class FittedModel:
             )
         return first
 
-    def _theta_on(self, nodes: Nodes, what: str) -> tuple[Floats, Layouts, Layout]:
+    def theta_on(self, nodes: Nodes, what: str) -> tuple[Floats, Layouts, Layout]:
         """Return Θ with its nodes in this order, the layouts of its two sides, and how the nodes were matched."""
-        if callable(self._map):
+        if callable(self.map):
             raise ValueError(f"{what} holds a kernel fit, which has no Θ; fit again without a kernel.")
         found = match(self.nodes if are_named(self.nodes) else len(self.nodes), nodes, 1, what)
         sides, places = [], []

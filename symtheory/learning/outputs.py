@@ -6,7 +6,7 @@ from bisect import bisect_left
 import numpy as np
 
 from symtheory._core.types import Floats, Mask
-from symtheory.estimators import Tied
+from symtheory.estimators.engines.tied import TiedEngine
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.training_set import TrainingSet
 
@@ -64,5 +64,5 @@ def _noise(problem: Problem) -> Floats:
     most = min(len(rows) - _FEWEST_SPARE_ROWS, _MOST_SPENT * len(rows)) * data.Y.shape[1]
     weakest = bisect_left(tied.penalties[:-1], True, key=lambda ridge: tied.degrees_of_freedom(ridge) <= most)
     rows = rows[:: math.ceil(len(rows) / _COMPARED_ROWS)]
-    residuals = Tied(tied.penalties[weakest])._solve(problem).predict(data.X[rows]) - data.Y[rows]
+    residuals = TiedEngine(tied.penalties[weakest]).solve(problem).predict(data.X[rows]) - data.Y[rows]
     return np.asarray(data.weights[rows] @ residuals**2)

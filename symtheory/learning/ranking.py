@@ -11,9 +11,9 @@ import pandas as pd
 from symtheory._core.caching import cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Mask
+from symtheory.estimators.recipe import Recipe
 from symtheory.learning.folds import touch
 from symtheory.learning.missing import mean_square
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.selection import MEAN, baseline_label
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.learning.validation import Validation
@@ -161,10 +161,10 @@ class Ranking:
         if free_risk > _SAME_RISK * risk + self._negligible:
             return False
         rows = self.validation.data
-        trainer = Trainer(rows, self.candidates[name], recipe)
+        trainer = Trainer(rows, self.candidates[name], recipe, is_compared=True)
         references = (
-            trainer.using(Recipe("tied", recipe.ridge, kernel=recipe.any_kernel)),
-            Trainer(rows, self.candidates[free], recipe),
+            trainer.using(recipe.tied),
+            Trainer(rows, self.candidates[free], recipe, is_compared=True),
         )
         fit, *others = (each.fit() for each in (trainer, *references))
         X, weights = trainer.typical_inputs if fit.is_linear else (rows.X, rows.weights)

@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats, Seed
 from symtheory.estimators import Estimator
+from symtheory.estimators.recipe import Recipe
 from symtheory.kernels import Kernel
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.model import FittedModel
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.relation import decide, given_gap
 from symtheory.learning.scikit import TableRegressor
 from symtheory.learning.trainer import Candidate, Trainer

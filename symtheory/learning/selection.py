@@ -40,7 +40,7 @@ class Selection(Comparison):
     the `rows` relate.
     """
 
-    _kind = "selection"
+    kind = "selection"
     _columns: ClassVar[Mapping[str, Column]] = THEORY_COLUMNS | {
         "risk": Column("cross-validated\nmean squared error", error="stderr"),
         "excess": Column("excess error\nover the best", error="excess_stderr"),
@@ -70,7 +70,7 @@ class Selection(Comparison):
         return getattr(self.estimator, "ridge", None)
 
     @property
-    def _baseline_rows(self) -> list[dict[str, Any]]:
+    def baseline_rows(self) -> list[dict[str, Any]]:
         """A row like those of the table for each baseline. It counts as a tie unless the best clearly beats it."""
         best = self.table["risk"].iloc[0]
         return [
@@ -83,7 +83,7 @@ class Selection(Comparison):
     def _full_table(self) -> pd.DataFrame:
         import pandas as pd  # the figures import this module, and most of them need no pandas
 
-        return pd.DataFrame([*self.table.to_dict("records"), *self._baseline_rows])
+        return pd.DataFrame([*self.table.to_dict("records"), *self.baseline_rows])
 
     @property
     def _default_columns(self) -> list[str]:

@@ -22,15 +22,15 @@ from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Seed
 from symtheory.columns.names import some
 from symtheory.estimators import Estimator
+from symtheory.estimators.recipe import Recipe
 from symtheory.graphs.graph import as_graph
 from symtheory.kernels import Kernel
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.diagnosis import diagnoses
+from symtheory.learning.diagnosis import diagnoses, noting
 from symtheory.learning.discovery import Discovery
 from symtheory.learning.folds import splits
 from symtheory.learning.holdout import held_out_errors
 from symtheory.learning.ranking import Ranking
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.regressor import EquivariantRegressor
 from symtheory.learning.relation import decide
 from symtheory.learning.scikit import TableRegressor
@@ -196,20 +196,23 @@ class SymmetrySelector(TableRegressor):
 
         self.best_, recipe = ranking.entries[ranking.best]
         winner = Trainer(
-            data, ranking.candidates[self.best_], replace(recipe, rng=np.random.default_rng(self.rng))
+            data,
+            ranking.candidates[self.best_],
+            replace(recipe, rng=np.random.default_rng(self.rng)),
+            is_compared=True,
         )
-        self.best_estimator_ = fit = self._regressor(recipe)._fit(winner)
+        self.best_estimator_ = fit = self._regressor(recipe)._fit(winner)  # noqa: SLF001
         if count := sum(own is not fit.estimator_ for own in fit.output_estimators_):
             self.notes_.append(
                 f"outputs with far smaller errors than the rest have penalties of their own: {count:,}"
             )
-        self.holdout_ = held_out_errors(fit._predict, held, self.gap_) if self.holdout else None
+        self.holdout_ = held_out_errors(self._predict, held, self.gap_) if self.holdout else None
         if self.holdout and self.holdout_ is None:
             self.notes_.append(
                 "the held-out rows have no target beyond the gap, so they give no error; hold out more"
             )
         self._account = data.account
-        self._source = {**data.source, "nodes": list(fit._layouts[0].nodes)}
+        self._source = {**data.source, "nodes": list(fit._layouts[0].nodes)}  # noqa: SLF001
         self._layouts_by_name = {
             name: candidate.binding.layouts for name, candidate in ranking.candidates.items()
         }
@@ -217,8 +220,10 @@ class SymmetrySelector(TableRegressor):
 
     def predict(self, X: Any) -> Floats:
         """Return the best model's outputs, with their columns in the order of the y that was fitted."""
-        values = self._inputs(X)[0]
-        return self.best_estimator_._predict(values)
+        return self._predict(self._inputs(X)[0])
+
+    def _predict(self, X: Floats) -> Floats:
+        return self.best_estimator_._predict(X)  # noqa: SLF001
 
     def describe(self, name: str | None = None) -> Finding:
         """Return a candidate's clusters or swapped pairs by node name, and their stability; by default the best's."""
@@ -325,7 +330,7 @@ class SymmetrySelector(TableRegressor):
                 "cv lists splits of all the rows, so none can be held out; drop holdout, or pass folds."
             )
         folds = splits(data, _FOLDS if self.cv is None else self.cv)
-        if not (folds := [split for split in folds if not np.isnan(data.judges(*split)).all()]):
+        if not (folds := [split for split in folds if not np.isnan(data.held_out_targets(*split)).all()]):
             raise ValueError(
                 "no output is measured both in a fold and outside it; pass folds as cv that share outputs."
             )
@@ -350,7 +355,7 @@ class SymmetrySelector(TableRegressor):
         if self.discover:
             graph = None if self.graph is None else as_graph(self.graph)
             searches.append(Discovery(graph, self.rng, self.fit_intercept))
-        if any(recipe.any_kernel for recipe in recipes):
+        if not all(recipe.is_linear for recipe in recipes):
             searches = [partial(self._suited, search, recipes) for search in searches]
         with progress_line("fits", self.progress) as report:
             found = self._new(proposals(searches, data), given, data)
@@ -400,7 +405,7 @@ class SymmetrySelector(TableRegressor):
         views = diagnoses(data, given, recipes, per_output=True)
         self.theory_ = max(views, key=lambda view: bool(view.table.bias.notna().any()))
         if self.found_in_folds_:
-            self.theory_ = self.theory_._noting("the theory leaves out what was found in these same data")
+            self.theory_ = noting(self.theory_, "the theory leaves out what was found in these same data")
         return pd.concat({view.estimator: view.table for view in views})
 
     def _regressor(self, recipe: Recipe) -> EquivariantRegressor:
@@ -408,7 +413,7 @@ class SymmetrySelector(TableRegressor):
         regressor = EquivariantRegressor(
             self.symmetries_[self.best_], estimator=recipe.estimator, gap=self.gap_, **shared
         )
-        regressor._is_flat = self._is_flat
+        regressor._is_flat = self._is_flat  # noqa: SLF001
         if hasattr(self, "feature_names_in_"):
             regressor.feature_names_in_ = self.feature_names_in_
         return regressor

@@ -2,38 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from symtheory._core.caching import cached_property
+from symtheory._core.caching import cached_on_owner, cached_property
 from symtheory._core.checks import MAX_ENTRIES, require_entries
 from symtheory._core.types import Floats, Ints, Mask
 from symtheory.columns.matching import require_one_order
-from symtheory.estimators import Estimator
-from symtheory.estimators.estimator import estimator_class
+from symtheory.estimators import Estimator, engine_for
+from symtheory.estimators.built_in import with_scaled_penalties
+from symtheory.estimators.recipe import Recipe
 from symtheory.kernels.expansion import Expansion
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.folds import splits
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.missing import Surrogate, measured_means
 from symtheory.learning.outputs import outputs_by_size
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.units import Arrangement, standard_units
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import Constraint, Intercept
 from symtheory.least_squares.fit import Fit
-from symtheory.least_squares.problem import Problem
+from symtheory.least_squares.problem import Problem, repays_reducing
 from symtheory.least_squares.row_sums import RowSums
 from symtheory.least_squares.training_set import TrainingSet
 from symtheory.reps.binding import Binding, bind
-
-T = TypeVar("T")
 
 _FOLDS = 5  # that choose the penalties
 _FEWEST_ENTRIES, _SHARED_ENTRIES = 50_000, 2**25
@@ -115,7 +113,10 @@ class Trainer:
     data: Dataset
     candidate: Candidate
     recipe: Recipe
-    _problems: dict[Any, Any] = field(default_factory=dict, repr=False)
+    is_compared: bool = False
+    """Whether other candidates are fitted to the same rows."""
+    _problems: dict[TrainingSet, Problem] = field(default_factory=dict, repr=False)
+    _surrogates: dict[TrainingSet, Surrogate] = field(default_factory=dict, repr=False)
 
     def using(self, recipe: Recipe) -> Trainer:
         return replace(self, recipe=recipe)
@@ -142,16 +143,20 @@ class Trainer:
     @cached_property
     def _surrogate(self) -> Surrogate:
         training, missing = self._arranged
-        constraint, shared, own = self.candidate.constraint, self.data.cache, self._problems
-        problem = _cached(own, training, lambda: Problem(training, constraint))
-        if missing is None or not self.recipe.uses_folds or self.recipe.kernel:  # a kernel's choice is exact
+        constraint = self.candidate.constraint
+        problem = self._problems.setdefault(training, Problem(training, constraint))
+        if (
+            missing is None or not self.recipe.uses_folds or not self.recipe.is_linear
+        ):  # then the choice is exact
             return Surrogate(problem)
         choices = []
         if not constraint.is_unconstrained:
-            choices.append(_cached(own, missing, lambda: Surrogate.of(problem, missing)))
+            if training not in self._surrogates:
+                self._surrogates[training] = Surrogate.of(problem, missing)
+            choices.append(self._surrogates[training])
         # A fit that is not tied may explain what the tied one takes for noise.
-        if not choices or self.recipe.estimator != "tied":
-            free = _cached(shared, missing, lambda: Surrogate.of(problem.unconstrained, missing))
+        if not choices or not self.recipe.is_tied:
+            free = _free_surrogate(self.data, training, missing)
             choices.append(replace(free, problem=Problem(free.problem.training, constraint, problem)))
         return min(choices, key=lambda surrogate: surrogate.risk)
 
@@ -165,32 +170,15 @@ class Trainer:
 
     @cached_property
     def _arranged(self) -> tuple[TrainingSet, MissingCells | None]:
-        """The arranged data. All candidates that arrange them alike share their decompositions."""
-        data, (inputs, outputs) = self.data, self.arrangements
         has_intercept = self.candidate.constraint.intercept != "none"
+        return _arranged(self.data, *self.arrangements, has_intercept, self._reduces_rows)
 
-        def arranged() -> tuple[TrainingSet, MissingCells | None]:
-            folds = splits(data, _FOLDS if data.cv is None else data.cv, may_narrow=True)
-            Y, missing = outputs.apply(data.Y), None
-            if data.is_missing.any():
-                Y = np.asfortranarray(Y)
-                missing = MissingCells(
-                    np.where(np.isnan(Y), measured_means(Y, data.weights), Y), np.isnan(Y), data.weights
-                )
-            training = TrainingSet(
-                inputs.apply(data.X),
-                missing.means if missing else Y,
-                data.weights,
-                folds,
-                has_intercept,
-                equivalent_rows=partial(_equivalent, inputs, outputs, *data.row_sums)
-                if data.row_sums
-                else None,
-            )
-            return training, None if data.is_complete else missing
-
-        key = inputs.columns, outputs.columns, inputs.units.tobytes(), outputs.units.tobytes(), has_intercept
-        return _cached(data.cache, key, arranged)
+    @property
+    def _reduces_rows(self) -> bool:
+        """Whether long data give way to few equivalent rows. A lone tied fit may be quicker on the rows themselves."""
+        if self.is_compared or not self.recipe.is_least_squares:
+            return self.is_compared
+        return not self.recipe.is_tied or repays_reducing(self.candidate.constraint, len(self.data.X))
 
     @property
     def typical_inputs(self) -> tuple[Floats, Floats]:
@@ -201,7 +189,7 @@ class Trainer:
     def path(self) -> list[Estimator]:
         """Return the estimators among which the penalties are chosen."""
         if self.recipe.is_automatic:
-            return estimator_class(str(self.recipe)).path(self.problem)
+            return self.recipe.path(self.problem)
         return [self.estimator]
 
     @cached_property
@@ -221,7 +209,7 @@ class Trainer:
             for outputs in sets
         ]
         if recipe.is_automatic and self._surrogate.factor != 1:
-            chosen = [estimator._scaled(self._surrogate.factor) for estimator in chosen]
+            chosen = [with_scaled_penalties(estimator, self._surrogate.factor) for estimator in chosen]
         return list(zip(sets, chosen, strict=True))
 
     @property
@@ -250,16 +238,34 @@ class Trainer:
 
     def _solved(self, estimator: Estimator) -> Fit:
         problem, missing, rng = self.problem, self._arranged[1], self.recipe.rng
+        engine = engine_for(estimator)
         if missing is not None:
-            problem = estimator._completed(problem, missing, rng)
-        return estimator._solve(problem, rng)
+            problem = engine.completed(problem, missing, rng)
+        return engine.solve(problem, rng)
 
 
-def _cached(cache: dict[Any, Any], key: Hashable, make: Callable[[], T]) -> T:
-    if key not in cache:
-        cache[key] = make()
-    value: T = cache[key]
-    return value
+@cached_on_owner
+def _arranged(
+    data: Dataset, inputs: Arrangement, outputs: Arrangement, has_intercept: bool, reduces_rows: bool
+) -> tuple[TrainingSet, MissingCells | None]:
+    """Return the arranged data. All candidates that arrange them alike share their decompositions."""
+    folds = splits(data, _FOLDS if data.cv is None else data.cv, may_narrow=True)
+    Y, missing, equivalent_rows = outputs.apply(data.Y), None, None
+    if data.is_missing.any():
+        Y = np.asfortranarray(Y)
+        missing = MissingCells(
+            np.where(np.isnan(Y), measured_means(Y, data.weights), Y), np.isnan(Y), data.weights
+        )
+        Y = missing.means
+    if reduces_rows and data.row_sums:
+        equivalent_rows = partial(_equivalent, inputs, outputs, *data.row_sums)
+    training = TrainingSet(inputs.apply(data.X), Y, data.weights, folds, has_intercept, None, equivalent_rows)
+    return training, None if data.is_complete else missing
+
+
+@cached_on_owner
+def _free_surrogate(data: Dataset, training: TrainingSet, missing: MissingCells) -> Surrogate:
+    return Surrogate.of(Problem.without_symmetry(training), missing)
 
 
 def _equivalent(

@@ -4,21 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from symtheory._core.caching import cached_property
+from symtheory._core.caching import cached_on_owner, cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
+from symtheory.columns.layout import Layout
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import measured_means
 from symtheory.least_squares.outliers import without_outliers
 from symtheory.reps import Representation
 from symtheory.reps.binding import Binding
+from symtheory.reps.facts import coordinate_blocks
 
 
 def standard_units(data: Dataset, binding: Binding) -> tuple[Floats, Floats]:
     """Return, for each of a symmetry's inputs and outputs, its channel's spread beside that of the largest channel."""
     units = []
     for side, phi in enumerate((binding.Q.phi, binding.Q.psi)):
-        variances = _channel_variances(data, binding, side)[list(binding.columns[side])]
+        variances = _channel_variances(data, binding.layouts[side], side)[list(binding.columns[side])]
         if binding.channels[side] != data.channels[side]:
             variances = shared_within_blocks(phi, variances)
         units.append(np.sqrt(variances / variances.max()))
@@ -27,21 +29,19 @@ def standard_units(data: Dataset, binding: Binding) -> tuple[Floats, Floats]:
 
 def with_scales(data: Dataset, binding: Binding) -> Dataset:
     """Return the data with the `scales` that make the errors of the output channels count alike."""
-    variances = _channel_variances(data, binding, side=1)
+    variances = _channel_variances(data, binding.layouts[1], 1)
     return data.with_folds(scales=np.sqrt(variances / variances.mean()))
 
 
-def _channel_variances(data: Dataset, binding: Binding, side: int) -> Floats:
+@cached_on_owner
+def _channel_variances(data: Dataset, layout: Layout, side: int) -> Floats:
     """Return for each column of X (side 0) or Y the variance of its channel, on which no far row has a say."""
-    layout, channels = binding.layouts[side], data.channels[side]
-    if channels == 1:
+    if (channels := data.channels[side]) == 1:
         return np.ones(layout.width)
-    if (key := ("variances", side, layout.order)) not in data.cache:
-        values = layout.apply((data.X, data.Y)[side])
-        variances = np.array([_variance(values[:, each::channels], data.weights) for each in range(channels)])
-        variances[variances == 0] = variances.max() or 1.0
-        data.cache[key] = layout.restore(np.tile(variances, layout.width // channels))
-    return np.asarray(data.cache[key])
+    values = layout.apply((data.X, data.Y)[side])
+    variances = np.array([_variance(values[:, each::channels], data.weights) for each in range(channels)])
+    variances[variances == 0] = variances.max() or 1.0
+    return layout.restore(np.tile(variances, layout.width // channels))
 
 
 def _variance(channel: Floats, weights: Floats) -> float:
@@ -56,7 +56,7 @@ def _variance(channel: Floats, weights: Floats) -> float:
 
 def shared_within_blocks(phi: Representation, variances: Floats) -> Floats:
     """Each column's variance, averaged over the columns of its channel that the group mixes with it."""
-    labels = phi._rule.coordinate_blocks
+    labels = coordinate_blocks(phi)
     by_node = variances.reshape(len(labels), -1)
     sums = np.zeros((labels.max() + 1, by_node.shape[1]))
     np.add.at(sums, labels, by_node)
@@ -69,6 +69,16 @@ class Arrangement:
 
     columns: tuple[int, ...]
     units: Floats
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Arrangement)
+            and self.columns == other.columns
+            and np.array_equal(self.units, other.units)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.columns)
 
     @cached_property
     def _changes(self) -> tuple[bool, bool]:

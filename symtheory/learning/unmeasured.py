@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from symtheory._core.types import Mask
-from symtheory.estimators import Relaxed, Soft
+from symtheory.estimators import engine_for
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.series.window import Window
 from symtheory.learning.trainer import Trainer
@@ -25,10 +25,7 @@ def with_unmeasured_outputs(fit: Fit, trainer: Trainer) -> Fit:
                 f"{title!r} is never a measured target, which only a linear fit can allow for; drop that column."
             )
         return _apart(fit, data, data.window, is_unknown)
-    lets_go = (isinstance(estimator, Relaxed) and not estimator.stiffness) or (
-        isinstance(estimator, Soft) and estimator.t
-    )
-    if not lets_go and constraint.intercept != "free":
+    if engine_for(estimator).pools_outputs and constraint.intercept != "free":
         columns = list(trainer.arrangements[1].columns)
         is_unknown[columns] = constraint.block_means(~is_unknown[columns]) == 0
     return replace(fit, intercept=np.where(is_unknown, np.nan, fit.intercept))

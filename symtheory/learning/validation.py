@@ -8,9 +8,9 @@ import numpy as np
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
+from symtheory.estimators.recipe import Recipe
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import measured_means
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.least_squares.ridge import Split
 
@@ -32,13 +32,13 @@ class Validation:
     splits: Sequence[Split]
 
     @cached_property
-    def _judges(self) -> list[Floats]:
-        return [self.data.judges(*split) for split in self.splits]
+    def _targets(self) -> list[Floats]:
+        return [self.data.held_out_targets(*split) for split in self.splits]
 
     @cached_property
     def weights(self) -> Floats:
         """The weight of each split's measured targets, in rows."""
-        by_split = zip(self.splits, self._judges, strict=True)
+        by_split = zip(self.splits, self._targets, strict=True)
         return np.array([self.data.weights[held] @ (~np.isnan(Y)).mean(axis=1) for (_, held), Y in by_split])
 
     def errors(
@@ -48,11 +48,11 @@ class Validation:
         split = self.splits[fold]
         kept, X, few = self.data.take(split.kept), self.data.X[split.held], None
         for candidate in candidates:
-            trainer = Trainer(kept, candidate, recipes[0])
+            trainer = Trainer(kept, candidate, recipes[0], is_compared=True)
             for recipe in recipes:
                 fit, sums = trainer.using(recipe).fit(), self.data.row_sums
                 is_long = len(X) > _WORTH_REDUCING * (X.shape[1] + 2)
-                if fit.is_linear and sums and is_long and trainer.problem.training.already_reduced:
+                if fit.is_linear and sums and is_long and trainer.problem.training.reduced:
                     few = few or sums[0].equivalent(sums[1][split.held])
                     yield self.data.mean_squares(fit.predict(few[0]) - few[1])
                 else:
@@ -60,7 +60,7 @@ class Validation:
 
     def _error(self, fold: int, predictions: Floats) -> Floats:
         return self.data.mean_squares(
-            predictions - self._judges[fold], self.data.weights[self.splits[fold].held]
+            predictions - self._targets[fold], self.data.weights[self.splits[fold].held]
         )
 
     @cached_property

@@ -13,6 +13,7 @@ from symtheory.least_squares.blocks import Blocks, EquivariantMap, blocks_of, co
 from symtheory.least_squares.ridge import Equations
 from symtheory.least_squares.training_set import Linear
 from symtheory.reps import Projection, Representation
+from symtheory.reps.facts import coordinate_blocks
 
 Intercept = Literal["none", "invariant", "free"]
 
@@ -34,7 +35,7 @@ class Constraint:
     def is_unconstrained(self) -> bool:
         """Whether every affine map is allowed. A group that acts by −1 on both sides still forbids an intercept."""
         keeps_all_maps = self.Q.rank == self.Q.shape[0] * self.Q.shape[1]
-        return keeps_all_maps and (self.intercept != "invariant" or self.Q.psi._acts_trivially)
+        return keeps_all_maps and (self.intercept != "invariant" or self.Q.psi.acts_trivially)
 
     @cached_property
     def whole(self) -> Projection:
@@ -48,7 +49,7 @@ class Constraint:
     @cached_property
     def output_blocks(self) -> Ints:
         """A label for each output column. Those with one label are tied together, and the others are not."""
-        by_node = self.Q.psi._rule.coordinate_blocks
+        by_node = coordinate_blocks(self.Q.psi)
         return (by_node[:, None] * self.out_channels + np.arange(self.out_channels)).ravel()
 
     def block_means(self, by_output: Floats | Mask) -> Floats:

@@ -61,7 +61,7 @@ class LowRank:
 
 
 @dataclass(frozen=True, eq=False)
-class Sum:
+class SumOfMaps:
     """The sum of two functions, each times its share."""
 
     first: Callable[[Floats], Floats]

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,9 @@ from symtheory.least_squares.ridge import Regressions
 from symtheory.least_squares.training_set import Linear, TrainingSet
 from symtheory.reps import no_symmetry
 
-_PER_ENTRY = 500  # operations of a matrix product that take as long as bringing one number to its block
+_PER_ENTRY = (
+    500  # operations of a matrix product that take as long as bringing one number to its block; timed
+)
 
 
 @dataclass(frozen=True)
@@ -40,19 +41,8 @@ class Problem:
         if self.parent is not None:
             return self.parent.tied.with_targets(self.constraint.targets(data.Y))
         equations = partial(self.constraint.equations, data.X, data.Y, with_intercept=data.has_intercept)
-        reduced = self._reduced if data.already_reduced or self._repays_reducing else None
-        stand_in = reduced.tied if reduced else None
+        stand_in = self._reduced.tied if self._reduced else None
         return Regressions(equations, data.weights, data.splits, data.rounding, stand_in=stand_in)
-
-    @property
-    def _repays_reducing(self) -> bool:
-        """Compare the operations. A large group's regressions are so narrow that the rows themselves are quicker."""
-        (n, d), k = self.training.X.shape, self.training.Y.shape[1]
-        products = sum(
-            math.prod(each.inputs.shape) * (each.inputs.shape[2] + each.outputs.shape[2])
-            for each in self.constraint.blocks
-        )
-        return bool(2 * d * (d + k) * (n + 8 * d) < n * (_PER_ENTRY * (d + k) + 12 * products))
 
     @property
     def reduced(self) -> Problem:
@@ -66,17 +56,14 @@ class Problem:
             return None
         return Problem(self.training.reduced, self.constraint)
 
-    @cached_property
-    def results(self) -> dict[str, Any]:
-        """A place for an estimator's costly results that do not depend on the targets."""
-        return {} if self.parent is None else self.parent.results
+    @staticmethod
+    def without_symmetry(data: TrainingSet) -> Problem:
+        nothing = no_symmetry(data.X.shape[1], data.Y.shape[1])
+        return Problem(data, Constraint(nothing, intercept="free" if data.has_intercept else "none"))
 
     @property
     def unconstrained(self) -> Problem:
-        """The same data with no symmetry."""
-        data = self.training
-        nothing = no_symmetry(data.X.shape[1], data.Y.shape[1])
-        return Problem(data, Constraint(nothing, intercept="free" if data.has_intercept else "none"))
+        return Problem.without_symmetry(self.training)
 
     def with_targets(self, Y: Floats) -> Problem:
         return Problem(self.training.with_targets(Y), self.constraint, self.parent or self)
@@ -110,3 +97,15 @@ class Problem:
     def fitted(self, linear: Linear, freedom: Callable[[], float] | None = None) -> Fit:
         """Return a linear map together with its best allowed intercept."""
         return Fit(linear, self.intercept(linear), freedom)
+
+
+def repays_reducing(constraint: Constraint, n: int) -> bool:
+    """Compare the operations of a tied fit. A large group's regressions are so narrow that the n rows are quicker."""
+    if constraint.is_unconstrained:
+        return True
+    (d, k), sides = (
+        constraint.whole.shape,
+        [(each.inputs.shape, each.outputs.shape) for each in constraint.blocks],
+    )
+    products = sum(math.prod(inputs) * (inputs[2] + outputs[2]) for inputs, outputs in sides)
+    return bool(2 * d * (d + k) * (n + 8 * d) < n * (_PER_ENTRY * (d + k) + 12 * products))

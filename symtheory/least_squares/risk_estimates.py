@@ -26,7 +26,7 @@ from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.reps import Projection
 from symtheory.theory.formulas import TWISTS
-from symtheory.theory.target import trace_on_range
+from symtheory.theory.linear_target import trace_on_range
 
 
 @dataclass(frozen=True)
@@ -122,6 +122,6 @@ def _intercept_noise(problem: Problem, residuals: Floats, n: int) -> float:
 
 
 def _summed_over_copies(coordinates: Floats) -> Floats:
-    """Sum the products of coordinates (c, n, D, copies) over the samples and the copies, to give (c, D, D)."""
+    """SumOfMaps the products of coordinates (c, n, D, copies) over the samples and the copies, to give (c, D, D)."""
     vectors = stacked(coordinates.transpose(0, 1, 3, 2))
     return np.asarray(vectors.mT @ vectors)

@@ -54,7 +54,6 @@ class OneByOne(Solver):
         maps = [self.fit(X.copy(), Y.copy(), samples.rng) for X, Y in data_sets]
         if predictor_of(maps[0]):
             raise ValueError(
-                "the estimator's fit is no matrix, and a linear model's risk is computed from one; "
-                "measure it on data with learning_curves."
+                "the estimator's fit is a matrix for some data and a function for others; return one kind."
             )
         return as_columns(samples.backend, np.array(maps))

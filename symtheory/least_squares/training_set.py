@@ -33,7 +33,7 @@ class TrainingSet:
     parent: TrainingSet | None = None
     """The same rows with other targets. Its decompositions serve here too."""
     equivalent_rows: Callable[[Ints], tuple[Floats, Floats]] | None = None
-    """A function from some rows to the X and Y of d + 2 rows of equal weight that fit alike."""
+    """A function from some rows to the X and Y of d + 2 rows of equal weight that fit alike. None keeps all rows."""
 
     def with_targets(self, Y: Floats) -> TrainingSet:
         return replace(self, Y=Y, parent=self.parent or self, equivalent_rows=None)
@@ -63,14 +63,9 @@ class TrainingSet:
         X, Y, weights = map(np.concatenate, zip(*parts, strict=True))
         return TrainingSet(X, Y, weights, splits, self.has_intercept)
 
-    @property
-    def already_reduced(self) -> TrainingSet | None:
-        """`reduced`, for work that would not repay it."""
-        return self.reduced if "reduced" in vars(self) else None
-
     @cached_property
     def rounding(self) -> float:
-        if same := self.parent or self.already_reduced:
+        if same := self.parent or self.reduced:
             return same.rounding
         return _ROUNDING * float(np.sqrt(self.weights @ np.einsum("ij,ij->i", self.X, self.X)))
 
@@ -91,7 +86,7 @@ class TrainingSet:
         """The means of the inputs and of the outputs; zeros if there is no intercept to take them up."""
         if not self.has_intercept:
             return np.zeros(self.X.shape[1]), np.zeros(self.Y.shape[1])
-        if isinstance(rows, slice) and (reduced := self.already_reduced):
+        if isinstance(rows, slice) and (reduced := self.reduced):
             return reduced.centre()
         counts = np.bincount(np.arange(len(self.X))[rows], minlength=len(self.X))
         shares = self.weights * counts / (self.weights @ counts)

@@ -14,7 +14,7 @@ import numpy as np
 
 from symtheory._core.types import Floats, Ints
 from symtheory.least_squares.blocks import stacked
-from symtheory.least_squares.fit import Fit, LowRank, Sum
+from symtheory.least_squares.fit import Fit, LowRank, SumOfMaps
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.ridge import Regressions, Split
 from symtheory.least_squares.spectrum import Spectrum, gains, path_errors
@@ -51,7 +51,7 @@ class TwoPaths:
         equivariant = self.problem.constraint.linear([part.weights(tied_ridge) for part in tied.spectra])
         free = gains(self.singular, free_ridges)[:, None] * (self.Y - equivariant(self.X))
 
-        linear = Sum(equivariant, LowRank(self._directions, free[:-1]))
+        linear = SumOfMaps(equivariant, LowRank(self._directions, free[:-1]))
         origin = np.zeros((1, len(self._mean_x)))
         intercept = self.absorbed_y - equivariant(self.absorbed_x[None]) + self.features(origin) @ free
         return Fit(linear, intercept[0], lambda: self._freedom(tied, tied_ridge))

@@ -41,7 +41,7 @@ def risk_gap(
     X, Q = rows_and_projection(f, symmetry, X)
     generator = np.random.default_rng(rng)
     whole_number(len(X), "the number of rows of X", 2)
-    exact = symmetrise(f, Q) if Q.group._is_listable else None
+    exact = symmetrise(f, Q) if Q.group.is_listable else None
 
     def moments(rows: Floats) -> Moments:
         values, truth = evaluate(f, rows, Q), evaluate(target, rows, Q, "target")

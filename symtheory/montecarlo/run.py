@@ -14,10 +14,11 @@ import numpy as np
 from symtheory._core.backends import BACKENDS, Backend, get_backend
 from symtheory._core.checks import available_cores, one_of, whole_number
 from symtheory._core.progress import Progress, progress_line
-from symtheory._core.types import Seed
+from symtheory._core.types import Floats, Seed
 from symtheory.columns.matching import match
 from symtheory.columns.names import are_named
-from symtheory.estimators import Estimator
+from symtheory.estimators import Estimator, engine_for
+from symtheory.estimators.engines.engine import Engine
 from symtheory.montecarlo.dispatch import run_chunks
 from symtheory.montecarlo.experiment import Experiment
 from symtheory.montecarlo.functions import (
@@ -25,16 +26,15 @@ from symtheory.montecarlo.functions import (
     FunctionScorer,
     WithTestRows,
     affordable_fits,
-    needs_test_rows,
 )
-from symtheory.montecarlo.inputs import InputLaw, Resampled, as_input_law
 from symtheory.montecarlo.plan import Plan
-from symtheory.montecarlo.samplers import SAMPLERS, Sampler
+from symtheory.montecarlo.samplers import SAMPLERS, Sampler, direct_entries
 from symtheory.montecarlo.scores import Loss, Scorer, Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Projection, no_symmetry
 from symtheory.reps.binding import input_columns
+from symtheory.theory.inputs import InputLaw, Resampled, as_input_law
 from symtheory.theory.known_model import Model
 from symtheory.theory.model import LinearModel
 from symtheory.theory.target import Target
@@ -87,8 +87,7 @@ class Run:
         executor: Executor | None,
         progress: bool | Progress,
     ) -> None:
-        own_law = "gaussian" if isinstance(model, LinearModel) else "sphere"
-        self.law = as_input_law(own_law if inputs is None else inputs)
+        self.law = as_input_law(model.inputs if inputs is None else inputs)
         one_of(backend, "backend", BACKENDS)
         is_remote = executor is not None and not isinstance(executor, ThreadPoolExecutor)
         self._backend = get_backend("cpu" if is_remote else backend)  # only the workers need a device
@@ -110,14 +109,24 @@ class Run:
         """Simulate targets of one model. Return their outcomes at each size, and what stopped the run, if anything."""
         model, backend, kind = targets[0].model, self._backend, BACKENDS[self.settings.backend]
         law, projections = _in_the_models_order(self.law, targets), [target.Q for target in targets]
-        if has_test_rows := needs_test_rows(model, estimator):
+        engine = engine_for(estimator)
+        law.second_moment(model.shape[0])  # this refuses a law that does not suit the model
+        if has_test_rows := _needs_test_rows(model, law, projections, min(sizes), engine):
             if not kind.is_host or self.settings.sampler != "direct":
                 raise ValueError(
-                    "a kernel or a PolynomialModel is simulated only by the direct sampler, on the CPU."
+                    "a nonlinear fit or model is simulated only by the direct sampler, on the CPU."
                 )
             if self._has_default_trials:
-                self.settings = replace(self.settings, trials=affordable_fits(projections, sizes, estimator))
-        build = partial(_apparatus, model, law, projections, sizes, estimator, self.settings.sampler)
+                self.settings = replace(self.settings, trials=affordable_fits(projections, sizes, engine))
+        build = partial(
+            _apparatus,
+            model,
+            law,
+            projections,
+            sizes,
+            engine,
+            None if has_test_rows else self.settings.sampler,
+        )
         samplers, scorer = build(backend)
         experiment = Experiment(self.settings.backend, build, self.settings.seed)
         if isinstance(backend, kind):
@@ -145,9 +154,7 @@ class Run:
         def outcome(index: int, n: int) -> Outcome:
             if n not in totals.by_size:
                 return _NO_TRIALS
-            tails = (
-                Scores(*[math.inf] * 4) if has_test_rows else _tails(estimator, targets[index], baseline, n)
-            )
+            tails = Scores(*[math.inf] * 4) if has_test_rows else _tails(engine, targets[index], baseline, n)
             pairs = zip(totals.by_size[n], tails, strict=True)
             return Outcome(
                 Scores(*(each.estimate(index, tail) for each, tail in pairs)), scorer.offsets[index]
@@ -156,20 +163,35 @@ class Run:
         return {n: [outcome(index, n) for index in range(len(targets))] for n in sizes}, stop
 
 
+def _needs_test_rows(
+    model: Model, law: InputLaw, projections: Sequence[Projection], n: int, engine: Engine
+) -> bool:
+    """Test whether the errors must be measured at fresh rows. That of a matrix against Θ can be computed."""
+
+    def draw() -> tuple[Floats, Floats]:
+        direct_entries(model, n)
+        X, Y = model.draw_stack(law, get_backend("cpu"), np.random.default_rng(0), 1, n)
+        return X[0], Y[0]
+
+    return not (isinstance(model, LinearModel) and engine.gives_matrices(projections, draw))
+
+
 def _apparatus(
     model: Model,
     law: InputLaw,
     projections: Sequence[Projection],
     sizes: Sequence[int],
-    estimator: Estimator,
-    sampler: str,
+    engine: Engine,
+    sampler: str | None,
     backend: Backend,
 ) -> tuple[Mapping[int, Sampler], Scorer | FunctionScorer]:
-    if not isinstance(model, LinearModel) or needs_test_rows(model, estimator):
-        with_test_rows = {n: WithTestRows(model, n, law, backend, estimator) for n in sizes}
-        return with_test_rows, FunctionScorer(projections, estimator)
-    samplers = {n: SAMPLERS[sampler](model, n, law, backend, needs_data=estimator._needs_data) for n in sizes}
-    return samplers, Scorer(Loss(model, law, backend), projections, estimator)
+    """Return the samplers and the scorer: by test rows if no sampler is named, and else by the errors of matrices."""
+    if sampler is None:
+        with_test_rows = {n: WithTestRows(model, n, law, backend, engine) for n in sizes}
+        return with_test_rows, FunctionScorer(projections, engine)
+    assert isinstance(model, LinearModel)
+    samplers = {n: SAMPLERS[sampler](model, n, law, backend, needs_data=engine.needs_data) for n in sizes}
+    return samplers, Scorer(Loss(model, law, backend), projections, engine)
 
 
 def _in_the_models_order(law: InputLaw, targets: Sequence[Target]) -> InputLaw:
@@ -182,11 +204,11 @@ def _in_the_models_order(law: InputLaw, targets: Sequence[Target]) -> InputLaw:
     return Resampled(law.rows[:, list(input_columns(named[0], law.labels, "inputs"))]) if named else law
 
 
-def _tails(estimator: Estimator, target: Target, baseline: Target, n: int) -> Scores[float]:
+def _tails(engine: Engine, target: Any, baseline: Any, n: int) -> Scores[float]:
     """The orders from which the moments of each score are infinite."""
-    risk = estimator._tail(target, n)
+    risk = engine.tail(target, n)
     is_baseline = target.Q.rank == baseline.Q.rank
-    gain = math.inf if is_baseline else min(risk, estimator._tail(baseline, n))
+    gain = math.inf if is_baseline else min(risk, engine.tail(baseline, n))
     # A product of two independent errors has twice as many moments as a squared error.
     return Scores(gain, risk, bias=2 * risk, variance=risk)
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.checks import require_entries
-from symtheory._core.types import Array, Floats
+from symtheory._core.types import Array
 from symtheory.least_squares.stacks import Samples, as_columns
-from symtheory.montecarlo.inputs import Gaussian, InputLaw
+from symtheory.theory.inputs import Gaussian, InputLaw, scale_of, scaled, square_root
 from symtheory.theory.known_model import Model
 from symtheory.theory.model import LinearModel
 
@@ -18,12 +18,6 @@ from symtheory.theory.model import LinearModel
 _TINY_DATA = 6
 _TINY_SAMPLE = 100
 _TINY_TRIANGLE = 28
-
-
-def square_root(covariance: Floats) -> Floats:
-    """R with Rᵀ R = covariance, so that z @ R has that covariance."""
-    values, vectors = np.linalg.eigh(covariance)
-    return np.asarray(np.sqrt(np.maximum(values, 0))[:, None] * vectors.T)
 
 
 def direct_entries(model: Model, n: int) -> int:
@@ -53,25 +47,24 @@ class Direct(Sampler):
     ) -> None:
         d, k = model.shape
         self.entries = max(direct_entries(model, n), d * k)
-        self._n, self._law, self._backend, self._needs_data = n, law._on(backend), backend, needs_data
-        self._is_tiny = max(d, k) <= _TINY_DATA and n <= _TINY_SAMPLE and law._has_independent_entries
-        self._theta = backend.array(model._dense_theta)
-        self._input_scale = scale_of(model.sigma_x, model.input_covariance, backend)
-        self._noise_scale = scale_of(model.sigma_noise, model.noise_covariance, backend)
+        self._n, self._law, self._backend, self._needs_data = n, law.on(backend), backend, needs_data
+        self._is_tiny = max(d, k) <= _TINY_DATA and n <= _TINY_SAMPLE and law.has_independent_entries
+        self._theta = backend.array(model.dense_theta)
+        self._input_scale, self._noise_scale = model.scales(backend)
 
     def __call__(self, rng: Any, trials: int) -> Samples:
         backend = self._backend
         d, k = self._theta.shape
         stack = partial(backend.stack, trials=trials, tiny=self._is_tiny)
         X = scaled(
-            backend, stack(partial(self._law._draw, backend, rng), shape=(self._n, d)), self._input_scale
+            backend, stack(partial(self._law.draw, backend, rng), shape=(self._n, d)), self._input_scale
         )
         white_noise = stack(rng.standard_normal, shape=(self._n, k))
-        if not self._needs_data and self._n > d and self._law._is_continuous:
+        if not self._needs_data and self._n > d and self._law.is_continuous:
             return self._as_errors(self._from_normal_equations(X, white_noise))
         Y = scaled(backend, white_noise, self._noise_scale)
         Y += backend.product(X, self._theta)
-        samples = Samples(backend, X, Y, has_full_rank=self._law._is_continuous)
+        samples = Samples(backend, X, Y, has_full_rank=self._law.is_continuous)
         return samples if self._needs_data else self._as_errors(samples.free_fit(0.0))
 
     def _from_normal_equations(self, X: Array, white_noise: Array) -> Array:
@@ -129,15 +122,3 @@ class Wishart(Sampler):
 
 
 SAMPLERS: dict[str, type[Direct | Wishart]] = {"direct": Direct, "wishart": Wishart}
-
-
-def scale_of(sigma: float, covariance: Floats | None, backend: Backend) -> Array:
-    return float(sigma) if covariance is None else backend.array(sigma * square_root(covariance))
-
-
-def scaled(backend: Backend, white: Array, scale: Array) -> Array:
-    if not isinstance(scale, float):
-        return backend.product(white, scale)
-    if scale != 1:
-        white *= scale
-    return white

@@ -5,11 +5,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array
-from symtheory.estimators import Estimator
+from symtheory.estimators.engines.engine import Engine
 from symtheory.least_squares.stacks import Samples
-from symtheory.montecarlo.inputs import InputLaw
-from symtheory.montecarlo.samplers import square_root
 from symtheory.reps import Projection, no_symmetry
+from symtheory.theory.inputs import InputLaw, square_root
 from symtheory.theory.model import LinearModel
 
 _Value = TypeVar("_Value")
@@ -29,9 +28,9 @@ class Loss:
 
     def __init__(self, model: LinearModel, law: InputLaw, backend: Backend) -> None:
         self.backend = backend
-        self.theta = model._dense_theta
+        self.theta = model.dense_theta
         self.weight = float(model.sigma_x) ** 2
-        moment = law._second_moment(model.shape[0])
+        moment = law.second_moment(model.shape[0])
         if model.input_covariance is not None:
             mixing = square_root(model.input_covariance)
             moment = model.input_covariance if moment is None else mixing.T @ moment @ mixing
@@ -49,15 +48,15 @@ class Errors:
     distance of Θ from the space of those weights.
     """
 
-    def __init__(self, loss: Loss, Q: Projection, estimator: Estimator) -> None:
+    def __init__(self, loss: Loss, Q: Projection, engine: Engine) -> None:
         backend = loss.backend
         self._loss = loss
-        self._solver = solver = estimator.solver(Q, backend)
+        self._solver = solver = engine.solver(Q, backend)
         theta = backend.array(loss.theta.reshape(-1, 1))
         truth = solver.weights_of(theta)
         # A fit that needs no data is linear in the plain one, and is given that one's error. Its own
         # error then lacks only the fit of Θ, and Θ's size need not drown it in rounding.
-        shift = -truth if estimator._needs_data else solver(Samples.with_plain_fit(backend, theta)) - truth
+        shift = -truth if engine.needs_data else solver(Samples.with_plain_fit(backend, theta)) - truth
         self._shift = shift if backend.host(shift).any() else None
         outside = theta - solver.columns_of(truth)
         if loss.root is None:
@@ -79,12 +78,12 @@ class Errors:
 class Scorer:
     """Scores trials without the `offsets`, which are the same in every trial and could drown the rest in rounding."""
 
-    def __init__(self, loss: Loss, projections: Sequence[Projection], estimator: Estimator) -> None:
+    def __init__(self, loss: Loss, projections: Sequence[Projection], engine: Engine) -> None:
         self._loss = loss
         with loss.backend.computing():
-            self._baseline = baseline = Errors(loss, no_symmetry(*loss.theta.shape), estimator)
+            self._baseline = baseline = Errors(loss, no_symmetry(*loss.theta.shape), engine)
             self._fits = [
-                baseline if Q.rank == loss.theta.size else Errors(loss, Q, estimator) for Q in projections
+                baseline if Q.rank == loss.theta.size else Errors(loss, Q, engine) for Q in projections
             ]
         self.offsets = [
             Scores(gain=baseline.offset - fit.offset, risk=fit.offset, bias=fit.offset, variance=0.0)

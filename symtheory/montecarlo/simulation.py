@@ -13,7 +13,6 @@ from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Symmetry
 from symtheory.theory.known_model import Model, require_model
-from symtheory.theory.sphere import target_of
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,8 @@ def simulate(
 ) -> Simulation:
     """Fit `trials` data sets of n samples, with and without the symmetry; a ridge is in both fits.
 
-    Several n give a list. None stands for no symmetry. There are 100,000 trials by default. With a kernel or a
-    `PolynomialModel` there are 30 to 2,000, for about half a minute of work, and each is judged on 100 fresh rows.
+    Several n give a list. None stands for no symmetry. There are 100,000 trials by default. If the fit or the model
+    is nonlinear there are 30 to 2,000, for about half a minute of work, and each is judged on 100 fresh rows.
 
     The "direct" sampler draws X and Y. "wishart" draws the plain fit's error from its exact law, which is
     faster but assumes a part of the proof. `inputs` replaces the model's own law by "gaussian", "sphere",
@@ -73,5 +72,5 @@ def simulate(
     model = require_model(model).numeric()
     n = whole_number(n, "n")
     run = Run(model, trials, sampler, inputs, rng, backend, workers, executor, progress)
-    outcomes, stop = run([target_of(model, model._projection(symmetry))], [n], as_estimator(estimator))
+    outcomes, stop = run([model.target(symmetry)], [n], as_estimator(estimator))
     return Simulation(*outcomes[n][0].estimates, run.settings.seed, stop)

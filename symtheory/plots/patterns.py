@@ -40,7 +40,7 @@ def plot_pattern(
     """
     Q, panel = projection_on(symmetry, nodes), Panel(ax, legend, (5.0, 4.8))
     ax = panel.ax
-    if Q._is_natural and isinstance(Q.group, Group):
+    if Q.is_natural and isinstance(Q.group, Group):
         rows = columns = np.concatenate(arranged_orbits(Q.group, None))
     else:
         rows, columns = _by_orbit(Q.pattern), _by_orbit(Q.pattern.T)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, NoNorm
 from matplotlib.patches import Patch
 
-from symtheory.estimators import Estimator, as_estimator
+from symtheory.estimators import Estimator, as_estimator, engine_for
 from symtheory.plots.panel import Panel
 from symtheory.plots.placement import BESIDE, UP, Label
 from symtheory.plots.shown import Shown, column, draw_simulated, explain, shown_groups
@@ -61,7 +61,7 @@ def plot_samples(
     for start, end, name in leaders:
         colour = next(colour for group, colour in palette.items() if name in group.names)
         ax.axvspan(start, end, 0, _BAND, color=colour, linewidth=0, zorder=4)
-    _mark_sizes(panel, crossovers, None if getattr(chosen[0], "kernel", None) else result.model.shape[0])
+    _mark_sizes(panel, crossovers, result.model.shape[0] if engine_for(chosen[0]).is_linear else None)
 
     for group, colour in palette.items():
         panel.entry(group.label, colour)
@@ -81,7 +81,7 @@ def plot_samples(
 
 def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[PredictedCrossover]) -> list[int]:
     d = result.model.shape[0]
-    start = min(result.n) / 2 if getattr(result.estimator, "kernel", None) else 0.8 * min(d, *result.n)
+    start = 0.8 * min(d, *result.n) if engine_for(result.estimator).is_linear else min(result.n) / 2
     end = max(4 * d, 1.5 * max(result.n))
     end = max([end, *(2 * each.n for each in crossovers if each.n < _FARTHEST * end)])
     sizes = sorted(whole.n)

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from symtheory._core.types import Floats
+from symtheory.estimators import engine_for
 from symtheory.plots.panel import Panel
 from symtheory.reps import Projection
 from symtheory.studies.risk_curves import Row
@@ -61,9 +62,7 @@ def shown_groups(result: Tradeoff, rows: Iterable[Row], *, merges_ties: bool = T
     symmetries = result.symmetries
     # Groups with the same linear maps may differ in their polynomial ones.
     merges_ties = (
-        merges_ties
-        and isinstance(result.model, LinearModel)
-        and not getattr(result.estimator, "kernel", None)
+        merges_ties and isinstance(result.model, LinearModel) and engine_for(result.estimator).is_linear
     )
     classes: list[list[str]] = []
     for name, Q in symmetries.items():

@@ -91,7 +91,8 @@ def wrapped(name: str, length: float, most_lines: int = 5) -> str:
 def for_backend(text: str) -> str:
     """The backend pgf hands even plain text to LaTeX, which stops at some characters."""
     escaped = re.sub(r"(?<!\\)([&#])", r"\\\1", text).replace("≈", r"$\approx$").replace("∞", r"$\infty$")
-    return escaped if mpl.rcParams._get("backend") == "pgf" else text  # rcParams[...] would choose a backend
+    # rcParams[...] would choose a backend. Matplotlib documents _get, and keeps it stable.
+    return escaped if mpl.rcParams._get("backend") == "pgf" else text  # noqa: SLF001
 
 
 def _elided(line: str, length: float) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.caching import cached_property
+from symtheory._core.caching import cached_on_owner, cached_property
 from symtheory._core.types import Floats, Sparse
 from symtheory.groups.compact_group import Element
 from symtheory.reps import matrices
@@ -41,15 +41,15 @@ class Stack:
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class ElementMatrices:
     """The matrices of all the elements of a small group, on the inputs and on the outputs."""
 
     Q: Projection
 
     @staticmethod
-    def of(Q: Projection) -> "Listing":
-        listing: Listing = Q._results.setdefault(Listing, Listing(Q))
-        return listing
+    @cached_on_owner
+    def of(Q: Projection) -> "ElementMatrices":
+        return ElementMatrices(Q)
 
     @cached_property
     def inputs(self) -> Stack:
@@ -66,20 +66,19 @@ class Listing:
         return [(self.outputs.images(basis.T) @ basis).mT for basis in bases]
 
 
+@cached_on_owner
 def output_components(Q: Projection) -> list[Component]:
-    if "outputs" not in Q._results:
-        Q._results["outputs"] = [part.on_inputs for part in Projection(Q.psi).components]
-    return list(Q._results["outputs"])
+    return [part.on_inputs for part in Projection(Q.psi).components]
 
 
 def random_images(Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Move each of a stack of inputs (count, n, d), with its outputs (count, n, k), by a Haar element of its own."""
-    if Q.group._is_listable and max(Q.shape) <= _SMALL:
-        listing = Listing.of(Q)
-        chosen = rng.integers(len(listing.inputs), size=len(X))
+    if Q.group.is_listable and max(Q.shape) <= _SMALL:
+        listed = ElementMatrices.of(Q)
+        chosen = rng.integers(len(listed.inputs), size=len(X))
         phi, psi = (
             side.matrix.reshape(-1, size, size)[chosen]
-            for side, size in zip((listing.inputs, listing.outputs), Q.shape, strict=True)
+            for side, size in zip((listed.inputs, listed.outputs), Q.shape, strict=True)
         )
         return X @ phi.mT, Y @ psi.mT
     elements = [Q.group.haar(rng) for _ in X]
@@ -87,7 +86,7 @@ def random_images(Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator)
 
 
 def _moved(phi: Representation, elements: list[Element], stack: Floats) -> Floats:
-    if phi._is_natural:
+    if phi.is_natural:
         return np.take_along_axis(stack, np.argsort(elements)[:, None], axis=2)
     pairs = zip(elements, stack, strict=True)
     return np.array([rows @ matrices.numeric(phi._rule.at(g)).T for g, rows in pairs])

@@ -45,7 +45,7 @@ def symmetrise(
     if elements is not None:
         generator = np.random.default_rng(rng)
         chosen = [Q.group.haar(generator) for _ in range(whole_number(elements, "elements"))]
-    elif Q.group._is_listable:
+    elif Q.group.is_listable:
         chosen = list(Q.group.elements())
     else:
         raise ValueError(
@@ -95,7 +95,7 @@ def equivariance_error(
         )
     else:
         X, Q = rows_and_projection(f, symmetry, X)
-    is_listed, generator = Q.group._is_listable, np.random.default_rng(rng)
+    is_listed, generator = Q.group.is_listable, np.random.default_rng(rng)
     if is_listed:
         chosen = list(Q.group.elements())
     else:
@@ -151,7 +151,7 @@ def evaluate(f: Function, X: Floats, Q: Projection, name: str = "f") -> Floats:
 def moved_at_random(f: Function, X: Floats, Q: Projection, rng: np.random.Generator) -> Floats:
     """ψ(g)⁻¹ f(φ(g) x), with a fresh g for each row."""
     elements = [Q.group.haar(rng) for _ in X]
-    if Q._is_natural:
+    if Q.is_natural:
         moved = np.take_along_axis(X, np.argsort(elements, axis=1), axis=1)
         return np.take_along_axis(evaluate(f, moved, Q), np.array(elements), axis=1)
     pairs = list(_matrices(Q, elements))

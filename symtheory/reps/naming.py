@@ -17,6 +17,7 @@ from symtheory.groups import Group, trivial
 from symtheory.groups.permutations.families import with_names
 from symtheory.reps import matrices
 from symtheory.reps.projection.projection import Projection, Symmetry, as_projection
+from symtheory.reps.projection.saving import renamed
 from symtheory.reps.representation import Representation
 from symtheory.reps.rules.rule import Trivial
 
@@ -54,12 +55,12 @@ def simplest(Q: Projection) -> Symmetry:
     ]
     if Q.phi != Q.psi or names[0] != names[1]:
         return Q
-    return Q.group if Q._is_natural and Q.nodes == Q.group.nodes else Q.phi
+    return Q.group if Q.is_natural and Q.nodes == Q.group.nodes else Q.phi
 
 
 def _named(phi: Representation, table: Layout) -> Representation:
     count, own = len(table.nodes), phi._layout
-    if phi._is_natural and isinstance(phi.group, Group) and phi.dimension == count:
+    if phi.is_natural and isinstance(phi.group, Group) and phi.dimension == count:
         return Representation(phi.group.named(table.nodes)) if are_named(table.nodes) else phi
     if own is None or len(own.nodes) != count:
         if phi.dimension % count:
@@ -76,7 +77,7 @@ def _named(phi: Representation, table: Layout) -> Representation:
 def _is_on_the_nodes(Q: Projection, count: int) -> bool:
     """Test whether the outputs belong to the inputs' nodes. That their number fits proves nothing."""
     if Q.psi._layout is not None:
-        return len(Q.psi._layout.nodes) == count or (Q.psi._is_natural and Q.shape[1] % count == 0)
+        return len(Q.psi._layout.nodes) == count or (Q.psi.is_natural and Q.shape[1] % count == 0)
     if Q.shape[0] % count or Q.shape[1] % count:
         return False
     sides = [list(map(matrices.numeric, each._rule.all_matrices)) for each in (Q.phi, Q.psi)]
@@ -98,8 +99,8 @@ def reordered(Q: Projection, inputs: Sequence[int], outputs: Sequence[int]) -> P
     """Return the same symmetry, with its input `inputs[i]` and its output `outputs[i]` in place i."""
     if list(inputs) == sorted(inputs) and list(outputs) == sorted(outputs):
         return Q
-    is_square = Q._is_natural and list(inputs) == list(outputs)
-    if isinstance(Q.group, Group) and Q.phi._is_natural and (is_square or isinstance(Q.psi._rule, Trivial)):
+    is_square = Q.is_natural and list(inputs) == list(outputs)
+    if isinstance(Q.group, Group) and Q.phi.is_natural and (is_square or isinstance(Q.psi._rule, Trivial)):
         place = np.argsort(inputs)
         G = Group([place[np.array(g)[list(inputs)]] for g in Q.group.generators], len(inputs))
         G = with_names(G, Q.group.nodes and in_order(Q.group.nodes, inputs))
@@ -124,7 +125,7 @@ def laid_out(Q: Projection, inputs: Layout | None, outputs: Layout | None) -> Pr
         nodes = np.argsort(inputs.grid.min(axis=1))
         inputs = inputs.take(nodes)
         outputs = outputs.take(nodes) if outputs and len(outputs.nodes) == len(nodes) else outputs
-    return Q._with_layouts(inputs, outputs)
+    return renamed(Q, inputs, outputs)
 
 
 def in_order_of(Q: Projection, order: Sequence[int], table: Layout | None, names: Sequence[str]) -> Symmetry:
@@ -134,7 +135,7 @@ def in_order_of(Q: Projection, order: Sequence[int], table: Layout | None, names
     if table and len(outputs.channels) == len(inputs.channels) and not are_named(outputs.channels):
         # The outputs have followed the inputs' channels, and must not lose track of them when those move.
         outputs = replace(outputs, channels=inputs.channels)
-        Q = Q._with_layouts(inputs, outputs)
+        Q = renamed(Q, inputs, outputs)
     places = []
     for layout in (inputs, outputs):
         moved = layout.take(order) if len(layout.nodes) == len(order) else layout
@@ -144,7 +145,7 @@ def in_order_of(Q: Projection, order: Sequence[int], table: Layout | None, names
         else:
             places.append(coordinates(moved, layout))
     Q = reordered(Q, *places)
-    Q = Q._with_layouts(*(phi._layout and phi._layout.sorted() for phi in (Q.phi, Q.psi)))
+    Q = renamed(Q, *(phi._layout and phi._layout.sorted() for phi in (Q.phi, Q.psi)))
     return with_layouts(Q, Layout.on(node_names(names)))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
+from symtheory._core.caching import cached_on_owner
 from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Floats, Sparse
 from symtheory.groups.permutations.action import Action
@@ -35,13 +36,11 @@ class PolynomialBasis:
     channels: int
 
     @staticmethod
+    @cached_on_owner
     def of(Q: Projection, degree: int) -> "PolynomialBasis":
-        if (key := (PolynomialBasis, degree)) not in Q._results:
-            require_basis(Q, degree)
-            psi, channels = one_channel(Q)
-            Q._results[key] = PolynomialBasis(_basis(Q.phi, degree, psi), channels)
-        basis: PolynomialBasis = Q._results[key]
-        return basis
+        require_basis(Q, degree)
+        psi, channels = one_channel(Q)
+        return PolynomialBasis(_basis(Q.phi, degree, psi), channels)
 
     def project(self, coefficients: Floats) -> Floats:
         """Return Q of a homogeneous map, which has a row for each monomial and a column for each output."""

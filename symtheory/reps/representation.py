@@ -22,7 +22,7 @@ from symtheory.groups.finite import FiniteGroup, is_finite, require_finite
 from symtheory.reps import matrices
 from symtheory.reps.decomposition.parts import invariants
 from symtheory.reps.rules import primitive
-from symtheory.reps.rules.combined import Outer, Sum, Tensor, without_channels
+from symtheory.reps.rules.combined import Outer, Sum, Tensor
 from symtheory.reps.rules.powers import Exterior, Harmonics, Power, Symmetric, pairs_of, power_of
 from symtheory.reps.rules.restriction import restricted
 from symtheory.reps.rules.rule import Defining, Rule, Trivial
@@ -126,20 +126,13 @@ class Representation:
         return self._rule.layout
 
     @property
-    def _factors(self) -> tuple[Representation, Representation] | None:
-        """(a, b) if this is `a.outer(b)`, with any channels as part of b."""
-        rule, count = without_channels(self._rule)
-        if not isinstance(rule, Outer):
-            return None
-        return Representation._of(rule.left), Representation._of(rule.right).channels(count)
-
-    @property
-    def _is_natural(self) -> bool:
+    def is_natural(self) -> bool:
         """Whether this is a permutation group's own action on its nodes."""
         return self._rule.is_natural
 
     @cached_property
-    def _acts_trivially(self) -> bool:
+    def acts_trivially(self) -> bool:
+        """Whether every element acts as the identity."""
         return bool(self._invariants.shape[1] == self.dimension)
 
     @property

@@ -12,16 +12,18 @@ from symtheory.columns.names import Nodes
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, cells
 from symtheory.groups.permutations.orbitals import orbitals
+from symtheory.groups.permutations.permutation_group import action_of, group_of
 from symtheory.reps import Projection
+from symtheory.reps.facts import points_of
 from symtheory.theory.model import sorted_by
 
 
 def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) -> tuple[Group, list[str]]:
     """Return the permutation group that a symmetry of the nodes, or of their channels too, induces; and their names."""
-    group, points, d = Q.group, Q.phi._rule.points, Q.shape[0]
+    group, points, d = Q.group, points_of(Q.phi), Q.shape[0]
     if not isinstance(group, Group) or points is None:
         raise ValueError(f"{Q!r} does not permute nodes; use decompose to see what it consists of.")
-    if Q.phi._is_natural and len(Q.nodes or nodes or range(d)) == d:
+    if Q.phi.is_natural and len(Q.nodes or nodes or range(d)) == d:
         count = d
     elif nodes is not None:
         count = len(nodes)
@@ -30,13 +32,13 @@ def node_action(Q: Projection, nodes: Sequence[object] | None, channels: int) ->
     names = [str(node) for node in (Q.nodes or range(count) if nodes is None else nodes)]
     if len(names) != count or d % count:
         raise ValueError(f"there are {len(names)} node names, but the symmetry acts on {d} inputs.")
-    if Q.phi._is_natural and count == d:
+    if Q.phi.is_natural and count == d:
         return group, names
     # Where a column goes, whatever its sign, and then where its node goes.
     images = (points.action.dense()[:, :d] % d).reshape(-1, count, d // count) // (d // count)
     if (images != images[:, :, :1]).any():
         raise ValueError("the symmetry splits up the channels of a node; give a name for each column.")
-    return Group._trusted(Action.of(count, images[:, :, 0])), names
+    return group_of(Action.of(count, images[:, :, 0])), names
 
 
 def by_pair(theta: Any, size: int, nodes: Nodes = None) -> Floats:
@@ -55,7 +57,7 @@ def arranged_orbits(G: Group, weights: Floats | None = None) -> list[Ints]:
 
     Several ways round may be alike to the group. Then those with the largest `weights`, by pair, are neighbours.
     """
-    orbits = sorted(cells(G._action.orbit_labels), key=len, reverse=True)
+    orbits = sorted(cells(action_of(G).orbit_labels), key=len, reverse=True)
     if G.is_young:
         return orbits
     closeness = np.zeros(()) if weights is None else (weights**2).sum(axis=(2, 3))
@@ -65,7 +67,7 @@ def arranged_orbits(G: Group, weights: Floats | None = None) -> list[Ints]:
 
 def _walk(G: Group, orbit: Ints, closeness: Floats) -> Ints:
     """Order an orbit by stepping along the rarest orbital that leads to a new node, which keeps blocks together."""
-    action = G._action.restricted(orbit)
+    action = action_of(G).restricted(orbit)
     labels = orbitals(action, action)
     sizes = np.bincount(labels.ravel())
     strengths = np.bincount(labels.ravel(), closeness[np.ix_(orbit, orbit)].ravel()) / sizes

@@ -68,7 +68,7 @@ class Finding:
         return asdict(self)
 
     @staticmethod
-    def _from_dict(saved: Mapping[str, Any]) -> Finding:
+    def from_dict(saved: Mapping[str, Any]) -> Finding:
         return Finding(**{**saved, "stability": saved["stability"] and Stability(**saved["stability"])})
 
     def __repr__(self) -> str:
@@ -132,7 +132,7 @@ def _name(G: Group) -> str:
 
 def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:
     """Describe what a mirror does to each node's channels, which count from 0."""
-    if phi._is_natural or phi._acts_trivially:
+    if phi.is_natural or phi.acts_trivially:
         return []
     on_nodes = [np.eye(G.degree)[:, g] for g in G.generators]
     blocks = [_on_channels(image, moved) for image, moved in zip(phi.images, on_nodes, strict=True)]

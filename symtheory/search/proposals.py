@@ -10,6 +10,7 @@ from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group, symmetric, trivial, young
 from symtheory.groups.permutations.action import Action, Move, cells
+from symtheory.groups.permutations.permutation_group import group_of
 from symtheory.search.growth import grow
 from symtheory.search.merging import improved, merging_path, young_cost
 from symtheory.search.placing import along_a_path, realigned
@@ -112,7 +113,7 @@ class Proposals:
                     if H.action.orbit_count == 1 and (lost := H.lost(weights)) < beyond_chance:
                         options.append(_Scored(H, lost))
             moves += [move.relabelled(nodes) for move in _cheapest(options, penalty)[0].sharing.action.moves]
-        return self._scored(Sharing.of(Group._trusted(Action(len(self._theta), tuple(moves)))))
+        return self._scored(Sharing.of(group_of(Action(len(self._theta), tuple(moves)))))
 
     def _grown(self, start: Sharing, penalty: float) -> list[_Scored]:
         return [self._scored(step) for step in grow(self._weights, start, _OVERSHOOT * penalty, self._rng)]

@@ -13,6 +13,7 @@ from symtheory.groups import Group, young
 from symtheory.groups.permutations.action import Action, Move, components, inverse
 from symtheory.groups.permutations.orbitals import orbitals
 from symtheory.groups.permutations.partition import young_rank
+from symtheory.groups.permutations.permutation_group import action_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Sharing:
 
     @staticmethod
     def of(G: Group) -> Sharing:
-        return Sharing(G._action, orbitals(G._action, G._action).astype(np.intp))
+        return Sharing(action_of(G), orbitals(action_of(G), action_of(G)).astype(np.intp))
 
     @cached_property
     def sizes(self) -> Ints:

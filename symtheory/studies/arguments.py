@@ -4,10 +4,8 @@ import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from symtheory.groups import Group, group_name
-from symtheory.groups.finite import is_finite
-from symtheory.groups.points.point_group import PointGroup
 from symtheory.reps import Symmetry, as_projection
+from symtheory.reps.facts import short_name
 
 Symmetries: TypeAlias = Mapping[str, Symmetry | None] | Iterable[Symmetry | None] | Symmetry
 """A dictionary of names and symmetries, or symmetries that are to be named. None is no symmetry."""
@@ -54,12 +52,4 @@ def distinct_names(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def _name(symmetry: Any) -> str:
     G = None if symmetry is None else as_projection(symmetry, "an entry of symmetries").group
-    if is_finite(G) and not isinstance(G, PointGroup):
-        G = G._permutations
-    if not isinstance(G, Group):
-        return NO_SYMMETRY if G is None else str(G)
-    if G.order == 1:
-        return NO_SYMMETRY
-    return (
-        G._text or group_name(G) or (f"order {G.order:,}" if G.order < 10**12 else f"{len(G.orbits)} orbits")
-    )
+    return (G and short_name(G)) or NO_SYMMETRY

@@ -15,7 +15,6 @@ from symtheory.reps.subgroups import lattice_of, restricted_to
 from symtheory.studies.risk_curves import RiskCurves
 from symtheory.theory.known_model import Model, require_model
 from symtheory.theory.model import LinearModel
-from symtheory.theory.sphere import target_of
 from symtheory.theory.target import Target
 
 
@@ -47,15 +46,15 @@ def best_conjugates(
                 f"theta has shape {model.shape}, but the subgroups act on {group.degree} nodes; pass a theta with one "
                 "row for each node, or a representation of the group on all the columns."
             )
-        model = relabelled(model, np.array(model._rows_of(group.nodes)))
+        model = relabelled(model, np.array(model.rows_of(group.nodes)))
     for index, (name, H) in enumerate(zip(lattice.names, lattice.representatives, strict=True)):
         conjugates = [restricted_to(each, group) for each in lattice.conjugates(index)]
         if isinstance(group, Group) and isinstance(model, LinearModel):
             # Relabelling the model instead lets all conjugates share one projection.
-            Q = model._projection(H.named(unnamed(H.degree)))
+            Q = model.projection(H.named(unnamed(H.degree)))
             targets = [Target(relabelled(model, g), Q) for g in lattice.conjugators(index)]
         else:
-            targets = [target_of(model, model._projection(each)) for each in conjugates]
+            targets = [model.target(each) for each in conjugates]
         for count, place in enumerate(_winners(targets, estimator, sizes, approximate), 1):
             found[name if count == 1 else f"{name} ({count})"] = conjugates[place]
     return found
@@ -83,7 +82,7 @@ def relabelled(model: LinearModel, g: Ints) -> LinearModel:
         "input_covariance": np.ix_(g, g),
         "noise_covariance": np.ix_(outputs, outputs),
     }
-    arguments = model._arguments
+    arguments = model.arguments
     return LinearModel(
         **arguments | {name: arguments[name][places[name]] for name in places if name in arguments}
     )

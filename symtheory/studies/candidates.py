@@ -18,6 +18,7 @@ from symtheory.groups.permutations.families import with_names
 from symtheory.kernels import Kernel
 from symtheory.kernels.expansion import require_pair
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
+from symtheory.reps.facts import outer_factors
 from symtheory.studies.arguments import NO_SYMMETRY, distinct_names
 
 Named: TypeAlias = tuple[str, Symmetry]
@@ -109,7 +110,7 @@ class Domain:
 
 def _depends_on_order(G: CompactGroup) -> bool:
     """Test whether a group becomes another when the nodes are renumbered."""
-    factors = Representation(G)._factors
+    factors = outer_factors(Representation(G))
     on_nodes = factors[0].group if factors else G
     return all(on_nodes != family(on_nodes.degree) for family in (symmetric, trivial, alternating))
 

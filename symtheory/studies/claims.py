@@ -7,15 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from symtheory._core.tolerances import RANK, ROUNDING
-from symtheory.estimators import Estimator
+from symtheory.estimators import Estimator, engine_for
+from symtheory.estimators.formula import formula
 from symtheory.montecarlo.run import Outcome
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.reps import no_symmetry
 from symtheory.studies.risk_curves import Row
 from symtheory.studies.verdicts import Claim
+from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm
-from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
 _SOLVE_ROUNDING = 4 * sys.float_info.epsilon  # a linear solve's error, per unit of its condition number
@@ -25,7 +26,7 @@ def comparisons(
     row: Row, outcome: Outcome, target: Target, estimator: Estimator, *, is_gaussian: bool
 ) -> dict[str, Claim]:
     """The tests of the gain and of the risk, each without the offset that is the same in every trial."""
-    if isinstance(target, PolynomialTarget):
+    if not isinstance(target, LinearTarget):
         return {"risk": Claim(row.risk, outcome.varying.risk, tolerance=ROUNDING * abs(row.risk))}
     if row.is_conjectured:  # the whole risk is then taken as the bias
         row = replace(row, bias=row.risk, variance=0.0)
@@ -33,7 +34,7 @@ def comparisons(
     gain, bias = _without_offsets(row, outcome, target, estimator)
     try:
         gain_variance, risk_variance = (
-            estimator._trial_variances(target, row.n) if is_gaussian else (None, None)
+            engine_for(estimator).trial_variances(target, row.n) if is_gaussian else (None, None)
         )
     except NoClosedForm:
         gain_variance = risk_variance = None
@@ -60,7 +61,9 @@ def comparisons(
     return tests
 
 
-def _without_offsets(row: Row, outcome: Outcome, target: Target, estimator: Estimator) -> tuple[float, float]:
+def _without_offsets(
+    row: Row, outcome: Outcome, target: LinearTarget, estimator: Estimator
+) -> tuple[float, float]:
     """The predicted gain and bias, less the simulation's offsets.
 
     A large offset cancels all their digits. The bias that is left is then 0, and the gain is taken from
@@ -75,7 +78,9 @@ def _without_offsets(row: Row, outcome: Outcome, target: Target, estimator: Esti
         bias = 0.0
     if rounding > outcome.varying.gain.stderr and math.isfinite(gain):
         baseline = Target(target.model, no_symmetry(*target.model.shape))
-        difference = float(estimator.risk(baseline, row.n).risk) - (bias + row.variance)
+        difference = float(formula(estimator, baseline, row.n, approximate=False).risk) - (
+            bias + row.variance
+        )
         if abs(difference - gain) <= rounding:
             gain = difference
     return gain, bias

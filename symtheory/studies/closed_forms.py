@@ -8,18 +8,18 @@ import numpy as np
 from symtheory._core.checks import for_each_n, is_instance, whole_number
 from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator, Projected, Soft, as_estimator
+from symtheory.estimators.formula import formula
 from symtheory.reps import Symmetry
 from symtheory.reps.matrices import is_exact
-from symtheory.studies.risk_curves import formula
-from symtheory.theory.known_model import Model
-from symtheory.theory.model import LinearModel, require_linear, scale, to_exact
-from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.risks import holds
-from symtheory.theory.sphere import PolynomialModel, PolynomialTarget
-from symtheory.theory.target import Target
+from symtheory.theory.known_model import Model, require_model
+from symtheory.theory.linear_target import LinearTarget
+from symtheory.theory.model import LinearModel, require_linear
+from symtheory.theory.numbers import scale, to_exact
+from symtheory.theory.prediction import NoClosedForm, Prediction, stacked
+from symtheory.theory.risks import holds, trial_variances
 
 
-@for_each_n(Prediction._stacked)
+@for_each_n(stacked)
 def predict(
     model: Model,
     symmetry: Symmetry | None,
@@ -47,10 +47,11 @@ def predict(
     2*sigma**2/(n - 3) - 1/2
     """
     estimator = as_estimator(estimator)
-    if isinstance(model, PolynomialModel):
-        return formula(estimator, PolynomialTarget(model, model._projection(symmetry)), sample_size(n), True)
-    linear, exact = require_linear(model, "predict"), any(map(is_exact, vars(estimator).values()))
-    target, n = _prepared(linear.exact() if exact else linear, symmetry, n)
+    if not isinstance(model, LinearModel):
+        return formula(estimator, require_model(model).target(symmetry), sample_size(n), approximate)
+    target, n = _prepared(
+        model.exact() if any(map(is_exact, vars(estimator).values())) else model, symmetry, n
+    )
     return formula(estimator, target, n, approximate, few_samples)
 
 
@@ -72,7 +73,7 @@ def best_soft(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> Soft:
 def gain_variance(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> Scalar:
     """The variance of the projected estimator's gain from one trial to the next. Infinite for n ≤ d + 3."""
     target, n = _prepared(model, symmetry, n)
-    return Projected()._trial_variances(target, n)[0]
+    return trial_variances(target, n)[0]
 
 
 @for_each_n(np.array)
@@ -93,8 +94,8 @@ def sample_size(n: Scalar) -> Scalar:
     return n
 
 
-def _prepared(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> tuple[Target, Scalar]:
-    Q, n = require_linear(model, "this formula")._projection(symmetry), sample_size(n)
+def _prepared(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> tuple[LinearTarget, Scalar]:
+    Q, n = require_linear(model, "this formula").projection(symmetry), sample_size(n)
     if model.is_exact or is_exact(n):
-        return Target(model.exact(), Q), to_exact(n)
-    return Target(model, Q), n
+        return LinearTarget(model.exact(), Q), to_exact(n)
+    return LinearTarget(model, Q), n

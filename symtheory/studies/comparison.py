@@ -42,7 +42,7 @@ class Comparison(ABC):
     sizes, for each the names that share the first place.
     """
 
-    _kind: ClassVar[str]
+    kind: ClassVar[str]
     """The result's name in a saved file."""
     _columns: ClassVar[Mapping[str, Column]]
     """The headings and the standard errors in `latex`. Any other column is headed by its name."""

@@ -10,12 +10,14 @@ from symtheory._core.checks import is_instance
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator, Projected, as_estimator
+from symtheory.estimators.formula import formula
 from symtheory.reps import Projection, Symmetry
-from symtheory.studies.risk_curves import RiskCurves, formula
+from symtheory.studies.risk_curves import RiskCurves
 from symtheory.theory.known_model import Model, require_model
-from symtheory.theory.model import LinearModel, to_exact
+from symtheory.theory.linear_target import LinearTarget
+from symtheory.theory.model import LinearModel
+from symtheory.theory.numbers import to_exact
 from symtheory.theory.risks import holds
-from symtheory.theory.sphere import target_of
 from symtheory.theory.target import Target
 
 if TYPE_CHECKING:
@@ -57,11 +59,11 @@ def crossover(
             "give a model and two symmetries or, for families, no model: crossover(family, other, bias=b)."
         )
     model, estimator = require_model(model), as_estimator(estimator)
-    projections = model._projections({"first": first, "second": second})
+    projections = model.projections({"first": first, "second": second})
     if estimator != Projected() or not isinstance(model, LinearModel):
         return _numerically(model, projections, estimator, approximate)
-    d, n = model.shape[0], _of_the_theorem(*(Target(model, Q) for Q in projections.values()))
-    if model._has_symbols or d + 2 <= n < math.inf:
+    d, n = model.shape[0], _of_the_theorem(*(LinearTarget(model, Q) for Q in projections.values()))
+    if model.has_symbols or d + 2 <= n < math.inf:
         return n
     # The theorem's ranking holds at every size past the peak, but another may hold before it.
     found = _numerically(model, projections, estimator, approximate)
@@ -74,9 +76,7 @@ def _numerically(
     model: Model, projections: Mapping[str, Projection], estimator: Estimator, approximate: bool
 ) -> float:
     model = model.numeric()
-    curves = RiskCurves(
-        {name: target_of(model, Q) for name, Q in projections.items()}, estimator, approximate
-    )
+    curves = RiskCurves({name: Target(model, Q) for name, Q in projections.items()}, estimator, approximate)
     sizes = curves.sweep([model.shape[0]])
     found = curves.crossovers(sizes)
     if found:
@@ -86,7 +86,7 @@ def _numerically(
     return Approximate(math.inf) if any(p.is_approximate for p in at_the_end) else math.inf
 
 
-def _of_the_theorem(a: Target, b: Target) -> Scalar:
+def _of_the_theorem(a: LinearTarget, b: LinearTarget) -> Scalar:
     saved, added = a.noise - b.noise, b.lost - a.lost
     has_equal_bias = added.expand() == 0 if a.model.is_exact else abs(added) <= ROUNDING * max(a.lost, b.lost)
     if saved == 0 or has_equal_bias or holds(saved / added < 0):

@@ -13,8 +13,8 @@ from symtheory.estimators import Estimator, Projected, Tied, as_estimator
 from symtheory.studies.closed_forms import sample_size
 from symtheory.theory import formulas
 from symtheory.theory.formulas import Block
-from symtheory.theory.model import scale, to_exact
-from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.numbers import scale, to_exact
+from symtheory.theory.prediction import NoClosedForm, Prediction, stacked
 from symtheory.theory.risks import holds, undecided
 
 
@@ -74,7 +74,7 @@ class Family:
         """(χ|χ), the dimension of the equivariant maps."""
         return sympy.expand(sum(block.rank for block in self.blocks))
 
-    @for_each_n(Prediction._stacked)
+    @for_each_n(stacked)
     def predict(
         self,
         n: Scalar,
@@ -110,7 +110,7 @@ class Family:
                 f"n is {n}, but a family's projected fit needs n > N + 1; call predict with a model."
             )
         variance = formulas.projected_variance(n, N, sigma**2 * self.rank)
-        gain = formulas.projected_variance(n, N, sigma**2 * (N**2 - self.rank)) - bias
+        gain = formulas.expected_gain(n, N, sigma**2 * (N**2 - self.rank), bias)
         return Prediction(bias, variance, gain, undecided(n > N + 1), sigma_noise=sigma, _domain=domain)
 
     def _tied(self, n: Scalar, sigma: Scalar) -> Prediction:
@@ -159,7 +159,7 @@ class Family:
         saved = sympy.expand(other.rank - self.rank)
         if bias == 0 or sigma == 0 or saved == 0:
             return sympy.oo
-        if not other._is_trivial:
+        if other != Family.trivial(self.degree):
             saved = sympy.expand(-saved) if self._is_trivial else sympy.Abs(saved)
         return self.degree + 1 + sigma**2 * saved / bias
 

@@ -14,10 +14,10 @@ import numpy as np
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Scalar
 from symtheory.estimators import Estimator
+from symtheory.estimators.formula import formula
 from symtheory.reps import Projection
 from symtheory.studies.comparison import Crossover, CrossoverFinder, least
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.sphere import PolynomialTarget
 from symtheory.theory.target import Target
 
 Conjecture = Callable[[Any, Projection, int], Scalar]
@@ -49,11 +49,11 @@ class Row:
         """Whether the risk comes from a user's own formula, which says nothing of the other numbers."""
         return self.note.startswith(CONJECTURED)
 
-    def _as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         return dict(vars(self))
 
     @classmethod
-    def _from_dict(cls, values: Mapping[str, Any]) -> Row:
+    def from_dict(cls, values: Mapping[str, Any]) -> Row:
         return cls(**values)
 
 
@@ -80,7 +80,7 @@ class RiskCurves:
     ) -> None:
         self.conjecture = conjecture
         self.targets, self.estimator, first = targets, estimator, next(iter(targets.values()))
-        self.approximate = approximate or isinstance(first, PolynomialTarget)
+        self.approximate = approximate or not first.has_exact_formulas
         self._shape = first.model.shape
         self._rows: dict[tuple[str, float], Row] = {}
 
@@ -151,29 +151,3 @@ def _conjectured(conjecture: Conjecture, target: Target, n: int) -> float:
             f"formula returned {reprlib.repr(value)} at n = {n}; it must return the risk as one number."
         )
     return float(risk)
-
-
-def formula(
-    estimator: Estimator, target: Target, n: Scalar, approximate: bool, few_samples: bool = False
-) -> Prediction:
-    """Evaluate an estimator's exact formula where it has one, and otherwise its approximate one, if allowed.
-
-    A `PolynomialModel` has none but the approximate one.
-    """
-    if isinstance(target, PolynomialTarget):
-        return estimator._spherical_risk(target, _number(n))
-    try:
-        return estimator.risk(target, n, few_samples)
-    except NoClosedForm as error:
-        if not approximate:
-            raise NoClosedForm(error.reason, "try approximate=True, or use simulate") from None
-    size = _number(n)
-    if target.model.is_exact:
-        target = Target(target.model.numeric(), target.Q)
-    return estimator._approximate_risk(target, size)
-
-
-def _number(n: Scalar) -> float:
-    if getattr(n, "free_symbols", None):
-        raise NoClosedForm("the approximation needs a number for n")
-    return float(n)

@@ -29,7 +29,6 @@ from symtheory.studies.risk_curves import (
 )
 from symtheory.theory.known_model import Model, require_model
 from symtheory.theory.model import LinearModel
-from symtheory.theory.sphere import target_of
 from symtheory.theory.target import Target
 
 if TYPE_CHECKING:
@@ -61,7 +60,7 @@ class Tradeoff(Comparison):
     and `best` gives for each n the names with the least risk.
     """
 
-    _kind = "tradeoff"
+    kind = "tradeoff"
     _columns: ClassVar[Mapping[str, Column]] = {
         "bias": Column("squared\nbias", beside="risk"),
         "variance": Column("variance", beside="risk"),
@@ -86,7 +85,7 @@ class Tradeoff(Comparison):
     def table(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame([row._as_dict() for row in self.rows])
+        return pd.DataFrame([row.as_dict() for row in self.rows])
 
     @cached_property
     def best(self) -> dict[int, tuple[str, ...]]:
@@ -104,10 +103,10 @@ class Tradeoff(Comparison):
             raise ValueError(
                 "these risks come from your own formula, which a file does not hold; run verify again."
             )
-        targets = {name: target_of(self.model, Q) for name, Q in self.symmetries.items()}
+        targets = {name: Target(self.model, Q) for name, Q in self.symmetries.items()}
         return RiskCurves(targets, self.estimator, self.approximate)
 
-    def _target(self, name: str) -> Target:
+    def target(self, name: str) -> Target:
         """Return the model together with one of the symmetries."""
         return self._curves.targets[name]
 
@@ -136,14 +135,14 @@ class Tradeoff(Comparison):
                 "the map of the best groups needs exact formulas, and some here are approximate or conjectured."
             )
         reference = min(self.symmetries, key=lambda name: self.symmetries[name].rank)
-        distance = math.sqrt(self._target(reference).lost)
+        distance = math.sqrt(self.target(reference).lost)
         if not distance:
             raise ValueError(f"theta is equivariant under {reference!r}, so it has no asymmetry to scale.")
-        symmetric = self.symmetries[reference](linear._dense_theta)
+        symmetric = self.symmetries[reference](linear.dense_theta)
         factors = np.geomspace(0.03, 10, 100) if scales is None else np.array(list(scales), dtype=float)
 
         def risks_at(factor: float) -> Floats:
-            model = linear.with_theta(symmetric + factor * (linear._dense_theta - symmetric))
+            model = linear.with_theta(symmetric + factor * (linear.dense_theta - symmetric))
             rows = tradeoff(model, self.symmetries, self.n, self.estimator).rows
             return np.reshape([row.risk for row in rows], (len(self.n), -1))
 
@@ -220,9 +219,7 @@ def tabulated(
     conjecture: Conjecture | None = None,
 ) -> Tradeoff:
     model = require_model(model).numeric()
-    targets = {
-        name: target_of(model, Q) for name, Q in model._projections(named_symmetries(symmetries)).items()
-    }
+    targets = model.targets(named_symmetries(symmetries))
     return _tabulate(model, RiskCurves(targets, estimator, approximate, conjecture), sizes)
 
 

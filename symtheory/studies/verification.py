@@ -14,7 +14,6 @@ from symtheory._core.latex import Column
 from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
 from symtheory.estimators import Estimator, as_estimator
-from symtheory.montecarlo.inputs import Gaussian, Sphere
 from symtheory.montecarlo.run import Run, Settings
 from symtheory.montecarlo.samplers import direct_entries
 from symtheory.montecarlo.scores import Scores
@@ -32,9 +31,9 @@ from symtheory.studies.verdicts import (
     combined,
     row_verdict,
 )
+from symtheory.theory.inputs import Gaussian
 from symtheory.theory.known_model import Model, require_model
 from symtheory.theory.prediction import NoClosedForm
-from symtheory.theory.sphere import PolynomialModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,17 +62,17 @@ class CheckedRow(Row):
         return self.risk / self.simulated_risk - 1 if self.simulated_risk else math.nan
 
     @property
-    def _deviation_stderr(self) -> float:
+    def deviation_stderr(self) -> float:
         return (1 + self.deviation) * self.risk_stderr / (self.simulated_risk or math.nan)
 
-    def _as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         values = {"predicted" if name == "gain" else name: value for name, value in vars(self).items()}
         values["deviation"] = self.deviation
         values["note"] = values.pop("note")  # free text reads best in the last column
         return values
 
     @classmethod
-    def _from_dict(cls, values: Mapping[str, Any]) -> Row:
+    def from_dict(cls, values: Mapping[str, Any]) -> Row:
         fields = {name: value for name, value in values.items() if name not in ("predicted", "deviation")}
         return cls(gain=values["predicted"], **fields)
 
@@ -86,7 +85,7 @@ class Verification(Tradeoff):
     is `interrupted`, and `stopped_by` is then "Ctrl-C", "SIGTERM" or "lost executor".
     """
 
-    _kind = "verification"
+    kind = "verification"
     _columns: ClassVar[Mapping[str, Column]] = {
         "bias": Column("predicted\nsquared bias", beside="simulated_bias"),
         "variance": Column("predicted\nvariance", beside="simulated_variance"),
@@ -120,7 +119,7 @@ class Verification(Tradeoff):
 
     @property
     def _full_table(self) -> pd.DataFrame:
-        return self.table.assign(deviation_stderr=[row._deviation_stderr for row in self.rows])
+        return self.table.assign(deviation_stderr=[row.deviation_stderr for row in self.rows])
 
     @property
     def _shown_table(self) -> pd.DataFrame:
@@ -212,7 +211,7 @@ def verify(
     sizes = sample_sizes(n)
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
-    if isinstance(model, PolynomialModel) and run.law != Sphere() and formula is None:
+    if not model.target_class.has_exact_formulas and run.law != model.inputs and formula is None:
         raise NoClosedForm(
             f"that of a PolynomialModel is for inputs on the sphere, and can be far off for {run.law} ones"
         )
@@ -221,7 +220,7 @@ def verify(
             f"formula is {reprlib.repr(formula)}; pass a function of (model, Q, n) that returns the risk."
         )
     theory = tabulated(model, symmetries, sizes, as_estimator(estimator), approximate, formula)
-    targets = {name: theory._target(name) for name in theory.symmetries}
+    targets = {name: theory.target(name) for name in theory.symmetries}
     outcomes, stop = run(list(targets.values()), theory.n, theory.estimator)
     places = {name: index for index, name in enumerate(targets)}
 
@@ -246,14 +245,14 @@ def verify(
         run.settings,
         stop,
         approximate=theory.approximate,
-        _known_curves=theory._curves,
+        _known_curves=theory._curves,  # noqa: SLF001
     )
 
 
 def _with_deviation(row: CheckedRow) -> CheckedRow:
     if not math.isfinite(row.deviation):
         return replace(row, note="the approximate risk has no simulated one to be compared with")
-    stderr = row._deviation_stderr
+    stderr = row.deviation_stderr
     spread = f"± {stderr:.2%}" if math.isfinite(stderr) else "with no error bar"
     return replace(row, note=f"the approximate risk is off by {row.deviation:+.2%} {spread}")
 

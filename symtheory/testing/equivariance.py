@@ -13,7 +13,8 @@ from symtheory._core.checks import is_instance, real_array, whole_number
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Seed
 from symtheory.groups.compact_group import Element
-from symtheory.reps import Representation, Symmetry, as_projection, matrices
+from symtheory.reps import Representation, Symmetry, as_projection
+from symtheory.reps.facts import coordinate_blocks, matrix_at
 from symtheory.testing.laws import error_of
 
 _SAMPLES = 8
@@ -25,7 +26,7 @@ _NUDGES = 16  # changes of the inputs by about their rounding, which show each o
 class NotEquivariantError(AssertionError):
     """At `x` and the group's `element` g, f(φ(g) x) is `actual` and ψ(g) f(x) is `expected`."""
 
-    _mode = ""
+    mode = ""
 
     def __init__(self, element: Element, x: Floats, actual: Floats, expected: Floats) -> None:
         super().__init__(element, x, actual, expected)
@@ -34,7 +35,7 @@ class NotEquivariantError(AssertionError):
     def __str__(self) -> str:
         with np.printoptions(precision=4, suppress=True, threshold=60):
             return (
-                f"f is not equivariant{self._mode}: f(φ(g) x) and ψ(g) f(x) differ by up to "
+                f"f is not equivariant{self.mode}: f(φ(g) x) and ψ(g) f(x) differ by up to "
                 f"{np.abs(self.actual - self.expected).max():.3g}.\ng = {self.element}\nx = {self.x}\n"
                 f"f(φ(g) x) = {self.actual}\nψ(g) f(x) = {self.expected}"
             )
@@ -121,7 +122,7 @@ def assert_equivariant(
             evaluated = partial(call, may_train=False)
             assert_equivariant(evaluated, Q, X, elements=count, tolerance=tolerance, rng=generator)
         except NotEquivariantError as error:
-            error._mode = " in evaluation mode, although it passes in training mode"
+            error.mode = " in evaluation mode, although it passes in training mode"
             raise
     elif Q.rank and not values.any():
         warnings.warn(
@@ -131,14 +132,14 @@ def assert_equivariant(
 
 def _widest(ranges: Floats, psi: Representation) -> Floats:
     """Return for each output the widest range among those that the group mixes with it."""
-    blocks, largest = psi._rule.coordinate_blocks, np.zeros_like(ranges)
+    blocks, largest = coordinate_blocks(psi), np.zeros_like(ranges)
     np.maximum.at(largest, blocks, ranges)
     return np.asarray(largest[blocks])
 
 
 def _moved(phi: Representation, g: Element, batch: Floats) -> Floats:
     by_coordinate = batch.swapaxes(0, 1)
-    moved = matrices.numeric(phi._rule.at(g)) @ by_coordinate.reshape(phi.dimension, -1)
+    moved = matrix_at(phi, g) @ by_coordinate.reshape(phi.dimension, -1)
     return np.reshape(moved, by_coordinate.shape).swapaxes(0, 1)
 
 

@@ -10,7 +10,10 @@ import numpy as np
 from symtheory._core.types import Floats, Seed
 from symtheory.groups import CompactGroup
 from symtheory.groups.compact.matrix_group import MatrixGroup
-from symtheory.reps import Projection, Representation, Symmetry, as_projection, matrices
+from symtheory.reps import Projection, Representation, Symmetry, as_projection
+from symtheory.reps.facts import algebra_matrices, has_exact_entries, matrix_at, precision_of
+from symtheory.reps.projection.projection import require_dense_maps
+from symtheory.reps.projection.saving import projection_data, read_projection
 from symtheory.reps.representation import as_representation
 
 _ELEMENTS = 3
@@ -22,7 +25,7 @@ _LARGEST_SOLVED = 400  # up to this many entries, the equations of equivariance 
 
 def error_of(Q: Projection) -> float:
     """Return the absolute error to expect in the matrices of random elements."""
-    return _EXACT if Q._is_exact else max(_EXACT, _WORD_LENGTH * Q.group._precision.noise)
+    return _EXACT if has_exact_entries(Q) else max(_EXACT, _WORD_LENGTH * precision_of(Q.group).noise)
 
 
 def _require(law: str, left: Floats | float, right: Floats | float, error: float = _EXACT) -> None:
@@ -35,16 +38,16 @@ def check_representation(phi: Representation | CompactGroup, *, rng: Seed = 0) -
     """Check that φ is orthogonal, that its algebra is antisymmetric, and that random elements are members."""
     phi, generator = as_representation(phi, "phi"), np.random.default_rng(rng)
     G, identity, error = phi.group, np.eye(phi.dimension), error_of(Projection(phi))
-    _require("the identity acts as the identity", matrices.dense(phi._rule.at(G.identity)), identity)
+    _require("the identity acts as the identity", matrix_at(phi, G.identity).toarray(), identity)
     for g, image in zip(G.generating_elements, phi.images, strict=True):
-        _require("a generator acts by its image", matrices.dense(phi._rule.at(g)), image, error)
-    for a in phi._rule.algebra_matrices:
+        _require("a generator acts by its image", matrix_at(phi, g).toarray(), image, error)
+    for a in algebra_matrices(phi):
         _require("the algebra is antisymmetric", a.toarray(), -a.toarray().T)
     for _ in range(_ELEMENTS):
         g, h = G.haar(generator), G.haar(generator)
         if not G.has(g):
             raise AssertionError("the law 'a random element is an element' fails.")
-        at_g, at_h, at_product = (matrices.dense(phi._rule.at(x)) for x in (g, h, G.product(g, h)))
+        at_g, at_h, at_product = (matrix_at(phi, x).toarray() for x in (g, h, G.product(g, h)))
         _require("φ(g) is orthogonal", at_g.T @ at_g, identity, error)
         _require("φ(gh) = φ(g) φ(h)", at_product, at_g @ at_h, error)
 
@@ -90,7 +93,7 @@ def _check_laws(function: Callable[[Floats], Any], Q: Projection, rng: np.random
             raise AssertionError(f"the law 'Q keeps the shape {Q.shape}' fails: it returns {result.shape}.")
         return result
 
-    Q._require_dense_maps()
+    require_dense_maps(Q)
     V, W = rng.standard_normal((2, *Q.shape))
     digits = np.asarray(function(W.copy())).dtype
     exact = _SINGLE if digits == np.float32 else _EXACT
@@ -101,7 +104,7 @@ def _check_laws(function: Callable[[Floats], Any], Q: Projection, rng: np.random
     for left, right in _equations(Q):
         _require("Q(W) commutes with the generators and the algebra", left @ kept, kept @ right, error)
     for g in (Q.group.haar(rng) for _ in range(_ELEMENTS)):
-        left, right = matrices.dense(Q.phi._rule.at(g)), matrices.dense(Q.psi._rule.at(g))
+        left, right = matrix_at(Q.phi, g).toarray(), matrix_at(Q.psi, g).toarray()
         _require("Q(W) is equivariant", left @ kept, kept @ right, error)
         _require("Q is constant on orbits", project(left @ W @ right.T), kept, error)
     _require("Q keeps every equivariant map", project(Q(V)), Q(V), error)
@@ -119,7 +122,7 @@ def _check_forms(Q: Projection, W: Floats) -> None:
     if W.size <= _LARGEST_SOLVED:
         _require("Q keeps every equivariant map", _solution_count(Q), Q.rank)
 
-    saved = Projection._from_dict(json.loads(json.dumps(Q._as_dict())))
+    saved = read_projection(json.loads(json.dumps(projection_data(Q))))
     _require("a saved projection is the same", saved(W), kept, error)
     is_known_kind = type(saved.group) is type(Q.group) or not isinstance(saved.group, MatrixGroup)
     if is_known_kind and (saved != Q or hash(saved) != hash(Q)):
@@ -128,9 +131,7 @@ def _check_forms(Q: Projection, W: Floats) -> None:
 
 def _equations(Q: Projection) -> list[tuple[Floats, Floats]]:
     equations = list(zip(Q.phi.images, Q.psi.images, strict=True))
-    for a, left, right in zip(
-        Q.group.algebra, Q.phi._rule.algebra_matrices, Q.psi._rule.algebra_matrices, strict=True
-    ):
+    for a, left, right in zip(Q.group.algebra, algebra_matrices(Q.phi), algebra_matrices(Q.psi), strict=True):
         equations.append((left.toarray() / abs(a).max(), right.toarray() / abs(a).max()))
     return equations
 
@@ -138,7 +139,9 @@ def _equations(Q: Projection) -> list[tuple[Floats, Floats]]:
 def _solution_count(Q: Projection) -> int:
     d, k = Q.shape
     rows = [np.kron(left, np.eye(k)) - np.kron(np.eye(d), right.T) for left, right in _equations(Q)]
-    return d * k - int(np.linalg.matrix_rank(np.vstack([np.zeros(d * k), *rows]), Q.group._precision.signal))
+    return d * k - int(
+        np.linalg.matrix_rank(np.vstack([np.zeros(d * k), *rows]), precision_of(Q.group).signal)
+    )
 
 
 def _by_components(Q: Projection, W: Floats) -> Floats:

@@ -11,6 +11,7 @@ from symtheory.groups import SO, SU, CompactGroup, Group, O, U, group
 from symtheory.groups.compact.products import OuterProduct
 from symtheory.groups.points.symbols import named_point_group
 from symtheory.reps import Projection, Representation
+from symtheory.reps.facts import algebra_matrices
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
@@ -142,5 +143,5 @@ def _in_random_basis(phi: Representation, seed: int) -> Representation:
 def _by_matrices(Q: Projection) -> Projection:
     generators = zip(Q.phi.images, Q.psi.images, strict=True)
     return Projection.from_matrices(
-        generators, zip(Q.phi._rule.algebra_matrices, Q.psi._rule.algebra_matrices, strict=True)
+        generators, zip(algebra_matrices(Q.phi), algebra_matrices(Q.psi), strict=True)
     )

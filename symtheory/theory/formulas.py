@@ -10,6 +10,22 @@ from enum import Enum, auto
 
 from symtheory._core.types import Scalar
 
+
+def expected_gain(n: Scalar, d: Scalar, removed_noise: Scalar, bias: Scalar) -> Scalar:
+    """The theorem of Huang, Levie and Villar (2023): what projecting plain least squares gains, for n > d + 1.
+
+        E[Δ] = σ² (dk − p) / (n − d − 1) − σ_x² ‖Θ⊥‖²,   where p = (χ_ψ|χ_φ).
+
+    `removed_noise` is σ² (dk − p), the noise in the directions that Q removes, and `bias` is σ_x² ‖Θ⊥‖².
+    """
+    return projected_variance(n, d, removed_noise) - bias
+
+
+def projected_variance(n: Scalar, d: Scalar, noise: Scalar) -> Scalar:
+    """The plain fit's variance in a subspace, for n > d + 1. `noise` is σ² times its dimension, if all is white."""
+    return noise / (n - d - 1)
+
+
 Kind = tuple[int, int, int, int]
 """An irreducible's (D, e, m, m′): see `Block`."""
 
@@ -45,11 +61,6 @@ class Leak(Enum):
     SKEW_HERMITIAN = auto()
     ANTILINEAR_SYMMETRIC = auto()
     ANTILINEAR_SKEW = auto()
-
-
-def projected_variance(n: Scalar, d: Scalar, noise: Scalar) -> Scalar:
-    """Return the projected fit's variance for n > d + 1. `noise` is σ² p for white inputs and noise."""
-    return noise / (n - d - 1)
 
 
 def underdetermined_noise(n: Scalar, d: Scalar, noise: Scalar) -> Scalar:

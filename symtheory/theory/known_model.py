@@ -1,18 +1,24 @@
-"""What the linear and the polynomial model share: their columns, and how a symmetry meets them."""
+"""What all known models share: their rows, their columns, and how a symmetry meets them."""
 
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
-from symtheory._core.types import Scalar
+import numpy as np
+
+from symtheory._core.backends import Backend, get_backend
+from symtheory._core.checks import whole_number
+from symtheory._core.types import Array, Floats, Scalar, Seed
 from symtheory.columns.alignment import Layouts, align
 from symtheory.columns.labels import find_nodes
 from symtheory.columns.layout import Layout
 from symtheory.columns.matching import require_one_order, require_plain_numbering
 from symtheory.columns.names import Nodes, as_names
-from symtheory.reps import Projection, as_projection
+from symtheory.reps import Projection, Symmetry, as_projection
 from symtheory.reps.binding import WrongWidth, bind
+from symtheory.theory.inputs import InputLaw, scaled
+from symtheory.theory.target import Target
 
 
 class Model(ABC):
@@ -21,6 +27,9 @@ class Model(ABC):
     _map: ClassVar[str]
     """What messages call the true map."""
 
+    target_class: ClassVar[type[Target]]
+
+    inputs: InputLaw
     sigma_noise: Scalar
     nodes: tuple[str, ...] | None
     _named_layouts: Layouts | None
@@ -35,15 +44,46 @@ class Model(ABC):
     def numeric(self) -> Self:
         """The same model in floats."""
 
+    @abstractmethod
+    def mean(self, X: Floats) -> Floats:
+        """Return the outputs for these rows, without their noise."""
+
+    def scales(self, backend: Backend) -> tuple[Array, Array]:
+        """Return the numbers or the matrices that turn white inputs and white noise into this model's."""
+        return 1.0, float(self.sigma_noise)
+
+    def draw(self, n: int, *, rng: Seed = None) -> tuple[Floats, Floats]:
+        """Return the X and the Y of n samples."""
+        cpu, generator = get_backend("cpu"), np.random.default_rng(rng)
+        X, Y = self.numeric().draw_stack(self.inputs, cpu, generator, 1, whole_number(n, "n"))
+        return X[0], Y[0]
+
+    def draw_stack(
+        self, law: InputLaw, backend: Backend, rng: Any, trials: int, n: int, test_rows: int = 0
+    ) -> tuple[Array, Array]:
+        """Draw so many data sets of n rows with noise, each followed by its test rows without."""
+        (d, k), (input_scale, noise_scale) = self.shape, self.scales(backend)
+        X = scaled(backend, law.draw(backend, rng, (trials, n + test_rows, d)), input_scale)
+        Y = self.mean(X.reshape(-1, d)).reshape(trials, -1, k)
+        Y[:, :n] += scaled(backend, rng.standard_normal((trials, n, k)), noise_scale)
+        return X, Y
+
+    def target(self, symmetry: Symmetry | None) -> Target:
+        """Return how the true map lies relative to a symmetry."""
+        return Target(self, self.projection(symmetry))
+
+    def targets(self, symmetries: Mapping[str, object]) -> dict[str, Target]:
+        return {name: Target(self, Q) for name, Q in self.projections(symmetries).items()}
+
     @property
     def _sides(self) -> tuple[str, str]:
         return self._map, f"the header of {self._map}"
 
     @property
-    def _layouts(self) -> Layouts:
+    def layouts(self) -> Layouts:
         return self._named_layouts or (Layout.of(self.shape[0]), Layout.of(self.shape[1]))
 
-    def _with_layouts(self, inputs: Layout, outputs: Layout) -> Self:
+    def with_layouts(self, inputs: Layout, outputs: Layout) -> Self:
         """Return the same model, whose rows and columns are those of two tables."""
         if (inputs.width, outputs.width) != self.shape:
             raise ValueError(f"its layout does not fit a {self._map} of shape {self.shape}")
@@ -51,32 +91,32 @@ class Model(ABC):
         vars(model).update(_named_layouts=(inputs, outputs))
         return model
 
-    def _rows_of(self, nodes: Nodes) -> Sequence[int]:
+    def rows_of(self, nodes: Nodes) -> Sequence[int]:
         """Return the row of Θ that belongs to each of these nodes. Without names on both sides, it is by position."""
         if nodes is None or len(nodes) != self.shape[0]:
             return range(self.shape[0])
-        return align(self._layouts, (Layout.on(as_names(nodes)), None), self._sides)[0].order
+        return align(self.layouts, (Layout.on(as_names(nodes)), None), self._sides)[0].order
 
-    def _projections(self, symmetries: Mapping[str, object]) -> dict[str, Projection]:
-        found = {name: self._projection(each, f"the symmetry {name!r}") for name, each in symmetries.items()}
+    def projections(self, symmetries: Mapping[str, object]) -> dict[str, Projection]:
+        found = {name: self.projection(each, f"the symmetry {name!r}") for name, each in symmetries.items()}
         if self.nodes is None:
             require_one_order({name: Q.nodes for name, Q in found.items()}, self._map)
         return found
 
-    def _projection(self, symmetry: object, name: str = "symmetry") -> Projection:
+    def projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         """Return a symmetry's projection on the rows and columns of Θ."""
         Q = None if symmetry is None else as_projection(symmetry, name)
         if Q is not None and Q.shape == self.shape and self._named_layouts is None:
             require_plain_numbering(Q.nodes, self._map)
             return Q
-        inputs, outputs = self._layouts
+        inputs, outputs = self.layouts
         if Q is not None and inputs.labels and (nodes := Q.nodes) and Q.shape[0] == len(nodes) < inputs.width:
             # A bare array of another size is more likely a mistake, but labels that name the nodes show their channels.
             inputs, outputs = (
                 Layout.of(side.labels, side.width // len(nodes))
                 if find_nodes(side.labels or (), nodes) is not None and side.labels
                 else side
-                for side in self._layouts
+                for side in self.layouts
             )
         try:
             return bind(symmetry, inputs, outputs, self._sides, name).projection

@@ -9,6 +9,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Floats, Scalar
 from symtheory.reps import Projection
 from symtheory.reps.decomposition.alike import Alike
+from symtheory.reps.facts import shared_kinds, was_given_floats
 from symtheory.theory.formulas import Kind, Leak
 
 
@@ -37,9 +38,7 @@ def require_floats(theta: Array, Q: Projection, condition: str) -> None:
     """Refuse to go on in floats if all the input is exact."""
     import sympy
 
-    if not (
-        Q.phi._rule.was_given_floats or Q.psi._rule.was_given_floats or sympy.Matrix(theta).has(sympy.Float)
-    ):
+    if not (was_given_floats(Q) or sympy.Matrix(theta).has(sympy.Float)):
         raise ValueError(
             f"the tied fit's formula for a theta that is not equivariant is exact only {condition}; "
             "for one with rounded coefficients, pass sympy.Matrix(theta).evalf()."
@@ -48,7 +47,7 @@ def require_floats(theta: Array, Q: Projection, condition: str) -> None:
 
 def _parts(maps: Floats, Q: Projection) -> dict[tuple[Kind, Leak], list[Floats]]:
     parts, rests = defaultdict(list), Q.complement(maps)
-    for inputs, outputs in Q._alike:
+    for inputs, outputs in shared_kinds(Q):
         for leak, part in _split(rests, inputs, outputs):
             parts[(*inputs.kind, outputs.multiplicity), leak].append(part)
     return parts

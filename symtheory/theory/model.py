@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.backends import Backend
 from symtheory._core.checks import is_instance, real_array, require_entries
 from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Array, Scalar
@@ -21,9 +20,10 @@ from symtheory.columns.layout import Layout
 from symtheory.columns.matching import match
 from symtheory.columns.names import Nodes, are_named, is_numbered, node_names
 from symtheory.reps.matrices import is_exact
+from symtheory.theory.inputs import Gaussian, scale_of
 from symtheory.theory.known_model import Model, require_model
-
-_LARGEST_SCALE = 1e30  # third moments of squares must neither overflow nor underflow
+from symtheory.theory.linear_target import LinearTarget
+from symtheory.theory.numbers import LARGEST_SCALE, scale, to_exact
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -37,6 +37,8 @@ class LinearModel(Model):
     """
 
     _map = "theta"
+    target_class = LinearTarget
+    inputs = Gaussian()
 
     theta: Array
     sigma_x: Scalar
@@ -94,7 +96,7 @@ class LinearModel(Model):
             object.__setattr__(self, name, value)
 
     @property
-    def _arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         """The arguments with which `LinearModel` builds the same model, without its names."""
         inputs = "sigma_x" if self.input_covariance is None else "input_covariance"
         noise = "sigma_noise" if self.noise_covariance is None else "noise_covariance"
@@ -102,7 +104,7 @@ class LinearModel(Model):
 
     def with_theta(self, theta: Any) -> LinearModel:
         """Return the model with the same inputs and noise, and another true map."""
-        return self._like(self._arguments | {"theta": sorted_by(theta, self.nodes, "theta")})
+        return self._like(self.arguments | {"theta": sorted_by(theta, self.nodes, "theta")})
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -114,8 +116,8 @@ class LinearModel(Model):
         return bool(self.theta.dtype == object)
 
     @property
-    def _has_symbols(self) -> bool:
-        entries = (entry for value in self._arguments.values() for entry in np.ravel(value))
+    def has_symbols(self) -> bool:
+        entries = (entry for value in self.arguments.values() for entry in np.ravel(value))
         return self.is_exact and any(entry.free_symbols for entry in entries)
 
     @property
@@ -123,19 +125,26 @@ class LinearModel(Model):
         return self.input_covariance is None and self.noise_covariance is None
 
     @property
-    def _dense_theta(self) -> Array:
+    def dense_theta(self) -> Array:
         return _dense(self.theta)
+
+    def mean(self, X: Array) -> Array:
+        return X @ self.dense_theta
+
+    def scales(self, backend: Backend) -> tuple[Array, Array]:
+        inputs, noise = (self.sigma_x, self.input_covariance), (self.sigma_noise, self.noise_covariance)
+        return scale_of(*inputs, backend), scale_of(*noise, backend)
 
     def exact(self) -> LinearModel:
         """The same model in SymPy numbers."""
-        return self if self.is_exact else self._like(_all_exact(self._arguments))
+        return self if self.is_exact else self._like(_all_exact(self.arguments))
 
     def numeric(self) -> LinearModel:
         """The same model in floats."""
         if not self.is_exact:
             return self
         try:
-            floats = {name: np.array(value, dtype=float)[()] for name, value in self._arguments.items()}
+            floats = {name: np.array(value, dtype=float)[()] for name, value in self.arguments.items()}
         except TypeError:
             raise ValueError(
                 "the model holds symbols, and this needs numbers; substitute values first."
@@ -145,7 +154,7 @@ class LinearModel(Model):
     def _like(self, arguments: dict[str, Any]) -> LinearModel:
         model = LinearModel(**arguments, nodes=self.nodes)
         keeps_names = self._named_layouts and model.shape == self.shape
-        return model._with_layouts(*self._layouts) if keeps_names else model
+        return model.with_layouts(*self.layouts) if keeps_names else model
 
     def __repr__(self) -> str:
         inputs = f"sigma_x={self.sigma_x}" if self.input_covariance is None else "correlated inputs"
@@ -159,34 +168,6 @@ def require_linear(value: object, what: str) -> LinearModel:
             f"{what} needs a LinearModel; for a PolynomialModel, use predict, tradeoff, best_conjugates or simulate."
         )
     return model
-
-
-def to_exact(value: Scalar) -> Scalar:
-    """Convert to a SymPy number. Floats such as 1.0 and 0.5 are exact; one such as 0.1 stays visibly a float."""
-    import sympy
-
-    if isinstance(value, float) and abs(value) < 2**32 and (1024 * value).is_integer():
-        return sympy.Rational(value)
-    return sympy.sympify(value, strict=True)
-
-
-def scale(value: Scalar, name: str, *, may_be_zero: bool) -> Scalar:
-    """Check a standard deviation or a like quantity."""
-    if is_instance(value, "sympy", "Expr") and value.free_symbols and not value.is_negative:
-        return value
-    if isinstance(value, bool) or not (isinstance(value, Real) or is_exact(value)):
-        raise TypeError(f"{name} is {reprlib.repr(value)}; pass a number or a SymPy symbol.")
-    try:
-        number = float(value)
-    except TypeError:
-        number = math.nan
-    if not (0 < number < math.inf or (number == 0 and may_be_zero)):
-        raise ValueError(
-            f"{name} is {value}; it must be finite and {'0 or more' if may_be_zero else 'positive'}."
-        )
-    if number and not 1 / _LARGEST_SCALE <= number <= _LARGEST_SCALE:
-        raise ValueError(f"{name} is {value}; rescale the model so that it lies between 1e-30 and 1e30.")
-    return value if is_exact(value) else number
 
 
 def _holds_exact(value: object) -> bool:
@@ -227,9 +208,9 @@ def _matrix(value: Any, name: str) -> Array:
 
 def _moderate(entries: Array, name: str) -> Array:
     largest = np.abs(entries).max(initial=0)
-    if largest > _LARGEST_SCALE:
+    if largest > LARGEST_SCALE:
         raise ValueError(f"{name} has entries past 1e30; rescale the model.")
-    if 0 < largest < _LARGEST_SCALE**-2:
+    if 0 < largest < LARGEST_SCALE**-2:
         raise ValueError(f"{name} has only entries below 1e-60; rescale the model.")
     return entries
 

@@ -47,15 +47,6 @@ class Prediction:
     _domain: Any = field(default=True, kw_only=True, compare=False)
     """What goes without saying until values are substituted, such as that clusters have two nodes or more."""
 
-    @staticmethod
-    def _stacked(predictions: Sequence[Prediction]) -> Prediction:
-        """Join the predictions for several sample sizes into one of arrays. It is approximate if any of them is."""
-        bias, variance, gain = np.array([(p.bias, p.variance, p.gain) for p in predictions]).T
-        if any(p.condition is not True for p in predictions):
-            raise TypeError("n holds a symbol among several sizes; pass the symbol alone.")
-        is_approximate = any(p.is_approximate for p in predictions)
-        return Prediction(bias, variance, gain, True, is_approximate, sigma_noise=predictions[0].sigma_noise)
-
     @property
     def risk(self) -> Scalar:
         return self.bias + self.variance
@@ -141,6 +132,15 @@ class Prediction:
         if self.is_approximate:
             shown.append("approximate")
         return f"Prediction({', '.join(shown)})"
+
+
+def stacked(predictions: Sequence[Prediction]) -> Prediction:
+    """Join the predictions for several sample sizes into one of arrays. It is approximate if any of them is."""
+    bias, variance, gain = np.array([(p.bias, p.variance, p.gain) for p in predictions]).T
+    if any(p.condition is not True for p in predictions):
+        raise TypeError("n holds a symbol among several sizes; pass the symbol alone.")
+    is_approximate = any(p.is_approximate for p in predictions)
+    return Prediction(bias, variance, gain, True, is_approximate, sigma_noise=predictions[0].sigma_noise)
 
 
 def _text(value: Scalar) -> str:

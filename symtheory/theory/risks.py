@@ -6,30 +6,35 @@ from typing import Any
 from symtheory._core.types import Scalar
 from symtheory.theory import formulas
 from symtheory.theory.formulas import Subspace
+from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.target import Target
 
 
-def projected(target: Target, n: Scalar, few_samples: bool = False, t: Scalar = 0) -> Prediction:
+def projected(target: LinearTarget, n: Scalar, few_samples: bool = False, t: Scalar = 0) -> Prediction:
     """Predict the risk of Q(W) + t (W − Q(W)). For a symbolic n, `few_samples` chooses n < d − 1."""
     d, t = target.model.shape[0], target.number(t)
     if _is_short(n, d, few_samples):
         if t != 0:
             raise NoClosedForm("soft symmetry has one only for n ≥ d")
         return _underdetermined(target, n)
-    bias, kept = (1 - t) ** 2 * target.lost, target.noise
+    bias, kept_noise = (1 - t) ** 2 * target.lost, target.noise
     if t != 0:
-        kept = (1 - t) ** 2 * kept + 2 * t * (1 - t) * target.shared_noise + t**2 * target.plain_noise
-    removed = 0 if target.keeps_every_map or t == 1 else target.plain_noise - kept
-    if holds(n <= d + 1) and removed != 0 and kept != 0 and target.model.input_covariance is not None:
+        kept_noise = (
+            (1 - t) ** 2 * kept_noise + 2 * t * (1 - t) * target.shared_noise + t**2 * target.plain_noise
+        )
+    removed_noise = 0 if target.keeps_every_map or t == 1 else target.plain_noise - kept_noise
+    variance = _variance(target, n, kept_noise)
+    if not holds(n <= d + 1):
+        gain = formulas.expected_gain(n, d, removed_noise, bias)
+    elif removed_noise != 0 and kept_noise != 0 and target.model.input_covariance is not None:
         # Q is not orthogonal in the metric Σ, so a trial's gain is heavy-tailed in both directions.
-        return Prediction(bias, target.number(math.inf), target.number(math.nan))
-    return Prediction(
-        bias, _variance(target, n, kept), _variance(target, n, removed) - bias, undecided(n > d + 1)
-    )
+        gain = target.number(math.nan)
+    else:
+        gain = _variance(target, n, removed_noise) - bias
+    return Prediction(bias, variance, gain, undecided(n > d + 1))
 
 
-def averaged(target: Target, n: Scalar, few_samples: bool, copies: Scalar) -> Prediction:
+def averaged(target: LinearTarget, n: Scalar, few_samples: bool, copies: Scalar) -> Prediction:
     """Predict the risk of the mean of φ(g) W ψ(g)ᵀ over random elements, which are uncorrelated about Q(W)."""
     if target.model.input_covariance is not None:
         raise NoClosedForm("averaging has one only for white inputs")
@@ -58,7 +63,7 @@ def _is_short(n: Scalar, d: int, few_samples: bool) -> bool:
     return holds(n < d) or (few_samples and undecided(n < d) is not True)
 
 
-def _variance(target: Target, n: Scalar, noise: Scalar) -> Scalar:
+def _variance(target: LinearTarget, n: Scalar, noise: Scalar) -> Scalar:
     """The part of the risk that `noise` causes for n ≥ d."""
     d = target.model.shape[0]
     if noise == 0:
@@ -66,7 +71,7 @@ def _variance(target: Target, n: Scalar, noise: Scalar) -> Scalar:
     return target.number(math.inf) if holds(n <= d + 1) else formulas.projected_variance(n, d, noise)
 
 
-def _short_variance(target: Target, n: Scalar, noise: Scalar) -> Scalar:
+def _short_variance(target: LinearTarget, n: Scalar, noise: Scalar) -> Scalar:
     """The part of the risk that `noise` causes for n < d."""
     d = target.model.shape[0]
     if noise == 0:
@@ -74,7 +79,7 @@ def _short_variance(target: Target, n: Scalar, noise: Scalar) -> Scalar:
     return target.number(math.inf) if holds(n >= d - 1) else formulas.underdetermined_noise(n, d, noise)
 
 
-def _underdetermined(target: Target, n: Scalar) -> Prediction:
+def _underdetermined(target: LinearTarget, n: Scalar) -> Prediction:
     if not target.model.is_white:
         raise NoClosedForm("correlated inputs or noise have one only for n > d + 1")
     d = target.model.shape[0]
@@ -90,7 +95,7 @@ def _underdetermined(target: Target, n: Scalar) -> Prediction:
     return Prediction(bias, spread + _short_variance(target, n, target.noise), gain, undecided(n < d - 1))
 
 
-def plain(target: Target, n: Scalar, few_samples: bool = False) -> tuple[Scalar, Any]:
+def plain(target: LinearTarget, n: Scalar, few_samples: bool = False) -> tuple[Scalar, Any]:
     """The risk of plain least squares, and the condition for it."""
     d = target.model.shape[0]
     if not _is_short(n, d, few_samples):
@@ -99,7 +104,7 @@ def plain(target: Target, n: Scalar, few_samples: bool = False) -> tuple[Scalar,
     return (1 - n / d) * (target.kept + target.lost) + noise, undecided(n < d - 1)
 
 
-def tied(target: Target, n: Scalar, few_samples: bool) -> Prediction:
+def tied(target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
     if not target.model.is_white:
         raise NoClosedForm("the tied estimator has one only for white inputs and noise")
     terms, condition = _tied_terms(target, n)
@@ -116,7 +121,7 @@ def tied(target: Target, n: Scalar, few_samples: bool) -> Prediction:
     return Prediction(target.lost, variance, gain, _both(condition, plain_condition))
 
 
-def _tied_terms(target: Target, n: Scalar) -> tuple[list[tuple[Scalar, Scalar]] | None, Any]:
+def _tied_terms(target: LinearTarget, n: Scalar) -> tuple[list[tuple[Scalar, Scalar]] | None, Any]:
     """Return the tied fit's variance as (size, factor) terms, or None if it is infinite; and its condition."""
     blocks, sigma = target.blocks, target.model.sigma_noise
     if any(holds(n * block.D < block.e * block.m) for block in blocks):
@@ -147,7 +152,7 @@ def _both(*conditions: Any) -> Any:
     return sympy.And(*open_ones).simplify()
 
 
-def trial_variances(target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
+def trial_variances(target: LinearTarget, n: Scalar) -> tuple[Scalar, Scalar]:
     """The variances of one trial's gain and of its risk."""
     model, (d, k) = target.model, target.model.shape
     if not model.is_white or holds(n < d):
@@ -164,7 +169,7 @@ def trial_variances(target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
     return variance(equivariant.complement(d, k)), variance(equivariant)
 
 
-def plain_tail(target: Target, n: int) -> float:
+def plain_tail(target: LinearTarget, n: int) -> float:
     """The order from which the moments of a trial's risk are infinite, for plain least squares.
 
     It comes from the least singular value of an M x m Gaussian matrix over the real, complex or
@@ -173,7 +178,7 @@ def plain_tail(target: Target, n: int) -> float:
     return (abs(n - target.model.shape[0]) + 1) / 2 if target.model.sigma_noise > 0 else math.inf
 
 
-def tied_tail(target: Target, n: int) -> float:
+def tied_tail(target: LinearTarget, n: int) -> float:
     """Return the same order for the tied fit, to which the part of Θ that it cannot fit is noise too."""
     if target.model.sigma_noise == 0 and target.lost == 0:
         return math.inf

@@ -11,7 +11,9 @@ from sklearn.linear_model import Ridge
 
 import symtheory as st
 from symtheory._core.backends import get_backend
-from symtheory.files.results.saved_estimator import packed_estimator, saved_estimator
+from symtheory.estimators import engine_for
+from symtheory.estimators.built_in import with_scaled_penalties
+from symtheory.estimators.saving import packed_estimator, saved_estimator
 from symtheory.least_squares.spectrum import Spectrum
 from symtheory.least_squares.stacks import Samples
 from symtheory.theory.target import Target
@@ -111,14 +113,16 @@ def test_the_relaxed_fit_has_the_closed_forms_and_the_tails_of_its_ends():
         st.predict(model, G, 20, st.Relaxed(1))
     target = Target(model, st.Projection(G))
     # The block of the two clusters' means has 4 equations in 2 unknowns, and the plain fit 4 in 8.
-    tails = [e._tail(target, 4) for e in (st.Tied(), st.Relaxed(1), st.Relaxed(0), st.Relaxed(1, 1))]
+    tails = [
+        engine_for(e).tail(target, 4) for e in (st.Tied(), st.Relaxed(1), st.Relaxed(0), st.Relaxed(1, 1))
+    ]
     assert tails == [1.5, 1.5, 2.5, math.inf]
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS[:4], ids=str)
 def test_the_approximate_risk_is_the_estimators_own(estimator):
     model, G = st.LinearModel(0.3 * brute.random_matrix((16, 16))), st.group("S2^8")
-    estimator = estimator._scaled(20)
+    estimator = with_scaled_penalties(estimator, 20)
     simulated = st.simulate(model, G, 24, estimator, trials=200, rng=0).risk.mean
     assert st.predict(model, G, 24, estimator, approximate=True).risk == pytest.approx(simulated, rel=0.03)
 

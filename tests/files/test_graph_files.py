@@ -24,7 +24,7 @@ def read(text, name="g.csv", **options):
 
 def edges(graph):
     """Such as "a-b:2 b-c", with ">" for arcs."""
-    rows, columns = graph._ends
+    rows, columns = graph.ends
     link = ">" if graph.directed else "-"
     return " ".join(
         f"{graph.nodes[i]}{link}{graph.nodes[j]}" + ("" if weight == 1 else f":{weight:g}")

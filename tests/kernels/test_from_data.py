@@ -8,9 +8,9 @@ import pytest
 from sklearn.model_selection import KFold
 
 import symtheory as st
-from symtheory.estimators.kernelised import kernelised
+from symtheory.estimators.built_in import engine_for, with_kernel
+from symtheory.estimators.recipe import Recipe
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from tests.commands import run
 
@@ -54,7 +54,7 @@ def test_the_choice_is_as_good_as_a_grid_on_the_same_folds():
 @pytest.mark.parametrize("kind", [st.Tied, st.Projected, st.Soft, st.Relaxed])
 def test_a_folds_error_is_that_of_a_fit_to_its_rows(kind):
     X, Y = ring(40)
-    estimator = kind._of_share(0.3, 0.01, st.kernels.Matern(3))
+    estimator = with_kernel(kind, st.kernels.Matern(3), 0.01, 0.3)
     data = Dataset.of(X, Y + np.arange(5), 1, 1)
     problem = Trainer(data, Candidate.of(C5, data), Recipe(estimator)).problem
     model = st.EquivariantRegressor(C5, estimator=estimator)
@@ -62,7 +62,7 @@ def test_a_folds_error_is_that_of_a_fit_to_its_rows(kind):
         ((model.fit(X[a], data.Y[a]).predict(X[b]) - data.Y[b]) ** 2).sum()
         for a, b in problem.training.splits
     ]
-    assert kernelised(estimator).held_out_error(problem, np.isnan(Y), data.weights) == pytest.approx(
+    assert engine_for(estimator).held_out_error(problem, np.isnan(Y), data.weights) == pytest.approx(
         sum(errors)
     )
 

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import symtheory as st
+from symtheory.estimators import engine_for
 from tests import brute
 from tests.linear_data import CHAIN, THETA, error, sample, trainer_of
 
@@ -18,7 +19,8 @@ def test_the_estimates_have_the_mean_of_the_fitted_models_risk(estimator, n):
     X = rng.multivariate_normal(mean, Sigma, draws * n)
     candidate = trainer_of(X, X @ theta + rng.multivariate_normal(shift, Omega, len(X)), G, estimator)
     estimates = [
-        estimator._estimated_risk(candidate.on(rows).problem) for rows in np.arange(len(X)).reshape(draws, n)
+        engine_for(estimator).estimated_risk(candidate.on(rows).problem)
+        for rows in np.arange(len(X)).reshape(draws, n)
     ]
     fits = [estimate.fit for estimate in estimates]
     root = np.linalg.cholesky(Sigma).T

@@ -12,7 +12,7 @@ from symtheory.montecarlo import run
 from symtheory.montecarlo.statistics import Moments
 from symtheory.studies import verification
 from symtheory.studies.verdicts import Claim
-from symtheory.theory import formulas
+from symtheory.theory import formulas, risks
 from tests import brute, commands
 
 
@@ -34,7 +34,7 @@ def set_up_once(monkeypatch):
     monkeypatch.setattr(run, "Scorer", once(run.Scorer))
     monkeypatch.setattr(run, "no_symmetry", cache(run.no_symmetry))
     monkeypatch.setattr(verification, "tabulated", once(verification.tabulated))
-    monkeypatch.setattr(st.Projected, "_trial_variances", cache(st.Projected._trial_variances))
+    monkeypatch.setattr(risks, "trial_variances", cache(risks.trial_variances))
     with get_backend("cpu").computing():
         yield
 

@@ -10,12 +10,13 @@ from scipy import stats
 
 import symtheory as st
 from symtheory._core.backends import get_backend
+from symtheory.estimators import engine_for
 from symtheory.least_squares.stacks import Samples
-from symtheory.montecarlo.inputs import as_input_law
 from symtheory.montecarlo.plan import Plan
 from symtheory.montecarlo.samplers import Direct, Wishart
 from symtheory.montecarlo.scores import Loss, Scorer
 from symtheory.montecarlo.statistics import Moments
+from symtheory.theory.inputs import as_input_law
 from tests import brute
 
 CPU = get_backend("cpu")
@@ -76,7 +77,7 @@ def test_each_trial_has_the_scores_of_the_literal_fit(Q, estimator, data):
     for n in (1, d - 1, d, d + 5):
         data, given = (
             Direct(model, n, law, CPU, needs_data=needs_data)(np.random.default_rng(n), 4)
-            for needs_data in (True, estimator._needs_data)
+            for needs_data in (True, engine_for(estimator).needs_data)
         )
         E, free = errors(Q.basis.toarray(), data), errors(np.eye(model.theta.size), data)
         risk, half_gap = products(E, E), (E[:2] - E[2:]) / 2**0.5
@@ -206,7 +207,9 @@ def test_the_tail_index_is_the_one_that_the_trials_show(estimator, G, n):
     """Hill's estimate, from the 400 largest of 100,000 risks, has a relative error of about 5%."""
     Q, law = st.Projection(G), as_input_law("gaussian")
     model = st.LinearModel(np.zeros(Q.shape))
-    samples = Direct(model, n, law, CPU, needs_data=estimator._needs_data)(np.random.default_rng(0), 100_000)
+    samples = Direct(model, n, law, CPU, needs_data=engine_for(estimator).needs_data)(
+        np.random.default_rng(0), 100_000
+    )
     largest = np.sort(Scorer(Loss(model, law, CPU), [Q], estimator)(samples).risk[0])[-401:]
     result = st.simulate(model, Q, n, estimator, trials=10)
     assert result.risk.tail == pytest.approx(1 / np.log(largest[1:] / largest[0]).mean(), rel=0.2)

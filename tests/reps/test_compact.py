@@ -18,6 +18,7 @@ from symtheory import Projection, Representation
 from symtheory.groups import CompactGroup
 from symtheory.reps import as_projection, no_symmetry
 from symtheory.reps.decomposition.splitting import split
+from symtheory.reps.projection.saving import projection_data, read_projection
 from symtheory.testing import check_projection, check_representation
 from tests import brute
 
@@ -386,7 +387,7 @@ def test_equality_is_by_content():
 def test_node_names_are_kept():
     G = st.symmetric(3).named("abc")
     for Q in (Projection(G), Projection(G).channels(2, 2), Projection(Representation(G).outer(st.O(3)))):
-        assert Projection._from_dict(json.loads(json.dumps(Q._as_dict()))).nodes == ("a", "b", "c")
+        assert read_projection(json.loads(json.dumps(projection_data(Q)))).nodes == ("a", "b", "c")
     assert Projection(Representation(st.O(3)).outer(G)).nodes is None
 
 
@@ -398,7 +399,7 @@ def test_the_invariant_part_is_the_projection_of_a_vector(phi):
         Projection(Representation.trivial(phi.group), phi),
     )
     assert_allclose(phi.invariant_part(v), onto_fixed(v[:, None])[:, 0], atol=1e-12)
-    assert phi._acts_trivially == (onto_fixed.rank == phi.dimension)
+    assert phi.acts_trivially == (onto_fixed.rank == phi.dimension)
 
 
 class Torus(CompactGroup):

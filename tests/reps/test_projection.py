@@ -6,6 +6,7 @@ from hypothesis import strategies as some
 from numpy.testing import assert_allclose
 
 import symtheory as st
+from symtheory.reps.facts import has_exact_entries
 from tests import brute
 
 
@@ -79,7 +80,7 @@ def test_large_stacks_in_any_memory_order(text):
         Q(stack)
 
 
-@given(brute.projections().filter(lambda Q: Q._is_exact))
+@given(brute.projections().filter(lambda Q: has_exact_entries(Q)))
 def test_sympy_matrices_stay_exact(Q):
     W = np.random.default_rng(0).integers(-9, 9, Q.shape)
     projected = Q(sympy.Matrix(W))

@@ -140,7 +140,7 @@ def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator, m
     stderr = row.risk * row.risk_stderr / row.simulated_risk**2  # of a ratio, by the delta method
     assert f"off by {row.deviation:+.2%} ± {stderr:.2%}" in row.note
     assert all("deviation" in text for text in (repr(result), result.latex()))
-    assert type(row)._from_dict(row._as_dict()) == row
+    assert type(row).from_dict(row.as_dict()) == row
     assert st.verify(MODEL, {"C5": GROUP}, 12, estimator, trials=50).rows[0].note.startswith("no closed form")
 
 

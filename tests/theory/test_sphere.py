@@ -89,9 +89,7 @@ def test_the_norms_split_by_degree_as_least_squares_does():
         powers = [each for each in product(range(5), repeat=4) if sum(each) <= degree]
         design = roots * np.prod(X[:, None] ** np.array(powers), axis=2)
         fitted.append(((design @ np.linalg.lstsq(design, roots * model(X), rcond=1e-10)[0]) ** 2).sum())
-    assert PolynomialTarget(model, model._projection(None)).norms[0][0] == pytest.approx(
-        np.diff([0, *fitted])
-    )
+    assert PolynomialTarget(model, model.projection(None)).norms[0][0] == pytest.approx(np.diff([0, *fitted]))
 
 
 @pytest.mark.parametrize("kernel", [K.RBF(2), K.Matern(2), K.Polynomial(3), K.NeuralTangent(1)], ids=str)

@@ -127,7 +127,7 @@ def _show_sizes(Q: st.Projection, nodes: Sequence[str] | None, report: Report) -
         found["order"] = digits(int(order))
     report.text(f"degree     {degree:,}")
     report.text(f"order      {'infinite' if order == math.inf else rounded(int(order))}")
-    if isinstance(Q.group, st.Group) and Q._is_natural:
+    if isinstance(Q.group, st.Group) and Q.is_natural:
         names = nodes if nodes is not None and len(nodes) == degree else range(degree)
         found |= _show_orbits(Q.group.orbits, names, report)
     report.text(f"dimension  {Q.rank:,} of {math.prod(Q.shape):,}")
@@ -190,7 +190,7 @@ def _show_subgroups(
             "order": H.order,
             "conjugates": conjugates,
             "dimension": st.character_inner_product(H),
-            "generators": str(H) if isinstance(H, st.Group) else H._generators_text,
+            "generators": str(H) if isinstance(H, st.Group) else H.generators_text,
         }
         for name, H, conjugates in zip(
             lattice.names, lattice.representatives, lattice.class_sizes, strict=True

@@ -35,7 +35,7 @@ def predict(
         x_file, model.inputs, reading, model.window, set(reading.columns) - set(Reading.of(**given).columns)
     )
     report.say(str(rows))
-    predictions = model._predict_table(rows.values, rows.layout)
+    predictions = model.predict_table(rows.values, rows.layout)
     write_csv(folder.file("predictions.csv"), model.output_names, predictions.tolist())
     found = {"rows": len(predictions), "columns": model.output_names}
     if model.window:

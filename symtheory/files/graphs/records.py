@@ -130,7 +130,7 @@ def _shortest(sources: Ints, targets: Ints, lengths: Floats, size: int) -> tuple
 
 
 def _require_equal_directions(arcs: Graph) -> None:
-    rows, columns = arcs._ends
+    rows, columns = arcs.ends
     weights = arcs.adjacency.data
     _, there, back = np.intersect1d(
         rows * arcs.size + columns, columns * arcs.size + rows, assume_unique=True, return_indices=True

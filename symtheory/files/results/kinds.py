@@ -33,13 +33,13 @@ _MODULES = {
 
 def summary(result: Comparison) -> Document:
     """Return a result without its inputs, as strict JSON data."""
-    return {"format": FORMAT, "kind": result._kind, **strict(_module(result._kind).findings(result))}
+    return {"format": FORMAT, "kind": result.kind, **strict(_module(result.kind).findings(result))}
 
 
 def save(result: Comparison, path: PathLike) -> Path:
     """Write a result as .json, which `load` reads back, or its table as .csv."""
-    module = _module(result._kind)
-    found = {"kind": result._kind, **module.findings(result)}
+    module = _module(result.kind)
+    found = {"kind": result.kind, **module.findings(result)}
     if one_of(Path(path).suffix.lower(), "the file's ending", (".json", ".csv")) == ".json":
         write_document(path, strict(found) | {"inputs": module.inputs(result)})
     else:

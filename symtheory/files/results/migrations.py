@@ -15,6 +15,8 @@ from symtheory.columns.names import AsTheyStand, are_named, is_numbered
 from symtheory.files.results.documents import Document
 from symtheory.learning.model import FittedModel
 from symtheory.reps import Projection
+from symtheory.reps.facts import layout_of
+from symtheory.reps.projection.saving import renamed
 
 if TYPE_CHECKING:
     from symtheory.studies.tradeoffs import Tradeoff
@@ -67,31 +69,33 @@ def with_baseline(kind: type[Tradeoff], baseline: str) -> Any:
     if baseline == kind.baseline:
         return kind
 
-    def shown_table(self: Tradeoff) -> Any:
-        table = kind._shown_table.fget(self)  # type: ignore[attr-defined]
-        return table.rename(columns={name: f"{name} over {baseline}" for name in ("gain", "predicted")})
+    class WithBaseline(kind):  # type: ignore[valid-type, misc]
+        @property
+        def _shown_table(self) -> Any:
+            titles = {name: f"{name} over {baseline}" for name in ("gain", "predicted")}
+            return super()._shown_table.rename(columns=titles)
 
-    return type(kind.__name__, (kind,), {"baseline": baseline, "_shown_table": property(shown_table)})
+    return type(kind.__name__, (WithBaseline,), {"baseline": baseline})
 
 
 def migrated_symmetry(Q: Projection) -> Projection:
     """Keep the meaning of a symmetry of version 0.2.0, whose ψ acts on the outputs' channels in their table's order."""
-    outputs = Q.psi._layout
+    outputs = layout_of(Q.psi)
     if outputs is None or Q.psi == Q.phi or are_named(outputs.channels):
         return Q
-    return Q._with_layouts(Q.phi._layout, replace(outputs, channels=AsTheyStand(outputs.channels)))
+    return renamed(Q, layout_of(Q.phi), replace(outputs, channels=AsTheyStand(outputs.channels)))
 
 
 class _ModelOfFormat1(FittedModel):
     """A model of format 1, which took the columns of a table with channels by position, whatever its header said."""
 
-    def _predict_table(self, values: Floats, layout: Layout) -> Floats:
+    def predict_table(self, values: Floats, layout: Layout) -> Floats:
         if len(layout.channels) > 1 and layout.reorders:
             raise ValueError(
                 "this model has channels and does not record its columns, and these are not in the order of "
                 "its nodes; give them in the order that it was fitted with and without a header, or fit again."
             )
-        return super()._predict_table(values, layout)
+        return super().predict_table(values, layout)
 
 
 def migrated_model(saved_format: int, arrays: Document) -> tuple[type[FittedModel], Document]:

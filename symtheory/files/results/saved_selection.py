@@ -4,8 +4,8 @@ from numbers import Real
 
 import pandas as pd
 
+from symtheory.estimators.saving import packed_estimator, saved_estimator
 from symtheory.files.results.documents import Document, as_number, require_types, saved_rows
-from symtheory.files.results.saved_estimator import packed_estimator, saved_estimator
 from symtheory.learning.selection import Selection
 
 _COLUMNS = ("group", "estimator", "dimension", "risk", "stderr", "excess", "excess_stderr")

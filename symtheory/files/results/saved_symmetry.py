@@ -11,7 +11,9 @@ from symtheory.files.io import PathLike
 from symtheory.files.results.documents import read_document, reporting_damage, write_document
 from symtheory.files.results.migrations import migrated_symmetry
 from symtheory.reps import Projection, Symmetry, as_projection
+from symtheory.reps.facts import layout_of
 from symtheory.reps.naming import in_order_of, projection_on, simplest, with_layouts
+from symtheory.reps.projection.saving import projection_data, read_projection, renamed
 
 
 def save_symmetry(
@@ -30,7 +32,7 @@ def save_symmetry(
         raise ValueError(
             "nodes and columns list the nodes in different orders; give both in the symmetry's own."
         )
-    write_document(path, {"kind": "symmetry", "nodes": _nodes_of(Q), "symmetry": Q._as_dict()})
+    write_document(path, {"kind": "symmetry", "nodes": _nodes_of(Q), "symmetry": projection_data(Q)})
     return Path(path)
 
 
@@ -44,7 +46,7 @@ def load_symmetry(path: PathLike, nodes: Nodes = None, columns: Sequence[str] | 
     with reporting_damage(path, "a saved symmetry"):
         if saved["kind"] != "symmetry":
             raise ValueError(f"it holds a {saved['kind']}; select and tradeoff --search save symmetry_*.json")
-        Q = Projection._from_dict(saved["symmetry"])
+        Q = read_projection(saved["symmetry"])
         if "layouts" not in saved["symmetry"]:  # up to version 0.2.0 the names stood beside the symmetry
             Q = migrated_symmetry(_named(Q, saved["nodes"], saved.get("columns")))
     if nodes is None and columns is None:
@@ -61,14 +63,14 @@ def load_symmetry(path: PathLike, nodes: Nodes = None, columns: Sequence[str] | 
 
 
 def _nodes_of(Q: Projection) -> tuple[str, ...] | None:
-    layout = Q.phi._layout
+    layout = layout_of(Q.phi)
     return layout.nodes if layout and are_named(layout.nodes) else None
 
 
 def _named(Q: Projection, nodes: Nodes, columns: Sequence[str] | None) -> Projection:
     if not (nodes := nodes or _nodes_of(Q)):
         return Q
-    table, own = _labelled(Q, nodes, columns), Q.phi._layout
+    table, own = _labelled(Q, nodes, columns), layout_of(Q.phi)
     if table is None:
         return as_projection(with_layouts(Q, Layout.on(node_names(nodes))))
     if own is not None and own.shape == table.shape and own.sorted().order != table.order:
@@ -76,7 +78,7 @@ def _named(Q: Projection, nodes: Nodes, columns: Sequence[str] | None) -> Projec
             f"the columns {some(columns or ())} group the coordinates into other nodes "
             "than the symmetry was built for; label them in its own order."
         )
-    Q = Q._with_layouts(table, table if Q.psi == Q.phi else Q.psi._layout)
+    Q = renamed(Q, table, table if Q.psi == Q.phi else layout_of(Q.psi))
     return as_projection(with_layouts(Q, table))
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from symtheory.columns.layout import Layout
+from symtheory.estimators.saving import packed_estimator, saved_estimator
 from symtheory.files.results.documents import Document, require_full_grid, require_types, saved_rows
 from symtheory.files.results.migrations import with_baseline
-from symtheory.files.results.saved_estimator import packed_estimator, saved_estimator
 from symtheory.montecarlo.run import Settings
 from symtheory.montecarlo.stops import Stop
-from symtheory.reps import Projection
+from symtheory.reps.projection.saving import projection_data, read_projection
 from symtheory.reps.rules.saving import packed, unpacked
 from symtheory.studies.risk_curves import Row
 from symtheory.studies.tradeoffs import Tradeoff
@@ -37,7 +37,7 @@ def findings(result: Tradeoff) -> Document:
         "baseline": result.baseline,
         "approximate": result.approximate,
         "best": {str(n): names for n, names in result.best.items()},
-        "rows": [row._as_dict() for row in result.rows],
+        "rows": [row.as_dict() for row in result.rows],
     }
 
 
@@ -46,10 +46,9 @@ def inputs(result: Tradeoff) -> Document:
         "model": _packed_model(result.model),
         "nodes": result.model.nodes,
         "layouts": [
-            layout.as_dict() | {"labels": layout.labels, "how": layout.how}
-            for layout in result.model._layouts
+            layout.as_dict() | {"labels": layout.labels, "how": layout.how} for layout in result.model.layouts
         ],
-        "symmetries": {name: Q._as_dict() for name, Q in result.symmetries.items()},
+        "symmetries": {name: projection_data(Q) for name, Q in result.symmetries.items()},
         "n": result.n,
     }
 
@@ -57,8 +56,8 @@ def inputs(result: Tradeoff) -> Document:
 def rebuilt(saved: Document) -> Any:
     model = _saved_model(saved["inputs"]["model"], saved["inputs"]["nodes"])
     if saved["inputs"]["layouts"]:
-        model = model._with_layouts(*map(Layout.from_dict, saved["inputs"]["layouts"]))
-    symmetries = {name: Projection._from_dict(Q) for name, Q in saved["inputs"]["symmetries"].items()}
+        model = model.with_layouts(*map(Layout.from_dict, saved["inputs"]["layouts"]))
+    symmetries = {name: read_projection(Q) for name, Q in saved["inputs"]["symmetries"].items()}
     if any(Q.shape != model.shape for Q in symmetries.values()):
         raise ValueError(f"its symmetries do not all fit a theta of shape {model.shape}")
     shared = {
@@ -68,7 +67,7 @@ def rebuilt(saved: Document) -> Any:
         "approximate": saved["approximate"],
     }
     require_types(saved, approximate=bool, baseline=str)
-    rows: Any = tuple(map((Row if saved["kind"] == "tradeoff" else CheckedRow)._from_dict, saved_rows(saved)))
+    rows: Any = tuple(map((Row if saved["kind"] == "tradeoff" else CheckedRow).from_dict, saved_rows(saved)))
     require_full_grid(rows, symmetries, saved["inputs"]["n"])
     if saved["kind"] == "tradeoff":
         return with_baseline(Tradeoff, saved["baseline"])(rows=rows, **shared)
@@ -82,12 +81,12 @@ def rebuilt(saved: Document) -> Any:
 
 def _packed_model(model: Any) -> Document:
     if isinstance(model, LinearModel):
-        return {name: _packed(value) for name, value in model._arguments.items()}
+        return {name: _packed(value) for name, value in model.arguments.items()}
     parts = [
         {"monomials": part.variables.tolist(), "coefficients": packed(part.coefficients)}
-        for part in model._parts
+        for part in model.parts
     ]
-    return {"variables": model._names, "degrees": parts, "sigma_noise": model.sigma_noise}
+    return {"variables": model.variables, "degrees": parts, "sigma_noise": model.sigma_noise}
 
 
 def _saved_model(saved: Document, nodes: Any) -> Model:
@@ -103,7 +102,7 @@ def _saved_model(saved: Document, nodes: Any) -> Model:
         if not np.isin(monomials, range(len(saved["variables"]))).all():
             raise ValueError("its polynomials have a variable that it does not list")
         parts.append(Terms.of(np.sort(monomials), coefficients))
-    return PolynomialModel._of(parts, saved["variables"], saved["sigma_noise"])
+    return PolynomialModel.of_parts(parts, saved["variables"], saved["sigma_noise"])
 
 
 def _packed(value: Any) -> Any:

@@ -17,9 +17,10 @@ from symtheory.graphs.graph import as_graph
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import Action, numbered
 from symtheory.groups.permutations.cycles.cycle_index import cycle_index, shuffled
-from symtheory.groups.permutations.cycles.polynomial import Polynomial, product_of
+from symtheory.groups.permutations.cycles.polynomial import CyclePolynomial, product_of
 from symtheory.groups.permutations.families import with_names
 from symtheory.groups.permutations.partition import Clustering, as_partition
+from symtheory.groups.permutations.permutation_group import group_of
 from symtheory.groups.permutations.structures.structure import Structure
 from symtheory.reps.decomposition.alike import Alike
 from symtheory.reps.decomposition.structured import Spread, deviations, irreducibles
@@ -41,7 +42,7 @@ def automorphisms(graph: Any, *, tolerance: float | None = None, colours: Cluste
     lineup, core = reduced(coloured)
     on_parts = component_symmetries(core)
     action = Action(graph.size, (*map(lineup.lifted, on_parts.action.moves), *lineup.shuffles()))
-    return with_names(Group._trusted(GraphSymmetries(action, coloured, lineup, on_parts)), graph.nodes)
+    return with_names(group_of(GraphSymmetries(action, coloured, lineup, on_parts)), graph.nodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,7 @@ def _irreducibles(structure: GraphSymmetries, spread: Spread) -> Iterator[Alike]
 
 
 @cycle_index.register
-def _cycle_index(structure: GraphSymmetries, values: Array) -> Polynomial:
+def _cycle_index(structure: GraphSymmetries, values: Array) -> CyclePolynomial:
     """Gather each family into its first place, the innermost first, and then each part."""
     lineup, on_parts = structure.lineup, structure.on_parts.action
     by_place = values[lineup.nodes].tolist()

@@ -12,7 +12,7 @@ from symtheory._core.types import Array, Ints
 from symtheory.graphs.automorphisms.coloured import ColouredGraph
 from symtheory.groups.permutations.action import Action, joined, numbered
 from symtheory.groups.permutations.cycles.cycle_index import cycle_index
-from symtheory.groups.permutations.cycles.polynomial import Polynomial
+from symtheory.groups.permutations.cycles.polynomial import CyclePolynomial
 from symtheory.groups.permutations.structures.recognition import has_short_base, recognise
 from symtheory.groups.permutations.structures.structure import Generic, Structure
 from symtheory.groups.permutations.structures.suborbits import ShortBase
@@ -74,7 +74,7 @@ class Searched(Generic):
     search: Bliss = field(kw_only=True)
 
     @cached_property
-    def _recognised(self) -> Structure:
+    def recognised(self) -> Structure:
         return recognise(self.action, self.order)
 
     @cached_property
@@ -87,18 +87,18 @@ class Searched(Generic):
         return self._pairs.weighted_rank(weights)
 
     def __contains__(self, g: Ints) -> bool:
-        return g in self._recognised
+        return g in self.recognised
 
     def random(self, rng: np.random.Generator) -> Ints:
-        return self._recognised.random(rng)
+        return self.recognised.random(rng)
 
     def orbitals_at(self, rows: Ints, columns: Ints) -> tuple[Ints, Ints]:
         return self._pairs.orbitals_at(rows, columns)
 
 
 @cycle_index.register
-def _cycle_index(structure: Searched, values: Array) -> Polynomial:
-    return cycle_index(structure._recognised, values)
+def _cycle_index(structure: Searched, values: Array) -> CyclePolynomial:
+    return cycle_index(structure.recognised, values)
 
 
 def searched_symmetries(graph: ColouredGraph) -> Structure:

@@ -33,7 +33,7 @@ class ColouredGraph:
     @staticmethod
     def of(graph: Graph, tolerance: float | None, colours: Ints | None = None) -> ColouredGraph:
         """Colour a graph: equal weights get equal colours, and a loop becomes part of its node's colour."""
-        rows, columns = graph._ends
+        rows, columns = graph.ends
         arcs = weight_classes(graph.adjacency.data, tolerance)
         is_loop = rows == columns
         loops = np.zeros(graph.size, dtype=np.intp)

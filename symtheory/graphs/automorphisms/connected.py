@@ -9,8 +9,9 @@ from symtheory._core.types import Ints
 from symtheory.graphs.automorphisms.bliss import Bliss, searched_symmetries
 from symtheory.graphs.automorphisms.coloured import ColouredGraph
 from symtheory.graphs.graph import Graph
-from symtheory.groups import Group, symmetric, wreath_product
+from symtheory.groups import symmetric, wreath_product
 from symtheory.groups.permutations.action import Action, joined
+from symtheory.groups.permutations.permutation_group import group_of, structure_of
 from symtheory.groups.permutations.structures.structure import Product
 
 
@@ -20,7 +21,7 @@ def component_symmetries(graph: ColouredGraph) -> Product:
     for component, copies in _isomorphic_components(graph):
         structure = searched_symmetries(component)
         if len(copies) > 1:
-            structure = wreath_product(Group._trusted(structure), symmetric(len(copies)))._structure
+            structure = structure_of(wreath_product(group_of(structure), symmetric(len(copies))))
         if structure.action.moves:
             factors.append((joined(copies), structure))
     moves = (move.relabelled(nodes) for nodes, factor in factors for move in factor.action.moves)

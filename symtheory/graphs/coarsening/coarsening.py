@@ -21,6 +21,7 @@ from symtheory.groups import Group, young
 from symtheory.groups.permutations.action import Action, cells, inverse, read_only
 from symtheory.groups.permutations.families import with_names
 from symtheory.groups.permutations.partition import Clustering, as_partition, cluster_numbers
+from symtheory.groups.permutations.permutation_group import action_of, group_of, structure_of
 from symtheory.groups.permutations.structures.shuffles import Clusters
 
 
@@ -91,9 +92,9 @@ class Coarsening:
         """The induced group: `cluster_group`, extended by the coarse graph's automorphisms that keep sizes."""
         top = automorphisms(self.coarse, tolerance=self.tolerance, colours=self.sizes)
         members = cells(self.labels)
-        swaps = (move.lifted(members) for move in top._action.moves)
-        action = Action(self.graph.size, (*self.cluster_group._action.moves, *swaps))
-        return with_names(Group._trusted(Clusters(action, self.labels, top._structure)), self.graph.nodes)
+        swaps = (move.lifted(members) for move in action_of(top).moves)
+        action = Action(self.graph.size, (*action_of(self.cluster_group).moves, *swaps))
+        return with_names(group_of(Clusters(action, self.labels, structure_of(top))), self.graph.nodes)
 
     @property
     def spectral_bound(self) -> float:

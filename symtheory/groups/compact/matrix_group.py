@@ -129,7 +129,7 @@ class MatrixGroup(CompactGroup):
         return np.asarray(images)
 
     def _element_at(self, permutation: Ints) -> Floats:
-        if self._is_listable:
+        if self.is_listable:
             return np.array(self._elements[permutation[0]])
         assert self._points is not None
         return whole_where_near(np.linalg.lstsq(self._points, self._points[permutation])[0].T)
@@ -140,7 +140,7 @@ class MatrixGroup(CompactGroup):
         return type(self)(self.degree, generators, (), self._precision)
 
     @property
-    def _is_listable(self) -> bool:
+    def is_listable(self) -> bool:
         return self._regular is not None
 
     @property
@@ -158,7 +158,7 @@ class MatrixGroup(CompactGroup):
         return found
 
     def elements(self) -> Any:
-        return [g.copy() for g in self._elements] if self._is_listable else super().elements()
+        return [g.copy() for g in self._elements] if self.is_listable else super().elements()
 
     @cached_property
     def _pool(self) -> list[Floats]:
@@ -180,14 +180,14 @@ class MatrixGroup(CompactGroup):
 
     def haar(self, rng: np.random.Generator) -> Floats:
         """Draw an element: exactly uniformly for up to 2,000, and otherwise nearly so, by a random walk."""
-        if self._is_listable:
+        if self.is_listable:
             return self._elements[rng.integers(len(self._elements))].copy()
         steps = (self._pool[i] for i in rng.permutation(_POOL) if rng.random() < 0.5)
         return np.asarray(reduce(np.matmul, steps, self.identity))
 
     def has(self, g: Floats) -> bool:
         """Test membership. If the group is too large to list, g need only be orthogonal and keep its blocks."""
-        if self._is_listable:
+        if self.is_listable:
             error = max(TYPED_DEFECT, self._precision.noise * len(self._elements) / _LETTERS)
             return any(np.abs(g - element).max() <= error for element in self._elements)
         links = sum(abs(matrix) for matrix in self._matrices)
@@ -214,7 +214,7 @@ class MatrixGroup(CompactGroup):
         return all(abs(a - b).max() <= _IN_FULL.noise * abs(a).max() for a, b in pairs)
 
     @property
-    def _generators_text(self) -> str:
+    def generators_text(self) -> str:
         return ", ".join(str((g.toarray().round(4) + 0.0).tolist()) for g in self.generating_elements)
 
     @property

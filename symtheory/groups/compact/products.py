@@ -37,8 +37,8 @@ class ProductGroup(CompactGroup):
         return np.inf if np.inf in orders else orders[0] * orders[1]
 
     @property
-    def _is_listable(self) -> bool:
-        return self.left._is_listable and self.right._is_listable and super()._is_listable
+    def is_listable(self) -> bool:
+        return self.left.is_listable and self.right.is_listable and super().is_listable
 
     def elements(self) -> Any:
         return list(product(self.left.elements(), self.right.elements()))

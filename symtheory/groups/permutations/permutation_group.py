@@ -224,9 +224,9 @@ class Group(CompactGroup):
         return list(map(_arrows, self._action.moves)) == list(map(_arrows, other._action.moves))
 
     @property
-    def _is_listable(self) -> bool:
+    def is_listable(self) -> bool:
         # A large orbit settles it without the order.
-        return bool(np.bincount(self._action.orbit_labels).max() <= LARGEST_LISTED and super()._is_listable)
+        return bool(np.bincount(self._action.orbit_labels).max() <= LARGEST_LISTED and super().is_listable)
 
     def haar(self, rng: np.random.Generator) -> Ints:
         return self._structure.random(rng)
@@ -316,3 +316,18 @@ def require_group(value: object, name: str) -> Group:
             "Projection, decompose and the estimators take any compact group."
         )
     raise TypeError(f"{name} is {reprlib.repr(value)}; pass a Group, such as symtheory.group('S4').")
+
+
+def action_of(G: Group) -> Action:
+    """Return the generators as arrays, with their orbits."""
+    return G._action
+
+
+def structure_of(G: Group) -> Structure:
+    """Return what kind of group it has been recognised as, which answers for a large one without its elements."""
+    return G._structure
+
+
+def group_of(known: Action | Structure) -> Group:
+    """Return the group of an action or a structure that the package built, without checking it again."""
+    return Group._trusted(known)

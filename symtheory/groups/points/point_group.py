@@ -53,7 +53,7 @@ class PointGroup(MatrixGroup):
         return f"<point group {self}>"
 
     @property
-    def _generators_text(self) -> str:
+    def generators_text(self) -> str:
         """Name each generator with its axis, which for a mirror is its normal."""
         texts = []
         for g in (generator.toarray() for generator in self.generating_elements):

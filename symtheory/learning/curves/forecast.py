@@ -9,6 +9,7 @@ import numpy as np
 
 from symtheory._core.types import Floats
 from symtheory.estimators import Estimator
+from symtheory.estimators.built_in import with_scaled_penalties
 from symtheory.learning.curves.measuring import FoldRisks, risk_and_variance, sizes_of
 from symtheory.learning.curves.pairs import Fold
 from symtheory.learning.dataset import Dataset
@@ -42,9 +43,10 @@ class PenaltyPath:
         # The fits get complete targets, and are judged by the measured ones.
         whole = Trainer(whole.completed, whole.candidate, recipe)
         trainer = whole.on(folds[0].pool[:m])
-        path = (
-            _distinct(trainer, m) if recipe.is_automatic else list(map(trainer.path()[0]._scaled, _FACTORS))
-        )
+        if recipe.is_automatic:
+            path = _distinct(trainer, m)
+        else:
+            path = [with_scaled_penalties(trainer.estimator, factor) for factor in _FACTORS]
         by_fold = []
         for fold in folds:
             trainers, found = [whole.on(part) for part in fold.pairs(m)[0]], []

@@ -35,8 +35,8 @@ class Fold:
     def pairs(self, n: int) -> list[tuple[Ints, Ints]]:
         """Return pairs of n rows with the gap between them if there is room, and else the pool's first and last n.
 
-        The spread over the folds misses the luck of a training set that many of them share. So there are only as
-        many sets as fit side by side in two folds, and each is moved on by whole folds, to lie at another distance.
+        If folds share a training set, their spread understates the variance between training sets. So there are
+        only as many sets as fit side by side in two folds, and each is moved on by whole folds.
         """
         step, length = self._start_from(n + self.gap), len(self.held)
         count = 2 * min(max(length // step, 1), _MOST_PAIRS)

@@ -55,7 +55,7 @@ class LearningCurves(Comparison):
     missing values.
     """
 
-    _kind = "curves"
+    kind = "curves"
     _columns: ClassVar[Mapping[str, Column]] = {
         "risk": Column("mean squared\nerror"),
         "floor": Column("squared bias\nplus noise", beside="risk"),

@@ -16,13 +16,13 @@ from symtheory._core.checks import sample_sizes
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Ints, Seed
 from symtheory.estimators import Estimator
+from symtheory.estimators.recipe import Recipe
 from symtheory.kernels import Kernel
 from symtheory.learning.curves import forecast, pairs
 from symtheory.learning.curves.measuring import FoldRisks, Predictor, measured, sizes_of
 from symtheory.learning.curves.result import LearningCurves
 from symtheory.learning.curves.summary import CurveSummary
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.relation import decide
 from symtheory.learning.trainer import Candidate, Trainer, candidates_of, fits_at_once, require_fits
 from symtheory.learning.units import with_scales
@@ -138,7 +138,7 @@ def _measure(
     groups = None if data.groups is None else np.unique(data.groups, return_inverse=True)[1]
     folds = pairs.folds((~data.is_missing).mean(axis=1), groups, np.random.default_rng(rng), data.gap)
     largest = pairs.largest_measurable(folds)
-    linear = {name: each for name, each in trainers.items() if not each.recipe.any_kernel}
+    linear = {name: each for name, each in trainers.items() if each.recipe.is_linear}
     reason = _against_a_forecast(data) if linear else " for this regressor"
     farthest = largest if reason else forecast.FARTHEST * len(data.X)
     sizes = _default_sizes(largest, farthest) if n is None else sorted(sample_sizes(n))
@@ -229,7 +229,7 @@ def _regressor(estimator: Any, symmetry: Symmetry | None) -> Any:
 
 
 def _own_errors(trainer: Trainer, kept: Ints, held: Ints) -> Floats:
-    return trainer.on(kept).fit().predict(trainer.data.X[held]) - trainer.data.judges(kept, held)
+    return trainer.on(kept).fit().predict(trainer.data.X[held]) - trainer.data.held_out_targets(kept, held)
 
 
 def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, held: Ints) -> Floats:
@@ -240,4 +240,4 @@ def _foreign_errors(regressor: Any, X: Any, Y: Any, rows: Dataset, kept: Ints, h
     given = [_safe_indexing(table, rows.places[kept]) for table in (X, Y)]
     fitted = clone(regressor, safe=False).fit(*given, **options)
     predictions = fitted.predict(_safe_indexing(X, rows.places[held]))
-    return np.reshape(predictions, rows.Y[held].shape) - rows.judges(kept, held)
+    return np.reshape(predictions, rows.Y[held].shape) - rows.held_out_targets(kept, held)

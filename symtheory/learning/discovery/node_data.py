@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from symtheory._core.tolerances import RANK
 from symtheory._core.types import Floats
+from symtheory.estimators.recipe import Recipe
 from symtheory.groups import Group, symmetric
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.recipe import Recipe
 from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.reps import Projection, Representation, Symmetry
 

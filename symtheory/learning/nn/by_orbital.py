@@ -93,7 +93,7 @@ class OrbitalMixing(WithConstants):
         if Q.psi is Q.phi:
             orbitals_at_output[numbers.diagonal()] = 1
         self.layout = [pattern, orbitals_at_output]
-        fan_in = orbitals_at_output if Q._is_natural and Q.psi is Q.phi else np.ones(Q.rank + 1)
+        fan_in = orbitals_at_output if Q.is_natural and Q.psi is Q.phi else np.ones(Q.rank + 1)
         self.fan_in = fan_in[1:]
         scales = np.sign(pattern) / (inputs * (orbitals_at_output * fan_in) ** 0.5)[numbers]
         self.keep(orbital=np.maximum(numbers - 1, 0).ravel(), scales=scales[:, :, None, None])

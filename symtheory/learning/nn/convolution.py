@@ -58,7 +58,7 @@ def graph_for(Q: Projection, value: object) -> Graph:
 def require_node_by_node(phi: Representation, graph: Graph) -> None:
     """Refuse a group that does not treat every node's coordinates alike, as averaging over nodes would break it."""
     nodes = graph.size
-    if phi.dimension % nodes or (phi._is_natural and phi.dimension != nodes):
+    if phi.dimension % nodes or (phi.is_natural and phi.dimension != nodes):
         raise ValueError(f"the graph has {nodes} nodes, but the symmetry acts on {phi.dimension}.")
     if phi.dimension == nodes and only_permutes(phi):
         return

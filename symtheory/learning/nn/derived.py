@@ -12,6 +12,7 @@ from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.compact_group import Element
 from symtheory.groups.permutations.permutation_group import permutation_matrix
 from symtheory.reps import Representation
+from symtheory.reps.facts import algebra_matrices, generator_matrices, matrix_at
 from symtheory.reps.matrices import numeric
 from symtheory.reps.rules.rule import Rule
 
@@ -21,7 +22,7 @@ class Derived(Rule):
     source: Representation
 
     def at(self, g: Element) -> Sparse:
-        return self.image(sparse.csc_array(numeric(self.source._rule.at(g))))
+        return self.image(sparse.csc_array(matrix_at(self.source, g)))
 
     @cached_property
     def generator_matrices(self) -> tuple[Sparse, ...]:
@@ -101,7 +102,7 @@ class OnProducts(Derived):
                     for i, generator in enumerate(self._by_factor(a))
                 )
             )
-            for a in self.source._rule.algebra_matrices
+            for a in algebra_matrices(self.source)
         )
 
     def _by_factor(self, matrix: Sparse) -> list[Sparse]:
@@ -109,9 +110,9 @@ class OnProducts(Derived):
 
 
 def generators_of(phi: Representation) -> list[Sparse]:
-    return [sparse.csc_array(numeric(matrix)) for matrix in phi._rule.generator_matrices]
+    return [sparse.csc_array(numeric(matrix)) for matrix in generator_matrices(phi)]
 
 
 def matrices_of(phi: Representation) -> list[Sparse]:
     """Return the matrices with which a linear map must commute to be equivariant."""
-    return [*generators_of(phi), *map(numeric, phi._rule.algebra_matrices)]
+    return [*generators_of(phi), *map(numeric, algebra_matrices(phi))]

@@ -33,7 +33,7 @@ class Gate(WithConstants):
         super().__init__()
         phi = as_representation(representation, "representation")
         labels = vectors_of(phi)
-        scalars = Representation._of(OnLengths(phi.group, phi, labels))
+        scalars = Representation(phi.group, OnLengths(phi.group, phi, labels))
         self.space = phi + scalars
         self.sizes = [phi.dimension, scalars.dimension]
         self.activation = activation

@@ -13,6 +13,7 @@ from symtheory._core.checks import require_entries, whole_number
 from symtheory._core.types import Seed
 from symtheory.groups import Group
 from symtheory.groups.permutations.partition import membership
+from symtheory.groups.permutations.permutation_group import action_of
 from symtheory.groups.permutations.structures.grids import grid_of
 from symtheory.learning.nn.by_irreducible import IsotypicMixing
 from symtheory.learning.nn.by_orbital import (
@@ -26,6 +27,7 @@ from symtheory.learning.nn.by_orbital import (
 from symtheory.learning.nn.constants import FixedMatrix, WithConstants, wide
 from symtheory.learning.nn.spaces import INEXACT, only_permutes
 from symtheory.reps import Projection, Representation, Symmetry, as_projection
+from symtheory.reps.facts import outer_factors, points_of
 
 Mixing = ClusterMixing | LoneMixing | OrbitalMixing | ShiftMixing | NoMixing | PointMixing | IsotypicMixing
 
@@ -77,7 +79,7 @@ class EquivariantLinear(WithConstants):
         self.mixing = _mixing(Q, pairs)
         self.weight = nn.Parameter(torch.empty(Q.rank, in_channels, out_channels))
         # On nodes, weights start by Glorot's rule. Elsewhere its small start would shut gates and slow the learning.
-        self.channel_sum = in_channels + (out_channels if Q._is_natural else in_channels)
+        self.channel_sum = in_channels + (out_channels if Q.is_natural else in_channels)
         self.invariants = _invariant_vectors(Q.psi) if bias else None
         self.bias = None
         if self.invariants is not None:
@@ -195,30 +197,30 @@ def follow(module: nn.Module, incompatible_keys: object) -> None:
 def _mixing(Q: Projection, channel_pairs: int) -> Mixing:
     if not Q.rank:
         return NoMixing(Q.shape[1])
-    if Q._is_natural and (clusters := _clusters(Q.phi)):
+    if Q.is_natural and (clusters := _clusters(Q.phi)):
         return clusters
-    inputs, outputs = Q.phi._factors, Q.psi._factors
+    inputs, outputs = outer_factors(Q.phi), outer_factors(Q.psi)
     if inputs and outputs and inputs[0] == outputs[0] and (clusters := _clusters(inputs[0])):
         local = Projection(inputs[1], outputs[1])
         if math.prod(local.shape) <= _LARGEST_POINT:
             return PointMixing(clusters, _mixing(local, local.rank), local)
-    is_large = Q._is_natural and Q.shape[0] >= _LARGE_GRID
-    if is_large and isinstance(Q.group, Group) and (grid := grid_of(Q.group._action)):
+    is_large = Q.is_natural and Q.shape[0] >= _LARGE_GRID
+    if is_large and isinstance(Q.group, Group) and (grid := grid_of(action_of(Q.group))):
         return ShiftMixing(Q, grid)
     return OrbitalMixing(Q, channel_pairs) if Q.permutes else IsotypicMixing(Q)
 
 
 def _clusters(phi: Representation) -> ClusterMixing | LoneMixing | None:
-    if not (phi._is_natural and isinstance(phi.group, Group) and phi.group.is_young):
+    if not (phi.is_natural and isinstance(phi.group, Group) and phi.group.is_young):
         return None
-    labels = phi.group._action.orbit_labels
+    labels = action_of(phi.group).orbit_labels
     return LoneMixing(len(labels)) if labels.max() + 1 == len(labels) else ClusterMixing(labels)
 
 
 def _invariant_vectors(psi: Representation) -> FixedMatrix | None:
     """A basis that every machine agrees on: the orbits, or the orthogonal factor of fixed vectors' averages."""
-    if psi._rule.points is not None and only_permutes(psi):
-        return FixedMatrix(membership(psi._rule.points.action.orbit_labels))
+    if (points := points_of(psi)) is not None and only_permutes(psi):
+        return FixedMatrix(membership(points.action.orbit_labels))
     count = Projection(Representation.trivial(psi.group), psi).rank
     if not count:
         return None

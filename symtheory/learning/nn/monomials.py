@@ -115,7 +115,7 @@ def _determinants(phi: Representation, psi: Representation, vectors: Ints) -> li
     if not 0 < 3**3 * len(triples) <= MOST_PRODUCTS:
         return []
     factors = _products_within(vectors, triples, 3)
-    space = Representation._of(OnProducts(phi.group, phi, factors))
+    space = Representation(phi.group, OnProducts(phi.group, phi, factors))
     scalar = Representation.trivial(phi.group)
     is_needed = Projection(scalar, psi).rank and Projection(space, scalar).rank
     return [Monomials(factors, space)] if is_needed else []
@@ -143,7 +143,7 @@ def _products_within(sets: Ints, labels: Ints, degree: int) -> Ints:
 def _within(phi: Representation, sets: Ints, degree: int) -> Monomials:
     factors = _products_within(sets, np.unique(sets), degree)
     if sets.any():
-        return Monomials(factors, Representation._of(OnProducts(phi.group, phi, factors)))
+        return Monomials(factors, Representation(phi.group, OnProducts(phi.group, phi, factors)))
     return Monomials(factors, reduce(Representation.tensor, [phi] * degree))
 
 

@@ -12,6 +12,7 @@ from symtheory.groups import Group
 from symtheory.groups.permutations.partition import membership
 from symtheory.learning.nn.derived import OnOrbit, OnSignedPoints, generators_of
 from symtheory.reps import Projection, Representation
+from symtheory.reps.facts import algebra_matrices, outer_factors, points_of
 
 MOST_POINTS = 128
 """The largest orbit to lift to. A hidden layer's matrix grows with its square."""
@@ -22,7 +23,7 @@ INEXACT = 1e-4
 
 def only_permutes(phi: Representation) -> bool:
     """Test whether φ only permutes coordinates, so that pointwise nonlinearities keep the symmetry."""
-    return phi._rule.points is not None and not phi._rule.points.signed
+    return (points := points_of(phi)) is not None and not points.signed
 
 
 def node_by_node(Q: Projection) -> tuple[Representation | None, Projection]:
@@ -30,12 +31,13 @@ def node_by_node(Q: Projection) -> tuple[Representation | None, Projection]:
 
     Hidden layers that are designed for one node then serve any number of them.
     """
-    if Q.phi._factors is None or only_permutes(Q.phi) or not only_permutes(Q.phi._factors[0]):
+    factors, on_outputs = outer_factors(Q.phi), outer_factors(Q.psi)
+    if factors is None or only_permutes(Q.phi) or not only_permutes(factors[0]):
         return None, Q
-    nodes, inputs = Q.phi._factors
-    if Q.psi._factors is not None and _holds(nodes, Q.psi._factors[0]):
-        return nodes, Projection(inputs, Q.psi._factors[1])
-    if Q.psi._acts_trivially:
+    nodes, inputs = factors
+    if on_outputs is not None and _holds(nodes, on_outputs[0]):
+        return nodes, Projection(inputs, on_outputs[1])
+    if Q.psi.acts_trivially:
         return nodes, Projection(inputs, Representation.trivial(inputs.group, Q.shape[1]))
     return None, Q
 
@@ -49,8 +51,8 @@ def hidden_space(Q: Projection, *, keeps_places: bool) -> Representation:
     if only_permutes(phi) and only_permutes(Q.psi):
         return phi
     lift = None if keeps_places else _regular(phi)
-    if lift is None and phi._rule.points is not None:
-        return Representation._of(OnSignedPoints(phi.group, phi)) if phi._rule.points.signed else phi
+    if lift is None and (points := points_of(phi)) is not None:
+        return Representation(phi.group, OnSignedPoints(phi.group, phi)) if points.signed else phi
     if lift is None and not keeps_places:
         lift = _natural(phi)
     # With enough copies to hold the whole input, a channel is about as wide for every group.
@@ -59,7 +61,7 @@ def hidden_space(Q: Projection, *, keeps_places: bool) -> Representation:
 
 def _regular(phi: Representation) -> Representation | None:
     """The action on the orbit of a generic frame, if it is small. It contains all that φ can be mapped to."""
-    if not (isinstance(phi.group, Group) or phi.group._is_listable):
+    if not (isinstance(phi.group, Group) or phi.group.is_listable):
         return None
     generators = generators_of(phi)
     orbit = np.random.default_rng(0).standard_normal((1, phi.dimension, 3))
@@ -69,7 +71,7 @@ def _regular(phi: Representation) -> Representation | None:
             if np.abs(orbit - image).max(axis=(1, 2)).min() > INEXACT:
                 orbit = np.concatenate([orbit, image[None]])
         if len(orbit) == index + 1:
-            return Representation._of(OnOrbit(phi.group, phi, orbit))
+            return Representation(phi.group, OnOrbit(phi.group, phi, orbit))
         if len(orbit) > MOST_POINTS:
             break
     return None
@@ -94,7 +96,7 @@ def vectors_of(phi: Representation) -> Ints:
     For points in space these are the points. Their lengths are then permuted, which is what a gate needs.
     """
     generators = [abs(matrix) > ROUNDING for matrix in generators_of(phi)]
-    together = sum(map(abs, phi._rule.algebra_matrices), sparse.eye_array(phi.dimension))
+    together = sum(map(abs, algebra_matrices(phi)), sparse.eye_array(phi.dimension))
     count = phi.dimension + 1
     while True:
         found, labels = connected_components(together, directed=False)

@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from symtheory._core.caching import cached_property
+from symtheory._core.caching import cached_on_owner, cached_property
 from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.groups.compact.products import ProductGroup
@@ -56,12 +56,11 @@ class Part:
         )
 
 
+@cached_on_owner
 def parts_of(rule: Rule) -> list[Part]:
     """One part for each irreducible that the rule contains."""
-    if "parts" not in rule.results:
-        only_permutes = not rule.pieces and rule.permutes
-        rule.results["parts"] = _of_permutations(rule) if only_permutes else _merged(_found_parts(rule))
-    return list(rule.results["parts"])
+    only_permutes = not rule.pieces and rule.permutes
+    return _of_permutations(rule) if only_permutes else _merged(_found_parts(rule))
 
 
 def invariants(rule: Rule) -> Sparse:
@@ -265,14 +264,12 @@ def _on_first_copy(component: Component, write: Callable[[], Iterable[Sparse]]) 
     return np.reshape([basis.T @ (matrix @ basis) for matrix in stack], (-1, size, size))
 
 
+@cached_on_owner
 def _stacked(rule: Rule) -> list[Sparse]:
-    if "stacked" not in rule.results:
-        elements = map(rule.at, rule.group._mixing_elements)
-        algebra = [
-            a / scale for a, scale in zip(rule.algebra_matrices, algebra_scales(rule.group).flat, strict=True)
-        ]
-        rule.results["stacked"] = [*map(matrices.numeric, elements), *algebra]
-    return list(rule.results["stacked"])
+    elements = map(rule.at, rule.group._mixing_elements)
+    scales = algebra_scales(rule.group).flat
+    algebra = [a / scale for a, scale in zip(rule.algebra_matrices, scales, strict=True)]
+    return [*map(matrices.numeric, elements), *algebra]
 
 
 def _require_block(size: int, count: int) -> None:

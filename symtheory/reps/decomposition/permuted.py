@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_on_owner
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Ints, Sparse
 from symtheory.groups.permutations.action import Action
@@ -55,25 +56,20 @@ def invariant_vectors(points: Points) -> Sparse:
     return sparse.csc_array((signs[rows] / sizes[columns] ** 0.5, (rows, columns)), shape=(size, len(sizes)))
 
 
+@cached_on_owner
 def permuted_components(rule: Rule) -> list[Component]:
     """The named components of a rule that has `points`."""
-    if "components" not in rule.results:
-        found = _components(rule)
-        found = [found[index] for index in in_standard_order(found)]
-        names = iter(lettered([str(part.dimension) for part in found if not part.is_trivial], always=True))
-        rule.results["components"] = [
-            replace(part, name="trivial" if part.is_trivial else next(names)) for part in found
-        ]
-    return list(rule.results["components"])
+    found = _components(rule)
+    found = [found[index] for index in in_standard_order(found)]
+    names = iter(lettered([str(part.dimension) for part in found if not part.is_trivial], always=True))
+    return [replace(part, name="trivial" if part.is_trivial else next(names)) for part in found]
 
 
+@cached_on_owner
 def permuted_alike(rule: Rule) -> list[Alike] | None:
     """Return the irreducibles of a rule that has `points`, or None if a dense eigenproblem is the way to find them."""
-    if "alike" not in rule.results:
-        found = _from_structure(rule)
-        rule.results["alike"] = None if found is None else [trivial_part(rule), *merged(found)]
-    alike: list[Alike] | None = rule.results["alike"]
-    return alike
+    found = _from_structure(rule)
+    return None if found is None else [trivial_part(rule), *merged(found)]
 
 
 def trivial_part(rule: Rule) -> Alike:

@@ -16,11 +16,9 @@ from symtheory._core.caching import cached_property
 from symtheory._core.checks import MAX_DEGREE, TooLargeError, is_instance, real_array, require_entries
 from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.columns.frames import labels_of, values_of
-from symtheory.columns.layout import Layout, has_names
 from symtheory.columns.names import are_named
 from symtheory.groups import CompactGroup, trivial
 from symtheory.reps.counting.means import is_lazy, linear_maps
-from symtheory.reps.decomposition.alike import Alike
 from symtheory.reps.decomposition.components import Component, SharedComponent
 from symtheory.reps.decomposition.permuted import signed_orbitals
 from symtheory.reps.matrices import require_size
@@ -28,7 +26,6 @@ from symtheory.reps.projection.choice import method_for
 from symtheory.reps.projection.kronecker import Channels
 from symtheory.reps.projection.method import BasisMaps, Method, sympified
 from symtheory.reps.representation import Representation, as_representation, on_same_generators
-from symtheory.reps.rules import saving
 from symtheory.reps.rules.from_matrices import generated
 from symtheory.reps.rules.powers import largest_step
 from symtheory.reps.rules.rule import Rule
@@ -104,11 +101,6 @@ class Projection:
         """The way that Q is computed, picked on first use."""
         return method_for(self._phi._rule, self._psi._rule)
 
-    @cached_property
-    def _results(self) -> dict[Any, Any]:
-        """A place for costly results that depend on this projection alone."""
-        return {}
-
     @property
     def phi(self) -> Representation:
         return self._phi
@@ -133,9 +125,9 @@ class Projection:
         return self._phi.dimension, self._psi.dimension
 
     @property
-    def _is_natural(self) -> bool:
+    def is_natural(self) -> bool:
         """Whether both sides are a permutation group's own action on its nodes."""
-        return self._phi._is_natural and self._psi._is_natural
+        return self._phi.is_natural and self._psi.is_natural
 
     @property
     def permutes(self) -> bool:
@@ -143,13 +135,9 @@ class Projection:
         return self._phi._rule.permutes and self._psi._rule.permutes
 
     @property
-    def _acts_trivially(self) -> bool:
+    def acts_trivially(self) -> bool:
         """Whether no function at all is constrained. Acting by −1 on both sides keeps only the linear maps."""
-        return self._phi._acts_trivially and self._psi._acts_trivially
-
-    @property
-    def _is_exact(self) -> bool:
-        return self._phi._rule.is_exact and self._psi._rule.is_exact
+        return self._phi.acts_trivially and self._psi.acts_trivially
 
     @cached_property
     def rank(self) -> int:
@@ -182,21 +170,10 @@ class Projection:
         return tuple(shared)
 
     @property
-    def _alike(self) -> list[tuple[Alike, Alike]]:
-        """The same kind by kind, as transforms that need not be written out."""
-        require_size(max(self.shape))
-        return self.method.alike
-
-    @property
     def basis(self) -> Sparse:
         """A sparse (dk x rank) matrix B with orthonormal columns, so that Q = B Bᵀ on maps flattened by rows."""
-        self._require_dense_maps()
+        require_dense_maps(self)
         return self.method.basis
-
-    def _basis_maps(self, exact: bool = False) -> Iterator[BasisMaps]:
-        """An orthogonal basis in batches of small dense blocks: of floats, or of SymPy numbers if `exact`."""
-        self._require_dense_maps()
-        return self.method.basis_maps(exact)
 
     @property
     def pattern(self) -> Ints:
@@ -222,7 +199,7 @@ class Projection:
     def __call__(self, W: Any) -> Array:
         """Project a map or a stack of maps (..., d, k): a NumPy, CuPy or PyTorch array, or a SymPy matrix."""
         if is_instance(W, "sympy", "MatrixBase"):
-            return type(W)(self._project_exactly(self._checked(np.array(W.tolist(), dtype=object))).tolist())
+            return type(W)(project_exactly(self, self._checked(np.array(W.tolist(), dtype=object))).tolist())
         if is_instance(W, "torch", "Tensor"):
             from symtheory.reps.projection.tensors import project_tensor
 
@@ -254,17 +231,6 @@ class Projection:
                 raise ValueError(_OVERFLOW)
             return projected.reshape(W.shape)
 
-    def _project_exactly(self, W: Array) -> Array:
-        """Q of one map whose entries are SymPy expressions."""
-        import sympy
-
-        projected = sympified(np.zeros(self.shape))
-        for maps in self._basis_maps(exact=True):
-            means = (maps.values * maps.entries_of(W)).sum(axis=(1, 2)) / maps.squares
-            places = maps.rows[:, :, None], maps.columns[:, None, :]
-            np.add.at(projected, places, maps.values * means[:, None, None])
-        return projected if self.permutes else np.frompyfunc(sympy.expand, 1, 1)(projected)
-
     def complement(self, W: Any) -> Array:
         """W⊥ = W − Q(W), the part that the symmetry forbids."""
         return W - self(W)
@@ -279,36 +245,6 @@ class Projection:
         size = self.shape[0] * self.shape[1]
         return LinearOperator((size, size), project, project, project, np.float64, project)
 
-    def _as_dict(self) -> dict[str, Any]:
-        """Return plain JSON data, from which `_from_dict` makes an equal projection."""
-        sides = {"phi": saving.rule_data(self._phi._rule), "psi": saving.rule_data(self._psi._rule)}
-        data = saving.group_data(self.group) | sides
-        layouts = self._phi._layout, self._psi._layout
-        if any(map(has_names, layouts)) and not (self._is_natural and self.nodes == self.group.nodes):
-            data["layouts"] = [layout and layout.as_dict() for layout in layouts]
-        return data
-
-    @classmethod
-    def _from_dict(cls, data: dict[str, Any]) -> Projection:
-        G = saving.read_group(data)
-        sides = [data["phi"]] if data["psi"] == data["phi"] else [data["phi"], data["psi"]]
-        Q = cls(*(Representation._of(saving.read_rule(side, G)) for side in sides))
-        if "layouts" not in data:
-            return Q
-        return Q._with_layouts(*(saved and Layout.from_dict(saved) for saved in data["layouts"]))
-
-    def _with_layouts(self, inputs: Layout | None, outputs: Layout | None) -> Projection:
-        """Return the same projection with other names for its coordinates."""
-        if any(
-            layout and layout.width != size
-            for layout, size in zip((inputs, outputs), self.shape, strict=True)
-        ):
-            raise ValueError("its layout does not give each column one place")
-        phi = Representation._of(self._phi._rule.with_layout(inputs))
-        if self._psi is self._phi and inputs == outputs:
-            return Projection(phi)
-        return Projection(phi, Representation._of(self._psi._rule.with_layout(outputs)))
-
     def _checked(self, W: Array) -> Array:
         if tuple(W.shape[-2:]) != self.shape:
             d, k = self.shape
@@ -316,11 +252,8 @@ class Projection:
                 f"W has shape {tuple(W.shape)}, but the group acts on {d} inputs and {k} outputs; "
                 f"pass a ({d}, {k}) matrix or a stack of them."
             )
-        self._require_dense_maps()
+        require_dense_maps(self)
         return W
-
-    def _require_dense_maps(self) -> None:
-        require_entries(self.shape[0] * self.shape[1], "a dense projection", "work on a smaller graph")
 
     def __dir__(self) -> list[str]:
         return [name for name in super().__dir__() if name != "method"]  # of use only to those who add one
@@ -350,6 +283,28 @@ def no_symmetry(d: int, k: int) -> Projection:
     """The identity on d x k maps."""
     nothing = trivial(1)
     return Projection(Representation.trivial(nothing, d), Representation.trivial(nothing, k))
+
+
+def require_dense_maps(Q: Projection) -> None:
+    require_entries(Q.shape[0] * Q.shape[1], "a dense projection", "work on a smaller graph")
+
+
+def basis_maps(Q: Projection, exact: bool = False) -> Iterator[BasisMaps]:
+    """Return an orthogonal basis in batches of small dense blocks: of floats, or of SymPy numbers if `exact`."""
+    require_dense_maps(Q)
+    return Q.method.basis_maps(exact)
+
+
+def project_exactly(Q: Projection, W: Array) -> Array:
+    """Return Q of one map whose entries are SymPy expressions."""
+    import sympy
+
+    projected = sympified(np.zeros(Q.shape))
+    for maps in basis_maps(Q, exact=True):
+        means = (maps.values * maps.entries_of(W)).sum(axis=(1, 2)) / maps.squares
+        places = maps.rows[:, :, None], maps.columns[:, None, :]
+        np.add.at(projected, places, maps.values * means[:, None, None])
+    return projected if Q.permutes else np.frompyfunc(sympy.expand, 1, 1)(projected)
 
 
 def character_inner_product(

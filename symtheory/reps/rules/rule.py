@@ -8,7 +8,7 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -146,11 +146,6 @@ class Rule(ABC):
     def is_saved_by_images(self) -> bool:
         """Whether a file holds the rule's matrices, and so opens without its class. That takes a permutation group."""
         return isinstance(self.group, Group) and not self.pieces
-
-    @cached_property
-    def results(self) -> dict[str, Any]:
-        """A place for costly results that depend on this rule alone."""
-        return {}
 
 
 class Defining(Rule):

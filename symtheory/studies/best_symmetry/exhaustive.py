@@ -10,16 +10,15 @@ import numpy as np
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.tolerances import RANK, ROUNDING
 from symtheory._core.types import Floats, Ints
-from symtheory.estimators import Estimator
-from symtheory.estimators.estimator import call_fit
+from symtheory.estimators import Estimator, engine_for
 from symtheory.groups import Group, SubgroupLattice, symmetric
 from symtheory.reps import Projection
 from symtheory.search.sharing import Sharing
 from symtheory.studies.best_conjugates import relabelled
 from symtheory.studies.best_symmetry.scoring import GroupScorer
 from symtheory.studies.comparison import least
+from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.model import LinearModel
-from symtheory.theory.target import Target
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class _Conjugates:
     def least_biases(self, model: LinearModel) -> Floats:
         """For every conjugate, the risk of the best equivariant map."""
         size, pairs = model.shape[0], (self.placings[:, :, None], self.placings[:, None, :])
-        theta = model._dense_theta[pairs]
+        theta = model.dense_theta[pairs]
         if model.input_covariance is None:
             return np.asarray(model.sigma_x**2 * (self.Q.complement(theta) ** 2).sum(axis=(1, 2)))
         roots = np.linalg.cholesky(model.input_covariance[pairs]).mT
@@ -66,16 +65,16 @@ def optima(scorer: GroupScorer, sizes: Sequence[int], progress: bool | Progress)
     if _is_equivariant(estimator):
         least_biases = np.concatenate([kind.least_biases(model) for kind in classes])
     silent = GroupScorer(_white_noise(model), estimator, scorer.approximate)
-    noise_only = [Target(silent.model, kind.Q) for kind in classes]
+    noise_only = [LinearTarget(silent.model, kind.Q) for kind in classes]
 
     @cache
-    def target(index: int) -> Target:
+    def target(index: int) -> LinearTarget:
         kind, placing = members[index]
-        return Target(relabelled(model, placing), kind.Q)
+        return LinearTarget(relabelled(model, placing), kind.Q)
 
     for n in sizes:
         # By Gauss and Markov, correlated data only add to the variance of a projected plain fit.
-        has_floor = model.is_white or (not estimator._needs_data and n > model.shape[0])
+        has_floor = model.is_white or (not engine_for(estimator).needs_data and n > model.shape[0])
         floors = [silent.risk(noise, n, unknown=0) if has_floor else 0.0 for noise in noise_only]
         bounds = least_biases + np.repeat(floors, [len(kind.placings) for kind in classes])
         risks, lowest = {}, math.inf
@@ -103,5 +102,5 @@ def _is_equivariant(estimator: Estimator) -> bool:
     Q = Projection(symmetric(2))
     X = np.array([[1.0, 0], [0, 2], [1, 1]])
     Y = np.array([[1.0, 0], [3, 0], [0, 1]])
-    W = call_fit(estimator, Q, X, Y, np.random.default_rng(0))
+    W = engine_for(estimator).fit(Q, X, Y, np.random.default_rng(0))
     return estimator.is_equivariant and bool(np.abs(Q.complement(W)).max() <= ROUNDING * np.abs(W).max())

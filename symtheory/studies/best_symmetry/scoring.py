@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from symtheory.estimators import Estimator
+from symtheory.estimators.formula import formula
 from symtheory.groups import Group, symmetric
 from symtheory.reps import Projection, Representation
 from symtheory.studies.comparison import least
-from symtheory.studies.risk_curves import formula
+from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.target import Target
 
 
 class GroupScorer:
@@ -19,7 +19,7 @@ class GroupScorer:
 
     def __init__(self, model: LinearModel, estimator: Estimator, approximate: bool) -> None:
         self.model, self.estimator, self.approximate = model, estimator, approximate
-        self._targets: dict[Group, Target] = {}
+        self._targets: dict[Group, LinearTarget] = {}
         self.incomplete: set[int] = set()  # the sizes at which some group had no formula
         self.is_approximate = False
         self._formula = cache(self._predict)
@@ -31,16 +31,16 @@ class GroupScorer:
     def enter(self, groups: Iterable[Group]) -> None:
         for G in groups:
             if G not in self._targets:
-                self._targets[G] = Target(self.model, self._projection(G))
+                self._targets[G] = LinearTarget(self.model, self._projection(G))
 
-    def risk(self, target: Target, n: int, unknown: float = math.inf) -> float:
+    def risk(self, target: LinearTarget, n: int, unknown: float = math.inf) -> float:
         """Return the predicted risk, or `unknown` where no formula applies."""
         prediction = self._formula(target, n)
         return unknown if isinstance(prediction, NoClosedForm) else float(prediction.risk)
 
     def decidable(self, sizes: Sequence[int]) -> list[int]:
         """The sizes at which S_N has a formula. Elsewhere the trivial group would win unopposed."""
-        target, refusals = Target(self.model, self._projection(symmetric(self.model.shape[0]))), {}
+        target, refusals = LinearTarget(self.model, self._projection(symmetric(self.model.shape[0]))), {}
         for n in sizes:
             try:
                 formula(self.estimator, target, n, self.approximate)
@@ -78,7 +78,7 @@ class GroupScorer:
         if len(links) == 1:
             return float(at_coarse.variance / coarse.Q.rank)
         fine, at_fine = min(links[1:], key=lambda link: link[1].risk)
-        theta = self.model._dense_theta
+        theta = self.model.dense_theta
         regained = float(((fine.Q(theta) - coarse.Q(theta)) ** 2).sum())
         if not (regained and at_coarse.bias > at_fine.bias):
             return math.inf
@@ -87,11 +87,11 @@ class GroupScorer:
             per_weight = at_fine.variance / fine.Q.rank
         return float(per_weight * regained / (at_coarse.bias - at_fine.bias))
 
-    def _finite(self, target: Target, n: int) -> Prediction | None:
+    def _finite(self, target: LinearTarget, n: int) -> Prediction | None:
         prediction = self._formula(target, n)
         return None if isinstance(prediction, NoClosedForm) or prediction.risk == math.inf else prediction
 
-    def _predict(self, target: Target, n: int) -> Prediction | NoClosedForm:
+    def _predict(self, target: LinearTarget, n: int) -> Prediction | NoClosedForm:
         try:
             prediction = formula(self.estimator, target, n, self.approximate)
         except NoClosedForm as refusal:

@@ -124,7 +124,7 @@ def search_symmetries(
     scorer.enter(named.values())
     is_exhaustive = model.shape[0] <= MAX_EXHAUSTIVE_NODES
     if model.shape[1] < model.shape[0]:
-        theta = model._dense_theta[:, 0]
+        theta = model.dense_theta[:, 0]
         scorer.enter(all_partitions(len(theta)) if is_exhaustive else closest_partitions(theta))
         scorer.enter(() if graph is None else _from_graph(graph))
     elif is_exhaustive:
@@ -132,7 +132,7 @@ def search_symmetries(
     else:
         given = [
             *named.values(),
-            automorphisms(model._dense_theta),
+            automorphisms(model.dense_theta),
             *(() if graph is None else _from_graph(graph)),
         ]
         _search(scorer, given, sizes, np.random.default_rng(rng), progress)
@@ -173,19 +173,19 @@ def _in_the_models_order(graph: Graph, model: LinearModel) -> Graph:
         raise ValueError(
             f"the graph has {graph.size} nodes, but theta has {model.shape[0]}; pass theta's own graph."
         )
-    rows = list(model._rows_of(graph.nodes))
+    rows = list(model.rows_of(graph.nodes))
     return graph if rows == sorted(rows) else graph.on(graph.nodes[node] for node in np.argsort(rows))
 
 
 def _permutation_groups(model: LinearModel, candidates: Symmetries | None) -> dict[str, Group]:
-    projections = model._projections(named_symmetries(candidates)) if candidates else {}
+    projections = model.projections(named_symmetries(candidates)) if candidates else {}
     return {
         name: Q.group for name, Q in projections.items() if _is_on_nodes(Q) and isinstance(Q.group, Group)
     }
 
 
 def _is_on_nodes(Q: Projection) -> bool:
-    return Q._is_natural or (Q.phi._is_natural and Q.shape[1] == 1 and Q.psi._acts_trivially)
+    return Q.is_natural or (Q.phi.is_natural and Q.shape[1] == 1 and Q.psi.acts_trivially)
 
 
 def _from_graph(graph: Graph) -> list[Group]:
@@ -200,7 +200,7 @@ def _search(
     rng: np.random.Generator,
     progress: bool | Progress,
 ) -> None:
-    proposals = Proposals(scorer.model._dense_theta, given, rng)
+    proposals = Proposals(scorer.model.dense_theta, given, rng)
     chain = proposals.chain()
     scorer.enter([*given, *chain])
     penalties: list[float] = []

@@ -13,9 +13,9 @@ from symtheory.theory import risks
 from symtheory.theory.equivalent.copies import OutputCopy, input_spectrum, noise_matrix, split
 from symtheory.theory.equivalent.finite_size import correction
 from symtheory.theory.equivalent.fixed_point import Shrinkage, diagonal, inner, over_inputs, settled
+from symtheory.theory.linear_target import LinearTarget, swapped_trace_on_range, trace_on_range
 from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.target import Target, swapped_trace_on_range, trace_on_range
 
 _NO_RIDGE = 1e-11  # a ridge this far below the least curvature stands for the minimum-norm fit
 _LARGEST_CORRECTION = 0.21  # plain least squares has 0.2 at |n − d| = 5; past it, the next order matters
@@ -37,7 +37,7 @@ class _CopyErrors:
     """An estimate of the next term, of order 1/n², for all the irreducibles together."""
 
 
-def penalised_risk(target: Target, n: float, ridge: float, stiffness: float = math.inf) -> Prediction:
+def penalised_risk(target: LinearTarget, n: float, ridge: float, stiffness: float = math.inf) -> Prediction:
     """Predict the risk of the fit that minimises ‖Y − XW‖² + ridge ‖W‖² + stiffness ‖W − QW‖²; by default the tied."""
     model = _small_enough(target.model)
     if stiffness == 0 or target.keeps_every_map:
@@ -54,7 +54,7 @@ def penalised_risk(target: Target, n: float, ridge: float, stiffness: float = ma
     return Prediction(bias, variance, _plain_risk(target, n, ridge) - bias - variance, is_approximate=True)
 
 
-def projected_risk(target: Target, n: float, ridge: float, t: float = 0) -> Prediction:
+def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -> Prediction:
     """Predict the risk of Q(W) + t (W − Q(W)), where W is the ridge fit with no symmetry."""
     model, Q = _small_enough(target.model), target.Q
     fit, (spectrum, axes) = _plain_fit(model, n, ridge), input_spectrum(model)
@@ -63,8 +63,8 @@ def projected_risk(target: Target, n: float, ridge: float, t: float = 0) -> Pred
         return Prediction(bias, variance, 0.0, is_approximate=True)
     plain_risk, to_inputs = bias + variance, axes / np.sqrt(spectrum)
     error, corrected_error = (mean[0, :, :, 0].T for mean in (fit.mean, fit.corrected_mean))
-    mean = model._dense_theta + to_inputs @ corrected_error
-    bias = target.size(t * mean + (1 - t) * Q(mean) - model._dense_theta)
+    mean = model.dense_theta + to_inputs @ corrected_error
+    bias = target.size(t * mean + (1 - t) * Q(mean) - model.dense_theta)
 
     # W's covariance is P ⊗ N, plus V[a, j] V[b, i] / n between its entries (a, i) and (b, j).
     kappa = fit.kappa.free[0]
@@ -144,7 +144,7 @@ def _plain_fit(model: LinearModel, n: float, ridge: float) -> _CopyErrors:
     return fit
 
 
-def _plain_risk(target: Target, n: float, ridge: float) -> float:
+def _plain_risk(target: LinearTarget, n: float, ridge: float) -> float:
     """The baseline of the gain: exact where it can be, and NaN at its own peak."""
     model = target.model
     if not ridge and (model.is_white or n >= model.shape[0] - 1):

@@ -46,7 +46,7 @@ def split(model: LinearModel, components: Sequence[SharedComponent]) -> list[Out
     from scipy.linalg import null_space
 
     (d, k), (spectrum, axes) = model.shape, input_spectrum(model)
-    theta, noise = axes.T @ model._dense_theta, noise_matrix(model)
+    theta, noise = axes.T @ model.dense_theta, noise_matrix(model)
 
     def part(equivariant: Floats, outputs: Floats, units: int) -> OutputCopy:
         """Build the copies from their bases `outputs`, of the shape (c, m′, k, D)."""

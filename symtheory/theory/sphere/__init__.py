@@ -2,6 +2,6 @@
 
 from symtheory.theory.sphere.model import PolynomialModel
 from symtheory.theory.sphere.risks import projected_risk, tied_risk
-from symtheory.theory.sphere.target import PolynomialTarget, target_of
+from symtheory.theory.sphere.target import PolynomialTarget
 
-__all__ = ["PolynomialModel", "PolynomialTarget", "projected_risk", "target_of", "tied_risk"]
+__all__ = ["PolynomialModel", "PolynomialTarget", "projected_risk", "tied_risk"]

@@ -24,13 +24,13 @@ def polynomial_of(theta: Floats | Sparse, degree: int, sigma_noise: float) -> Po
             )
         )
         table = table / j
-    return PolynomialModel._of(parts, [f"x{i}" for i in range(d)], sigma_noise)
+    return PolynomialModel.of_parts(parts, [f"x{i}" for i in range(d)], sigma_noise)
 
 
 def shrunk(model: PolynomialModel, Q: Projection, asymmetry: float) -> PolynomialModel:
     """Return the model with Qf + asymmetry (f − Qf) in place of f."""
     parts = []
-    for part in model._parts:
+    for part in model.parts:
         table = projected_table(Q, part)
         variables = np.array(
             list(combinations_with_replacement(range(model.shape[0]), part.degree)), dtype=np.int64
@@ -39,4 +39,4 @@ def shrunk(model: PolynomialModel, Q: Projection, asymmetry: float) -> Polynomia
         kept = Terms(variables[used], sparse.csr_array(table[used]))
         kept = Terms(kept.variables, sparse.csr_array(kept.coefficients / np.sqrt(kept.factorials)[:, None]))
         parts.append(Terms.sum([kept * (1 - asymmetry), part * asymmetry]))
-    return PolynomialModel._of(parts, model._names, model.sigma_noise)
+    return PolynomialModel.of_parts(parts, model.variables, model.sigma_noise)

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.caching import cached_on_owner
 from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Floats
 from symtheory.groups import Group
-from symtheory.reps import Projection
-from symtheory.reps.counting.means import polynomial_maps
-from symtheory.reps.elements import Listing, output_components
+from symtheory.groups.permutations.permutation_group import action_of
+from symtheory.reps import Projection, Representation
+from symtheory.reps.elements import ElementMatrices, output_components
+from symtheory.reps.facts import polynomial_ranks
 from symtheory.reps.polynomial_basis import PolynomialBasis, one_channel
-from symtheory.reps.rules.rule import Trivial
 from symtheory.theory.prediction import NoClosedForm
 from symtheory.theory.sphere.target import has_clusters
 
@@ -47,7 +48,7 @@ def eigenvalues(kernel: Any, d: int) -> Eigenvalues:
     """
     angles = (np.arange(_ANGLES) + 0.5) * math.pi / _ANGLES
     cosines, weights = np.append(np.cos(angles), 1), np.append(np.sin(angles) ** (d - 2), 0)
-    k = d * cosines if kernel is None else kernel._on_sphere(cosines, d)
+    k = d * cosines if kernel is None else kernel.on_sphere(cosines, d)
     sizes = [math.comb(d + j - 1, j) - math.comb(max(0, d + j - 3), d - 1) for j in range(_MOST_DEGREES)]
     counts = np.array([size for size in sizes if size <= _MOST_HARMONICS], dtype=float)
     values, before, legendre = np.zeros(len(counts)), 0 * cosines, 1 + 0 * cosines
@@ -60,21 +61,20 @@ def eigenvalues(kernel: Any, d: int) -> Eigenvalues:
     return found if found.rest else found.up_to(np.flatnonzero(values)[-1] + 1)
 
 
+@cached_on_owner
 def equivariant_harmonics(Q: Projection, count: int) -> Floats:
     """Count the equivariant maps from H_j to each irreducible of the outputs, for up to `count` degrees."""
-    if (key := ("harmonics", count)) not in Q._results:
-        try:
-            symmetric = _polynomial_maps(Q, count)
-        except TooLargeError as refusal:
-            raise NoClosedForm(refusal.reason) from None
-        Q._results[key] = (symmetric - np.pad(symmetric, [(0, 0), (2, 0)])[:, :-2]).round().clip(min=0)
-    return np.asarray(Q._results[key])
+    try:
+        symmetric = _polynomial_maps(Q, count)
+    except TooLargeError as refusal:
+        raise NoClosedForm(refusal.reason) from None
+    return np.asarray((symmetric - np.pad(symmetric, [(0, 0), (2, 0)])[:, :-2]).round().clip(min=0))
 
 
 def _polynomial_maps(Q: Projection, count: int) -> Floats:
     """Return the same for the homogeneous polynomials."""
-    if Q.group._is_listable:
-        return _from_elements(Listing.of(Q), count)
+    if Q.group.is_listable:
+        return _from_elements(ElementMatrices.of(Q), count)
     if has_clusters(Q):
         return _for_clusters(Q, count)
     parts = output_components(Q)
@@ -85,18 +85,19 @@ def _polynomial_maps(Q: Projection, count: int) -> Floats:
                 "only for the polynomial kernel"
             )
         return np.transpose([_from_basis(Q, j) for j in range(count)])
-    degree, phi = min(count - 1, _MOST_COUNTED), Q.phi._rule
+    degree = min(count - 1, _MOST_COUNTED)
     invariants, maps = (
-        np.array(polynomial_maps(phi, psi, degree), float) for psi in (Trivial(Q.group, 1), Q.psi._rule)
+        np.array(polynomial_ranks(Q.phi, psi, degree), float)
+        for psi in (Representation.trivial(Q.group), Q.psi)
     )
     maps -= invariants * sum(part.multiplicity for part in parts if part.is_trivial)
     return np.array([invariants if part.is_trivial else maps / part.multiplicity for part in parts])
 
 
-def _from_elements(listing: Listing, count: int) -> Floats:
+def _from_elements(listed: ElementMatrices, count: int) -> Floats:
     """Take the mean of the characters' product. Newton's identities give that of Sym^j from the traces of powers."""
-    order, d = len(listing.inputs), listing.Q.shape[0]
-    entries = sparse.coo_array(listing.inputs.matrix)
+    order, d = len(listed.inputs), listed.Q.shape[0]
+    entries = sparse.coo_array(listed.inputs.matrix)
     power = step = sparse.csr_array(
         (entries.data, (entries.row, entries.col + entries.row // d * d)), (order * d,) * 2
     )
@@ -104,7 +105,7 @@ def _from_elements(listing: Listing, count: int) -> Floats:
     for j in range(1, count):
         traces[j], power = power.diagonal().reshape(order, d).sum(axis=1), power @ step
         symmetric[j] = (traces[j:0:-1] * symmetric[:j]).sum(axis=0) / j
-    characters = np.array([rho.trace(axis1=1, axis2=2) for rho in listing.irreducibles])
+    characters = np.array([rho.trace(axis1=1, axis2=2) for rho in listed.irreducibles])
     return np.asarray(characters @ symmetric.T / order)
 
 
@@ -112,7 +113,7 @@ def _for_clusters(Q: Projection, count: int) -> Floats:
     """The power sums up to degree N generate a cluster's invariants, and over them x to x^(N−1) span its maps."""
     assert isinstance(Q.group, Group)
     invariants = np.eye(1, count)[0]
-    for size in np.bincount(Q.group._action.orbit_labels):
+    for size in np.bincount(action_of(Q.group).orbit_labels):
         for degree in range(1, min(size + 1, count)):
             for start in range(degree):
                 invariants[start::degree] = invariants[start::degree].cumsum()

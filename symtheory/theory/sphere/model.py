@@ -17,8 +17,10 @@ from symtheory.columns.alignment import Layouts
 from symtheory.columns.layout import Layout
 from symtheory.columns.names import are_named
 from symtheory.reps import Projection, as_projection
+from symtheory.theory.inputs import Sphere
 from symtheory.theory.known_model import Model
-from symtheory.theory.model import scale
+from symtheory.theory.numbers import scale
+from symtheory.theory.sphere.target import PolynomialTarget
 from symtheory.theory.sphere.terms import Terms, by_degree, expanded
 
 
@@ -37,10 +39,12 @@ class PolynomialModel(Model):
     """
 
     _map = "polynomial map"
+    target_class = PolynomialTarget
+    inputs = Sphere()
 
     sigma_noise: float
-    _names: tuple[str, ...]
-    _parts: tuple[Terms, ...]
+    variables: tuple[str, ...]
+    parts: tuple[Terms, ...]
     """The part of each degree, from 0."""
     nodes = None
     _named_layouts: Layouts | None = None
@@ -71,44 +75,47 @@ class PolynomialModel(Model):
                 "a PolynomialModel needs a polynomial, and two variables or more for its sphere."
             )
         polynomials = expanded([each.as_expr() if each.is_Poly else each for each in expressions], symbols)
-        vars(self).update(vars(self._of(by_degree(polynomials), list(map(str, symbols)), sigma_noise)))
+        vars(self).update(vars(self.of_parts(by_degree(polynomials), list(map(str, symbols)), sigma_noise)))
 
     @classmethod
-    def _of(cls, parts: Sequence[Terms], names: Sequence[str], sigma_noise: float) -> PolynomialModel:
+    def of_parts(cls, parts: Sequence[Terms], names: Sequence[str], sigma_noise: float) -> PolynomialModel:
         sigma = scale(sigma_noise, "sigma_noise", may_be_zero=True)
         if getattr(sigma, "free_symbols", None):
             raise TypeError(f"sigma_noise is {sigma}; this model's formula is numerical, so pass a number.")
         if not all((np.abs(part.coefficients.data) < 1e30).all() for part in parts):
             raise ValueError("the polynomials have coefficients past 1e30; rescale the model.")
         model = cls.__new__(cls)
-        vars(model).update(sigma_noise=float(sigma), _names=tuple(names), _parts=tuple(parts))
+        vars(model).update(sigma_noise=float(sigma), variables=tuple(names), parts=tuple(parts))
         return model
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self._names), self._parts[0].coefficients.shape[1]
+        return len(self.variables), self.parts[0].coefficients.shape[1]
 
     @property
     def degree(self) -> int:
-        return len(self._parts) - 1
+        return len(self.parts) - 1
 
     def numeric(self) -> PolynomialModel:
         return self
+
+    def mean(self, X: Floats) -> Floats:
+        return np.asarray(sum(part(X) for part in self.parts))
 
     def __call__(self, X: Any) -> Floats:
         rows = real_array(X, "X")
         if rows.ndim != 2 or rows.shape[1] != self.shape[0]:
             raise ValueError(f"X has shape {rows.shape}; pass rows of {self.shape[0]} numbers.")
-        return np.asarray(sum(part(rows) for part in self._parts))
+        return self.mean(rows)
 
     @cached_property
-    def _on_sphere(self) -> list[Terms]:
+    def harmonic_parts(self) -> list[Terms]:
         """For each degree j, a homogeneous map whose harmonic part is f's of that degree.
 
         ‖x‖² is d on the sphere, and Δ takes ‖x‖^(2i) h to 2i (2i + 2j + d − 2) ‖x‖^(2i−2) h, for a harmonic h.
         """
-        d, found = self.shape[0], list(self._parts)
-        for part in self._parts:
+        d, found = self.shape[0], list(self.parts)
+        for part in self.parts:
             for i in range(1, part.degree // 2 + 1):
                 part = part.laplacian
                 j = part.degree
@@ -116,13 +123,13 @@ class PolynomialModel(Model):
                 found[j] = Terms.sum([found[j], part * factor])
         return found
 
-    def _projection(self, symmetry: object, name: str = "symmetry") -> Projection:
+    def projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         nodes = None if symmetry is None else as_projection(symmetry, name).nodes
         model, (d, k) = self, self.shape
-        if nodes and not set(nodes).isdisjoint(self._names) and not are_named(self._layouts[0].nodes):
-            outputs = Layout.of(k if k % d else tuple(node for node in self._names for _ in range(k // d)))
-            model = self._with_layouts(Layout.of(self._names), outputs)
-        return Model._projection(model, symmetry, name)
+        if nodes and not set(nodes).isdisjoint(self.variables) and not are_named(self.layouts[0].nodes):
+            outputs = Layout.of(k if k % d else tuple(node for node in self.variables for _ in range(k // d)))
+            model = self.with_layouts(Layout.of(self.variables), outputs)
+        return Model.projection(model, symmetry, name)
 
     def __repr__(self) -> str:
         d, k = self.shape

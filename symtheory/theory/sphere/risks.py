@@ -60,7 +60,7 @@ class Learned:
         return Learned(L, float(traces[0] / equations), float(one_output(equations, traces, 1).noise))
 
 
-class Harmonics:
+class ByDegree:
     """A kernel and a target, with a column for each degree and a row for each irreducible of the outputs."""
 
     def __init__(self, target: PolynomialTarget, kernel: Any) -> None:
@@ -110,9 +110,10 @@ class Harmonics:
             missed = np.append(kept, lost) @ (1 - fit.shares) ** 2
             bias, variance = bias + missed, variance + (own := (missed + noise) * fit.factor)
             correction += (missed + noise) * abs(fit.correction)
-            # The formula takes features for Gaussian. The few equivariant ones of a high degree are far from it.
-            are_alone = (P > 0) * (1 - P / (D * np.maximum(self.sizes, 1))) ** 8 / np.sqrt(np.maximum(P, 1))
-            kurtosis = are_alone * (3.0 ** np.minimum(degrees, 6) - 1)
+            # The formula takes features for Gaussian, which the few equivariant ones of a high degree are not.
+            # The 8 and the 6 are not derived: they were fitted to the simulations of experiments/kernel_risk.py.
+            scarcity = (P > 0) * (1 - P / (D * np.maximum(self.sizes, 1))) ** 8 / np.sqrt(np.maximum(P, 1))
+            kurtosis = scarcity * (3.0 ** np.minimum(degrees, 6) - 1)
             tails += own / (1 - fit.gamma) * kurtosis @ np.subtract(*np.split(fit.shares, 2)) ** 2 / n
         _require_small(correction, _LARGEST_CORRECTION * (bias + variance), _NEAR_A_PEAK)
         reason = (
@@ -133,19 +134,16 @@ class Harmonics:
 def projected_risk(
     target: PolynomialTarget, n: float, kernel: Any, ridge: float, t: float = 0, copies: float = math.inf
 ) -> Prediction:
-    harmonics = Harmonics(target, kernel)
+    harmonics = ByDegree(target, kernel)
     return harmonics.prediction(n, ridge, *harmonics.projected(n, ridge, t, copies))
 
 
-def tied_risk(
-    target: PolynomialTarget, n: float, kernel: Any, ridge: float, stiffness: float = math.inf
-) -> Prediction:
-    if not stiffness or target.Q._acts_trivially:
+def tied_risk(target: PolynomialTarget, n: float, kernel: Any, ridge: float, share: float = 0) -> Prediction:
+    """Predict the risk with the kernel (1 − share) K_G + share k I."""
+    if share == 1 or target.Q.acts_trivially:
         return projected_risk(target, n, kernel, ridge, t=1)
-    if stiffness < math.inf and not ridge:
-        raise NoClosedForm("for a PolynomialModel, the relaxed fit has one only with a ridge")
-    harmonics = Harmonics(target, kernel)
-    return harmonics.prediction(n, ridge, *harmonics.relaxed(n, ridge, ridge / (ridge + stiffness)))
+    harmonics = ByDegree(target, kernel)
+    return harmonics.prediction(n, ridge, *harmonics.relaxed(n, ridge, share))
 
 
 def _require_small(size: float, limit: float, reason: str) -> None:

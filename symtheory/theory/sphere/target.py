@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse, special
@@ -15,16 +15,17 @@ from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.action import numbered
+from symtheory.groups.permutations.permutation_group import action_of
 from symtheory.reps import Projection
 from symtheory.reps.elements import output_components
 from symtheory.reps.polynomial_basis import PolynomialBasis, one_channel
 from symtheory.reps.rules.rule import Trivial
-from symtheory.theory.known_model import Model
-from symtheory.theory.model import require_linear
 from symtheory.theory.prediction import NoClosedForm
-from symtheory.theory.sphere.model import PolynomialModel
 from symtheory.theory.sphere.terms import Terms
 from symtheory.theory.target import Target
+
+if TYPE_CHECKING:
+    from symtheory.theory.sphere.model import PolynomialModel
 
 _ROUNDING = 1e-13  # the share of ‖f‖² that a difference of two squared norms may be off by
 
@@ -32,16 +33,13 @@ _ROUNDING = 1e-13  # the share of ‖f‖² that a difference of two squared nor
 class PolynomialTarget(Target):
     """A `PolynomialModel` with a projection. `kept` is ‖Qf‖² and `lost` is ‖f − Qf‖², on the sphere. Both are exact."""
 
-    model: Any
-
-    def __init__(self, model: PolynomialModel, Q: Projection) -> None:
-        self.model, self.Q = model, Q
+    model: PolynomialModel
 
     @cached_property
     def norms(self) -> tuple[Floats, Floats]:
         """‖Π Q f_j‖² and ‖Π (f_j − Q f_j)‖², with a row for each output irreducible and a column for each degree."""
         whole = self._harmonic_norms(_scaled_coefficients)
-        if self.Q._acts_trivially:
+        if self.Q.acts_trivially:
             return whole, 0 * whole
         try:
             kept = self._harmonic_norms(
@@ -65,7 +63,7 @@ class PolynomialTarget(Target):
         bases = sparse.hstack([part.embedding for part in parts], format="csc").toarray()
         labels = np.repeat(range(len(parts)), [part.embedding.shape[1] for part in parts])
         norms = np.zeros((len(parts), self.model.degree + 1))
-        for j, terms in enumerate(self.model._on_sphere):
+        for j, terms in enumerate(self.model.harmonic_parts):
             weight = math.prod(d / (d + 2 * a) for a in range(j))  # from Fischer's norm to the sphere's
             for i in range(j // 2 + 1):
                 if i:
@@ -81,7 +79,7 @@ class PolynomialTarget(Target):
         A node's role in a monomial is its cluster and its exponent. Those settle the orbits of monomials and of terms.
         """
         assert isinstance(self.Q.group, Group)
-        clusters, (psi, channels), j = self.Q.group._action.orbit_labels, one_channel(self.Q), terms.degree
+        clusters, (psi, channels), j = action_of(self.Q.group).orbit_labels, one_channel(self.Q), terms.degree
         sizes = np.bincount(clusters)
 
         def roles(variables: Ints, nodes: Ints) -> Ints:
@@ -126,17 +124,9 @@ def projected_table(Q: Projection, terms: Terms) -> Floats:
 def has_clusters(Q: Projection) -> bool:
     """Test for all permutations within clusters of nodes, with outputs on the nodes or invariant ones."""
     psi = one_channel(Q)[0]
-    is_young = isinstance(Q.group, Group) and Q.phi._is_natural and Q.group.is_young
+    is_young = isinstance(Q.group, Group) and Q.phi.is_natural and Q.group.is_young
     return is_young and (psi.is_natural or isinstance(psi, Trivial))
 
 
 def _scaled_coefficients(terms: Terms) -> Any:
     return sparse.csr_array(terms.coefficients * np.sqrt(terms.factorials)[:, None])
-
-
-def target_of(model: Model, Q: Projection) -> Target:
-    return (
-        PolynomialTarget(model, Q)
-        if isinstance(model, PolynomialModel)
-        else Target(require_linear(model, "this"), Q)
-    )

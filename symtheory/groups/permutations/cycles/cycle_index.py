@@ -18,7 +18,12 @@ from symtheory._core.checks import TooLargeError
 from symtheory._core.types import Array, Ints
 from symtheory.groups.permutations.action import Action, cycle_leaders, element_order, power
 from symtheory.groups.permutations.cycles.census import census
-from symtheory.groups.permutations.cycles.polynomial import Polynomial, combination, exponents, product_of
+from symtheory.groups.permutations.cycles.polynomial import (
+    CyclePolynomial,
+    combination,
+    exponents,
+    product_of,
+)
 from symtheory.groups.permutations.structures.recognition import recognise
 from symtheory.groups.permutations.structures.shifts import Ring, Shifts
 from symtheory.groups.permutations.structures.shuffles import Clusters, EvenClusters, Shuffles
@@ -59,7 +64,7 @@ def cycle_types(
         is_shifted = weight <= MAX_WEIGHT and size > weight + 2
         if not is_shifted and _partitions_exceed(size, most):
             raise TooLargeError("the group has too many cycle types at this degree")
-    point = Polynomial.fixed_point(max(weight, 1), is_shifted=is_shifted)
+    point = CyclePolynomial.fixed_point(max(weight, 1), is_shifted=is_shifted)
     # A permutation's sign is −1 to the number of its cycles and points.
     index = cycle_index(structure, np.full(degree, -point if times_sign else point)).unshifted()
     sign = (-1) ** degree if times_sign else 1
@@ -83,12 +88,12 @@ def _partitions_exceed(n: int, most: int) -> bool:
 
 
 @singledispatch
-def cycle_index(structure: Structure, values: Array) -> Polynomial:
+def cycle_index(structure: Structure, values: Array) -> CyclePolynomial:
     """Return the mean of a product over cycles, in which one of length k through point i is `values[i]` stretched by k.
 
     The values are equal within each orbit.
     """
-    action, colour_of = structure.action, dict[Polynomial, int]()
+    action, colour_of = structure.action, dict[CyclePolynomial, int]()
     by_orbit = np.array([colour_of.setdefault(value, len(colour_of)) for value in values[action.orbit_roots]])
     palette = list(colour_of)
     terms = (
@@ -99,7 +104,7 @@ def cycle_index(structure: Structure, values: Array) -> Polynomial:
 
 
 @cycle_index.register
-def _of_product(structure: Product, values: Array) -> Polynomial:
+def _of_product(structure: Product, values: Array) -> CyclePolynomial:
     is_fixed, factors = np.ones(len(values), dtype=bool), []
     for points, factor in structure.factors:
         factors.append(cycle_index(factor, values[points]))
@@ -108,7 +113,7 @@ def _of_product(structure: Product, values: Array) -> Polynomial:
 
 
 @cycle_index.register
-def _of_wreath(structure: Wreath, values: Array) -> Polynomial:
+def _of_wreath(structure: Wreath, values: Array) -> CyclePolynomial:
     top = structure.top.action
     runs = values.reshape(top.degree, -1)[top.orbit_roots]
     by_orbit = np.array([cycle_index(structure.base, run) for run in runs])
@@ -116,13 +121,13 @@ def _of_wreath(structure: Wreath, values: Array) -> Polynomial:
 
 
 @cycle_index.register
-def _of_clusters(structure: Clusters, values: Array) -> Polynomial:
+def _of_clusters(structure: Clusters, values: Array) -> CyclePolynomial:
     _, firsts, sizes = np.unique(structure.labels, return_index=True, return_counts=True)
     return cycle_index(structure.quotient, np.array(list(map(shuffled, sizes.tolist(), values[firsts]))))
 
 
 @cycle_index.register
-def _of_even_clusters(structure: EvenClusters, values: Array) -> Polynomial:
+def _of_even_clusters(structure: EvenClusters, values: Array) -> CyclePolynomial:
     labels, quotient = structure.labels, structure.quotient
     top = recognise(structure.action.on_blocks(labels))
     _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
@@ -135,27 +140,27 @@ def _of_even_clusters(structure: EvenClusters, values: Array) -> Polynomial:
 
 
 @lru_cache(maxsize=256)
-def _evenly_shuffled(n: int, value: Polynomial) -> Polynomial:
+def _evenly_shuffled(n: int, value: CyclePolynomial) -> CyclePolynomial:
     """Return the index of A_n, which is the mean over S_n with the factor 1 + sign."""
     return combination([(1, shuffled(n, value)), ((-1) ** n, shuffled(n, -value))], 1) if n > 1 else value
 
 
 @cycle_index.register
-def _of_ring(structure: Ring, values: Array) -> Polynomial:
+def _of_ring(structure: Ring, values: Array) -> CyclePolynomial:
     n, value = len(values), values[0]
     rotations = _of_shifts(Shifts(Action.of(n, [np.roll(np.arange(n), 1)])), values)
     flips = (value**fixed * value.stretched(2) ** ((n - fixed) // 2) for fixed in (n % 2, 2 - n % 2))
     return combination([(2, rotations), *((1, flip) for flip in flips)], 4)
 
 
-def shuffled(n: int, value: Polynomial) -> Polynomial:
+def shuffled(n: int, value: CyclePolynomial) -> CyclePolynomial:
     """Return the index of S_n on points with one value."""
     # Up to a weight w, all symmetric groups on w + 2 points or more have the same means, also with the sign.
     return _by_first_cycle(min(n, value.longest + 2), value)
 
 
 @lru_cache(maxsize=256)
-def _by_first_cycle(n: int, value: Polynomial) -> Polynomial:
+def _by_first_cycle(n: int, value: CyclePolynomial) -> CyclePolynomial:
     """The cycle through the first point is equally likely to have each length."""
     if n < 2:
         return value**n
@@ -165,7 +170,7 @@ def _by_first_cycle(n: int, value: Polynomial) -> Polynomial:
 
 
 @cycle_index.register
-def _of_shifts(structure: Shifts, values: Array) -> Polynomial:
+def _of_shifts(structure: Shifts, values: Array) -> CyclePolynomial:
     """An element of order k has only cycles of length k."""
     n, generators, value = len(values), structure.action.dense(), values[0]
     divisors = np.arange(1, math.lcm(*map(element_order, generators)) + 1)

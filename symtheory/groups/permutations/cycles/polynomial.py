@@ -32,7 +32,7 @@ def _variable(k: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial:
+class CyclePolynomial:
     """A polynomial with whole coefficients over one denominator. Each a_k past `longest` is set to 1.
 
     If it `is_shifted`, its variables are y_k = a_k − 1, and terms of a weight past `longest` are dropped.
@@ -44,20 +44,20 @@ class Polynomial:
     is_shifted: bool
 
     @staticmethod
-    def fixed_point(longest: int, *, is_shifted: bool) -> Polynomial:
+    def fixed_point(longest: int, *, is_shifted: bool) -> CyclePolynomial:
         """Return a₁."""
-        return Polynomial({_variable(1): 1} | ({0: 1} if is_shifted else {}), 1, longest, is_shifted)
+        return CyclePolynomial({_variable(1): 1} | ({0: 1} if is_shifted else {}), 1, longest, is_shifted)
 
-    def _with(self, terms: dict[int, int], denominator: int) -> Polynomial:
+    def _with(self, terms: dict[int, int], denominator: int) -> CyclePolynomial:
         common = math.gcd(denominator, *terms.values())
         kept = {monomial: c // common for monomial, c in terms.items() if c}
-        return Polynomial(kept, denominator // common, self.longest, self.is_shifted)
+        return CyclePolynomial(kept, denominator // common, self.longest, self.is_shifted)
 
     @cached_property
     def _by_weight(self) -> list[tuple[int, int, int]]:
         return sorted((monomial & _FIELD, monomial, c) for monomial, c in self.terms.items())
 
-    def __mul__(self, other: Polynomial) -> Polynomial:
+    def __mul__(self, other: CyclePolynomial) -> CyclePolynomial:
         few, many = sorted((self, other), key=lambda factor: len(factor.terms))
         terms: dict[int, int] = defaultdict(int)
         for weight, monomial, c in few._by_weight:
@@ -68,16 +68,16 @@ class Polynomial:
                 terms[monomial + other_monomial] += c * d
         return self._with(terms, self.denominator * other.denominator)
 
-    def __pow__(self, exponent: int) -> Polynomial:
+    def __pow__(self, exponent: int) -> CyclePolynomial:
         if exponent < 2:
             return self if exponent else self._with({0: 1}, 1)
         half = self ** (exponent // 2)
         return half * half * self if exponent % 2 else half * half
 
-    def __neg__(self) -> Polynomial:
+    def __neg__(self) -> CyclePolynomial:
         return combination([(-1, self)], 1)
 
-    def stretched(self, factor: int) -> Polynomial:
+    def stretched(self, factor: int) -> CyclePolynomial:
         """Make every cycle `factor` times as long."""
         terms: dict[int, int] = defaultdict(int)
         for weight, monomial, c in self._by_weight:
@@ -87,7 +87,7 @@ class Polynomial:
             terms[sum(count * _variable(k) for k, count in cycles if k <= self.longest)] += c
         return self._with(terms, self.denominator)
 
-    def unshifted(self) -> Polynomial:
+    def unshifted(self) -> CyclePolynomial:
         """Return the polynomial in the variables a_k."""
         terms = self.terms
         for k in range(1, self.longest + 1 if self.is_shifted else 0):
@@ -97,10 +97,10 @@ class Polynomial:
                 for lost in range(count + 1):
                     expanded[monomial - lost * _variable(k)] += (-1) ** lost * math.comb(count, lost) * c
             terms = {monomial: c for monomial, c in expanded.items() if c}
-        return Polynomial(terms, self.denominator, self.longest, is_shifted=False)
+        return CyclePolynomial(terms, self.denominator, self.longest, is_shifted=False)
 
 
-def combination(weighted: Iterable[tuple[int, Polynomial]], divisor: int) -> Polynomial:
+def combination(weighted: Iterable[tuple[int, CyclePolynomial]], divisor: int) -> CyclePolynomial:
     """Return a sum of whole multiples of polynomials, over a divisor."""
     pairs = list(weighted)
     denominator = math.lcm(*(polynomial.denominator for _, polynomial in pairs))
@@ -112,6 +112,6 @@ def combination(weighted: Iterable[tuple[int, Polynomial]], divisor: int) -> Pol
     return pairs[0][1]._with(terms, denominator * divisor)
 
 
-def product_of(factors: Iterable[Polynomial]) -> Polynomial:
+def product_of(factors: Iterable[CyclePolynomial]) -> CyclePolynomial:
     """Multiply polynomials. Those that are one object are raised to a power."""
     return reduce(mul, (factor**count for factor, count in Counter(factors).items()))

@@ -1,55 +1,54 @@
-"""What the four estimators are with a kernel. The derivations are in docs/theory.md."""
+"""The four least-squares fits with a kernel. The derivations are in docs/theory.md."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial, partialmethod
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from symtheory._core.backends import Backend, get_backend
+from symtheory._core.backends import Backend
+from symtheory._core.caching import cached_on_owner
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats, Ints, Mask, Scalar
-from symtheory.estimators.estimator import Estimator
-from symtheory.kernels.expansion import Expansion, gram_of
-from symtheory.kernels.functions import Kernel
-from symtheory.kernels.gram import WEAKEST, Gram, Regression
+from symtheory.estimators.engines.engine import Engine
+from symtheory.kernels.expansion import Expansion, gram_of, require_pair
+from symtheory.kernels.functions import Kernel, Polynomial
+from symtheory.kernels.gram import WEAKEST, Gram, Regression, require_rows
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import invariant_part
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import Solver
-from symtheory.least_squares.stacks import least_squares
-from symtheory.reps import Projection, as_projection, no_symmetry
+from symtheory.reps import Projection, as_projection
+from symtheory.theory import sphere
+from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.target import Target
-
-E = TypeVar("E", bound=type[Estimator])
+from symtheory.theory.sphere import PolynomialTarget
 
 GAUSSIAN_INPUTS = "a kernel has none for Gaussian inputs, only for a PolynomialModel on the sphere"
 
 _SETTLED = 1e-10  # the share of its first residual that the completion of missing targets may leave
 _MOST_STEPS = 2000
-_HANDED_OVER = (
-    "fit", "solver", "_solve", "_completed",
-    "risk", "_approximate_risk", "_trial_variances", "_tail", "_estimated_risk",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
-class _Kernelised(Estimator):
+class KernelEngine(Engine):
     """Solve with the kernel (1 − s) K_G + s k I for s = `fitted_share`, and predict with it for s = `share`."""
+
+    name = "kernel"
+    is_linear = False
 
     kernel: Kernel
     ridge: float
     fitted_share: float
     share: float
 
-    def fit(self, Q: Projection, X: Floats, Y: Floats) -> Expansion:
+    def fit(self, Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator | None = None) -> Expansion:
         Q, X, Y = as_projection(Q), real_array(X, "X"), real_array(Y, "Y").reshape(len(Y), -1)
         if (*X.shape, Y.shape[1]) != (len(Y), *Q.shape):
             raise ValueError(
@@ -62,7 +61,7 @@ class _Kernelised(Estimator):
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         raise ValueError("a fit with a kernel is no matrix, and so has no solver; call fit.")
 
-    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         data, gram = problem.training, self._gram(problem)
         rows = np.flatnonzero(data.weights)
         coefficients = gram.inverse(self._regression(problem, rows))(data.Y)
@@ -89,7 +88,7 @@ class _Kernelised(Estimator):
             return allowed(mean(t))
         return t * mean(1) + ((1 - t) * allowed(mean(0)) if t < 1 else 0)
 
-    def _completed(
+    def completed(
         self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
     ) -> Problem:
         found = self._coefficients(problem, np.flatnonzero(problem.training.weights), missing.is_missing)
@@ -101,7 +100,6 @@ class _Kernelised(Estimator):
         return problem.with_targets(found[0])
 
     def held_out_error(self, problem: Problem, is_missing: Mask, weights: Floats, every: int = 1) -> float:
-        """Return the squared error on the measured targets, with these weights, summed over `every` n-th fold."""
         data, gram, error = problem.training, self._gram(problem), 0.0
         for kept, held in data.splits[::every]:
             if (found := self._coefficients(problem, kept, is_missing)) is None:
@@ -139,12 +137,12 @@ class _Kernelised(Estimator):
 
     def _gram(self, problem: Problem) -> Gram:
         """Return the problem's Gram matrix. Only the latest kernel's is kept."""
-        if "gram" not in problem.results or problem.results["gram"].kernel != self.kernel:
+        latest = _latest_gram(problem.parent or problem)
+        if not latest or latest[0].kernel != self.kernel:
             # A far row of no weight would still cost the others their digits.
             X = (problem.training.X - origin_of(problem)) * (problem.training.weights > 0)[:, None]
-            problem.results["gram"] = gram_of(self.kernel, problem.constraint.whole, X)
-        gram: Gram = problem.results["gram"]
-        return gram
+            latest[:] = [gram_of(self.kernel, problem.constraint.whole, X).after(*latest)]
+        return latest[0]
 
     def _regression(self, problem: Problem, rows: Ints) -> Regression:
         weights = np.bincount(rows, problem.training.weights[rows])  # a splitter may repeat a row
@@ -153,13 +151,37 @@ class _Kernelised(Estimator):
             rows, np.sqrt(weights[rows]), self.ridge, self.fitted_share, problem.constraint.intercept
         )
 
-    def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
+    @property
+    def pools_outputs(self) -> bool:
+        return self.fitted_share < 1 or not self.share
+
+    def entries(self, n: int) -> int:
+        require_rows(n, 1)
+        return n**2
+
+    def work(self, Q: Projection, n: int, test_rows: int, copies: int = 1) -> float:
+        """Count the kernel's values and the solver's operations. Their relative costs were timed on one core."""
+        (d, k), is_free = Q.shape, min(self.fitted_share, self.share) == 1
+        if not (Q.group.is_listable or is_free):
+            require_pair(self.kernel, Q)
+            assert isinstance(self.kernel, Polynomial)
+            return n**2 + (n + test_rows) * k * math.comb(d + self.kernel.degree, d) / 20
+        order, has_blocks, rows = copies if is_free else Q.group.order, self.fitted_share < 1, n * copies
+        values = order * n * (1.5 * test_rows + has_blocks * n / 2) + rows**2
+        return values * (1 + d / 200) + rows**3 / 3000 * (k if has_blocks else 1) ** 2
+
+    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        if self.fitted_share < 1:
+            return sphere.tied_risk(target, n, self.kernel, self.ridge, self.share)
+        return sphere.projected_risk(target, n, self.kernel, self.ridge, t=self.share)
+
+    def exact_risk(self, target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
         raise NoClosedForm(GAUSSIAN_INPUTS)
 
-    def _approximate_risk(self, target: Target, n: float) -> Prediction:
+    def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         raise NoClosedForm(GAUSSIAN_INPUTS)
 
-    def _estimated_risk(self, problem: Problem) -> Any:
+    def estimated_risk(self, problem: Problem) -> Any:
         raise NoClosedForm("the theory for data is that of linear fits")
 
 
@@ -169,32 +191,7 @@ def origin_of(problem: Problem) -> Floats:
     return mean if constraint.intercept == "free" else invariant_part(constraint.Q.phi, mean)
 
 
-def free_fit(X: Floats, Y: Floats, ridge: float, kernel: Kernel | None) -> Floats | Expansion:
-    """Return the ridge fit with no symmetry: a matrix or, with a kernel, a function."""
-    X, Y = np.asarray(X, dtype=float), np.asarray(Y, dtype=float).reshape(len(Y), -1)
-    if kernel is None:
-        return least_squares(get_backend("cpu"), X[None], Y[None], ridge, has_full_rank=False)[0]  # type: ignore[no-any-return]
-    return _Kernelised(kernel, ridge, 1, 1).fit(_nothing(X.shape[1], Y.shape[1]), X, Y)
-
-
-_nothing = lru_cache(maxsize=8)(no_symmetry)
-
-
-def kernelised(estimator: Any) -> _Kernelised:
-    return _Kernelised(estimator.kernel, estimator.ridge, *estimator._shares)
-
-
-def takes_kernel(cls: E) -> E:
-    """Where the field `kernel` is set, hand the fit and all that describes it over to the kernel fit.
-
-    The class has a `ridge`, and `_shares`: those of k in the kernel that it solves with, and that it predicts with.
-    """
-    for name in _HANDED_OVER:
-        setattr(cls, name, partialmethod(_either, name, getattr(cls, name)))
-    return cls
-
-
-def _either(estimator: Any, name: str, linear: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
-    if estimator.kernel is None:
-        return linear(estimator, *args, **options)
-    return getattr(kernelised(estimator), name)(*args, **options)
+@cached_on_owner
+def _latest_gram(problem: Problem) -> list[Gram]:
+    """Return the place for a problem's Gram matrix, which does not depend on the targets."""
+    return []

@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from symtheory._core.checks import one_of
 from symtheory._core.types import Seed
-from symtheory.estimators import Estimator, Projected, Relaxed, Soft, Tied
-from symtheory.estimators.estimator import estimator_class, is_tunable
-from symtheory.estimators.kernel_tuning import tuned_with_kernel
-from symtheory.estimators.penalties import as_penalty
+from symtheory.estimators.built_in import (
+    Augmented,
+    Averaged,
+    Projected,
+    Relaxed,
+    Soft,
+    Tied,
+    as_penalty,
+    engine_for,
+    with_kernel,
+)
+from symtheory.estimators.engines.kernel_tuning import tuned_kernel
+from symtheory.estimators.estimator import Estimator, changes_the_fit, estimator_class, own_methods
 from symtheory.kernels.expansion import require_gram
 from symtheory.kernels.functions import USUAL, Kernel, as_kernel
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.problem import Problem
+
+_LEAST_SQUARES = Tied, Projected, Soft, Relaxed
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class Recipe:
             one_of(ridge, "ridge", ["auto"])
         fixed = None if isinstance(ridge, str) else as_penalty(ridge)
         if isinstance(estimator, str):
-            if not hasattr(estimator_class(estimator), "_of_share") and kernel is not None:
+            if not issubclass(estimator_class(estimator), _LEAST_SQUARES) and kernel is not None:
                 raise ValueError(
                     f"only tied, projected, relaxed and soft take kernel= by name; pass an object for {estimator!r}."
                 )
@@ -49,7 +60,9 @@ class Recipe:
                 f"or pass its name, {estimator.name!r}."
             )
         elif kernel is not None:
-            by_name = f", or pass its name, {estimator.name!r}" if hasattr(estimator, "_of_share") else ""
+            by_name = (
+                f", or pass its name, {estimator.name!r}" if isinstance(estimator, _LEAST_SQUARES) else ""
+            )
             raise ValueError(
                 f"{estimator!r} is used as given, so kernel={kernel!r} cannot apply; "
                 f"put a kernel in the estimator{by_name}."
@@ -57,9 +70,19 @@ class Recipe:
         return Recipe(estimator, fixed, np.random.default_rng(rng), as_kernel(kernel, may_be_name=True))
 
     @property
-    def any_kernel(self) -> Kernel | str | None:
+    def _class(self) -> type[Estimator]:
+        return estimator_class(self.estimator) if isinstance(self.estimator, str) else type(self.estimator)
+
+    @property
+    def _kernel(self) -> Kernel | str | None:
         """The kernel or its name, wherever it was given."""
-        return getattr(self.estimator, "kernel", self.kernel)
+        is_built_in = isinstance(self.estimator, Tied | Projected | Soft | Relaxed | Averaged | Augmented)
+        return vars(self.estimator)["kernel"] if is_built_in else self.kernel
+
+    @property
+    def is_linear(self) -> bool:
+        """False if it is known beforehand that the fit is no matrix."""
+        return self._kernel is None
 
     @property
     def is_automatic(self) -> bool:
@@ -67,44 +90,65 @@ class Recipe:
         return isinstance(self.estimator, str) and self.ridge is None and not isinstance(self.kernel, Kernel)
 
     @property
-    def _kind(self) -> Estimator | type[Estimator]:
-        """The estimator or, for a name, its class."""
-        return estimator_class(self.estimator) if isinstance(self.estimator, str) else self.estimator
-
-    @property
     def is_equivariant(self) -> bool:
-        return self._kind.is_equivariant
+        return (self._class if isinstance(self.estimator, str) else self.estimator).is_equivariant
 
     @property
     def is_least_squares(self) -> bool:
         """Whether it is one of the package's four linear fits."""
-        kind = estimator_class(self.estimator) if isinstance(self.estimator, str) else type(self.estimator)
-        return kind in (Tied, Projected, Soft, Relaxed) and not self.any_kernel
+        return issubclass(self._class, _LEAST_SQUARES) and not changes_the_fit(self._class) and self.is_linear
+
+    @property
+    def is_tied(self) -> bool:
+        return issubclass(self._class, Tied) and not changes_the_fit(self._class)
+
+    @property
+    def tied(self) -> Recipe:
+        """The tied fit with the same ridge and kernel, as far as they were given."""
+        return Recipe("tied", self.ridge, kernel=self._kernel)
 
     @property
     def uses_folds(self) -> bool:
         """Whether the data choose the ridge, a kernel's length, or how far the fit may stray from the symmetry."""
-        if not isinstance(self.estimator, str) or not is_tunable(estimator_class(self.estimator)):
+        is_tunable = any("tuned" in vars(each) for each in self._class.__mro__ if each is not Estimator)
+        if not (isinstance(self.estimator, str) and is_tunable):
             return False
         return self.ridge is None or not self.is_equivariant or isinstance(self.kernel, str)
 
     def require_fit(self, constraint: Constraint, n: int) -> None:
         """Refuse a symmetry or a number of rows that the kernel cannot take, before any work is done."""
-        if (kernel := self.any_kernel) and hasattr(self._kind, "_of_share"):
-            needs_blocks = self.uses_folds or self._kind.name in ("tied", "relaxed")
+        if (kernel := self._kernel) and issubclass(self._class, _LEAST_SQUARES):
+            needs_blocks = self.uses_folds or issubclass(self._class, Tied | Relaxed)
             require_gram(
                 USUAL[kernel] if isinstance(kernel, str) else kernel, constraint.whole, n, needs_blocks
             )
 
     def chosen(self, problem: Problem, missing: MissingCells | None) -> Estimator:
-        if isinstance(self.estimator, str) and self.kernel is not None:
-            is_missing = missing.is_missing if missing else np.zeros(problem.training.Y.shape, dtype=bool)
-            return tuned_with_kernel(
-                estimator_class(self.estimator), problem, is_missing, self.kernel, self.ridge
+        """Return the estimator, with whatever was not given chosen on the problem's folds."""
+        if not isinstance(self.estimator, str):
+            return self.estimator
+        cls, data = self._class, problem.training
+        is_missing = missing.is_missing if missing else np.broadcast_to(False, data.Y.shape)
+        if self.kernel is not None:
+            found = tuned_kernel(
+                lambda *parameters: engine_for(with_kernel(cls, *parameters)),
+                not cls.is_equivariant,
+                problem,
+                is_missing,
+                self.kernel,
+                self.ridge,
             )
-        if isinstance(self.estimator, str):
-            return estimator_class(self.estimator).tuned(problem, self.ridge)
-        return self.estimator
+            return with_kernel(cls, *found)
+        if not (self.uses_folds and data.splits and changes_the_fit(cls)) or "tuned" in own_methods(cls):
+            return cls.tuned(problem, self.ridge)
+        # The `tuned` that it inherits would judge its parent's fit.
+        path = cls.path(problem)
+        if self.ridge is not None:
+            path = [replace(each, ridge=self.ridge) for each in path]  # type: ignore[type-var]
+        return min(path, key=lambda each: engine_for(each).held_out_error(problem, is_missing, data.weights))
+
+    def path(self, problem: Problem) -> list[Estimator]:
+        return self._class.path(problem)
 
     def __str__(self) -> str:
         return str(self.estimator)

@@ -22,18 +22,18 @@ _CLEARLY_OFF = 8  # standard errors, which chance does not reach even among mill
 
 
 class InputLaw(ABC):
-    _has_independent_entries: ClassVar[bool] = True
-    _is_continuous: ClassVar[bool] = True
+    has_independent_entries: ClassVar[bool] = True
+    is_continuous: ClassVar[bool] = True
     """Whether X has full rank for sure. Otherwise the fit needs a pseudo-inverse, which is slower."""
 
     @abstractmethod
-    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array: ...
+    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array: ...
 
-    def _on(self, backend: Backend) -> "InputLaw":
+    def on(self, backend: Backend) -> "InputLaw":
         """Return the law with its constants on the backend, ready to draw there."""
         return self
 
-    def _second_moment(self, d: int) -> Floats | None:
+    def second_moment(self, d: int) -> Floats | None:
         """E[x xᵀ], or None for the identity."""
         return None
 
@@ -43,7 +43,7 @@ class InputLaw(ABC):
 
 @dataclass(frozen=True)
 class Gaussian(InputLaw):
-    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         return rng.standard_normal(shape)
 
 
@@ -51,9 +51,9 @@ class Gaussian(InputLaw):
 class Sphere(InputLaw):
     """Uniform on the sphere of radius √d."""
 
-    _has_independent_entries = False
+    has_independent_entries = False
 
-    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         normal = rng.standard_normal(shape)
         return normal / backend.xp.sqrt((normal * normal).mean(axis=-1, keepdims=True))
 
@@ -70,7 +70,7 @@ class StudentT(InputLaw):
                 f"degrees_of_freedom is {self.degrees_of_freedom}; a finite variance needs more than 2."
             )
 
-    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         nu = float(self.degrees_of_freedom)
         return rng.standard_normal(shape) * backend.xp.sqrt((nu - 2) / rng.chisquare(nu, shape))
 
@@ -80,9 +80,9 @@ class StudentT(InputLaw):
 
 @dataclass(frozen=True)
 class Rademacher(InputLaw):
-    _is_continuous = False
+    is_continuous = False
 
-    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         return 2.0 * (rng.random(shape) < 0.5) - 1.0
 
 
@@ -90,18 +90,18 @@ class Rademacher(InputLaw):
 class Resampled(InputLaw):
     """Rows of a data set, drawn with replacement. The risk is the mean over that data set."""
 
-    _has_independent_entries = False
-    _is_continuous = False
+    has_independent_entries = False
+    is_continuous = False
     rows: Floats
     labels: Sequence[str] | None = None
 
-    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         return self.rows[rng.integers(0, len(self.rows), shape[:-1])]
 
-    def _on(self, backend: Backend) -> InputLaw:
+    def on(self, backend: Backend) -> InputLaw:
         return Resampled(backend.array(self.rows))
 
-    def _second_moment(self, d: int) -> Floats:
+    def second_moment(self, d: int) -> Floats:
         if self.rows.ndim != 2 or self.rows.shape[1] != d or not len(self.rows):
             raise ValueError(f"inputs has shape {self.rows.shape}; pass rows of {d} numbers.")
         return self.rows.T @ self.rows / len(self.rows)
@@ -114,16 +114,16 @@ class Resampled(InputLaw):
 class Drawn(InputLaw):
     """Rows that `function(rng, (rows, d))` draws with a NumPy generator, on the host whatever the backend."""
 
-    _has_independent_entries = False
-    _is_continuous = False
+    has_independent_entries = False
+    is_continuous = False
     function: Callable[[np.random.Generator, tuple[int, int]], Any]
 
-    def _draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
         seed = backend.host(rng.integers(0, 2**31 - 1, (4,))).tolist()
         rows = self._rows(np.random.default_rng(seed), math.prod(shape[:-1]), shape[-1])
         return backend.array(rows.reshape(shape))
 
-    def _second_moment(self, d: int) -> None:
+    def second_moment(self, d: int) -> None:
         """Refuse a law that is clearly not white, since the risk is computed for white inputs."""
         x = self._rows(np.random.default_rng(0), _ROWS_TO_CHECK, d)
         moment = x.T @ x / len(x)
@@ -166,3 +166,21 @@ def as_input_law(value: Any) -> InputLaw:
             f"inputs is {reprlib.repr(value)}; add the degrees of freedom, as in 'student-t:5'."
         ) from None
     return StudentT(number)
+
+
+def square_root(covariance: Floats) -> Floats:
+    """R with Rᵀ R = covariance, so that z @ R has that covariance."""
+    values, vectors = np.linalg.eigh(covariance)
+    return np.asarray(np.sqrt(np.maximum(values, 0))[:, None] * vectors.T)
+
+
+def scale_of(sigma: float, covariance: Floats | None, backend: Backend) -> Array:
+    return float(sigma) if covariance is None else backend.array(sigma * square_root(covariance))
+
+
+def scaled(backend: Backend, white: Array, scale: Array) -> Array:
+    if not isinstance(scale, float):
+        return backend.product(white, scale)
+    if scale != 1:
+        white *= scale
+    return white

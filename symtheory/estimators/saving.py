@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from symtheory._core.checks import is_instance
-from symtheory.estimators import Estimator
-from symtheory.estimators.estimator import estimator_class
-from symtheory.files.results.documents import Document, strict
-from symtheory.kernels.functions import Kernel, saved_kernel
+from symtheory.estimators.estimator import Estimator, estimator_class, parameters
+from symtheory.kernels.functions import Kernel, can_be_saved, kernel_data, saved_kernel
 
 _DESCRIBED = "not saved"
 
@@ -21,7 +21,7 @@ class _AbsentEstimator(Estimator):
 
     saved: Mapping[str, Any]
 
-    def solver(self, Q: Any, backend: Any) -> Any:
+    def fit(self, Q: Any, X: Any, Y: Any) -> Any:
         raise ValueError(
             f"the estimator {self} was saved without its code; import its class and load again, or pass your own."
         )
@@ -34,28 +34,32 @@ class _AbsentEstimator(Estimator):
         return str(self.saved["name"])
 
 
-def packed_estimator(estimator: Estimator) -> Document:
+def packed_estimator(estimator: Estimator) -> dict[str, Any]:
     """Return an estimator as JSON data. An attribute that is no plain data, such as a function, is only described."""
     if isinstance(estimator, _AbsentEstimator):
         return dict(estimator.saved)
-    text = json.dumps(strict({"name": estimator.name} | estimator._parameters), default=_plain)
+    text = json.dumps({"name": estimator.name} | parameters(estimator), default=_plain)
     return dict(json.loads(text))
 
 
 def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
     if _DESCRIBED in json.dumps(saved):
         return _AbsentEstimator(saved)
-    parameters = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}
+    given = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}
     try:
-        if isinstance(parameters.get("kernel"), dict):
-            parameters["kernel"] = saved_kernel(saved["kernel"])
-        return estimator_class(str(parameters.pop("name")))(**parameters)
+        if isinstance(given.get("kernel"), dict):
+            given["kernel"] = saved_kernel(saved["kernel"])
+        return estimator_class(str(given.pop("name")))(**given)
     except (KeyError, TypeError, ValueError):  # no such class, or one that its attributes do not rebuild
         return _AbsentEstimator(saved)
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Kernel):
-        return value._as_dict()
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Kernel) and can_be_saved(value):
+        return kernel_data(value)
     is_number = isinstance(value, Real) or is_instance(value, "sympy", "Expr")
     return float(value) if is_number else {_DESCRIBED: repr(value)}

@@ -1,21 +1,19 @@
-"""The tied fit."""
+"""The tied fit: least squares among the equivariant maps."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Array, Scalar
-from symtheory.estimators.estimator import Estimator
-from symtheory.estimators.kernelised import takes_kernel
-from symtheory.estimators.penalties import check_penalties, require_no_ridge, with_penalties
-from symtheory.estimators.projected import Projected
-from symtheory.kernels import Kernel
+from symtheory.estimators.engines.engine import LinearEngine, require_no_ridge
+from symtheory.estimators.engines.projected import ProjectedEngine
 from symtheory.least_squares.blocks import blocks_of, stacked
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.fit import Fit
@@ -25,79 +23,60 @@ from symtheory.least_squares.solver import Solver
 from symtheory.least_squares.stacks import Samples, as_columns, least_squares
 from symtheory.reps import Projection
 from symtheory.theory import equivalent, risks, sphere
+from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.sphere import PolynomialTarget
-from symtheory.theory.target import Target
 
 
-@takes_kernel
-@dataclass(frozen=True, repr=False)
-class Tied(Estimator):
-    """Least squares among the equivariant maps, with the penalty `ridge` ‖W‖²: what weight sharing trains."""
+@dataclass(frozen=True)
+class TiedEngine(LinearEngine):
+    name = "tied"
 
     ridge: float = 0.0
-    kernel: Kernel | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        check_penalties(self)
-
-    @property
-    def _shares(self) -> tuple[float, float]:
-        return 0, 0
-
-    @classmethod
-    def _of_share(cls, share: float, ridge: float, kernel: Kernel) -> Tied:
-        return cls(ridge, kernel=kernel)
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         if _is_all_or_nothing(Q):
-            return Projected(self.ridge).solver(Q, backend)
+            return ProjectedEngine(self.ridge).solver(Q, backend)
         return TiedSolver(Q, self.ridge, backend)
 
-    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         if problem.constraint.is_unconstrained:
-            return Projected(self.ridge)._solve(problem)
+            return ProjectedEngine(self.ridge).solve(problem)
         linear = problem.constraint.linear([part.weights(self.ridge) for part in problem.tied.spectra])
         return problem.fitted(linear, partial(problem.tied.degrees_of_freedom, self.ridge))
 
-    def _completed(
+    def completed(
         self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
     ) -> Problem:
         return missing.for_tied(problem, self.ridge)
 
     @classmethod
-    def tuned(cls, problem: Problem, ridge: float | None = None) -> Tied:
+    def tuned(cls, problem: Problem, ridge: float | None) -> Self:
         return cls(problem.tied.best if ridge is None else ridge)
 
     @classmethod
-    def path(cls, problem: Problem) -> list[Estimator]:
+    def path(cls, problem: Problem) -> list[Self]:
         return [cls(ridge) for ridge in problem.tied.penalties]
 
-    def _scaled(self, factor: float) -> Tied:
-        return replace(self, ridge=self.ridge * factor)
-
-    def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
+    def exact_risk(self, target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
         require_no_ridge(self.ridge)
         if _is_all_or_nothing(target.Q):
             return risks.projected(target, n, few_samples)
         return risks.tied(target, n, few_samples)
 
-    def _approximate_risk(self, target: Target, n: float) -> Prediction:
+    def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         return equivalent.penalised_risk(target, n, self.ridge)
 
-    def _spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        return sphere.tied_risk(target, n, self.kernel, self.ridge)
+    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        return sphere.tied_risk(target, n, None, self.ridge)
 
-    def _tail(self, target: Target, n: int) -> float:
+    def tail(self, target: LinearTarget, n: int) -> float:
         if self.ridge or _is_all_or_nothing(target.Q):
-            return Projected(self.ridge)._tail(target, n)
+            return ProjectedEngine(self.ridge).tail(target, n)
         return risks.tied_tail(target, n)
 
-    def _estimated_risk(self, problem: Problem) -> RiskEstimate:
-        return tied_estimate(problem, Tied()._solve(problem))
-
-    def __str__(self) -> str:
-        return with_penalties(self.name, self)
+    def estimated_risk(self, problem: Problem) -> RiskEstimate:
+        return tied_estimate(problem, TiedEngine().solve(problem))
 
 
 def _is_all_or_nothing(Q: Projection) -> bool:

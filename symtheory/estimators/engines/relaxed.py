@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Scalar
-from symtheory.estimators.estimator import Estimator
-from symtheory.estimators.kernelised import takes_kernel
-from symtheory.estimators.penalties import as_penalty, check_penalties, with_penalties
-from symtheory.estimators.projected import Projected
-from symtheory.estimators.tied import Tied, TiedSolver
-from symtheory.kernels import Kernel
+from symtheory.estimators.engines.engine import Engine, LinearEngine
+from symtheory.estimators.engines.projected import ProjectedEngine
+from symtheory.estimators.engines.tied import TiedEngine, TiedSolver
 from symtheory.least_squares.completion import EXACT, MissingCells, firm_ridge, hat_of, tied_hat
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
@@ -24,60 +22,29 @@ from symtheory.least_squares.stacks import Samples, as_columns, least_squares
 from symtheory.least_squares.two_paths import TwoPaths, TwoPathsFold
 from symtheory.reps import Projection, no_symmetry
 from symtheory.theory import equivalent, sphere
+from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.sphere import PolynomialTarget
-from symtheory.theory.target import Target
 
-_STEP = 3  # the ratio between two penalties of the free path that are tried
+_STEP = 3  # the ratio between two penalties of the free path that are tried; chosen, not fitted
 
 
-@takes_kernel
-@dataclass(frozen=True, repr=False)
-class Relaxed(Estimator):
-    """The W that minimises ‖Y − XW‖² + `ridge` ‖W‖² + `stiffness` ‖W − Q(W)‖².
-
-    It shrinks toward the equivariant maps: a stiffness of 0 gives plain ridge, and `math.inf` the tied fit.
-
-    >>> import numpy as np
-    >>> from symtheory import Projection, group
-    >>> Relaxed(stiffness=1).fit(Projection(group("S2")), np.eye(2), np.diag([4.0, 0.0])).round(6) + 0
-    array([[3., 0.],
-           [0., 1.]])
-    """
-
-    is_equivariant = False
+@dataclass(frozen=True)
+class RelaxedEngine(LinearEngine):
+    name = "relaxed"
 
     stiffness: float
     ridge: float = 0.0
-    kernel: Kernel | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        stiffness = math.inf if self.stiffness == math.inf else as_penalty(self.stiffness, "stiffness")
-        object.__setattr__(self, "stiffness", stiffness)
-        check_penalties(self)
-        if self.kernel and not self.ridge and 0 < stiffness < math.inf:
-            raise ValueError(
-                "with a kernel the relaxed fit needs a ridge, or it is the tied one; pass ridge=."
-            )
-
-    @property
-    def _shares(self) -> tuple[float, float]:
-        share = self.ridge / (self.ridge + self.stiffness) if self.stiffness else 1
-        return share, share
 
     @classmethod
-    def _of_share(cls, share: float, ridge: float, kernel: Kernel) -> Relaxed:
-        return cls(ridge * (1 / share - 1) if share else math.inf, ridge, kernel=kernel)
-
-    @classmethod
-    def _of_paths(cls, tied_ridge: float, free_ridge: float) -> Relaxed:
-        """Return the estimator that fits an equivariant map plus a free one, with these two ridges."""
+    def _of_paths(cls, tied_ridge: float, free_ridge: float) -> Self:
+        """Return the fit of an equivariant map plus a free one, with these two ridges."""
         share = free_ridge / (tied_ridge + free_ridge)
         return cls(free_ridge * share, tied_ridge * share)
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         if self.stiffness == math.inf:
-            return Tied(self.ridge).solver(Q, backend)
+            return TiedEngine(self.ridge).solver(Q, backend)
         if not self.stiffness or Q.rank == math.prod(Q.shape):
             return FreeSolver(self.ridge)
         tied_ridge, free_ridge = _path_ridges(self.stiffness, self.ridge)
@@ -85,22 +52,22 @@ class Relaxed(Estimator):
             return FreeSolver(free_ridge)
         return RelaxedSolver(TiedSolver(Q, tied_ridge, backend), free_ridge)
 
-    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         if not self.stiffness:
             problem = problem.unconstrained
         if self.stiffness == math.inf or problem.constraint.is_unconstrained:
-            return Tied(self.ridge)._solve(problem)
+            return TiedEngine(self.ridge).solve(problem)
         paths = TwoPaths(problem, problem.training.free.spectra[0])
         return paths.fit(*_path_ridges(self.stiffness, self.ridge), self.stiffness)
 
-    def _completed(
+    def completed(
         self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
     ) -> Problem:
         if not self.stiffness:
             return problem.with_targets(missing.for_tied(problem.unconstrained, self.ridge).training.Y)
         if self.stiffness == math.inf or problem.constraint.is_unconstrained:
             return missing.for_tied(problem, self.ridge)
-        hat = hat_of(problem, self._solve, self.ridge + self.stiffness)
+        hat = hat_of(problem, self.solve, self.ridge + self.stiffness)
         # The stiffness settles all but the equivariant part, and the tied fit tells sooner whether that is settled.
         is_settled = self.stiffness > firm_ridge(problem) >= self.ridge and missing.if_unique(
             problem, tied_hat(problem, self.ridge)
@@ -108,21 +75,25 @@ class Relaxed(Estimator):
         if found := missing.for_least_squares(problem, hat, self.stiffness if is_settled else self.ridge):
             return found
         # A slight ridge settles what the measured targets leave open, and the fit itself then mends the rest.
-        firm = Relaxed(self.stiffness, max(self.ridge, firm_ridge(problem)))
-        start = missing.by_gradients(problem, hat_of(problem, firm._solve), EXACT / 1000) or problem
+        firm = RelaxedEngine(self.stiffness, max(self.ridge, firm_ridge(problem)))
+        start = missing.by_gradients(problem, hat_of(problem, firm.solve), EXACT / 1000) or problem
         return missing.by_gradients(start, hat) or start
 
+    @property
+    def pools_outputs(self) -> bool:
+        return self.stiffness > 0
+
     @classmethod
-    def tuned(cls, problem: Problem, ridge: float | None = None) -> Relaxed:
+    def tuned(cls, problem: Problem, ridge: float | None) -> Self:
         """Search the free path's penalty; for each, one decomposition gives the errors of all the tied path's."""
         tied, free = problem.tied, problem.training.free
-        tied_end = cls(math.inf, Tied.tuned(problem, ridge).ridge)
+        tied_end = cls(math.inf, TiedEngine.tuned(problem, ridge).ridge)
         if problem.constraint.is_unconstrained or not tied.splits:
             return tied_end
         folds = TwoPathsFold.all_of(problem)
 
         @cache
-        def best_at(free_ridge: float) -> tuple[float, Relaxed]:
+        def best_at(free_ridge: float) -> tuple[float, Self]:
             if ridge is None:
                 errors = np.sum([fold.errors(free_ridge, tied.penalties) for fold in folds], axis=0)
                 return min(errors), cls._of_paths(tied.choose(errors), free_ridge)
@@ -147,42 +118,39 @@ class Relaxed(Estimator):
         return next(choice for error, choice in choices if error <= least + tied.margin * abs(least))
 
     @classmethod
-    def path(cls, problem: Problem) -> list[Estimator]:
+    def path(cls, problem: Problem) -> list[Self]:
         tied, free = problem.tied, problem.training.free
-        tied_end: list[Estimator] = [cls(math.inf, ridge) for ridge in tied.penalties]
+        tied_end = [cls(math.inf, ridge) for ridge in tied.penalties]
         if problem.constraint.is_unconstrained:
             return tied_end
         return tied_end + [cls._of_paths(a, b) for b in free.coarse_penalties for a in tied.coarse_penalties]
 
-    def _scaled(self, factor: float) -> Relaxed:
-        return replace(self, stiffness=self.stiffness * factor, ridge=self.ridge * factor)
-
-    def _end(self, target: Target) -> tuple[Estimator, Target] | None:
-        """The simpler estimator that this one equals, if there is one."""
+    def _end(self, target: LinearTarget) -> tuple[Engine, LinearTarget] | None:
+        """Return the simpler fit that this one equals, if there is one."""
         if self.stiffness == math.inf or target.Q.rank == math.prod(target.Q.shape):
-            return Tied(self.ridge), target
+            return TiedEngine(self.ridge), target
         if not self.stiffness:
-            return Projected(self.ridge), Target(target.model, no_symmetry(*target.Q.shape))
+            return ProjectedEngine(self.ridge), LinearTarget(target.model, no_symmetry(*target.Q.shape))
         return None
 
-    def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
+    def exact_risk(self, target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
         if end := self._end(target):
-            return end[0].risk(end[1], n, few_samples)
+            return end[0].exact_risk(end[1], n, few_samples)
         raise NoClosedForm("the relaxed fit has none at a finite size")
 
-    def _approximate_risk(self, target: Target, n: float) -> Prediction:
+    def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         return equivalent.penalised_risk(target, n, self.ridge, self.stiffness)
 
-    def _spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        return sphere.tied_risk(target, n, self.kernel, self.ridge, self.stiffness)
+    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        if 0 < self.stiffness < math.inf and not self.ridge and not target.Q.acts_trivially:
+            raise NoClosedForm("for a PolynomialModel, the relaxed fit has one only with a ridge")
+        share = self.ridge / (self.ridge + self.stiffness) if self.stiffness else 1
+        return sphere.tied_risk(target, n, None, self.ridge, share)
 
-    def _tail(self, target: Target, n: int) -> float:
+    def tail(self, target: LinearTarget, n: int) -> float:
         """Return the tied fit's order, since only the equivariant weights can be without a penalty."""
-        estimator, target = self._end(target) or (Tied(self.ridge), target)
-        return estimator._tail(target, n)
-
-    def __str__(self) -> str:
-        return with_penalties(f"{self.name}, stiffness {self.stiffness:g}", self)
+        engine, target = self._end(target) or (TiedEngine(self.ridge), target)
+        return engine.tail(target, n)
 
 
 def _path_ridges(stiffness: float, ridge: float) -> tuple[float, float]:

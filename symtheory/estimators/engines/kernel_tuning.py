@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.types import Mask
-from symtheory.estimators.estimator import Estimator
-from symtheory.estimators.kernelised import kernelised, origin_of
+from symtheory.estimators.engines.engine import Engine
+from symtheory.estimators.engines.kernel import origin_of
 from symtheory.kernels.functions import Kernel, usual_kernel
 from symtheory.kernels.gram import WEAKEST
 from symtheory.least_squares.outliers import without_outliers
@@ -31,10 +31,15 @@ _NEGLIGIBLE = 0.5  # two errors are equal if they differ by this part of one row
 _TAMING = 0.2
 
 
-def tuned_with_kernel(
-    cls: Any, problem: Problem, is_missing: Mask, kernel: Kernel | str, ridge: float | None
-) -> Estimator:
-    """Return the estimator of this class that does best on the folds. Only what is not given is chosen."""
+def tuned_kernel(
+    engine_of: Callable[[Kernel, float, float], Engine],
+    has_share: bool,
+    problem: Problem,
+    is_missing: Mask,
+    kernel: Kernel | str,
+    ridge: float | None,
+) -> tuple[Kernel, float, float]:
+    """Return the kernel, ridge and share whose engine does best on the folds. Only what is not given is chosen."""
     data = problem.training
     X, n = data.X - origin_of(problem), np.count_nonzero(data.weights)
     # No fit can reach an outlier from the rest, and its one error would choose the fit that is nearest to constant.
@@ -42,24 +47,23 @@ def tuned_with_kernel(
     typical, margin = np.flatnonzero(weights), min(_NEGLIGIBLE / n, 0.01)
     usual: Any = usual_kernel(kernel, X[typical]) if isinstance(kernel, str) else kernel
     lengths = _LENGTHS if isinstance(kernel, str) else range(1)
-    if isinstance(kernel, str) and not usual._is_stationary:
+    if isinstance(kernel, str) and not usual.is_stationary:
         # Rounding goes by the size of all the rows, outliers included.
         size = usual_kernel(kernel, X[data.weights > 0]).length / usual.length
         shortest = _SHORTEST_PRODUCT + round(2 * math.log2(size))
         lengths = range(shortest, max(shortest + 1, _LENGTHS.stop))
     ridges = _RIDGES if ridge is None else range(1)
 
-    def estimator(a: int, b: int, share: float) -> Estimator:
-        own = replace(usual, length=usual.length * 2 ** (a / 2))
+    def parameters(a: int, b: int, share: float) -> tuple[Kernel, float, float]:
+        own = replace(usual, length=usual.length * 2 ** (a / 2)) if a else usual
         penalty = (
-            float(weights[typical] @ own._diagonal(X[typical])) * 10 ** (b / 2) if ridge is None else ridge
+            float(weights[typical] @ own.diagonal(X[typical])) * 10 ** (b / 2) if ridge is None else ridge
         )
-        found: Estimator = cls._of_share(share, penalty, own)
-        return found
+        return own, penalty, share
 
     @cache
     def error(a: int, b: int, share: float, every: int = 1) -> float:
-        held_out = kernelised(estimator(a, b, share)).held_out_error(problem, is_missing, weights, every)
+        held_out = engine_of(*parameters(a, b, share)).held_out_error(problem, is_missing, weights, every)
         return held_out * math.exp(-_TAMING * b / math.sqrt(n))
 
     def best_ridge(a: int, b: int, share: float, step: int = 2) -> int:
@@ -78,15 +82,15 @@ def tuned_with_kernel(
         return a, best[a]
 
     first = round(2 * math.log10(_FIRST_RIDGE / n))
-    if not data.splits or (len(lengths) == len(ridges) == 1 and cls.is_equivariant):
-        return estimator(0, _nearest(first, ridges), 0)
+    if not data.splits or (len(lengths) == len(ridges) == 1 and not has_share):
+        return parameters(0, _nearest(first, ridges), 0)
     grid = [
         (_nearest(a, lengths), _nearest(first + b, ridges)) for a in _COARSE_LENGTHS for b in _COARSE_RIDGES
     ]
     every = 3 if n < _MANY_ROWS else 5  # two of five folds judge the whole grid, or one if it is large
     finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, 0, every))[:_FINALISTS]
     (a, b), share = best_length(*min(finalists, key=lambda point: error(*point, 0)), 0, step=2), 0.0
-    if not (cls.is_equivariant or problem.constraint.whole._acts_trivially):
+    if has_share and not problem.constraint.whole.acts_trivially:
         for _ in _SHARES:
             errors = np.array([error(a, b, each) for each in _SHARES])
             if error(a, b, share) <= errors.min() * (1 + margin):
@@ -94,7 +98,7 @@ def tuned_with_kernel(
             share = _SHARES[errors.argmin()]
             a, b = best_length(a, b, share, step=2)
     a, b = best_length(a, b, share, step=1)
-    return estimator(a, best_ridge(a, b, share, step=1), share)
+    return parameters(a, best_ridge(a, b, share, step=1), share)
 
 
 def _nearest(place: int, allowed: range) -> int:

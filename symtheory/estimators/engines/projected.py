@@ -1,20 +1,18 @@
-"""The projected fit."""
+"""The projected fit, Q(W)."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cache, partial
+from typing import Self
 
 import numpy as np
 
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Floats, Scalar
-from symtheory.estimators.estimator import Estimator
-from symtheory.estimators.kernelised import takes_kernel
-from symtheory.estimators.penalties import check_penalties, require_no_ridge, with_penalties
-from symtheory.kernels import Kernel
+from symtheory.estimators.engines.engine import LinearEngine, require_no_ridge
 from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.completion import MissingCells, hat_of
 from symtheory.least_squares.constraint import Constraint
@@ -28,31 +26,18 @@ from symtheory.least_squares.stacks import Samples
 from symtheory.least_squares.training_set import Linear
 from symtheory.reps import Projection
 from symtheory.theory import equivalent, risks, sphere
+from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.sphere import PolynomialTarget
-from symtheory.theory.target import Target
 
-_STEP = 4  # the ratio between two penalties that are tried
+_STEP = 4  # the ratio between two penalties that are tried; chosen, not fitted
 
 
-@takes_kernel
-@dataclass(frozen=True, repr=False)
-class Projected(Estimator):
-    """Q(W): fit freely, with the penalty `ridge` ‖W‖², and then project. The theorem is about this one."""
+@dataclass(frozen=True)
+class ProjectedEngine(LinearEngine):
+    name = "projected"
 
     ridge: float = 0.0
-    kernel: Kernel | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        check_penalties(self)
-
-    @property
-    def _shares(self) -> tuple[float, float]:
-        return 1, 0
-
-    @classmethod
-    def _of_share(cls, share: float, ridge: float, kernel: Kernel) -> Projected:
-        return cls(ridge, kernel=kernel)
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         if Q.rank == math.prod(Q.shape):
@@ -60,21 +45,21 @@ class Projected(Estimator):
         return ProjectedSolver(Q, self.ridge, backend)
 
     @property
-    def _needs_data(self) -> bool:
+    def needs_data(self) -> bool:
         return self.ridge > 0
 
-    def _solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
+    def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         free = problem.training.free
         linear = ProjectedPath(problem.constraint, *free.spectra).linear(self.ridge)
         return problem.fitted(linear, partial(free.degrees_of_freedom, self.ridge))
 
-    def _completed(
+    def completed(
         self, problem: Problem, missing: MissingCells, rng: np.random.Generator | None = None
     ) -> Problem:
         return completed_freely(problem, missing, self.ridge)
 
     @classmethod
-    def tuned(cls, problem: Problem, ridge: float | None = None) -> Projected:
+    def tuned(cls, problem: Problem, ridge: float | None) -> Self:
         if ridge is not None:
             return cls(ridge)
         if problem.constraint.is_unconstrained:
@@ -83,34 +68,28 @@ class Projected(Estimator):
         return cls(weakened(problem, lambda ridge: sum((fold.residuals(ridge) ** 2).sum() for fold in folds)))
 
     @classmethod
-    def path(cls, problem: Problem) -> list[Estimator]:
+    def path(cls, problem: Problem) -> list[Self]:
         return [cls(ridge) for ridge in problem.training.free.penalties]
 
-    def _scaled(self, factor: float) -> Projected:
-        return replace(self, ridge=self.ridge * factor)
-
-    def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
+    def exact_risk(self, target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
         require_no_ridge(self.ridge)
         return risks.projected(target, n, few_samples)
 
-    def _approximate_risk(self, target: Target, n: float) -> Prediction:
+    def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         return equivalent.projected_risk(target, n, self.ridge)
 
-    def _spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        return sphere.projected_risk(target, n, self.kernel, self.ridge)
+    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        return sphere.projected_risk(target, n, None, self.ridge)
 
-    def _trial_variances(self, target: Target, n: Scalar) -> tuple[Scalar, Scalar]:
+    def trial_variances(self, target: LinearTarget, n: Scalar) -> tuple[Scalar, Scalar]:
         require_no_ridge(self.ridge)
         return risks.trial_variances(target, n)
 
-    def _tail(self, target: Target, n: int) -> float:
-        return math.inf if self.ridge else super()._tail(target, n)
+    def tail(self, target: LinearTarget, n: int) -> float:
+        return math.inf if self.ridge else super().tail(target, n)
 
-    def _estimated_risk(self, problem: Problem) -> RiskEstimate:
-        return projected_estimate(problem, Projected()._solve(problem))
-
-    def __str__(self) -> str:
-        return with_penalties(self.name, self)
+    def estimated_risk(self, problem: Problem) -> RiskEstimate:
+        return projected_estimate(problem, ProjectedEngine().solve(problem))
 
 
 class ProjectedSolver(Solver):
@@ -195,7 +174,7 @@ def completed_freely(problem: Problem, missing: MissingCells, ridge: float, t: f
 
     That says nothing of an output that was never measured, which is left out by taking Q(W)'s own predictions.
     """
-    solve = Projected(ridge)._solve
+    solve = ProjectedEngine(ridge).solve
     problem = problem.with_targets(missing.for_tied(problem.unconstrained, ridge).training.Y)
     if not missing.shares.all():
         never = MissingCells(problem.training.Y, missing.is_missing & (missing.shares == 0), missing.weights)

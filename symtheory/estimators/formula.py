@@ -1,0 +1,33 @@
+"""The formula that answers for an estimator: the user's own, an exact one, or an approximate one."""
+
+from symtheory._core.types import Scalar
+from symtheory.estimators.built_in import engine_for
+from symtheory.estimators.engines.engine import as_number
+from symtheory.estimators.estimator import Estimator, own_methods
+from symtheory.theory.linear_target import LinearTarget
+from symtheory.theory.prediction import NoClosedForm, Prediction
+from symtheory.theory.target import Target
+
+
+def formula(
+    estimator: Estimator, target: Target, n: Scalar, approximate: bool, few_samples: bool = False
+) -> Prediction:
+    """Evaluate an estimator's `risk` where it has one, and otherwise its approximate one for a linear model."""
+    engine = engine_for(estimator)
+    try:
+        return (estimator if "risk" in own_methods(type(estimator)) else engine).risk(target, n, few_samples)
+    except AttributeError as error:
+        if isinstance(target, LinearTarget) or not any(error.obj is each for each in (target, target.model)):
+            raise
+        raise NoClosedForm(
+            f"the {estimator.name} estimator's uses {error.name}, which this model lacks"
+        ) from None
+    except NoClosedForm as error:
+        if not isinstance(target, LinearTarget):
+            raise
+        if not approximate:
+            raise NoClosedForm(error.reason, "try approximate=True, or use simulate") from None
+    size = as_number(n)
+    return engine.approximate_risk(
+        LinearTarget(target.model.numeric(), target.Q) if target.model.is_exact else target, size
+    )
