@@ -21,6 +21,7 @@ from symtheory.reps.binding import Binding
 Invariants = Callable[[Floats, int], Floats]
 """A function from the inputs (side 0) or the outputs (side 1) to a few numbers for each row, of the cells' size."""
 
+# These were set on the kinds of rows in experiments/calibration.py, with 60 rows on 4 nodes, and on real tables.
 # Rows agree if their numbers do to within so many times the cells' spread. A copy may have been saved in single
 # precision, and an image under a rotation with four decimals.
 _SINGLE, _ROUNDED = 1e-5, 3e-4

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 COLUMNS = list(THEORY_COLUMNS)
-_SMALL_CHANGE = 0.25  # a penalty that moves a fit by a larger share of its risk makes it another model
+# A penalty that moves a fit by a larger share of its risk makes it another model. The share was set by hand.
+_SMALL_CHANGE = 0.25
 _PAST_THE_POLE = np.geomspace(1e-6, 1e18, 500)  # the samples at which crossovers are looked for
 _UNPENALISED = Recipe(Tied())
 

@@ -13,6 +13,7 @@ from symtheory.columns.alignment import Layouts
 from symtheory.learning.dataset import Dataset
 from symtheory.least_squares.outliers import are_beyond_the_tail, distances_from_middle
 
+# These were set on the kinds of rows in experiments/calibration.py, with 60 rows on 4 nodes, and on real tables.
 _CLEARLY = 4  # times the 95% quantile; twice that quantile is reached by chance among a few Gaussian rows
 # What a far input, and a far target, must add to the variance of all the other rows.
 _HARMFUL, _DECISIVE = 1 / 10, 1

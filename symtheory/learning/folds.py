@@ -12,7 +12,7 @@ from symtheory._core.types import Ints
 from symtheory.learning.dataset import Dataset
 from symtheory.least_squares.ridge import Split
 
-_LEAST_KEPT = 1 / 3  # of the rows outside a fold, this share must lie beyond the gap
+_LEAST_KEPT = 1 / 3  # of the rows outside a fold, this share must lie beyond the gap; set by hand
 
 
 def splits(data: Dataset, cv: Any, *, may_narrow: bool = False) -> list[Split]:

@@ -10,6 +10,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
 from symtheory.least_squares.training_set import PlainFit
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 _CLEARLY = 1e-4  # the level at which a hypothesis counts as broken
 _DEVIATIONS = -special.ndtri(_CLEARLY / 2)
 _WRONG_BY = 1.25  # a variance that is off by a smaller factor is still a fair estimate

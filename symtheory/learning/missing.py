@@ -12,6 +12,7 @@ from symtheory.least_squares.completion import MissingCells, tied_hat
 from symtheory.least_squares.problem import Problem
 
 _ROUGH = 1e-2  # the share of its first residual that a pilot's iteration may leave
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 _MUCH_BETTER = 1.2  # a pilot that divides the risk by less would lead to much the same penalty
 _LEAST_RATIO = 1e-4
 _MOST_PILOTS = 8

@@ -11,6 +11,7 @@ from symtheory.learning.dataset import Dataset
 from symtheory.learning.missing import measured_means
 from symtheory.learning.series.suspects import is_counter
 
+# These were set on the kinds of rows in experiments/calibration.py, with 60 rows on 4 nodes, and on real tables.
 WEAK = 0.1  # a correlation that leaks too little to matter
 _STRONG = 0.5  # a correlation that counts however few rows it comes from
 WIDEST = 1 / 5  # of the rows: a wider gap would leave the folds far fewer than the final fit has

@@ -10,6 +10,7 @@ from symtheory.estimators.engines.tied import TiedEngine
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.training_set import TrainingSet
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 _OUTWEIGHED = 10  # the ratio of squared errors from which the smaller has no say
 _FEWEST_SPARE_ROWS = 10  # with fewer left to measure the noise, two outputs would differ that much by chance
 _MOST_SPENT = 0.9  # the share of the rows that the fit may use up, for the same reason

@@ -19,6 +19,7 @@ from symtheory.learning.trainer import Candidate, Trainer
 from symtheory.learning.validation import Validation
 from symtheory.studies.comparison import beats, mean_and_stderr
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 _FAR_NEARER = 1 / 9  # a ratio of mean squares, so three times as near
 _NEAR_THE_MEAN = 0.9  # a larger share of the mean's risk is hardly better than the mean
 _EXACT = 1e-12  # times the mean's risk

@@ -176,7 +176,7 @@ class Trainer:
     @property
     def _reduces_rows(self) -> bool:
         """Whether long data give way to few equivalent rows. A lone tied fit may be quicker on the rows themselves."""
-        if self.is_compared or not self.recipe.is_least_squares:
+        if self.is_compared or not (self.recipe.is_least_squares and self.data.row_sums):
             return self.is_compared
         return not self.recipe.is_tied or repays_reducing(self.candidate.constraint, len(self.data.X))
 

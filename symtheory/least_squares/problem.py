@@ -18,9 +18,7 @@ from symtheory.least_squares.ridge import Regressions
 from symtheory.least_squares.training_set import Linear, TrainingSet
 from symtheory.reps import no_symmetry
 
-_PER_ENTRY = (
-    500  # operations of a matrix product that take as long as bringing one number to its block; timed
-)
+_PER_ENTRY = 500  # operations of a matrix product that take as long as bringing one number to its block
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from symtheory.least_squares.blocks import stacked
 from symtheory.least_squares.spectrum import Spectrum
 
 _WEAKEST = 1e-8  # times the least eigenvalue: no fit can tell a weaker penalty from none
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 _STRONGEST = 1e2  # times the largest eigenvalue: the fit is then all but zero
 _PER_DECADE = 6
 _WORTH_REDUCING, _MANY = 4, 10_000  # equations are reduced if they are so many, and get so many times fewer

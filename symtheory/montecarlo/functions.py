@@ -23,7 +23,7 @@ CHUNK_TRIALS = 10
 
 _FEWEST_TRIALS, _MOST_TRIALS = 30, 2000
 _WORK = 1.2e9  # in values of a kernel, which take about half a minute of one core
-_WORK_OF_A_CALL = 3e4  # both were timed with the RBF kernel and small groups
+_WORK_OF_A_CALL = 3e4
 
 
 class WithTestRows(Sampler):

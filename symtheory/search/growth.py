@@ -13,6 +13,7 @@ from symtheory.search.matcher import MOST_STARTS, Matcher, start_count
 from symtheory.search.placing import exchange_gains
 from symtheory.search.sharing import Sharing
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 _MOST_ROUNDS = 12
 _PATIENCE = 2  # rounds in a row that may find nothing
 _SAME_NOISE = 2.0  # the steps of one true symmetry differ in cost by less than this factor

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from symtheory._core.caching import cached_property
 from symtheory._core.types import Floats, Ints
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 # 4 (noise / spread)², for a noise of 9%, 17% and 35% of the weights' spread.
 _TEMPERATURES = (
     0.03,

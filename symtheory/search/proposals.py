@@ -19,6 +19,7 @@ from symtheory.search.sharing import Sharing
 MAX_MATCHED_NODES = 400
 """Past this size only clusters are searched: a single match costs N³, and there are hundreds."""
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 _CHAIN_RATIO = 1.5  # the ratio of the numbers of clusters between two groups of the chain
 _OVERSHOOT = 2.0  # a path goes on to this multiple of the penalty, since a costly step can open cheap ones
 _SIGNIFICANT = 9.0  # three standard deviations, squared

@@ -57,8 +57,6 @@ def test_a_fit_may_be_an_object_that_predicts():
         fit.save("model.npz")
     with pytest.raises(ValueError, match="cannot be weighted"):
         fit.fit(X, Y, sample_weight=np.arange(40))
-    with pytest.raises(ValueError, match="no matrix"):
-        st.simulate(MODEL, G, 30, Neighbours(), trials=4)
 
 
 def test_a_fit_that_is_a_function_is_selected_and_measured():

@@ -250,7 +250,7 @@ def test_tuning_computes_the_polynomial_features_once_and_shows_progress(monkeyp
         fit = st.EquivariantRegressor(Q, kernel="polynomial").fit(X, X**3)
     assert sum(len(call.args[0]) for call in monomials.call_args_list if call.args[1] == 3) == len(X)
     assert "batches of rows" in capsys.readouterr().err
-    assert "features" not in Q._results
+    assert "_by_degree" not in vars(fit._map.function.terms[0].gram)
     np.testing.assert_allclose(fit.predict(X[::-1] / 2), X[::-1] ** 3 / 8, atol=1e-3)
 
 

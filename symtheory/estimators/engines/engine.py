@@ -149,7 +149,7 @@ class Engine(ABC):
         return 0
 
     def work(self, Q: Projection, n: int, test_rows: int, copies: int = 1) -> float:
-        """Estimate the time of one fit and its predictions, in values of a kernel. The 100 was timed on one core."""
+        """Estimate the time of a fit and its predictions, in values of a kernel. It only sets the default trials."""
         return (n * copies + test_rows) * Q.shape[0] * sum(Q.shape) / 100
 
     # Formulas

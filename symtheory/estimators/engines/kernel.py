@@ -160,7 +160,7 @@ class KernelEngine(Engine):
         return n**2
 
     def work(self, Q: Projection, n: int, test_rows: int, copies: int = 1) -> float:
-        """Count the kernel's values and the solver's operations. Their relative costs were timed on one core."""
+        """Count the kernel's values and the solver's operations, with rough guesses at their relative costs."""
         (d, k), is_free = Q.shape, min(self.fitted_share, self.share) == 1
         if not (Q.group.is_listable or is_free):
             require_pair(self.kernel, Q)

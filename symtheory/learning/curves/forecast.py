@@ -15,6 +15,7 @@ from symtheory.learning.curves.pairs import Fold
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.trainer import Trainer
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 FARTHEST = 8
 """Forecasts go up to so many times the rows; experiments/forecasts.py measures their error that far."""
 

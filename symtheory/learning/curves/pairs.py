@@ -7,6 +7,7 @@ import numpy as np
 from symtheory._core.types import Floats, Ints
 from symtheory.learning.folds import distances_to
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 FEWEST_ROWS = 20
 FOLDS = 10
 

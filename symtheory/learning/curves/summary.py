@@ -14,6 +14,7 @@ from symtheory.learning.curves.pairs import FOLDS
 from symtheory.learning.curves.result import MeasuredCrossover, Point
 from symtheory.studies.comparison import CrossoverFinder, beats, mean_and_stderr
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 # A fit with a larger share of the free fit's variance has gone over three quarters of the way to that fit.
 _MOST_VARIANCE = (3 / 4) ** 2
 _SHARING = 2  # the folds share training rows, so in a difference of risks so many count as one

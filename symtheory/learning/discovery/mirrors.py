@@ -18,6 +18,7 @@ from symtheory.learning.discovery.node_data import NodeData
 from symtheory.reps import Projection, Representation, Symmetry
 from symtheory.search.matcher import Matcher, start_count
 
+# These were set by hand, on the cases in the tests. No experiment fitted them.
 _MAPS_MATCHED = 6
 _MOST_SWAPPED_CHANNELS, _MOST_SIGNED_CHANNELS = 4, 6
 _LEAST_AFFECTED = 1 / 3  # a mirror moves or negates this share of the entries; smaller swaps are clusters

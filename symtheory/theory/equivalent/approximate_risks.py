@@ -18,6 +18,7 @@ from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm, Prediction
 
 _NO_RIDGE = 1e-11  # a ridge this far below the least curvature stands for the minimum-norm fit
+# These limits were fitted to simulations of the kind in experiments/approximation.py.
 _LARGEST_CORRECTION = 0.21  # plain least squares has 0.2 at |n − d| = 5; past it, the next order matters
 _LARGEST_SIGNAL_CORRECTION = 0.35  # a share of the risk; past it, a few strong inputs make their own peak
 _LARGEST_OMISSION = 0.025  # the largest share of the risk that the formula is estimated to leave out

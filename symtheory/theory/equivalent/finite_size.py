@@ -11,6 +11,7 @@ import numpy as np
 from symtheory._core.types import Floats
 from symtheory.theory.equivalent.fixed_point import Shrinkage, inner
 
+# Both were fitted to simulations of the kind in experiments/approximation.py.
 _LARGEST_RATIO = 0.5  # the cap on the ratio of two terms in 1/n, when it estimates the next term
 _FEW_SPARE = 4  # with fewer samples to spare than this, the later terms grow faster than the first shows
 

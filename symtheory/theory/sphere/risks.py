@@ -14,7 +14,7 @@ from symtheory.theory.sphere.harmonics import eigenvalues, equivariant_harmonics
 from symtheory.theory.sphere.target import PolynomialTarget
 
 _FEWEST_INPUTS = 5  # with three or four, a twentieth of the risks were over 12% off
-# Past these shares of the risk, simulations showed errors of over a tenth.
+# Past these shares of the risk, the simulations of experiments/kernel_risk.py showed errors of over a tenth.
 _LARGEST_CORRECTION = 0.1
 _HEAVIEST_TAILS = 0.03
 _LARGEST_CUT = 0.01  # the part of γ that the degrees which are cut off may hold
