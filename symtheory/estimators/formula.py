@@ -3,7 +3,7 @@
 from symtheory._core.types import Scalar
 from symtheory.estimators.built_in import engine_for
 from symtheory.estimators.engines.engine import as_number
-from symtheory.estimators.estimator import Estimator, own_methods
+from symtheory.estimators.estimator import Estimator, changes_the_fit, own_methods
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.target import Target
@@ -13,14 +13,14 @@ def formula(
     estimator: Estimator, target: Target, n: Scalar, approximate: bool, few_samples: bool = False
 ) -> Prediction:
     """Evaluate an estimator's `risk` where it has one, and otherwise its approximate one for a linear model."""
-    engine = engine_for(estimator)
+    is_of_another_fit = changes_the_fit(type(estimator)) and "risk" not in own_methods(type(estimator))
     try:
-        return (estimator if "risk" in own_methods(type(estimator)) else engine).risk(target, n, few_samples)
+        return (engine_for(estimator) if is_of_another_fit else estimator).risk(target, n, few_samples)
     except AttributeError as error:
         if isinstance(target, LinearTarget) or not any(error.obj is each for each in (target, target.model)):
             raise
         raise NoClosedForm(
-            f"the {estimator.name} estimator's uses {error.name}, which this model lacks"
+            f"the risk of {estimator.name} uses {error.name}, which this model lacks"
         ) from None
     except NoClosedForm as error:
         if not isinstance(target, LinearTarget):
@@ -28,6 +28,6 @@ def formula(
         if not approximate:
             raise NoClosedForm(error.reason, "try approximate=True, or use simulate") from None
     size = as_number(n)
-    return engine.approximate_risk(
-        LinearTarget(target.model.numeric(), target.Q) if target.model.is_exact else target, size
-    )
+    if target.model.is_exact:
+        target = LinearTarget(target.model.numeric(), target.Q)
+    return engine_for(estimator).approximate_risk(target, size)

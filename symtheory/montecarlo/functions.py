@@ -31,6 +31,7 @@ class WithTestRows(Sampler):
 
     def __init__(self, model: Model, n: int, law: InputLaw, backend: Backend, engine: Engine) -> None:
         self.entries = engine.entries(n) + direct_entries(model, n + TEST_ROWS)
+        law.second_moment(model.shape[0])  # this refuses a law that does not suit the model
         self._model, self._n, self._law, self._backend = model, n, law, backend
 
     def __call__(self, rng: Any, trials: int) -> Samples:

@@ -28,7 +28,7 @@ from symtheory.montecarlo.functions import (
     affordable_fits,
 )
 from symtheory.montecarlo.plan import Plan
-from symtheory.montecarlo.samplers import SAMPLERS, Sampler, direct_entries
+from symtheory.montecarlo.samplers import SAMPLERS, Sampler
 from symtheory.montecarlo.scores import Loss, Scorer, Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
@@ -110,7 +110,6 @@ class Run:
         model, backend, kind = targets[0].model, self._backend, BACKENDS[self.settings.backend]
         law, projections = _in_the_models_order(self.law, targets), [target.Q for target in targets]
         engine = engine_for(estimator)
-        law.second_moment(model.shape[0])  # this refuses a law that does not suit the model
         if has_test_rows := _needs_test_rows(model, law, projections, min(sizes), engine):
             if not kind.is_host or self.settings.sampler != "direct":
                 raise ValueError(
@@ -169,9 +168,8 @@ def _needs_test_rows(
     """Test whether the errors must be measured at fresh rows. That of a matrix against Θ can be computed."""
 
     def draw() -> tuple[Floats, Floats]:
-        direct_entries(model, n)
-        X, Y = model.draw_stack(law, get_backend("cpu"), np.random.default_rng(0), 1, n)
-        return X[0], Y[0]
+        samples = WithTestRows(model, n, law, get_backend("cpu"), engine)(np.random.default_rng(0), 1)
+        return samples.X[0, :n], samples.Y[0, :n]
 
     return not (isinstance(model, LinearModel) and engine.gives_matrices(projections, draw))
 

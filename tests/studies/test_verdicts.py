@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import symtheory as st
+from symtheory.estimators import engine_for
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.studies.verdicts import Claim, combined
 from symtheory.theory.prediction import Prediction
@@ -128,7 +129,7 @@ def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator, m
     """The approximation is made 5% worse than it is, which an exact formula would not survive."""
     true = st.predict(MODEL, GROUP, 12, estimator, approximate=True)
     worse = Prediction(1.05 * true.bias, 1.05 * true.variance, true.gain, is_approximate=True)
-    monkeypatch.setattr(type(estimator), "_approximate_risk", lambda *arguments: worse)
+    monkeypatch.setattr(type(engine_for(estimator)), "approximate_risk", lambda *arguments: worse)
     result = st.verify(MODEL, {"C5": GROUP}, 12, estimator, approximate=True, trials=20_000, rng=0)
     (row,) = result.rows
     assert row.risk - row.simulated_risk > 5 * row.risk_stderr
