@@ -145,9 +145,8 @@ class Trainer:
         training, missing = self._arranged
         constraint = self.candidate.constraint
         problem = self._problems.setdefault(training, Problem(training, constraint))
-        if (
-            missing is None or not self.recipe.uses_folds or not self.recipe.is_linear
-        ):  # then the choice is exact
+        # A kernel's tuning leaves out the missing targets exactly.
+        if missing is None or not self.recipe.uses_folds or not self.recipe.is_linear:
             return Surrogate(problem)
         choices = []
         if not constraint.is_unconstrained:

@@ -52,4 +52,4 @@ def distinct_names(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 def _name(symmetry: Any) -> str:
     G = None if symmetry is None else as_projection(symmetry, "an entry of symmetries").group
-    return (G and short_name(G)) or NO_SYMMETRY
+    return NO_SYMMETRY if G is None else short_name(G) or NO_SYMMETRY

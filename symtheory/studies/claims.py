@@ -78,9 +78,8 @@ def _without_offsets(
         bias = 0.0
     if rounding > outcome.varying.gain.stderr and math.isfinite(gain):
         baseline = Target(target.model, no_symmetry(*target.model.shape))
-        difference = float(formula(estimator, baseline, row.n, approximate=False).risk) - (
-            bias + row.variance
-        )
+        plain = formula(estimator, baseline, row.n, approximate=False)
+        difference = float(plain.risk) - (bias + row.variance)
         if abs(difference - gain) <= rounding:
             gain = difference
     return gain, bias

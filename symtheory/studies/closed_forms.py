@@ -49,9 +49,8 @@ def predict(
     estimator = as_estimator(estimator)
     if not isinstance(model, LinearModel):
         return formula(estimator, require_model(model).target(symmetry), sample_size(n), approximate)
-    target, n = _prepared(
-        model.exact() if any(map(is_exact, vars(estimator).values())) else model, symmetry, n
-    )
+    has_exact_parameter = any(map(is_exact, vars(estimator).values()))
+    target, n = _prepared(model.exact() if has_exact_parameter else model, symmetry, n)
     return formula(estimator, target, n, approximate, few_samples)
 
 

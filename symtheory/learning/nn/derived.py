@@ -110,7 +110,7 @@ class OnProducts(Derived):
 
 
 def generators_of(phi: Representation) -> list[Sparse]:
-    return [sparse.csc_array(numeric(matrix)) for matrix in generator_matrices(phi)]
+    return [sparse.csc_array(matrix) for matrix in generator_matrices(phi)]
 
 
 def matrices_of(phi: Representation) -> list[Sparse]:
