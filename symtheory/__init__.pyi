@@ -88,10 +88,12 @@ from .studies.closed_forms import predict as predict
 from .studies.closed_forms import trials_needed as trials_needed
 from .studies.crossovers import crossover as crossover
 from .studies.family import Family as Family
+from .studies.spectrum import spectrum as spectrum
 from .studies.tradeoffs import Tradeoff as Tradeoff
 from .studies.tradeoffs import tradeoff as tradeoff
 from .studies.verification import Verification as Verification
 from .studies.verification import verify as verify
+from .theory.function_model import FunctionModel as FunctionModel
 from .theory.inputs import StudentT as StudentT
 from .theory.model import LinearModel as LinearModel
 from .theory.prediction import NoClosedForm as NoClosedForm

@@ -67,7 +67,7 @@ def latex_table(
     for name, column in columns.items():
         if pairs[name]:
             places = max(decimals[name], decimals.get(column.beside, 0))
-            cells.append(_aligned(pairs[name], places, column.zero))
+            cells.append(_aligned(pairs[name], places, digits, column.zero))
         else:
             cells.append([_text(value, maths) for value in table[name].tolist()])
         alignment += "r" if pairs[name] else "l"
@@ -137,7 +137,7 @@ def _bold(cell: str, alignment: str) -> str:
 
 def _length(source: str) -> int:
     """Return about how many characters LaTeX prints for this source."""
-    visible = re.sub(r"\\rlap.*\\hphantom|\\ensuremath|[${}^_]", "", source)
+    visible = re.sub(r"\\rlap.*\\hphantom|\\hphantom|\\ensuremath|[${}^_]", "", source)
     return len(re.sub(r"\\[a-zA-Z]+", "x", visible).replace("\\", ""))
 
 
@@ -166,18 +166,19 @@ def _scaled(mean: float, error: float) -> tuple[float, float, int]:
 
 def _decimals(pairs: Sequence[tuple[Any, float]], digits: int) -> int:
     """Return the fewest decimals that give each value so many significant digits, or its error one fewer."""
-    needed = [0]
-    for pair in pairs:
-        if isinstance(pair[0], Integral):
-            continue
-        mean, error, _ = _scaled(*pair)
-        wanted = [(mean, digits)]
-        if _NEGLIGIBLE <= error < math.inf:
-            wanted = [(mean, 1), (error, max(digits - 1, 1))]
-        for value, count in wanted:
-            if 0 < abs(value) < math.inf:
-                needed.append(count - 1 - (_exponent(value) if abs(value) >= _NEGLIGIBLE else 0))
-    return max(needed)
+    return max([0, *(_own_decimals(*pair, digits) for pair in pairs)])
+
+
+def _own_decimals(mean: Any, error: float, digits: int) -> int:
+    if isinstance(mean, Integral):
+        return 0
+    mean, error, _ = _scaled(mean, error)
+    value, count = (error, max(digits - 1, 1)) if _has_error(mean, error) else (abs(mean), digits)
+    return count - 1 - (_exponent(value) if value >= _NEGLIGIBLE else 0) if 0 < value < math.inf else 0
+
+
+def _has_error(mean: float, error: float) -> bool:
+    return _NEGLIGIBLE <= error < math.inf and math.isfinite(mean)
 
 
 def _number(value: float, places: int) -> tuple[str, str]:
@@ -195,23 +196,27 @@ def _times(power: int) -> str:
     return rf"${{}}\times10^{{{power}}}$" if power else ""
 
 
-def _cell(mean: Any, error: float, places: int, zero: str) -> tuple[str, str]:
+def _cell(mean: Any, error: float, places: int, digits: int, zero: str) -> tuple[str, str]:
     """Return a cell in two parts, of which the first ends with the last decimal of the mean."""
     if isinstance(mean, Integral):
         return str(mean).replace("-", "$-$"), ""
     if zero and mean == 0:
         return zero, ""
-    mean, error, power = _scaled(mean, error)
+    own, (mean, error, power), blank = _own_decimals(mean, error, digits), _scaled(mean, error), ""
+    if _has_error(mean, error) and own < places + (own < 0):  # digits below the error's would be noise
+        mean, error, own = round(mean, own), round(error, own), max(own, 0)
+        places, blank = own, "." * (own == 0 < places) + "0" * (places - own)
     head, tail = _number(mean, places)
+    head += blank and rf"\hphantom{{{blank}}}"
     if math.isnan(error) or math.isnan(mean):
         return head, tail + _times(power)
     tail += r"${}\pm{}$" + "".join(_number(error, places))
     return (f"({head}", f"{tail}){_times(power)}") if power else (head, tail)
 
 
-def _aligned(pairs: Sequence[tuple[Any, float]], places: int, zero: str) -> list[str]:
+def _aligned(pairs: Sequence[tuple[Any, float]], places: int, digits: int, zero: str) -> list[str]:
     """Return cells whose decimal points line up when set flush right: what follows the mean has one width."""
-    parts = [_cell(mean, error, places, zero) for mean, error in pairs]
+    parts = [_cell(mean, error, places, digits, zero) for mean, error in pairs]
     widest = re.sub(r"\d", "0", max((tail for _, tail in parts), key=_length))
     return [
         head + (tail if re.sub(r"\d", "0", tail) == widest else rf"\rlap{{{tail}}}\hphantom{{{widest}}}")

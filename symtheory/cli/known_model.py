@@ -65,7 +65,7 @@ def pose(
 ) -> KnownProblem:
     """With `is_fitted`, the usual symmetries are left out where a kernel cannot be fitted to them."""
     estimator = _estimator(known)
-    has_penalty = bool(known.ridge) or known.stiffness is not None
+    has_penalty = bool(_ridge(known)) or known.stiffness is not None
     approximate = has_penalty if known.approximate is None else known.approximate
     graph, nodes = graph_and_nodes(wanted.graph, reading, report)
     theta, layouts = _theta(wanted, known, graph, nodes, report)
@@ -166,16 +166,23 @@ def _specs(wanted: Candidates, known: KnownModel) -> list[str]:
     return [*(wanted.groups or ()), *filter(None, [known.subgroups])]
 
 
+def _ridge(known: KnownModel) -> float | str:
+    try:
+        return known.ridge if known.ridge == "optimal" else float(known.ridge)
+    except ValueError:
+        raise ValueError(f"--ridge is {known.ridge!r}; give a number, or optimal.") from None
+
+
 def _estimator(known: KnownModel) -> st.Estimator:
     default = "projected" if known.stiffness is None else "relaxed"
     name = one_of(known.estimator or default, "--estimator", ("projected", "tied", "relaxed"))
     if name != "relaxed":
         if known.stiffness is not None:
             raise ValueError(f"--stiffness belongs to the relaxed fit, and --estimator is {name}; drop one.")
-        return st.Tied(known.ridge) if name == "tied" else st.Projected(known.ridge)
+        return st.Tied(_ridge(known)) if name == "tied" else st.Projected(_ridge(known))
     if known.stiffness is None:
         raise ValueError("the relaxed fit needs its penalty; add --stiffness S, and perhaps --ridge R.")
-    return st.Relaxed(known.stiffness, known.ridge)
+    return st.Relaxed(known.stiffness, _ridge(known))
 
 
 def _theta(

@@ -92,7 +92,7 @@ class KnownModel:
         str | None,
         Option(metavar="NAME", help="projected, tied or relaxed. [default: projected, without --stiffness]"),
     ] = None
-    ridge: Annotated[float, Option(help="The penalty on the weights.")] = 0.0
+    ridge: Annotated[str, Option(metavar="NUMBER", help="The penalty on the weights, or optimal.")] = "0"
     stiffness: Annotated[
         float | None, Option(help="The relaxed fit's penalty on the part that breaks the symmetry.")
     ] = None

@@ -18,6 +18,8 @@ _MOST_NAMED_TIES = 5
 
 def show_selection(result: st.Selection, generators: Mapping[str, str], report: Report) -> None:
     """Print the ranking. `generators` tells, for each row of --subgroups, which conjugate it is."""
+    from symtheory.estimators import engine_for
+
     rows = [*result.table.to_dict("records"), *result.baseline_rows]
     known = result.table.dropna(axis=1, how="all")
     numbers = [*_MEASURED, *(name for name in _WHERE_KNOWN if name in known)]
@@ -25,7 +27,8 @@ def show_selection(result: st.Selection, generators: Mapping[str, str], report: 
     if generators:
         columns["generators"] = [generators.get(row["group"], "") for row in rows]
     columns["estimator"] = [row["estimator"] for row in rows]
-    columns["dimension"] = [f"{row['dimension']:,}" for row in rows]
+    if engine_for(result.estimator).is_linear:
+        columns["dimension"] = [f"{row['dimension']:,}" for row in rows]
     columns |= {name: [number(row.get(name, math.nan)) for row in rows] for name in numbers}
     remarks = ["tie" if is_tie else "" for is_tie in result.table.is_tie]
     columns[""] = remarks + ["not beaten" if name in result.unbeaten else "" for name in result.baselines]

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from symtheory._core.backends import Backend
-from symtheory._core.checks import whole_number
+from symtheory._core.checks import one_of, whole_number
 from symtheory._core.types import Floats, Scalar, Seed
 from symtheory.estimators.engines.custom import Custom
 from symtheory.estimators.engines.engine import Engine, LinearEngine
 from symtheory.estimators.engines.kernel import KernelEngine
+from symtheory.estimators.engines.optimal import Optimal
 from symtheory.estimators.engines.projected import ProjectedEngine
 from symtheory.estimators.engines.relaxed import RelaxedEngine
 from symtheory.estimators.engines.sampled import AugmentedEngine, AveragedEngine
 from symtheory.estimators.engines.soft import SoftEngine
 from symtheory.estimators.engines.tied import TiedEngine
 from symtheory.estimators.estimator import Estimator, changes_the_fit, inherited_solver, own_methods
-from symtheory.kernels.functions import Kernel, as_kernel
+from symtheory.kernels.functions import Kernel
+from symtheory.kernels.wrapped import as_kernel
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import Solver
 from symtheory.reps import Projection
@@ -28,16 +31,20 @@ from symtheory.theory.numbers import scale
 from symtheory.theory.prediction import Prediction
 from symtheory.theory.target import Target
 
+OPTIMAL = "optimal"
+
 
 class _Penalised(Estimator):
     """An estimator with a ridge and perhaps a kernel, whose methods are those of its engine."""
 
-    ridge: float
+    ridge: Any
     kernel: Kernel | None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ridge", as_penalty(self.ridge))
-        as_kernel(self.kernel)
+        ridge = (
+            one_of(self.ridge, "ridge", [OPTIMAL]) if isinstance(self.ridge, str) else as_penalty(self.ridge)
+        )
+        vars(self).update(ridge=ridge, kernel=as_kernel(self.kernel))
 
     def solver(self, Q: Projection, backend: Backend) -> Solver:
         return self._engine("solver").solver(Q, backend)
@@ -53,7 +60,8 @@ class _Penalised(Estimator):
         return self.name
 
     def __str__(self) -> str:
-        parts = self._label(), self.ridge and f"ridge {self.ridge:g}", self.kernel
+        ridge = "optimal ridge" if self.ridge == OPTIMAL else self.ridge and f"ridge {self.ridge:g}"
+        parts = self._label(), ridge, self.kernel
         return ", ".join(str(part) for part in parts if part)
 
 
@@ -78,21 +86,28 @@ class _LeastSquares(_Penalised):
 
 @dataclass(frozen=True, repr=False)
 class Projected(_LeastSquares):
-    """Q(W): fit freely, with the penalty `ridge` ‖W‖², and then project. The theorem is about this one."""
+    """Q(W): fit freely, with the penalty `ridge` ‖W‖², and then project. The theorem is about this one.
+
+    `ridge` and `kernel` are as for `Tied`.
+    """
 
     _linear = ProjectedEngine
 
-    ridge: float = 0.0
+    ridge: Any = 0.0
     kernel: Kernel | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, repr=False)
 class Tied(_LeastSquares):
-    """Least squares among the equivariant maps, with the penalty `ridge` ‖W‖²: what weight sharing trains."""
+    """Least squares among the equivariant maps, with the penalty `ridge` ‖W‖²: what weight sharing trains.
+
+    For a known model, the ridge "optimal" is that of least predicted risk, for each symmetry and n. A `kernel` is one
+    of `symtheory.kernels`, the name "ntk" or "polynomial", or any invariant function k(A, B) that gives a matrix.
+    """
 
     _linear = TiedEngine
 
-    ridge: float = 0.0
+    ridge: Any = 0.0
     kernel: Kernel | None = field(default=None, kw_only=True)
 
 
@@ -104,7 +119,7 @@ class Soft(_LeastSquares):
     is_equivariant = False
 
     t: Scalar
-    ridge: float = 0.0
+    ridge: Any = 0.0
     kernel: Kernel | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -135,7 +150,7 @@ class Relaxed(_LeastSquares):
     is_equivariant = False
 
     stiffness: float
-    ridge: float = 0.0
+    ridge: Any = 0.0
     kernel: Kernel | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
@@ -158,7 +173,7 @@ class _Sampled(_Penalised):
     is_equivariant = False
 
     copies: Scalar
-    ridge: float = 0.0
+    ridge: Any = 0.0
     kernel: Kernel | None = field(default=None, kw_only=True)
 
     def fit(self, Q: Projection, X: Floats, Y: Floats, rng: Seed = None) -> Any:
@@ -203,6 +218,8 @@ def engine_for(estimator: Estimator, *, as_parent: bool = False) -> Engine:
         parent = engine_for(estimator, as_parent=True) if isinstance(estimator, _Penalised) else None
         return Custom(estimator, "solver" in own_methods(cls), parent)
     ridge, kernel = estimator.ridge, estimator.kernel
+    if ridge == OPTIMAL:
+        return Optimal(estimator, _as_parent)
     match estimator:
         case Projected():
             return KernelEngine(kernel, ridge, 1, 0) if kernel else ProjectedEngine(ridge)
@@ -217,6 +234,9 @@ def engine_for(estimator: Estimator, *, as_parent: bool = False) -> Engine:
     return (AveragedEngine if isinstance(estimator, Averaged) else AugmentedEngine)(
         estimator.copies, ridge, kernel
     )
+
+
+_as_parent = partial(engine_for, as_parent=True)
 
 
 def with_kernel(cls: type[Estimator], kernel: Kernel, ridge: float, share: float) -> Estimator:

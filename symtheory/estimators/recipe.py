@@ -23,7 +23,8 @@ from symtheory.estimators.built_in import (
 from symtheory.estimators.engines.kernel_tuning import tuned_kernel
 from symtheory.estimators.estimator import Estimator, changes_the_fit, estimator_class, own_methods
 from symtheory.kernels.expansion import require_gram
-from symtheory.kernels.functions import USUAL, Kernel, as_kernel
+from symtheory.kernels.functions import USUAL, Kernel
+from symtheory.kernels.wrapped import as_kernel
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import Constraint
 from symtheory.least_squares.problem import Problem
@@ -67,7 +68,7 @@ class Recipe:
                 f"{estimator!r} is used as given, so kernel={kernel!r} cannot apply; "
                 f"put a kernel in the estimator{by_name}."
             )
-        return Recipe(estimator, fixed, np.random.default_rng(rng), as_kernel(kernel, may_be_name=True))
+        return Recipe(estimator, fixed, np.random.default_rng(rng), as_kernel(kernel, may_be_tuned=True))
 
     @property
     def _class(self) -> type[Estimator]:

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from symtheory._core.checks import is_instance
+from symtheory._core.display import Absent
 from symtheory.estimators.estimator import Estimator, estimator_class, parameters
 from symtheory.kernels.functions import Kernel, can_be_saved, kernel_data, saved_kernel
+from symtheory.kernels.wrapped import Wrapped
 
 _DESCRIBED = "not saved"
 
@@ -43,12 +45,14 @@ def packed_estimator(estimator: Estimator) -> dict[str, Any]:
 
 
 def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
-    if _DESCRIBED in json.dumps(saved):
+    if _DESCRIBED in json.dumps({**saved, "kernel": None}):
         return _AbsentEstimator(saved)
     given = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}
     try:
-        if isinstance(given.get("kernel"), dict):
-            given["kernel"] = saved_kernel(saved["kernel"])
+        if isinstance(kernel := given.get("kernel"), dict):
+            given["kernel"] = (
+                Wrapped(Absent(kernel[_DESCRIBED])) if _DESCRIBED in kernel else saved_kernel(kernel)
+            )
         return estimator_class(str(given.pop("name")))(**given)
     except (KeyError, TypeError, ValueError):  # no such class, or one that its attributes do not rebuild
         return _AbsentEstimator(saved)

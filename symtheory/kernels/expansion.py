@@ -17,17 +17,21 @@ from symtheory.reps.elements import output_components
 from symtheory.reps.polynomial_basis import require_basis
 
 
+def can_be_averaged(kernel: Kernel, Q: Projection) -> bool:
+    """Test whether K_G can be computed for any rows. A subclass of the polynomial kernel may have other features."""
+    return Q.group.is_listable or type(kernel) is Polynomial
+
+
 def require_pair(kernel: Kernel, Q: Projection) -> None:
     """Refuse a kernel that cannot be averaged over this group."""
-    if Q.group.is_listable:
-        return
-    if type(kernel) is not Polynomial:  # a subclass may have other features
+    if not can_be_averaged(kernel, Q):
         raise TooLargeError(
             f"the {kernel.name} kernel is averaged over all of a group's elements, and this group is continuous or has "
             f"over {LARGEST_LISTED:,}; use the polynomial kernel, a subgroup, or random elements, "
             "as Averaged and Augmented do."
         )
-    require_basis(Q, kernel.degree)
+    if isinstance(kernel, Polynomial) and not Q.group.is_listable:
+        require_basis(Q, kernel.degree)
 
 
 def require_gram(kernel: Kernel, Q: Projection, n: int, needs_blocks: bool) -> None:
@@ -38,11 +42,12 @@ def require_gram(kernel: Kernel, Q: Projection, n: int, needs_blocks: bool) -> N
 
 def gram_of(kernel: Kernel, Q: Projection, X: Floats) -> Gram:
     require_pair(kernel, Q)
-    return (
-        FeatureGram(kernel, Q, X)
-        if isinstance(kernel, Polynomial) and not Q.group.is_listable
-        else ListedGram(kernel, Q, X)
-    )
+    kernel.require_symmetry(Q, X)
+    if isinstance(kernel, Polynomial) and not Q.group.is_listable:
+        return FeatureGram(
+            kernel, Q, X, tuple(kernel.weight(j, Q.shape[0]) for j in range(kernel.degree + 1))
+        )
+    return ListedGram(kernel, Q, X)
 
 
 @dataclass(frozen=True, eq=False)

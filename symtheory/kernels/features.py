@@ -1,4 +1,4 @@
-"""K_G for the polynomial kernel and any group: Σ b(x) b(x′)ᵀ over a basis of the equivariant polynomial maps."""
+"""K_G for a polynomial in x·x′ and any group: Σ b(x) b(x′)ᵀ over a basis of the equivariant polynomial maps."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from symtheory._core.caching import cached_on_owner, cached_property
 from symtheory._core.checks import TooLargeError
 from symtheory._core.progress import tracked
 from symtheory._core.types import Floats, Sparse
-from symtheory.kernels.functions import Polynomial
 from symtheory.kernels.gram import MAX_ENTRIES, WEAKEST, Gram, Inverse, Regression
 from symtheory.least_squares.spectrum import Spectrum
 from symtheory.reps import Projection
@@ -23,12 +22,13 @@ _ROUNDING = 1e-14  # the relative error of the features
 
 @dataclass(frozen=True, eq=False)
 class FeatureGram(Gram):
-    kernel: Polynomial
+    powers: tuple[float, ...]
+    """The coefficients of (x·x′)^j. Negative ones come from a kernel's harmonics, and hold on one sphere alone."""
 
     def _by_degree_of(self, X: Floats) -> list[Floats]:
         """Return the values of each degree's p basis maps, as (rows, outputs of one channel, p)."""
         n, k = len(X), one_channel(self.Q)[0].dimension
-        maps = [_evaluator(self.Q, j) for j in range(self.kernel.degree + 1)]
+        maps = [_evaluator(self.Q, j) for j in range(len(self.powers))]
         if (entries := n * sum(each.shape[0] for each in maps)) > MAX_ENTRIES // 4:
             raise TooLargeError(
                 f"the equivariant polynomials take {entries:,} values on {n:,} rows, and the limit is "
@@ -37,8 +37,22 @@ class FeatureGram(Gram):
         return [_values(each, X, j).reshape(n, k, -1) for j, each in enumerate(maps)]
 
     def _weighted(self, by_degree: list[Floats]) -> Floats:
-        d = self.Q.shape[0]
-        return np.dstack([math.sqrt(self.kernel.weight(j, d)) * each for j, each in enumerate(by_degree)])
+        return np.dstack([math.sqrt(abs(w)) * each for w, each in zip(self.powers, by_degree, strict=True)])
+
+    @cached_property
+    def _signs(self) -> Floats:
+        counts = [PolynomialBasis.of(self.Q, j).columns.shape[1] for j in range(len(self.powers))]
+        return np.repeat(np.sign(self.powers), counts)
+
+    @cached_property
+    def _root(self) -> Floats:
+        """Features whose products give K_G among the rows without any signs."""
+        n, k, p = self._features.shape
+        if (self._signs >= 0).all():
+            return self._features
+        basis, triangle = np.linalg.qr(self._features.reshape(n * k, p))
+        values, vectors = np.linalg.eigh(triangle * self._signs @ triangle.T)
+        return np.reshape(basis @ (vectors * np.sqrt(values.clip(0))), (n, k, -1))
 
     @cached_property
     def _by_degree(self) -> list[Floats]:
@@ -50,13 +64,14 @@ class FeatureGram(Gram):
 
     def after(self, previous: Gram | None = None) -> Gram:
         # A length only weights the degrees, so all the lengths that tuning tries share their values.
-        if isinstance(previous, FeatureGram) and previous.kernel.degree == self.kernel.degree:
+        if isinstance(previous, FeatureGram) and len(previous.powers) == len(self.powers):
             vars(self).update(_by_degree=vars(previous).get("_by_degree") or self._by_degree)
         return self
 
     def _weights(self, coefficients: Floats) -> Floats:
         n, k, _ = self._features.shape
-        return np.tensordot(self._features, coefficients.reshape(n, k, -1), ((0, 1), (0, 1)))
+        sums = np.tensordot(self._features, coefficients.reshape(n, k, -1), ((0, 1), (0, 1)))
+        return np.asarray(self._signs[:, None] * sums)
 
     def at(self, X: Floats, coefficients: Floats) -> Floats:
         weights, step = self._weights(coefficients), max(len(self.X), _BATCH)
@@ -71,7 +86,7 @@ class FeatureGram(Gram):
     def _inverse(self, regression: Regression) -> Inverse:
         """Whiten the rows by the free part, share k + ridge. What is left is a ridge regression on the features."""
         rows, roots, ridge, share = regression.rows, regression.roots, regression.ridge, regression.share
-        (_, k, p), n, trace = self._features.shape, len(rows), self.trace(regression)
+        (_, k, p), n, trace = self._root.shape, len(rows), self.trace(regression)
         if share:
             free = share * roots[:, None] * self.plain[np.ix_(rows, rows)] * roots
             factor = linalg.cholesky(free + max(ridge, WEAKEST * share * trace) * np.eye(n), lower=True)
@@ -95,7 +110,7 @@ class FeatureGram(Gram):
                 mean = invariants @ (invariants.T @ mean)
             return table - constant[:, None, None] * mean
 
-        design = whitened(math.sqrt(1 - share) * roots[:, None, None] * self._features[rows])
+        design = whitened(math.sqrt(1 - share) * roots[:, None, None] * self._root[rows])
         rounding = _ROUNDING * float(np.linalg.norm(design))
         design = centred(design).reshape(1, n * k, p)
         spectrum = Spectrum.of(design, design[:, :, :0], rounding) if p else None

@@ -2,7 +2,6 @@
 
 import math
 import reprlib
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, ClassVar
@@ -12,11 +11,12 @@ import numpy as np
 from symtheory._core.backends.blas import product
 from symtheory._core.checks import TooLargeError, one_of, real_array, whole_number
 from symtheory._core.types import Floats
+from symtheory.reps import Projection
 
 _DEEPEST = 100
 
 
-class Kernel(ABC):
+class Kernel:
     """A positive definite k(x, x′). Calling it on two tables of rows gives the matrix of all pairs."""
 
     length: float
@@ -32,9 +32,9 @@ class Kernel(ABC):
             )
         object.__setattr__(self, "length", float(length))
 
-    @abstractmethod
     def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
         """Return k from x·x′, ‖x‖² and ‖x′‖², all in units of the length. It may overwrite the products."""
+        raise NotImplementedError
 
     def __call__(self, X: Any, other: Any = None) -> Floats:
         A = np.atleast_2d(real_array(X, "X"))
@@ -54,6 +54,9 @@ class Kernel(ABC):
     def diagonal(self, X: Floats) -> Floats:
         squares = _squares(X / self.length)
         return self._of(squares.copy(), squares, squares, X.shape[1])
+
+    def require_symmetry(self, Q: Projection, X: Floats) -> None:
+        """Refuse a kernel that is seen, on these rows, not to be invariant or not positive semidefinite."""
 
     def on_sphere(self, cosines: Floats, d: int) -> Floats:
         """Return k for two points at these angles on the sphere of radius √d."""
@@ -170,22 +173,6 @@ def usual_kernel(name: str, X: Floats) -> Kernel:
     return found
 
 
-def as_kernel(value: Any, *, may_be_name: bool = False) -> Any:
-    """Check a kernel, which may be None."""
-    if isinstance(value, str) and may_be_name:
-        return one_of(value, "kernel", USUAL)
-    if value is not None and not isinstance(value, Kernel):
-        name = (
-            ", or a name such as 'rbf'"
-            if may_be_name
-            else "; only a regressor can choose the length for a name"
-        )
-        raise TypeError(
-            f"kernel is {reprlib.repr(value)}; pass one such as symtheory.kernels.RBF(length){name}."
-        )
-    return value
-
-
 def can_be_saved(kernel: Kernel) -> bool:
     """Test whether a name and some numbers rebuild a kernel. They would rebuild a subclass as its parent."""
     return type(kernel) in map(type, USUAL.values())
@@ -194,7 +181,7 @@ def can_be_saved(kernel: Kernel) -> bool:
 def kernel_data(kernel: Kernel) -> dict[str, Any]:
     if not can_be_saved(kernel):
         raise ValueError(
-            f"a file cannot hold the code of the kernel {type(kernel).__name__}; only RBF, Matern, Polynomial and "
+            f"a file cannot hold the code of {kernel!r}; only the kernels RBF, Matern, Polynomial and "
             "NeuralTangent can be saved."
         )
     return {"name": kernel.name} | vars(kernel)

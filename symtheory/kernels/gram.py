@@ -75,7 +75,7 @@ class Gram(ABC):
     def released(self) -> "Gram":
         """Return the same without its n x n matrices, for a fit to keep."""
         kept = copy.copy(self)
-        for name in ("plain", "_blocks", "_by_degree"):
+        for name in ("plain", "_blocks", "_by_degree", "_root"):
             vars(kept).pop(name, None)
         return kept
 

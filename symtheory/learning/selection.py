@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from symtheory._core.latex import Column
-from symtheory.estimators import Estimator
+from symtheory.estimators import Estimator, engine_for
 from symtheory.studies.comparison import Comparison
 
 if TYPE_CHECKING:
@@ -86,12 +86,16 @@ class Selection(Comparison):
         return pd.DataFrame([*self.table.to_dict("records"), *self.baseline_rows])
 
     @property
+    def _shown_table(self) -> pd.DataFrame:
+        return super()._shown_table.drop(columns=[] if engine_for(self.estimator).is_linear else "dimension")
+
+    @property
     def _default_columns(self) -> list[str]:
         has_several = self.table["estimator"].nunique() > 1
         return [
             "group",
             *["estimator"] * has_several,
-            "dimension",
+            *["dimension"] * engine_for(self.estimator).is_linear,
             "risk",
             *self.table.filter(["scaled_risk"]),
         ]

@@ -17,8 +17,8 @@ Summary = Scores[Moments]
 """The moments of the four scores, each with one series for each symmetry."""
 
 
-Apparatus = tuple[Mapping[int, Sampler], Callable[[Samples], Scores[Array]]]
-"""A sampler for each n, and the scorer, whose symmetries all see the same draws."""
+Apparatus = Mapping[int, tuple[Sampler, Callable[[Samples], Scores[Array]]]]
+"""For each n, a sampler and a scorer, whose symmetries all see the same draws."""
 
 
 class Experiment:
@@ -40,14 +40,14 @@ class Experiment:
         return self._build(self.backend)
 
     def run(self, chunk: Chunk) -> Summary:
-        samplers, scorer = self.apparatus
+        sampler, scorer = self.apparatus[chunk.n]
         with self.backend.computing():
             rng = self.backend.generator(chunk.seed(self.seed))
             # A random estimator has a stream of its own, so that every estimator sees the same data.
             estimator_rng = np.random.default_rng(chunk.seed(self.seed).spawn(1)[0])
 
             def scored(trials: int) -> Scores[Array]:
-                samples = samplers[chunk.n](rng, trials)
+                samples = sampler(rng, trials)
                 samples.rng = estimator_rng
                 return scorer(samples)
 

@@ -1,6 +1,6 @@
 """Trials of a fit that is no matrix, or of a target that is none. Their errors are measured at fresh inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ from symtheory.estimators.engines.engine import Engine
 from symtheory.least_squares.fit import predictor_of
 from symtheory.least_squares.stacks import Samples
 from symtheory.montecarlo.samplers import Sampler, direct_entries
-from symtheory.montecarlo.scores import Scores
-from symtheory.reps import Projection, no_symmetry
-from symtheory.theory.inputs import InputLaw
+from symtheory.montecarlo.scores import Fitting, Scores
+from symtheory.reps import Projection
+from symtheory.reps.functions import evaluate
+from symtheory.theory.inputs import InputLaw, Resampled
 from symtheory.theory.known_model import Model
+from symtheory.theory.model import LinearModel
 
 TEST_ROWS = 100
 """Each trial has so many of its own, so the error bars include their sampling."""
@@ -31,7 +33,8 @@ class WithTestRows(Sampler):
 
     def __init__(self, model: Model, n: int, law: InputLaw, backend: Backend, engine: Engine) -> None:
         self.entries = engine.entries(n) + direct_entries(model, n + TEST_ROWS)
-        law.second_moment(model.shape[0])  # this refuses a law that does not suit the model
+        if isinstance(model, LinearModel) or isinstance(law, Resampled):
+            law.second_moment(model.shape[0])  # this refuses a law that does not suit the model
         self._model, self._n, self._law, self._backend = model, n, law, backend
 
     def __call__(self, rng: Any, trials: int) -> Samples:
@@ -42,39 +45,39 @@ class WithTestRows(Sampler):
 class FunctionScorer:
     """Fits each data set under each symmetry, and under none. Two trials make a pair."""
 
-    def __init__(self, projections: Sequence[Projection], engine: Engine) -> None:
-        self._engine = engine
-        self._projections = [
-            no_symmetry(*projections[0].shape),
-            *(None if Q.acts_trivially else Q for Q in projections),
-        ]
-        self.offsets = [Scores(0.0, 0.0, 0.0, 0.0)] * len(projections)
+    def __init__(self, fits: Sequence[Fitting]) -> None:
+        self._fits = fits
+        self.offsets = [Scores(0.0, 0.0, 0.0, 0.0)] * (len(fits) - 1)
 
     def __call__(self, samples: Samples) -> Scores[Floats]:
-        found = [self._scores(Q, samples) for Q in self._projections[:1]]
-        found += [found[0] if Q is None else self._scores(Q, samples) for Q in self._projections[1:]]
-        risk, variance = (np.array(each[1:]) for each in zip(*found, strict=True))
-        pairs = 2 * variance.shape[1]
-        return Scores(
-            found[0][0] - risk, risk, (risk[:, :pairs:2] + risk[:, 1:pairs:2]) / 2 - variance, variance
+        """Return the scores. The risks are followed by all their differences, whose errors tell what is tied."""
+        baseline = _scores(*self._fits[0], samples)
+        found = [
+            baseline if Q.acts_trivially else _scores(Q, engine, samples) for Q, engine in self._fits[1:]
+        ]
+        risk, variance = map(np.array, zip(*found, strict=True))
+        pairs, differences = 2 * variance.shape[1], (risk[:, None] - risk).reshape(-1, risk.shape[1])
+        bias = (risk[:, :pairs:2] + risk[:, 1:pairs:2]) / 2 - variance
+        return Scores(baseline[0] - risk, np.vstack([risk, differences]), bias, variance)
+
+
+def _scores(Q: Projection, engine: Engine, samples: Samples) -> tuple[list[float], list[float]]:
+    """Return each trial's risk, and half the squared distance of each pair's fits at the first's test rows."""
+    risks, variances, before = [], [], None
+    for X, Y in zip(samples.X, samples.Y, strict=True):
+        fit = engine.fit(Q, X[:-TEST_ROWS].copy(), Y[:-TEST_ROWS].copy(), samples.rng)
+        rows = X[-TEST_ROWS:] if before is None else np.vstack([X[-TEST_ROWS:], before[0]])
+        values = evaluate(
+            predictor_of(fit) or np.asarray(fit).__rmatmul__, rows, Q.shape[1], f"the {engine.name} fit"
         )
-
-    def _scores(self, Q: Any, samples: Samples) -> tuple[list[float], list[float]]:
-        """Return each trial's risk, and half the squared distance of each pair's fits at the first's test rows."""
-        risks, variances, before = [], [], None
-        for X, Y in zip(samples.X, samples.Y, strict=True):
-            fit = self._engine.fit(Q, X[:-TEST_ROWS].copy(), Y[:-TEST_ROWS].copy(), samples.rng)
-            rows = X[-TEST_ROWS:].copy() if before is None else np.vstack([X[-TEST_ROWS:], before[0]])
-            predictor = predictor_of(fit)
-            values = np.reshape(predictor(rows) if predictor else rows @ fit, (len(rows), Y.shape[1]))
-            risks.append(((values[:TEST_ROWS] - Y[-TEST_ROWS:]) ** 2).sum() / TEST_ROWS)
-            if before is not None:
-                variances.append(((values[TEST_ROWS:] - before[1]) ** 2).sum() / (2 * TEST_ROWS))
-            before = (X[-TEST_ROWS:], values) if before is None else None
-        return risks, variances
+        risks.append(((values[:TEST_ROWS] - Y[-TEST_ROWS:]) ** 2).sum() / TEST_ROWS)
+        if before is not None:
+            variances.append(((values[TEST_ROWS:] - before[1]) ** 2).sum() / (2 * TEST_ROWS))
+        before = (X[-TEST_ROWS:], values) if before is None else None
+    return risks, variances
 
 
-def affordable_fits(projections: Sequence[Projection], sizes: Sequence[int], engine: Engine) -> int:
+def affordable_fits(fits: Mapping[int, Sequence[Fitting]]) -> int:
     """Return the trials of about half a minute. No clock is read, so that a seed means the same on every machine."""
-    work = sum(_WORK_OF_A_CALL + engine.work(Q, n, TEST_ROWS) for Q in projections for n in sizes)
+    work = sum(_WORK_OF_A_CALL + engine.work(Q, n, TEST_ROWS) for n in fits for Q, engine in fits[n][1:])
     return int(float(f"{min(_MOST_TRIALS, max(_FEWEST_TRIALS, _WORK / work)):.1g}"))

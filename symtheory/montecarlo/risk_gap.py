@@ -44,7 +44,7 @@ def risk_gap(
     exact = symmetrise(f, Q) if Q.group.is_listable else None
 
     def moments(rows: Floats) -> Moments:
-        values, truth = evaluate(f, rows, Q), evaluate(target, rows, Q, "target")
+        values, truth = evaluate(f, rows, Q.shape[1]), evaluate(target, rows, Q.shape[1], "target")
         if exact:
             first = second = exact(rows)
         else:

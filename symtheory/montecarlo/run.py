@@ -29,7 +29,7 @@ from symtheory.montecarlo.functions import (
 )
 from symtheory.montecarlo.plan import Plan
 from symtheory.montecarlo.samplers import SAMPLERS, Sampler
-from symtheory.montecarlo.scores import Loss, Scorer, Scores
+from symtheory.montecarlo.scores import Fitting, Loss, Scorer, Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Projection, no_symmetry
@@ -61,6 +61,8 @@ class Outcome:
 
     varying: Scores[Estimate]
     offsets: Scores[float]
+    paired_stderrs: Sequence[float] = ()
+    """Where they are kept, the standard errors of its risk less that of each symmetry."""
 
     @property
     def estimates(self) -> Scores[Estimate]:
@@ -109,29 +111,22 @@ class Run:
         """Simulate targets of one model. Return their outcomes at each size, and what stopped the run, if anything."""
         model, backend, kind = targets[0].model, self._backend, BACKENDS[self.settings.backend]
         law, projections = _in_the_models_order(self.law, targets), [target.Q for target in targets]
-        engine = engine_for(estimator)
-        if has_test_rows := _needs_test_rows(model, law, projections, min(sizes), engine):
+        engine, baseline = engine_for(estimator), Target(model, no_symmetry(*model.shape))
+        fits = {n: [(each.Q, engine.at(each, n, law)) for each in (baseline, *targets)] for n in sizes}
+        if has_test_rows := _needs_test_rows(model, law, projections, min(sizes), fits[min(sizes)][0][1]):
             if not kind.is_host or self.settings.sampler != "direct":
                 raise ValueError(
                     "a nonlinear fit or model is simulated only by the direct sampler, on the CPU."
                 )
             if self._has_default_trials:
-                self.settings = replace(self.settings, trials=affordable_fits(projections, sizes, engine))
-        build = partial(
-            _apparatus,
-            model,
-            law,
-            projections,
-            sizes,
-            engine,
-            None if has_test_rows else self.settings.sampler,
-        )
-        samplers, scorer = build(backend)
+                self.settings = replace(self.settings, trials=affordable_fits(fits))
+        build = partial(_apparatus, model, law, fits, None if has_test_rows else self.settings.sampler)
+        apparatus = build(backend)
         experiment = Experiment(self.settings.backend, build, self.settings.seed)
         if isinstance(backend, kind):
-            experiment.backend, experiment.apparatus = backend, (samplers, scorer)
+            experiment.backend, experiment.apparatus = backend, apparatus
         limit = CHUNK_TRIALS if has_test_rows else kind.chunk_trials
-        plan = Plan(kind, {n: samplers[n].entries for n in sizes}, len(targets), limit)
+        plan = Plan(kind, {n: apparatus[n][0].entries for n in sizes}, len(targets), limit)
         trials = self.settings.trials
         workers = self._workers
         if self._executor is None:
@@ -148,15 +143,16 @@ class Run:
             held = f"the result holds {totals.trials:,} of {wanted:,} trials"
             warnings.warn(f"interrupted by {stop}: {held}. {totals.stop}".rstrip(), stacklevel=3)
 
-        baseline = Target(model, no_symmetry(*model.shape))
-
         def outcome(index: int, n: int) -> Outcome:
             if n not in totals.by_size:
                 return _NO_TRIALS
-            tails = Scores(*[math.inf] * 4) if has_test_rows else _tails(engine, targets[index], baseline, n)
-            pairs = zip(totals.by_size[n], tails, strict=True)
+            moments, count, tails = totals.by_size[n], len(targets), Scores(*[math.inf] * 4)
+            if not has_test_rows:
+                tails = _tails(fits[n][index + 1][1], targets[index], baseline, n)
+            varying = Scores(*(each.estimate(index, tail) for each, tail in zip(moments, tails, strict=True)))
+            others = range(count * (index + 1), count * (index + 2)) if has_test_rows else ()
             return Outcome(
-                Scores(*(each.estimate(index, tail) for each, tail in pairs)), scorer.offsets[index]
+                varying, apparatus[n][1].offsets[index], [moments.risk.estimate(i).stderr for i in others]
             )
 
         return {n: [outcome(index, n) for index in range(len(targets))] for n in sizes}, stop
@@ -175,21 +171,24 @@ def _needs_test_rows(
 
 
 def _apparatus(
-    model: Model,
-    law: InputLaw,
-    projections: Sequence[Projection],
-    sizes: Sequence[int],
-    engine: Engine,
-    sampler: str | None,
-    backend: Backend,
-) -> tuple[Mapping[int, Sampler], Scorer | FunctionScorer]:
-    """Return the samplers and the scorer: by test rows if no sampler is named, and else by the errors of matrices."""
+    model: Model, law: InputLaw, fits: Mapping[int, Sequence[Fitting]], sampler: str | None, backend: Backend
+) -> Mapping[int, tuple[Sampler, Scorer | FunctionScorer]]:
+    """Return the samplers and the scorers: by test rows if no sampler is named, and else by the errors of matrices."""
     if sampler is None:
-        with_test_rows = {n: WithTestRows(model, n, law, backend, engine) for n in sizes}
-        return with_test_rows, FunctionScorer(projections, engine)
+        return {
+            n: (WithTestRows(model, n, law, backend, fits[n][0][1]), FunctionScorer(fits[n])) for n in fits
+        }
     assert isinstance(model, LinearModel)
-    samplers = {n: SAMPLERS[sampler](model, n, law, backend, needs_data=engine.needs_data) for n in sizes}
-    return samplers, Scorer(Loss(model, law, backend), projections, engine)
+    samplers = {
+        n: SAMPLERS[sampler](model, n, law, backend, needs_data=fits[n][0][1].needs_data) for n in fits
+    }
+    loss, first = Loss(model, law, backend), next(iter(fits.values()))
+    shared = Scorer(loss, first)  # it is costly, and mostly every size has the same engines
+    return {n: (samplers[n], shared if _are_same(fits[n], first) else Scorer(loss, fits[n])) for n in fits}
+
+
+def _are_same(fits: Sequence[Fitting], others: Sequence[Fitting]) -> bool:
+    return all(fit[1] is other[1] for fit, other in zip(fits, others, strict=True))
 
 
 def _in_the_models_order(law: InputLaw, targets: Sequence[Target]) -> InputLaw:

@@ -7,11 +7,14 @@ from symtheory._core.backends import Backend
 from symtheory._core.types import Array
 from symtheory.estimators.engines.engine import Engine
 from symtheory.least_squares.stacks import Samples
-from symtheory.reps import Projection, no_symmetry
+from symtheory.reps import Projection
 from symtheory.theory.inputs import InputLaw, square_root
 from symtheory.theory.model import LinearModel
 
 _Value = TypeVar("_Value")
+
+Fitting = tuple[Projection, Engine]
+"""A scorer takes the baseline's first, and then one for each symmetry."""
 
 
 class Scores(NamedTuple, Generic[_Value]):
@@ -78,12 +81,12 @@ class Errors:
 class Scorer:
     """Scores trials without the `offsets`, which are the same in every trial and could drown the rest in rounding."""
 
-    def __init__(self, loss: Loss, projections: Sequence[Projection], engine: Engine) -> None:
+    def __init__(self, loss: Loss, fits: Sequence[Fitting]) -> None:
         self._loss = loss
         with loss.backend.computing():
-            self._baseline = baseline = Errors(loss, no_symmetry(*loss.theta.shape), engine)
+            self._baseline = baseline = Errors(loss, *fits[0])
             self._fits = [
-                baseline if Q.rank == loss.theta.size else Errors(loss, Q, engine) for Q in projections
+                baseline if Q.rank == loss.theta.size else Errors(loss, Q, engine) for Q, engine in fits[1:]
             ]
         self.offsets = [
             Scores(gain=baseline.offset - fit.offset, risk=fit.offset, bias=fit.offset, variance=0.0)

@@ -15,12 +15,15 @@ from symtheory.groups import Group
 from symtheory.groups.permutations.subgroups.lattice import covers, hasse_diagram
 from symtheory.plots.panel import LEAST_FONT, Panel
 from symtheory.plots.placement import CENTRED, Label, ThinnedTicks, horizontal_places
-from symtheory.plots.shown import column, explain, is_stronger, order, rows_of, shown_groups
+from symtheory.plots.shown import asks_less, column, explain, has_linear_maps, order, rows_of, shown_groups
 from symtheory.plots.style import COLOURS, GREY, LETTER, LINE, figures, ink_on, letters, wrapped
 from symtheory.reps import Projection
+from symtheory.studies.risk_curves import SIMULATED
 from symtheory.studies.tradeoffs import Tradeoff
+from symtheory.studies.verification import CheckedRow
 
 _MOST_WITH_RISKS = 10  # boxes that have room for a number too
+_MOST_NAMED = 60  # points; more could not find room, and would be slow to try
 _NEAR = 0.05  # up to this far above the least risk, the colours run linearly
 # From the fullest to the briefest: what joins a name to its risk, if shown; line lengths; the most lines.
 _LENGTHS = (64, 40, 24, 16, 12)
@@ -34,14 +37,14 @@ def plot_lattice(
     """Plot the groups with their inclusions, coloured by the risk at `n`, by default the result's first.
 
     The best are framed. Where boxes do not fit, the groups are dots, named from the best on as room allows.
-    Unless all are permutation groups, the inclusions are those of their spaces of equivariant maps.
+    For a linear fit under groups that are not all permutation groups, the inclusions are those of their maps.
     """
     n, panel = result.n[0] if n is None else n, Panel(ax, legend, (7.5, 5.0))
     ax = panel.ax
     are_permutations = all(isinstance(Q.group, Group) for Q in result.symmetries.values())
-    groups = shown_groups(result, result.rows_at(n), merges_ties=not are_permutations)
+    groups = shown_groups(result, result.ranked_rows(n), merges_ties=not are_permutations)
     rows = rows_of(result, n, groups)
-    links, heights = _levels(panel, [result.symmetries[group.name] for group in groups], are_permutations)
+    links, heights = _levels(panel, result, [result.symmetries[group.name] for group in groups])
     risks = column(rows, "risk")
     excess = _excess(risks)
     largest = float(np.fmax.reduce(excess, initial=2 * _NEAR))
@@ -55,7 +58,11 @@ def plot_lattice(
         bar.locator = ThinnedTicks(ticks, panel.small * (4.5 if panel.is_small else 1.5))
         bar.formatter = StrMethodFormatter("{x:,.0%}")
         bar.minorticks_off()
-    key = ["framed: the least risk"] if result.best[n] else []
+    key = (
+        ["framed: the least risk" + " and its ties" * any(row.margin > 0 for row in rows)]
+        if result.best[n]
+        else []
+    )
     explain(panel, groups, rows, *key, *(["white: infinite or unknown"] if np.isnan(risks).any() else []))
     panel.finish(f"risk at n = {n:,}")
 
@@ -85,22 +92,27 @@ def _excess(risks: Floats) -> Floats:
 
 
 def _levels(
-    panel: Panel, symmetries: Sequence[Projection], are_permutations: bool
+    panel: Panel, result: Tradeoff, symmetries: Sequence[Projection]
 ) -> tuple[list[tuple[int, int]], Ints]:
     """Return the links and the heights of the boxes, and label the axis with those heights."""
-    if are_permutations:
-        links = hasse_diagram([Q.group for Q in symmetries if isinstance(Q.group, Group)])
-        values = [order(Q) for Q in symmetries]
+    groups = [Q.group for Q in symmetries if isinstance(Q.group, Group)]
+    is_by_order = len(groups) == len(symmetries) or not has_linear_maps(result)
+    if len(groups) == len(symmetries):
+        links = hasse_diagram(groups)
     else:
-        links = covers(np.array([[is_stronger(Q, other) for Q in symmetries] for other in symmetries]))
-        values = [Q.rank for Q in symmetries]
-    levels = sorted(set(values), reverse=not are_permutations)
-    labels = [f"{level:,}" if level < 10**6 else f"$10^{{{math.log10(level):.0f}}}$" for level in levels]
+        links = covers(np.array([[asks_less(result, other, Q) for Q in symmetries] for other in symmetries]))
+    values = [order(Q) if is_by_order else Q.rank for Q in symmetries]
+    levels = sorted(set(values), reverse=not is_by_order)
+    labels = [f"{level:,}" if level < 10**6 else _power(level) for level in levels]
     panel.ax.set_yticks(range(len(levels)), labels)
     panel.ax.yaxis.set_major_locator(ThinnedTicks(range(len(levels)), LINE * panel.small))
-    panel.ax.set_ylabel("order" if are_permutations else "free weights")
+    panel.ax.set_ylabel("order" if is_by_order else "free weights")
     heights = np.array([levels.index(value) for value in values])
     return [(low, high) for low, high in links if heights[low] < heights[high]], heights
+
+
+def _power(level: float) -> str:
+    return "∞" if level == math.inf else f"$10^{{{math.log10(level):.0f}}}$"
 
 
 def _boxes(panel: Panel, names: list[str], risks: Floats, heights: Ints) -> tuple[list[str], float, float]:
@@ -126,10 +138,11 @@ def plot_pareto(
 ) -> Axes:
     """Plot squared bias against variance at `n`, by default the result's first.
 
-    The groups that no other beats in both are joined, and named from the best on as room allows.
+    The groups that no other beats in both are joined. They are named first, from the best on, and then the others,
+    as room allows.
     """
     n, panel = result.n[0] if n is None else n, Panel(ax, legend)
-    ax, rows, front = panel.ax, result.rows_at(n), result.pareto_front(n)
+    ax, rows, front = panel.ax, result.ranked_rows(n), result.pareto_front(n)
     group_of = {name: group for group in shown_groups(result, rows) for name in group.names}
     on_front = [group_of[row.group] for row in front]
     others = [row for row in rows if group_of[row.group] not in on_front]
@@ -142,14 +155,24 @@ def plot_pareto(
         ax.margins(0.14, 0.18)
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
         best, *_ = ranked = sorted(front, key=lambda row: row.risk)
-        for row in ranked:
+        rest = {
+            group_of[row.group]: row
+            for row in sorted(others, key=lambda row: row.risk)
+            if math.isfinite(row.risk)
+        }
+        for row in [*ranked, *rest.values()][:_MOST_NAMED]:
             name = wrapped(group_of[row.group].label, 16 if panel.is_small else 24, 3)
             Label(ax, name, (row.variance, row.bias), [6, 14, 28], size=panel.small, arrowprops=_LEADER)
         variances = (np.geomspace if ax.get_xscale() == "log" else np.linspace)(*ax.get_xlim(), 200)
         ax.plot(variances, best.risk - variances, "--", color=COLOURS[2], linewidth=1, zorder=1)
         ax.plot(best.variance, best.bias, "o", markersize=12, fillstyle="none", color=COLOURS[2])
+        margin = f" ± {best.margin:.2g}" if best.margin > 0 else ""
         panel.entry(
-            f"least risk, {'≈ ' * best.is_approximate}{figures(best.risk)}", COLOURS[2], ls="--", lw=1
+            f"least risk, {'≈ ' * best.is_approximate}{figures(best.risk)}{margin}", COLOURS[2], ls="--", lw=1
         )
-    explain(panel, on_front, rows)
+    for row in (row for row in rows if row.note == SIMULATED and isinstance(row, CheckedRow)):
+        ax.errorbar(
+            row.variance, row.bias, 2 * row.bias_stderr, 2 * row.variance_stderr, color=GREY, lw=0.6, zorder=1
+        )
+    explain(panel, group_of.values(), rows)
     return panel.finish(f"n = {n:,}" + ("" if front else ": risk infinite or unknown"))

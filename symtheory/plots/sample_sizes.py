@@ -1,5 +1,6 @@
 """Risk, and the best group, against the number of samples."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +15,7 @@ from symtheory.plots.panel import Panel
 from symtheory.plots.placement import BESIDE, UP, Label
 from symtheory.plots.shown import Shown, column, draw_simulated, explain, shown_groups
 from symtheory.plots.style import FAINT, GREY, MORE_COLOURS, SIMULATED, colours
-from symtheory.studies.risk_curves import PredictedCrossover
+from symtheory.studies.risk_curves import PredictedCrossover, least_risk
 from symtheory.studies.tradeoffs import Tradeoff, tradeoff
 from symtheory.studies.verification import Verification
 
@@ -38,6 +39,12 @@ def plot_samples(
     panel = Panel(ax, legend, (7.5, 4.5))
     ax = panel.ax
     chosen = [as_estimator(estimator) for estimator in estimators or [result.estimator]]
+    if (
+        chosen == [result.estimator]
+        and all(math.isnan(row.risk) for row in result.rows)
+        and isinstance(result, Verification)
+    ):
+        return _plot_simulated(panel, result)
     whole = result.at(estimator=chosen[0])
     all_crossovers = whole.crossovers()
     sizes = _window(result, whole, all_crossovers)
@@ -54,6 +61,13 @@ def plot_samples(
             width = 1.4 if group in palette and line == "-" else 0.9
             risks = np.where(risks > 0, risks, np.nan)
             ax.plot(sizes, risks, line, color=colour, linewidth=width, zorder=layer)
+            if (
+                group in palette
+                and (
+                    margins := column([row for row in sweep.rows if row.group == group.name], "margin")
+                ).any()
+            ):
+                ax.fill_between(sizes, risks - margins, risks + margins, color=colour, alpha=0.2, linewidth=0)
         if result.estimator in chosen and group in palette:
             own = [row for row in result.rows if row.group == group.name]
             draw_simulated(ax, result.n, own, "risk", colour)
@@ -75,13 +89,32 @@ def plot_samples(
         band = "band: best" if panel.is_small else "band: the best group"
         panel.entries.append((Patch(color=GREY), band + (f", {chosen[0]}" if chosen[1:] else "")))
     later = [f"the best changes again at n = {each.n:,.0f}" for each in all_crossovers if each.n >= sizes[-1]]
-    explain(panel, palette, drawn_rows, *later[:1])
+    explain(panel, palette, drawn_rows, *later[:1], has_bands=True)
+    return panel.finish()
+
+
+def _plot_simulated(panel: Panel, result: Verification) -> Axes:
+    """Join the simulated risks, since no formula says what lies between them."""
+    rows = [row for n in sorted(result.n) for row in result.ranked_rows(n)]
+    groups = shown_groups(result, rows)
+    palette = _palette(groups, {best[0] for best in result.best.values() if best}, len(MORE_COLOURS))
+    for group in groups:
+        own, colour = [row for row in rows if row.group == group.name], palette.get(group, FAINT)
+        panel.ax.plot(
+            sorted(result.n), column(own, "risk"), color=colour, linewidth=0.9, zorder=1 + (group in palette)
+        )
+        if group in palette:
+            draw_simulated(panel.ax, sorted(result.n), own, "risk", colour)
+            panel.entry(group.label, colour)
+    panel.entry(**SIMULATED)
+    panel.ax.set(xscale="log", yscale="log", xlabel="samples n", ylabel="excess risk")
+    explain(panel, palette, rows)
     return panel.finish()
 
 
 def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[PredictedCrossover]) -> list[int]:
     d = result.model.shape[0]
-    start = 0.8 * min(d, *result.n) if engine_for(result.estimator).is_linear else min(result.n) / 2
+    start = 0.8 * min(d, *result.n) if result.is_linear else min(result.n) / 2
     end = max(4 * d, 1.5 * max(result.n))
     end = max([end, *(2 * each.n for each in crossovers if each.n < _FARTHEST * end)])
     sizes = sorted(whole.n)
@@ -92,10 +125,11 @@ def _window(result: Tradeoff, whole: Tradeoff, crossovers: Sequence[PredictedCro
 def _leaders(sweep: Tradeoff, crossovers: Sequence[PredictedCrossover]) -> list[tuple[float, float, str]]:
     """Return the stretches of n, each with its best group. Where none is known there is a gap."""
     stretches: list[tuple[float, float, str]] = []
+    best = {n: least_risk(sweep.rows_at(n)) for n in sweep.n}
     for low, high in zip(sweep.n, sweep.n[1:], strict=False):
-        if sweep.best[low] and sweep.best[high]:
+        if best[low] and best[high]:
             inside = [each for each in crossovers if low <= each.n < high]
-            lasting = [name for name in sweep.best[low] if name in sweep.best[high]] or sweep.best[low]
+            lasting = [name for name in best[low] if name in best[high]] or best[low]
             names = [inside[0].before if inside else lasting[0], *(each.after for each in inside)]
             ends = [low, *(each.n for each in inside), high]
             for start, end, name in zip(ends, ends[1:], names, strict=False):

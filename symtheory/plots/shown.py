@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from symtheory._core.types import Floats
-from symtheory.estimators import engine_for
+from symtheory.groups import Group
 from symtheory.plots.panel import Panel
 from symtheory.reps import Projection
-from symtheory.studies.risk_curves import Row
+from symtheory.studies.risk_curves import SIMULATED, Row
 from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import CheckedRow
 from symtheory.theory.model import LinearModel
@@ -60,10 +60,7 @@ def shown_groups(result: Tradeoff, rows: Iterable[Row], *, merges_ties: bool = T
     Where only some of the `rows` are approximate, their groups are marked.
     """
     symmetries = result.symmetries
-    # Groups with the same linear maps may differ in their polynomial ones.
-    merges_ties = (
-        merges_ties and isinstance(result.model, LinearModel) and engine_for(result.estimator).is_linear
-    )
+    merges_ties = merges_ties and has_linear_maps(result)
     classes: list[list[str]] = []
     for name, Q in symmetries.items():
         for names in classes:
@@ -97,14 +94,39 @@ def _is_same(Q: Projection, other: Projection) -> bool:
     return Q is other or Q.group == other.group
 
 
-def explain(panel: Panel, groups: Iterable[Shown], rows: Sequence[Row], *key: str) -> None:
+def is_subgroup(Q: Projection, other: Projection) -> bool:
+    """Test whether the other symmetry has all of this one's pairs of matrices."""
+    if isinstance(Q.group, Group) and isinstance(other.group, Group):
+        return Q.acts_trivially or (Q.group.degree == other.group.degree and Q.group <= other.group)
+    try:
+        return Q.acts_trivially or Projection(other.phi.restrict(Q.group), other.psi.restrict(Q.group)) == Q
+    except (TypeError, ValueError):
+        return False
+
+
+def asks_less(result: Tradeoff, Q: Projection, other: Projection) -> bool:
+    """Test whether the other symmetry imposes all that this one does on the result's fit."""
+    return is_subgroup(Q, other) or (has_linear_maps(result) and is_stronger(other, Q))
+
+
+def has_linear_maps(result: Tradeoff) -> bool:
+    """Groups with the same linear maps may differ in their other ones."""
+    is_predicted = not all(math.isnan(row.risk) for row in result.rows)
+    return isinstance(result.model, LinearModel) and result.is_linear and is_predicted
+
+
+def explain(
+    panel: Panel, groups: Iterable[Shown], rows: Sequence[Row], *key: str, has_bands: bool = False
+) -> None:
     """Note whether any number is approximate and, along with a legend, what the marks mean."""
     if any(group.unnamed for group in groups):
         rest = "with the same maps" if panel.is_small else "groups with the same equivariant maps"
         key = (*key, f"(+k): k more {rest}")
     panel.notes += key if panel.has_legend else ()
     if any(row.is_approximate for row in rows):
-        panel.notes.append("≈ approximate formula")
+        panel.notes.append("≈ approximate formula" + "; shaded: its margin" * has_bands)
+    if any(row.note == SIMULATED for row in rows):
+        panel.notes.append("best by simulation")
     if any(row.is_conjectured for row in rows):
         panel.notes.append("risks from a conjectured formula")
 
@@ -116,7 +138,7 @@ def column(rows: Sequence[Row], name: str) -> Floats:
 
 
 def rows_of(result: Tradeoff, n: int, groups: Iterable[Shown]) -> list[Row]:
-    by_name = {row.group: row for row in result.rows_at(n)}
+    by_name = {row.group: row for row in result.ranked_rows(n)}
     return [by_name[group.name] for group in groups]
 
 

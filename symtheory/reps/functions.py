@@ -59,7 +59,9 @@ def symmetrise(
         if not pairs:  # only a first call shows whether f has a single output
             bound = rows_and_projection(f, symmetry, rows)[1]
             pairs = list(_matrices(bound, chosen))
-        return np.asarray(sum(evaluate(f, rows @ phi.T, bound) @ psi for phi, psi in pairs) / len(pairs))
+        return np.asarray(
+            sum(evaluate(f, rows @ phi.T, bound.shape[1]) @ psi for phi, psi in pairs) / len(pairs)
+        )
 
     return averaged
 
@@ -112,8 +114,8 @@ def equivariance_error(
     X = X[X.any(axis=1)]
     if not len(X):
         raise ValueError("X has no row other than zero, and the error is relative to ‖x‖.")
-    values, lengths = evaluate(f, X, Q), np.linalg.norm(X, axis=1)
-    gaps = (evaluate(f, X @ phi.T, Q) - values @ psi.T for phi, psi in _matrices(Q, chosen))
+    values, lengths = evaluate(f, X, Q.shape[1]), np.linalg.norm(X, axis=1)
+    gaps = (evaluate(f, X @ phi.T, Q.shape[1]) - values @ psi.T for phi, psi in _matrices(Q, chosen))
     return EquivarianceError(
         max(float((np.linalg.norm(gap, axis=1) / lengths).max()) for gap in gaps), math.inf
     )
@@ -138,12 +140,12 @@ def _is_contraction(A: Floats) -> bool:
     return True
 
 
-def evaluate(f: Function, X: Floats, Q: Projection, name: str = "f") -> Floats:
+def evaluate(f: Function, X: Floats, k: int, name: str = "f") -> Floats:
     values = real_array(f(X.copy()), f"{name}(X)")  # f may change its argument
     values = values[:, None] if values.ndim == 1 else values
-    if values.shape != (len(X), Q.shape[1]):
+    if values.shape != (len(X), k):
         raise ValueError(
-            f"{name}(X) has shape {values.shape}; for X of shape {X.shape}, return {(len(X), Q.shape[1])}."
+            f"{name}(X) has shape {values.shape}; for X of shape {X.shape}, return {(len(X), k)}."
         )
     return values
 
@@ -153,9 +155,9 @@ def moved_at_random(f: Function, X: Floats, Q: Projection, rng: np.random.Genera
     elements = [Q.group.haar(rng) for _ in X]
     if Q.is_natural:
         moved = np.take_along_axis(X, np.argsort(elements, axis=1), axis=1)
-        return np.take_along_axis(evaluate(f, moved, Q), np.array(elements), axis=1)
+        return np.take_along_axis(evaluate(f, moved, Q.shape[1]), np.array(elements), axis=1)
     pairs = list(_matrices(Q, elements))
-    values = evaluate(f, np.array([phi @ x for x, (phi, _) in zip(X, pairs, strict=True)]), Q)
+    values = evaluate(f, np.array([phi @ x for x, (phi, _) in zip(X, pairs, strict=True)]), Q.shape[1])
     return np.array([psi.T @ y for y, (_, psi) in zip(values, pairs, strict=True)])
 
 

@@ -23,6 +23,7 @@ from symtheory.reps.rules.rule import Points, Rule, Trivial
 MAX_PAIRS = 2**25
 """Of a monomial and an output."""
 
+_HIGHEST = 12
 _MOST_SUMS = 4096  # among which the maps are found by a dense eigenproblem
 _BROKEN = 1e-7  # a map of length 1 that the generators move by more than the root of this is not equivariant
 
@@ -52,6 +53,12 @@ def one_channel(Q: Projection) -> tuple[Rule, int]:
     """Split the outputs into one channel's representation and the number of channels."""
     rule, channels = without_channels(Q.psi._rule)
     return (Trivial(rule.group, 1), Q.shape[1]) if isinstance(rule, Trivial) else (rule, channels)
+
+
+def highest_degree(Q: Projection) -> int:
+    """Return the highest degree whose basis takes at most seconds. Rotations need an eigenproblem, so they get less."""
+    limit, (d, k) = MAX_PAIRS // (4 if Q.permutes else 64), (Q.shape[0], one_channel(Q)[0].dimension)
+    return max(j for j in range(_HIGHEST + 1) if math.comb(d + j - 1, j) * k <= limit or not j)
 
 
 def require_basis(Q: Projection, degree: int) -> None:

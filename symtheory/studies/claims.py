@@ -20,14 +20,22 @@ from symtheory.theory.prediction import NoClosedForm
 from symtheory.theory.target import Target
 
 _SOLVE_ROUNDING = 4 * sys.float_info.epsilon  # a linear solve's error, per unit of its condition number
+_TRIALS_BESIDE_A_MARGIN = 100  # the margin also absorbs some error in the error bar; set by hand
 
 
 def comparisons(
     row: Row, outcome: Outcome, target: Target, estimator: Estimator, *, is_gaussian: bool
 ) -> dict[str, Claim]:
     """The tests of the gain and of the risk, each without the offset that is the same in every trial."""
+    if row.is_approximate:
+        tolerance = row.margin + _rounding(row.risk, target.kept + target.lost, RANK)
+        return {
+            "risk": Claim(
+                row.risk, outcome.estimates.risk, tolerance=tolerance, trusted=_TRIALS_BESIDE_A_MARGIN
+            )
+        }
     if not isinstance(target, LinearTarget):
-        return {"risk": Claim(row.risk, outcome.varying.risk, tolerance=ROUNDING * abs(row.risk))}
+        return {"risk": Claim(row.risk, outcome.estimates.risk, tolerance=ROUNDING * abs(row.risk))}
     if row.is_conjectured:  # the whole risk is then taken as the bias
         row = replace(row, bias=row.risk, variance=0.0)
     signal = target.kept + target.lost

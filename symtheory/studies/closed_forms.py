@@ -37,8 +37,9 @@ def predict(
 
     With noise the risk is infinite if n is within 1 of d. A symbolic n stands for n > d + 1, or for n < d − 1
     with `few_samples`. Where no exact formula applies it raises `NoClosedForm`, unless `approximate` allows
-    one that holds for any penalty and covariance. The result then has `is_approximate`. Several n give arrays.
-    For a `PolynomialModel` the formula is always approximate, and the estimator may have a kernel.
+    one that holds for any penalty and covariance. The result then has `is_approximate`, and a `margin`.
+    Several n give arrays, and `math.inf` gives the risk that no amount of data removes.
+    For a `PolynomialModel` the formula is approximate at any finite n, and the estimator may have a kernel.
 
     >>> import sympy
     >>> from symtheory import LinearModel, group
@@ -46,12 +47,13 @@ def predict(
     >>> predict(LinearModel([[1, 0], [0, 2]], sigma_noise=sigma), group("S2"), n).gain
     2*sigma**2/(n - 3) - 1/2
     """
-    estimator = as_estimator(estimator)
+    estimator, n = as_estimator(estimator), math.inf if n == math.inf else sample_size(n)
     if not isinstance(model, LinearModel):
-        return formula(estimator, require_model(model).target(symmetry), sample_size(n), approximate)
+        return formula(estimator, require_model(model).target(symmetry), n, approximate)
     has_exact_parameter = any(map(is_exact, vars(estimator).values()))
-    target, n = _prepared(model.exact() if has_exact_parameter else model, symmetry, n)
-    return formula(estimator, target, n, approximate, few_samples)
+    if model.is_exact or has_exact_parameter or is_exact(n):
+        model, n = model.exact(), to_exact(n)
+    return formula(estimator, model.target(symmetry), n, approximate, few_samples)
 
 
 @for_each_n(list)

@@ -46,7 +46,10 @@ class Comparison(ABC):
     """The result's name in a saved file."""
     _columns: ClassVar[Mapping[str, Column]]
     """The headings and the standard errors in `latex`. Any other column is headed by its name."""
-    _meaning_of_best: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def _meaning_of_best(self) -> str: ...
 
     @abstractmethod
     def plot(self, *, ax: Axes | None = None, legend: bool = True) -> Axes: ...
@@ -62,15 +65,15 @@ class Comparison(ABC):
     ) -> str:
         r"""Return the table as a LaTeX `tabular`, which needs only the package booktabs.
 
-        The numbers of a column have the same decimals and line up on the point. A value with a standard
-        error reads `mean ± error`, and a missing one is a dash. The rows that are `best` are bold. Notes
+        The numbers of a column line up on the point. A value with a standard error or a margin
+        reads `mean ± error`, and a missing one is a dash. The rows that are `best` are bold. Notes
         below the table mark approximate formulas, forecasts and interrupted runs, whatever the columns.
 
         Parameters
         ----------
         digits : int, default 3
             The least number of significant digits of a value. One that has a standard error is instead
-            rounded so that the error has at least `digits - 1`.
+            rounded to its error, which has `digits - 1`.
         columns : iterable of str, optional
             The columns of `table` to show, in this order. A value brings its standard error along. The
             default is the main ones, which fit the width of a page.
@@ -108,7 +111,7 @@ class Comparison(ABC):
         else:  # a group may have a row for each estimator, of which the first is its best
             are_bold = list((table["group"] == best) & ~table["group"].duplicated())
         legend = [f"Bold: {self._meaning_of_best}."] if any(are_bold) else []
-        if any(column.error for column in shown.values()):
+        if any(column.error not in ("", "margin") for column in shown.values()):
             legend.append("± is one standard error.")
         return latex_table(
             table,
@@ -127,7 +130,7 @@ class Comparison(ABC):
             name: each for name, each in (_SHARED_COLUMNS | dict(self._columns)).items() if name in table
         }
         for column in self._columns.values():
-            if column.error:
+            if column.error not in ("", "margin"):
                 known[column.error] = Column("standard error of\n" + column.heading.replace("\n", " "))
         if names is None:
             names = self._default_columns

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -23,7 +23,7 @@ from symtheory.theory.target import Target
 Conjecture = Callable[[Any, Projection, int], Scalar]
 """A user's own formula for the risk."""
 
-CONJECTURED = "conjectured"
+CONJECTURED, SIMULATED = "conjectured", "simulated"
 
 _LARGEST_N = 10**15  # past this, floats no longer tell n from n + 1
 _LARGEST_SWEEP = 512**2  # weights up to which the costly formula for n < d is swept
@@ -43,6 +43,9 @@ class Row:
     gain: float
     note: str
     is_approximate: bool = field(default=False, kw_only=True)
+    margin: float = field(default=0.0, kw_only=True)
+    """That of the risk, as in `Prediction`. It is NaN in a result that was saved without one."""
+    ridge: float = field(default=0.0, kw_only=True)
 
     @property
     def is_conjectured(self) -> bool:
@@ -68,6 +71,14 @@ def least_risk(rows: Sequence[Row]) -> tuple[str, ...]:
     return tuple(least({row.group: row.risk for row in rows}, tolerance))
 
 
+def within_margins(rows: Sequence[Row]) -> tuple[str, ...]:
+    """Return the names of least risk, and then by their risk all whose margin reaches into one of theirs."""
+    leaders = least_risk(rows)
+    reach = min((row.risk + row.margin for row in rows if row.group in leaders), default=math.nan)
+    near = [row for row in rows if row.group not in leaders and row.risk - row.margin <= reach]
+    return (*leaders, *(row.group for row in sorted(near, key=lambda row: row.risk)))
+
+
 class RiskCurves:
     """The predicted risks of several symmetries as functions of n. Each formula is evaluated at most once."""
 
@@ -77,8 +88,10 @@ class RiskCurves:
         estimator: Estimator,
         approximate: bool,
         conjecture: Conjecture | None = None,
+        refusal: NoClosedForm | None = None,
     ) -> None:
-        self.conjecture = conjecture
+        """A `refusal` says why none of our formulas applies."""
+        self.conjecture, self.refusal = conjecture, refusal
         self.targets, self.estimator, first = targets, estimator, next(iter(targets.values()))
         self.approximate = approximate or not first.has_exact_formulas
         self._shape = first.model.shape
@@ -86,21 +99,27 @@ class RiskCurves:
 
     def row(self, name: str, n: Any) -> Row:
         if (name, n) not in self._rows:
-            target = self.targets[name]
-            try:
-                if self.conjecture:
-                    risk = _conjectured(self.conjecture, target, n)
-                    numbers, note, is_approximate = (math.nan, math.nan, risk, math.nan), CONJECTURED, False
-                else:
-                    p = formula(self.estimator, target, n, self.approximate)
-                    numbers, note, is_approximate = (p.bias, p.variance, p.risk, p.gain), "", p.is_approximate
-            except NoClosedForm as error:
-                numbers, note, is_approximate = (math.nan,) * 4, f"no closed form: {error.reason}", False
-            bias, variance, risk, gain = map(float, numbers)
-            self._rows[name, n] = Row(
-                name, n, target.Q.rank, bias, variance, risk, gain, note, is_approximate=is_approximate
-            )
+            self._rows[name, n] = self._evaluated(name, n)
         return self._rows[name, n]
+
+    def _evaluated(self, name: str, n: Any) -> Row:
+        target, ridge = self.targets[name], getattr(self.estimator, "ridge", 0.0)
+        unknown = Row(
+            name, n, target.Q.rank, math.nan, math.nan, math.nan, math.nan, "", ridge=_number(ridge)
+        )
+        try:
+            if self.conjecture:
+                return replace(unknown, risk=_conjectured(self.conjecture, target, n), note=CONJECTURED)
+            if self.refusal:
+                raise self.refusal
+            p = formula(self.estimator, target, n, self.approximate)
+        except NoClosedForm as error:
+            return replace(unknown, note=f"no closed form: {error.reason}")
+        bias, variance, risk, gain, margin = map(float, (p.bias, p.variance, p.risk, p.gain, p.margin))
+        return Row(
+            name, n, target.Q.rank, bias, variance, risk, gain, "", is_approximate=p.is_approximate, margin=margin,
+            ridge=unknown.ridge if p.ridge is None else p.ridge,
+        )  # fmt: skip
 
     def best(self, n: float) -> tuple[str, ...]:
         return least_risk([self.row(name, n) for name in self.targets])
@@ -137,6 +156,10 @@ class RiskCurves:
             is_approximate = any(self.row(name, each.n).is_approximate for name in (each.before, each.after))
             found.append(PredictedCrossover(**vars(each), is_approximate=is_approximate))
         return found
+
+
+def _number(ridge: object) -> float:
+    return float(ridge) if isinstance(ridge, Real) else math.nan
 
 
 def _conjectured(conjecture: Conjecture, target: Target, n: int) -> float:

@@ -12,10 +12,11 @@ import numpy as np
 
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import for_each_n, sample_sizes
+from symtheory._core.display import without_silent_columns
 from symtheory._core.latex import Column
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
-from symtheory.estimators import Estimator, as_estimator
+from symtheory.estimators import Estimator, as_estimator, engine_for
 from symtheory.reps import Projection
 from symtheory.studies.arguments import Symmetries, named_symmetries
 from symtheory.studies.comparison import Comparison
@@ -25,10 +26,12 @@ from symtheory.studies.risk_curves import (
     PredictedCrossover,
     RiskCurves,
     Row,
-    least_risk,
+    within_margins,
 )
+from symtheory.theory.function_model import FunctionModel
 from symtheory.theory.known_model import Model, require_model
 from symtheory.theory.model import LinearModel
+from symtheory.theory.prediction import NoClosedForm
 from symtheory.theory.target import Target
 
 if TYPE_CHECKING:
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+_OF_THE_GAIN = {"gain", "predicted", "simulated", "stderr", "low", "high"}
 _FITTED_TIE = 1e-9  # the rounding of a fitted parabola
 
 
@@ -57,16 +61,15 @@ class Tradeoff(Comparison):
 
     The gain is over the `baseline`, which is the same fit without the symmetry. With `approximate`, a row
     that has no exact formula holds an approximate one, and says so. `table` has a row for each symmetry and n,
-    and `best` gives for each n the names with the least risk.
+    and `best` gives for each n the names with the least risk, followed by any that their margins cannot tell from it.
     """
 
     kind = "tradeoff"
     _columns: ClassVar[Mapping[str, Column]] = {
         "bias": Column("squared\nbias", beside="risk"),
         "variance": Column("variance", beside="risk"),
-        "risk": Column("risk", beside="variance"),
+        "risk": Column("risk", error="margin", beside="variance"),
     }
-    _meaning_of_best = "least predicted risk"
     baseline = "same fit"
 
     model: Model
@@ -79,21 +82,37 @@ class Tradeoff(Comparison):
 
     @property
     def n(self) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(row.n for row in self.rows))
+        return tuple(self._by_size)
 
     @property
     def table(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame([row.as_dict() for row in self.rows])
+        says_nothing = {
+            "dimension": not self.is_linear,
+            "margin": not any(row.is_approximate for row in self.rows),
+            "ridge": not any(row.ridge > 0 for row in self.rows),
+        }
+        table = pd.DataFrame([row.as_dict() for row in self.rows])
+        return table.drop(columns=[name for name in says_nothing if says_nothing[name]])
+
+    @property
+    def is_linear(self) -> bool:
+        """False if the fit has a kernel. The `dimension` of a row, which counts linear maps, is then not shown."""
+        return engine_for(self.estimator).is_linear
 
     @cached_property
     def best(self) -> dict[int, tuple[str, ...]]:
-        """For each n, the names that share the least risk. Empty if a risk is unknown, or none is finite."""
-        by_size: dict[int, list[Row]] = {}
-        for row in self.rows:
-            by_size.setdefault(row.n, []).append(row)
-        return {n: least_risk(rows) for n, rows in by_size.items()}
+        """For each n, the names of least risk, and then their ties. Empty if a risk is unknown, or none is finite."""
+        return {n: within_margins(self.ranked_rows(n)) for n in self.n}
+
+    def ranked_rows(self, n: int) -> list[Row]:
+        """The rows at n, with the numbers that `best` and the figures go by."""
+        return self.rows_at(n)
+
+    @property
+    def _meaning_of_best(self) -> str:
+        return "least predicted risk" + ", within the margins" * any(row.margin > 0 for row in self.rows)
 
     @cached_property
     def _curves(self) -> RiskCurves:
@@ -104,7 +123,11 @@ class Tradeoff(Comparison):
                 "these risks come from your own formula, which a file does not hold; run verify again."
             )
         targets = {name: Target(self.model, Q) for name, Q in self.symmetries.items()}
-        return RiskCurves(targets, self.estimator, self.approximate)
+        return RiskCurves(targets, self.estimator, self.approximate, refusal=self._refusal)
+
+    @property
+    def _refusal(self) -> NoClosedForm | None:
+        return None
 
     def target(self, name: str) -> Target:
         """Return the model together with one of the symmetries."""
@@ -118,7 +141,9 @@ class Tradeoff(Comparison):
         """
         curves = self._curves
         if estimator is not None and as_estimator(estimator) != self.estimator:
-            curves = RiskCurves(curves.targets, as_estimator(estimator), self.approximate)
+            curves = RiskCurves(
+                curves.targets, as_estimator(estimator), self.approximate, refusal=curves.refusal
+            )
         return _tabulate(self.model, curves, sample_sizes(curves.sweep(self.n) if n is None else n))
 
     def crossovers(self) -> list[PredictedCrossover]:
@@ -155,18 +180,25 @@ class Tradeoff(Comparison):
     def pareto_front(self, n: int) -> list[Row]:
         """The rows at n that no other beats in both bias and variance, by increasing bias."""
         front: list[Row] = []
-        known = [row for row in self.rows_at(n) if math.isfinite(row.risk)]
+        known = [row for row in self.ranked_rows(n) if math.isfinite(row.risk)]
         for row in sorted(known, key=lambda row: (float(f"{row.bias:.12g}"), row.variance)):
             if not front or row.variance < front[-1].variance * (1 - ROUNDING):
                 front.append(row)
         return front
 
     def rows_at(self, n: int) -> list[Row]:
-        if n not in self.n:
+        if n not in self._by_size:
             raise ValueError(
                 f"n is {n}, but this result has the sizes {reprlib.repr(self.n)}; see its method at."
             )
-        return [row for row in self.rows if row.n == n]
+        return list(self._by_size[n])
+
+    @cached_property
+    def _by_size(self) -> dict[int, list[Row]]:
+        by_size: dict[int, list[Row]] = {}
+        for row in self.rows:
+            by_size.setdefault(row.n, []).append(row)
+        return by_size
 
     def plot(self, n: int | None = None, *, ax: Axes | None = None, legend: bool = True) -> Axes:
         """Draw bias, variance and risk across the groups. `symtheory.plots` has further views."""
@@ -177,13 +209,31 @@ class Tradeoff(Comparison):
     @property
     def _default_columns(self) -> list[str]:
         known = self.table[["bias", "variance", "risk", "gain"]].notna().any()
-        return ["group", "n", "dimension", *(name for name in known.index if known[name] or name == "risk")]
+        quantities = [name for name in known.index if known[name] or name == "risk"]
+        return ["group", "n", *["dimension"] * self.is_linear, *self._ridge_column, *quantities]
+
+    @property
+    def _ridge_column(self) -> list[str]:
+        return ["ridge"] * (len({row.ridge for row in self.rows if row.ridge > 0}) > 1)
+
+    @property
+    def _full_table(self) -> pd.DataFrame:
+        return self.table.assign(margin=[row.margin or math.nan for row in self.rows])
 
     def _legend(self, columns: Collection[str]) -> list[str]:
-        if {"gain", "predicted", "simulated", "stderr", "low", "high"}.isdisjoint(columns):
-            return []
         baseline = "the same fit without symmetry" if self.baseline == Tradeoff.baseline else self.baseline
-        return [f"The gain is over {baseline}."]
+        ridges = {row.ridge for row in self.rows if row.ridge > 0}
+        sentences = {
+            "On a predicted risk, ± is a margin that holds the truth 19 times in 20.": "risk" in columns
+            and any(row.margin > 0 for row in self.rows),
+            f"The gain is over {baseline}.": not _OF_THE_GAIN.isdisjoint(columns),
+            f"The ridge is {min(ridges, default=0):.3g}.": len(ridges) == 1,
+        }
+        return [sentence for sentence, applies in sentences.items() if applies]
+
+    @property
+    def _shown_table(self) -> pd.DataFrame:
+        return without_silent_columns(self.table)
 
     def __repr__(self) -> str:
         text = str(
@@ -207,6 +257,8 @@ def tradeoff(
     >>> tradeoff(model, {"none": group("1 x 1"), "swap": group("S2")}, n=[10, 40]).best
     {10: ('swap',), 40: ('none',)}
     """
+    if isinstance(model, FunctionModel):
+        raise NoClosedForm("a FunctionModel can only be simulated", "use verify, which ranks the groups too")
     return tabulated(model, symmetries, sample_sizes(n), as_estimator(estimator), approximate)
 
 
@@ -217,10 +269,11 @@ def tabulated(
     estimator: Estimator,
     approximate: bool,
     conjecture: Conjecture | None = None,
+    refusal: NoClosedForm | None = None,
 ) -> Tradeoff:
     model = require_model(model).numeric()
     targets = model.targets(named_symmetries(symmetries))
-    return _tabulate(model, RiskCurves(targets, estimator, approximate, conjecture), sizes)
+    return _tabulate(model, RiskCurves(targets, estimator, approximate, conjecture, refusal), sizes)
 
 
 def _quadratic(function: Callable[[float], Floats], points: Floats) -> Floats:

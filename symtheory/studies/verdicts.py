@@ -13,10 +13,9 @@ FALSE_ALARMS = 5e-4
 """The chance of "disagrees" for a true formula, in a whole run: half of the 1 in 1,000 that is promised."""
 
 _FEWEST_TRIALS = 30
-_TRIALS_TO_TRUST_STDERR = 1000
 
-NEEDS_MORE_TRIALS = f"it takes {_TRIALS_TO_TRUST_STDERR:,} trials to trust the error bar"
-"""The note beside a mismatch that only more trials can settle. Until then the run does not agree."""
+NEEDS_MORE_TRIALS = "trials to trust the error bar"
+"""The end of the note beside a mismatch that only more trials can settle. Until then the run does not agree."""
 
 
 class Judgement(NamedTuple):
@@ -39,6 +38,8 @@ class Claim:
     variance: float | None = None
     tolerance: float = 0.0
     rounding: float = 0.0
+    trusted: int = 1000
+    """The trials from which the sample's own spread is trusted, if `variance` is not known."""
 
     def judge(self, comparisons: int) -> Judgement:
         """Return the verdict, with Bonferroni's correction for so many comparisons in a run."""
@@ -83,8 +84,8 @@ class Claim:
             return ""
         if self.simulated.tail <= 4:
             return "the error bar is unreliable this near a peak"
-        if self.simulated.trials < _TRIALS_TO_TRUST_STDERR:
-            return NEEDS_MORE_TRIALS
+        if self.simulated.trials < self.trusted:
+            return f"it takes {self.trusted:,} {NEEDS_MORE_TRIALS}"
         return ""
 
     def _distance(self) -> str:
@@ -112,6 +113,6 @@ def row_verdict(judgements: Mapping[str, Judgement]) -> tuple[str, str]:
 
 
 def combined(verdicts: Iterable[str]) -> str:
-    """The verdict on a run. An approximate or an inconclusive row is neither a pass nor a fail."""
+    """The verdict on a run. An inconclusive row is neither a pass nor a fail."""
     seen = set(verdicts)
     return next((verdict for verdict in (DISAGREES, AGREES, APPROXIMATE) if verdict in seen), INCONCLUSIVE)

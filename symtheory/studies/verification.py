@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from symtheory._core.checks import sample_sizes
@@ -14,14 +14,15 @@ from symtheory._core.latex import Column
 from symtheory._core.progress import Progress
 from symtheory._core.types import Seed
 from symtheory.estimators import Estimator, as_estimator
-from symtheory.montecarlo.run import Run, Settings
+from symtheory.montecarlo.run import Outcome, Run, Settings
 from symtheory.montecarlo.samplers import direct_entries
 from symtheory.montecarlo.scores import Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.studies.arguments import Symmetries
 from symtheory.studies.claims import comparisons
-from symtheory.studies.risk_curves import Conjecture, Row
+from symtheory.studies.comparison import TIE
+from symtheory.studies.risk_curves import SIMULATED, Conjecture, Row
 from symtheory.studies.tradeoffs import Tradeoff, tabulated
 from symtheory.studies.verdicts import (
     AGREES,
@@ -34,9 +35,18 @@ from symtheory.studies.verdicts import (
 from symtheory.theory.inputs import Gaussian
 from symtheory.theory.known_model import Model, require_model
 from symtheory.theory.prediction import NoClosedForm
+from symtheory.theory.sphere import PolynomialModel
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_PLAINER = {
+    "predicted": "predicted_gain",
+    "simulated": "simulated_gain",
+    "stderr": "gain_stderr",
+    "risk": "predicted_risk",
+    "deviation": "risk_deviation",
+}
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,8 @@ class CheckedRow(Row):
     risk_stderr: float
     trials: int
     verdict: str
+    excess_stderr: float = field(default=math.nan, kw_only=True)
+    """The standard error of the simulated risk's excess over the least one at this n."""
 
     @property
     def deviation(self) -> float:
@@ -81,15 +93,16 @@ class CheckedRow(Row):
 class Verification(Tradeoff):
     """A `Tradeoff` whose rows were also simulated.
 
-    `table` calls the gain `predicted`, and sets `simulated` and its `stderr` beside it. A run that was cut short
-    is `interrupted`, and `stopped_by` is then "Ctrl-C", "SIGTERM" or "lost executor".
+    `table` calls the gain `predicted`, and sets `simulated` and its `stderr` beside it. Where no formula
+    applies, `best` and the figures go by the simulation. A run that was cut short is `interrupted`, and
+    `stopped_by` is then "Ctrl-C", "SIGTERM" or "lost executor".
     """
 
     kind = "verification"
     _columns: ClassVar[Mapping[str, Column]] = {
         "bias": Column("predicted\nsquared bias", beside="simulated_bias"),
         "variance": Column("predicted\nvariance", beside="simulated_variance"),
-        "risk": Column("predicted\nrisk", beside="simulated_risk"),
+        "risk": Column("predicted\nrisk", error="margin", beside="simulated_risk"),
         "predicted": Column("predicted\ngain", beside="simulated"),
         "simulated_bias": Column("simulated\nsquared bias", error="bias_stderr"),
         "simulated_variance": Column("simulated\nvariance", error="variance_stderr"),
@@ -97,7 +110,7 @@ class Verification(Tradeoff):
         "simulated": Column("simulated\ngain", error="stderr"),
         "low": Column("simulated gain,\n95% from", beside="high"),
         "high": Column("simulated gain,\n95% to", beside="low"),
-        "deviation": Column("relative\ndeviation", error="deviation_stderr"),
+        "deviation": Column("relative\nrisk deviation", error="deviation_stderr"),
     }
 
     rows: tuple[CheckedRow, ...]
@@ -115,48 +128,61 @@ class Verification(Tradeoff):
         A mismatch that only more trials can settle keeps the run from agreeing.
         """
         is_in_doubt = any(NEEDS_MORE_TRIALS in row.note for row in self.rows)
-        return combined(row.verdict for row in self.rows if row.verdict != AGREES or not is_in_doubt)
+        return combined(row.verdict for row in self.rows if row.verdict == DISAGREES or not is_in_doubt)
+
+    def ranked_rows(self, n: int) -> list[Row]:
+        """The rows at n. Unless each has a formula for these inputs, they hold the simulated numbers instead."""
+        rows: list[Any] = self.rows_at(n)
+        has_own_law = self.settings.inputs_law == str(self.model.inputs) or rows[0].is_conjectured
+        if has_own_law and not any(math.isnan(row.risk) for row in rows):
+            return rows
+        return [_as_simulated(row, is_known=has_own_law) for row in rows]
+
+    @property
+    def _is_simulated(self) -> bool:
+        return any(self.ranked_rows(n)[0].note == SIMULATED for n in self.n)
+
+    @property
+    def _meaning_of_best(self) -> str:
+        if self._is_simulated:
+            return "least risk, with ties; where no formula applies it is the simulated one"
+        return super()._meaning_of_best
+
+    @property
+    def _refusal(self) -> NoClosedForm | None:
+        return _refusal(self.model, self.settings.inputs_law)
 
     @property
     def _full_table(self) -> pd.DataFrame:
-        return self.table.assign(deviation_stderr=[row.deviation_stderr for row in self.rows])
+        return super()._full_table.assign(deviation_stderr=[row.deviation_stderr for row in self.rows])
+
+    @property
+    def _quantities(self) -> list[str]:
+        """The main columns: the gains if all formulas are exact, and otherwise the risks."""
+        if all(math.isnan(row.risk) for row in self.rows):
+            return ["simulated_bias", "simulated_variance", "simulated_risk"]
+        if any(row.is_approximate for row in self.rows):
+            return ["risk", "simulated_risk", "deviation", "verdict"]
+        if any(math.isnan(row.gain) for row in self.rows):
+            return ["risk", "simulated_risk", "verdict"]
+        return ["predicted", "simulated", "verdict"]
 
     @property
     def _shown_table(self) -> pd.DataFrame:
-        """The gain or a conjectured risk, predicted and simulated. `table` has all the quantities."""
-        table = super()._shown_table
-        if any(row.is_conjectured for row in self.rows):
-            return table[
-                [
-                    "group",
-                    "n",
-                    "dimension",
-                    "risk",
-                    "simulated_risk",
-                    "risk_stderr",
-                    "deviation",
-                    "verdict",
-                    "note",
-                ]
-            ]
-        hidden = ["bias", "variance", "risk", "low", "high", "trials"]
-        hidden += [name for name in table if name.startswith("simulated_") or name.endswith("_stderr")]
-        if not any(row.is_approximate for row in self.rows):
-            hidden.append("deviation")
-        return table.drop(columns=hidden)
+        """The main columns with their errors, under names that say what they hold. `table` has all the quantities."""
+        table, names = super()._shown_table, ["group", "n", "dimension", "ridge"]
+        for name in self._quantities:
+            names += [name, self._columns.get(name, Column("")).error]
+        return table[[name for name in (*names, "note") if name in table]].rename(columns=_PLAINER)
 
     def _remarks(self, row: Mapping[str, Any]) -> list[str]:
-        only_repeats_deviation = row["is_approximate"] and math.isfinite(row["deviation"])
+        only_repeats_deviation = row["verdict"] == APPROXIMATE and math.isfinite(row["deviation"])
         return super()._remarks({**row, "note": ""} if only_repeats_deviation else row)
 
     @property
     def _default_columns(self) -> list[str]:
-        if any(row.is_approximate for row in self.rows):
-            has_verdicts = any(row.verdict in (AGREES, DISAGREES) for row in self.rows)
-            return ["group", "n", "risk", "simulated_risk", "verdict" if has_verdicts else "deviation"]
-        if any(math.isnan(row.gain) for row in self.rows):
-            return ["group", "n", "risk", "simulated_risk", "verdict"]
-        return ["group", "n", "predicted", "simulated", "verdict"]
+        is_silent = "deviation" if any(row.verdict != APPROXIMATE for row in self.rows) else "verdict"
+        return ["group", "n", *self._ridge_column, *(name for name in self._quantities if name != is_silent)]
 
     def _legend(self, columns: Collection[str]) -> list[str]:
         legend = super()._legend(columns)
@@ -169,7 +195,12 @@ class Verification(Tradeoff):
         return [*legend, f"Interrupted ({self.stopped_by}): each row holds at least {fewest:,} of {trials}."]
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()}\nverdict: {self.verdict}"
+        lines = [
+            f"best at n = {n}, by simulation: {', '.join(self.best[n])}"
+            for n in self.n
+            if self.ranked_rows(n)[0].note == SIMULATED
+        ]
+        return "\n".join([super().__repr__(), *lines, f"verdict: {self.verdict}"])
 
 
 def verify(
@@ -192,9 +223,9 @@ def verify(
     """Test the predicted gain and risk of each symmetry at each n against a simulation.
 
     The options are those of `simulate`, and all symmetries share its draws. A true formula "disagrees" in
-    at most 1 run of 1,000, however many rows there are. With other `inputs` than Gaussian ones, the
-    prediction is still the Gaussian formula, and the verdict tells whether it carries over. With
-    `approximate`, a row that has no exact formula shows the `deviation` of an approximate one, untested.
+    at most 1 run of 1,000, however many rows there are. With other `inputs` than Gaussian ones, a linear
+    model's prediction is still the Gaussian formula, and the verdict tells whether it carries over. An approximate
+    risk disagrees if the simulation lies clearly outside its margin. Rows without a formula are still simulated.
 
     A `formula(model, Q, n)` is your own conjecture for the risk, above the noise floor, and is tested in place of ours.
 
@@ -211,30 +242,25 @@ def verify(
     sizes = sample_sizes(n)
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
-    if not model.target_class.has_exact_formulas and run.law != model.inputs and formula is None:
-        raise NoClosedForm(
-            f"that of a PolynomialModel is for inputs on the sphere, and can be far off for {run.law} ones"
-        )
     if formula is not None and not callable(formula):
         raise TypeError(
             f"formula is {reprlib.repr(formula)}; pass a function of (model, Q, n) that returns the risk."
         )
-    theory = tabulated(model, symmetries, sizes, as_estimator(estimator), approximate, formula)
+    refusal = _refusal(model, run.settings.inputs_law)
+    theory = tabulated(model, symmetries, sizes, as_estimator(estimator), approximate, formula, refusal)
     targets = {name: theory.target(name) for name in theory.symmetries}
     outcomes, stop = run(list(targets.values()), theory.n, theory.estimator)
     places = {name: index for index, name in enumerate(targets)}
 
     def checked(row: Row) -> CheckedRow:
         outcome = outcomes[row.n][places[row.group]]
-        if row.is_approximate:
-            return _with_deviation(_checked(row, outcome.estimates, APPROXIMATE, ""))
         tests = comparisons(
             row, outcome, targets[row.group], theory.estimator, is_gaussian=run.law == Gaussian()
         )
         verdict, note = row_verdict({name: test.judge(2 * len(theory.rows)) for name, test in tests.items()})
-        if row.is_conjectured and note:
-            return _checked(row, outcome.estimates, verdict, f"{row.note}; {note}")
-        return _checked(row, outcome.estimates, verdict, row.note or note)
+        note = f"{row.note}; {note}" if row.is_conjectured and note else row.note or note
+        found = _checked(row, outcome.estimates, verdict, note, _excess_stderr(outcome, outcomes[row.n]))
+        return _with_deviation(found) if row.is_approximate else found
 
     rows = tuple(map(checked, theory.rows))
     return Verification(
@@ -249,15 +275,52 @@ def verify(
     )
 
 
+def _refusal(model: Model, law: str) -> NoClosedForm | None:
+    if isinstance(model, PolynomialModel) and law != str(model.inputs):
+        return NoClosedForm(
+            f"that of a PolynomialModel is for inputs on the sphere, and can be far off for {law} ones"
+        )
+    return None
+
+
+def _excess_stderr(outcome: Outcome, outcomes: Sequence[Outcome]) -> float:
+    """The symmetries share their draws, so a difference is far surer than its terms, where it has been kept."""
+    leader = min(range(len(outcomes)), key=lambda index: outcomes[index].estimates.risk.mean)
+    if outcome.paired_stderrs:
+        return outcome.paired_stderrs[leader]
+    stderrs = outcome.varying.risk.stderr, outcomes[leader].varying.risk.stderr
+    return 0.0 if outcome is outcomes[leader] else math.hypot(*stderrs)
+
+
+def _as_simulated(row: CheckedRow, *, is_known: bool) -> CheckedRow:
+    """Put the simulated numbers in the formula's place. A simulation cannot show that a risk is infinite."""
+    risk = math.inf if is_known and row.risk == math.inf else row.simulated_risk
+    return replace(
+        row,
+        bias=row.simulated_bias,
+        variance=row.simulated_variance,
+        risk=risk,
+        note=SIMULATED,
+        is_approximate=False,
+        margin=TIE * row.excess_stderr,
+    )
+
+
 def _with_deviation(row: CheckedRow) -> CheckedRow:
+    """An approximation that passes its test is called approximate, since it agrees only within its margin."""
     if not math.isfinite(row.deviation):
-        return replace(row, note="the approximate risk has no simulated one to be compared with")
+        return replace(row, note=row.note or "the approximate risk has no simulated one to be compared with")
     stderr = row.deviation_stderr
     spread = f"± {stderr:.2%}" if math.isfinite(stderr) else "with no error bar"
-    return replace(row, note=f"the approximate risk is off by {row.deviation:+.2%} {spread}")
+    note = f"the approximate risk is off by {row.deviation:+.2%} {spread}"
+    if row.verdict == AGREES:
+        return replace(row, verdict=APPROXIMATE, note=note)
+    return replace(row, note=f"{note}; {row.note}")
 
 
-def _checked(row: Row, estimates: Scores[Estimate], verdict: str, note: str) -> CheckedRow:
+def _checked(
+    row: Row, estimates: Scores[Estimate], verdict: str, note: str, excess_stderr: float
+) -> CheckedRow:
     gain, risk, bias, variance = estimates
     low, high = gain.interval
     return CheckedRow(
@@ -274,4 +337,5 @@ def _checked(row: Row, estimates: Scores[Estimate], verdict: str, note: str) -> 
         risk_stderr=risk.stderr,
         trials=gain.trials,
         verdict=verdict,
+        excess_stderr=excess_stderr,
     )

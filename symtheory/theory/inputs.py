@@ -148,6 +148,19 @@ class Drawn(InputLaw):
         return f"the function {getattr(self.function, '__name__', '')}"
 
 
+@dataclass(frozen=True)
+class Described(InputLaw):
+    """Stands in for the law of a saved `FunctionModel`."""
+
+    text: str
+
+    def draw(self, backend: Backend, rng: Any, shape: Shape) -> Array:
+        raise ValueError("this model was saved without its code; pass your own.")
+
+    def __str__(self) -> str:
+        return self.text
+
+
 def as_input_law(value: Any) -> InputLaw:
     if isinstance(value, InputLaw):
         return value

@@ -40,9 +40,9 @@ class Model(ABC):
     def shape(self) -> tuple[int, int]:
         """(d, k): the numbers of inputs and of outputs."""
 
-    @abstractmethod
     def numeric(self) -> Self:
         """The same model in floats."""
+        return self
 
     @abstractmethod
     def mean(self, X: Floats) -> Floats:
@@ -130,5 +130,7 @@ class Model(ABC):
 
 def require_model(value: Any) -> Model:
     if not isinstance(value, Model):
-        raise TypeError(f"model is a {type(value).__name__}; pass LinearModel(theta, sigma_x, sigma_noise).")
+        raise TypeError(
+            f"model is a {type(value).__name__}; pass a LinearModel, PolynomialModel or FunctionModel."
+        )
     return value

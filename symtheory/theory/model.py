@@ -165,7 +165,7 @@ class LinearModel(Model):
 def require_linear(value: object, what: str) -> LinearModel:
     if not isinstance(model := require_model(value), LinearModel):
         raise TypeError(
-            f"{what} needs a LinearModel; for a PolynomialModel, use predict, tradeoff, best_conjugates or simulate."
+            f"{what} needs a LinearModel; for another model, use verify, simulate, or for a polynomial predict."
         )
     return model
 

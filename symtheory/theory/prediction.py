@@ -40,6 +40,10 @@ class Prediction:
     gain: Scalar
     condition: Any = True
     is_approximate: bool = False
+    margin: Scalar = field(default=0, kw_only=True)
+    """Half the width of a band around `risk` that holds the truth 19 times in 20. It is 0 for an exact formula."""
+    ridge: Scalar = field(default=None, kw_only=True)
+    """The ridge that "optimal" stood for."""
     risk_condition: Any = field(default=None, kw_only=True)
     """Where all but the gain hold, if that is more than where `condition` does."""
     sigma_noise: Scalar = field(default=None, kw_only=True)
@@ -119,6 +123,8 @@ class Prediction:
 
         relation = r"\approx" if self.is_approximate else "="
         lines = [rf"\text{{{name}}} &{relation} {latex(getattr(self, name))}" for name in _QUANTITIES]
+        if self.is_approximate:
+            lines[2] += rf" \pm {latex(self.margin)}"
         for words, expression in self._hypotheses(latex):
             lines.append(rf"\text{{{words} }} & {expression}".replace("sigma_noise }", r"} \sigma"))
         return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
@@ -129,8 +135,10 @@ class Prediction:
     def __repr__(self) -> str:
         shown = [f"{name}={_text(getattr(self, name))}" for name in _QUANTITIES]
         shown += map(" ".join, self._hypotheses(_text))
+        if self.ridge is not None:
+            shown.append(f"ridge={_text(self.ridge, digits=3)}")
         if self.is_approximate:
-            shown.append("approximate")
+            shown.append(f"approximate, margin={_text(self.margin, digits=2)}")
         return f"Prediction({', '.join(shown)})"
 
 
@@ -139,15 +147,26 @@ def stacked(predictions: Sequence[Prediction]) -> Prediction:
     bias, variance, gain = np.array([(p.bias, p.variance, p.gain) for p in predictions]).T
     if any(p.condition is not True for p in predictions):
         raise TypeError("n holds a symbol among several sizes; pass the symbol alone.")
-    is_approximate = any(p.is_approximate for p in predictions)
-    return Prediction(bias, variance, gain, True, is_approximate, sigma_noise=predictions[0].sigma_noise)
+    first, is_approximate = predictions[0], any(p.is_approximate for p in predictions)
+    margins = np.array([p.margin for p in predictions], dtype=float)
+    ridges = None if first.ridge is None else np.array([p.ridge for p in predictions])
+    return Prediction(
+        bias,
+        variance,
+        gain,
+        True,
+        is_approximate,
+        margin=margins,
+        ridge=ridges,
+        sigma_noise=first.sigma_noise,
+    )
 
 
-def _text(value: Scalar) -> str:
+def _text(value: Scalar, digits: int = 6) -> str:
     if isinstance(value, np.ndarray):
-        return f"[{', '.join(map(_text, value))}]"
+        return f"[{', '.join(_text(each, digits) for each in value)}]"
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return f"{value:.{digits}g}"
     from symtheory.theory.printing import text
 
     return text(value)

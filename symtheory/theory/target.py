@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from symtheory._core.types import Scalar
 from symtheory.reps import Projection
+from symtheory.theory.prediction import NoClosedForm
 
 if TYPE_CHECKING:
     from symtheory.theory.known_model import Model
@@ -40,7 +41,7 @@ class Target:
 
     @property
     def _kept_and_lost(self) -> tuple[Scalar, Scalar]:
-        raise NotImplementedError
+        raise NoClosedForm("a FunctionModel can only be simulated", "use verify or simulate")
 
     @property
     def keeps_every_map(self) -> bool:

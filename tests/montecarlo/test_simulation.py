@@ -16,6 +16,7 @@ from symtheory.montecarlo.plan import Plan
 from symtheory.montecarlo.samplers import Direct, Wishart
 from symtheory.montecarlo.scores import Loss, Scorer
 from symtheory.montecarlo.statistics import Moments
+from symtheory.reps import no_symmetry
 from symtheory.theory.inputs import as_input_law
 from tests import brute
 
@@ -65,7 +66,9 @@ def test_each_trial_has_the_scores_of_the_literal_fit(Q, estimator, data):
         brute.random_matrix(Q.shape),
         **({"input_covariance": Sigma} if data == "correlated" else {"sigma_x": 1.3}),
     )
-    scorer = Scorer(Loss(model, law, CPU), [Q], engine_for(estimator))
+    scorer = Scorer(
+        Loss(model, law, CPU), [(each, engine_for(estimator)) for each in (no_symmetry(*Q.shape), Q)]
+    )
 
     def errors(basis, data):
         maps = [literal_fit(estimator, basis, X, Y) for X, Y in zip(data.X, data.Y, strict=True)]
@@ -210,7 +213,11 @@ def test_the_tail_index_is_the_one_that_the_trials_show(estimator, G, n):
     samples = Direct(model, n, law, CPU, needs_data=engine_for(estimator).needs_data)(
         np.random.default_rng(0), 100_000
     )
-    largest = np.sort(Scorer(Loss(model, law, CPU), [Q], engine_for(estimator))(samples).risk[0])[-401:]
+    largest = np.sort(
+        Scorer(Loss(model, law, CPU), [(each, engine_for(estimator)) for each in (no_symmetry(*Q.shape), Q)])(
+            samples
+        ).risk[0]
+    )[-401:]
     result = st.simulate(model, Q, n, estimator, trials=10)
     assert result.risk.tail == pytest.approx(1 / np.log(largest[1:] / largest[0]).mean(), rel=0.2)
     assert result.risk.stderr == result.variance.stderr == math.inf

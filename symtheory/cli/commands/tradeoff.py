@@ -7,7 +7,14 @@ from symtheory.cli.commands.plot import draw_tradeoff
 from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, GraphReading, KnownModel, Output
 from symtheory.cli.output import Report
-from symtheory.cli.tradeoff_report import APPROXIMATELY, formula_cell, show_best, show_rows, show_search
+from symtheory.cli.tradeoff_report import (
+    APPROXIMATELY,
+    formula_cell,
+    risk_cell,
+    show_best,
+    show_rows,
+    show_search,
+)
 
 
 def tradeoff(
@@ -29,7 +36,7 @@ def tradeoff(
         problem,
         report,
         ["gain", "risk", ""],
-        lambda row: [formula_cell(row, row.gain), formula_cell(row, row.risk), row.note],
+        lambda row: [formula_cell(row, row.gain), risk_cell(row), row.note],
     )
     show_best(result, problem, report)
     crossovers = result.at().crossovers()

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -16,7 +17,7 @@ from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, GraphReading, KnownModel, Output
 from symtheory.cli.output import Report
 from symtheory.cli.running import Status
-from symtheory.cli.tradeoff_report import formula_cell, show_best, show_rows, show_search
+from symtheory.cli.tradeoff_report import formula_cell, risk_cell, show_best, show_rows, show_search
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,10 @@ def verify(
     if result.stopped_by:
         fewest = min(row.trials for row in result.rows)
         report.say(f"Interrupted ({result.stopped_by}): each row holds {fewest:,} finished trials or more.")
-    show_rows(result, problem, report, ["predicted gain", "simulated ± SE", "verdict"], _cells)
+    # An approximation is tested by its risk, and without a formula the risks rank the groups.
+    quantity = "risk" if any(row.is_approximate or math.isnan(row.risk) for row in result.rows) else "gain"
+    titles = [f"predicted {quantity}", f"simulated {quantity} ± SE", "verdict"]
+    show_rows(result, problem, report, titles, partial(_cells, quantity))
     show_best(result, problem, report)
     found = summary(result) | show_search(problem, report, folder)
     report.say(f"Verdict: {result.verdict}{_untested(result)}.")
@@ -91,13 +95,15 @@ def _status(result: "st.Verification") -> Status:
     }[result.stopped_by]
 
 
-def _cells(row: Any) -> list[str]:
+def _cells(quantity: str, row: Any) -> list[str]:
     from symtheory.montecarlo.statistics import Estimate
 
-    simulated = str(Estimate(row.simulated, row.stderr, row.trials)) if math.isfinite(row.simulated) else "-"
+    mean, stderr = (
+        (row.simulated, row.stderr) if quantity == "gain" else (row.simulated_risk, row.risk_stderr)
+    )
     return [
-        formula_cell(row, row.gain),
-        simulated,
+        formula_cell(row, row.gain) if quantity == "gain" else risk_cell(row),
+        str(Estimate(mean, stderr, row.trials)) if math.isfinite(mean) else "-",
         f"{row.verdict} ({row.note})" if row.note else row.verdict,
     ]
 

@@ -23,10 +23,13 @@ from symtheory.least_squares.solver import OneByOne, Solver
 from symtheory.least_squares.stacks import Samples
 from symtheory.least_squares.training_set import TrainingSet
 from symtheory.reps import Projection, as_projection
+from symtheory.theory import limits
+from symtheory.theory.inputs import InputLaw
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.risks import plain_tail
-from symtheory.theory.sphere import PolynomialTarget
+from symtheory.theory.sphere import Mixture, PolynomialTarget
+from symtheory.theory.sphere.risks import kernel_risk
 from symtheory.theory.target import Target
 
 
@@ -120,6 +123,10 @@ class Engine(ABC):
 
     # In a simulation
 
+    def at(self, target: Target, n: int, law: InputLaw) -> Engine:
+        """Return the engine that fits n rows of this target, whose inputs have this law."""
+        return self
+
     @property
     def is_linear(self) -> bool:
         """False if it is known beforehand that the fit is no matrix."""
@@ -160,15 +167,27 @@ class Engine(ABC):
     def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         raise NoClosedForm(f"the {self.name} estimator has none, exact or approximate")
 
-    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+    @property
+    def mixture(self) -> Mixture:
+        """The fit as the formula on the sphere sees it."""
         raise NoClosedForm(f"the {self.name} estimator has none for a PolynomialModel")
+
+    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
+        return kernel_risk(target, n, self.mixture)
 
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         """Return the exact risk for a linear model, and the approximate one for a polynomial model."""
+        if not isinstance(target, LinearTarget | PolynomialTarget):
+            raise NoClosedForm("a FunctionModel can only be simulated", "use verify or simulate")
+        if n == math.inf:
+            return self.limit(target)
         if isinstance(target, LinearTarget):
             return self.exact_risk(target, n, few_samples)
-        assert isinstance(target, PolynomialTarget)
         return self.spherical_risk(target, as_number(n))
+
+    def limit(self, target: Target) -> Prediction:
+        """Return the risk for infinitely many samples."""
+        raise NoClosedForm(f"the {self.name} estimator has none")
 
     def trial_variances(self, target: LinearTarget, n: Scalar) -> tuple[Scalar, Scalar]:
         """Return the variances of one trial's gain and of its risk."""
@@ -188,6 +207,12 @@ class LinearEngine(Engine):
 
     def fit(self, Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator | None = None) -> Floats:
         return fit_with(self.solver, Q, X, Y)
+
+    def limit(self, target: Target) -> Prediction:
+        if isinstance(target, PolynomialTarget):
+            return limits.on_sphere(target, self.mixture, np.arange(target.model.degree + 1) == 1)
+        assert isinstance(target, LinearTarget)
+        return limits.tied(target) if self.mixture.fitted_share < 1 else limits.of_bias(target, target.lost)
 
     @classmethod
     @abstractmethod

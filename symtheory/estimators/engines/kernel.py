@@ -13,27 +13,34 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from symtheory._core.backends import Backend
 from symtheory._core.caching import cached_on_owner
-from symtheory._core.checks import real_array
+from symtheory._core.checks import TooLargeError, real_array
 from symtheory._core.types import Floats, Ints, Mask, Scalar
 from symtheory.estimators.engines.engine import Engine
-from symtheory.kernels.expansion import Expansion, gram_of, require_pair
-from symtheory.kernels.functions import Kernel, Polynomial
+from symtheory.kernels.expansion import Expansion, can_be_averaged, gram_of, require_pair
+from symtheory.kernels.features import FeatureGram
+from symtheory.kernels.functions import Kernel, Polynomial, can_be_saved
 from symtheory.kernels.gram import WEAKEST, Gram, Regression, require_rows
+from symtheory.kernels.wrapped import Wrapped
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import invariant_part
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import Solver
 from symtheory.reps import Projection, as_projection
-from symtheory.theory import sphere
+from symtheory.theory import limits
+from symtheory.theory.inputs import InputLaw, Sphere
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.sphere import PolynomialTarget
+from symtheory.theory.sphere import Mixture, PolynomialTarget
+from symtheory.theory.sphere.harmonics import as_powers, eigenvalues
+from symtheory.theory.sphere.risks import enough_degrees
+from symtheory.theory.target import Target
 
 GAUSSIAN_INPUTS = "a kernel has none for Gaussian inputs, only for a PolynomialModel on the sphere"
 
 _SETTLED = 1e-10  # the share of its first residual that the completion of missing targets may leave
 _MOST_STEPS = 2000
+_FEW_SAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class KernelEngine(Engine):
     ridge: float
     fitted_share: float
     share: float
+    degree: int | None = None
+    """If the rows are known to lie on the sphere of radius √d: the degree up to which K_G is written out."""
 
     def fit(self, Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator | None = None) -> Expansion:
         Q, X, Y = as_projection(Q), real_array(X, "X"), real_array(Y, "Y").reshape(len(Y), -1)
@@ -54,7 +63,10 @@ class KernelEngine(Engine):
             raise ValueError(
                 f"X and Y have the shapes {X.shape} and {Y.shape}; pass rows of {Q.shape} numbers."
             )
-        gram = gram_of(self.kernel, Q, X.copy())
+        if self.degree is None:
+            gram = gram_of(self.kernel, Q, X.copy())
+        else:
+            gram = FeatureGram(self.kernel, Q, X.copy(), as_powers(self.kernel, Q.shape[0], self.degree))
         regression = Regression(np.arange(len(X)), np.ones(len(X)), self.ridge, self.fitted_share, "none")
         return Expansion(gram.released(), gram.inverse(regression)(Y), self.share)
 
@@ -65,7 +77,7 @@ class KernelEngine(Engine):
         data, gram = problem.training, self._gram(problem)
         rows = np.flatnonzero(data.weights)
         coefficients = gram.inverse(self._regression(problem, rows))(data.Y)
-        function = Expansion(gram.released(), coefficients, self.share, origin_of(problem))
+        function = Expansion(gram.released(), coefficients, self.share, origin_of(problem, self.kernel))
 
         def values(share: float) -> Floats:  # a projected fit needs no blocks, and may be too large for them
             has_blocks = self.fitted_share < 1 or share == 1
@@ -140,7 +152,9 @@ class KernelEngine(Engine):
         latest = _latest_gram(problem.parent or problem)
         if not latest or latest[0].kernel != self.kernel:
             # A far row of no weight would still cost the others their digits.
-            X = (problem.training.X - origin_of(problem)) * (problem.training.weights > 0)[:, None]
+            X = (problem.training.X - origin_of(problem, self.kernel)) * (problem.training.weights > 0)[
+                :, None
+            ]
             latest[:] = [gram_of(self.kernel, problem.constraint.whole, X).after(*latest)]
         return latest[0]
 
@@ -155,6 +169,18 @@ class KernelEngine(Engine):
     def pools_outputs(self) -> bool:
         return self.fitted_share < 1 or not self.share
 
+    def at(self, target: Target, n: int, law: InputLaw) -> Engine:
+        if (
+            can_be_averaged(self.kernel, target.Q)
+            or not isinstance(target, PolynomialTarget)
+            or law != Sphere()
+        ):
+            return self
+        try:
+            return replace(self, degree=enough_degrees(target, n, self.mixture))
+        except NoClosedForm as refusal:
+            raise TooLargeError(f"this fit cannot be simulated at n = {n:,}: {refusal.reason}.") from None
+
     def entries(self, n: int) -> int:
         require_rows(n, 1)
         return n**2
@@ -163,17 +189,36 @@ class KernelEngine(Engine):
         """Count the kernel's values and the solver's operations, with rough guesses at their relative costs."""
         (d, k), is_free = Q.shape, min(self.fitted_share, self.share) == 1
         if not (Q.group.is_listable or is_free):
-            require_pair(self.kernel, Q)
-            assert isinstance(self.kernel, Polynomial)
-            return n**2 + (n + test_rows) * k * math.comb(d + self.kernel.degree, d) / 20
+            if self.degree is None:
+                require_pair(self.kernel, Q)
+            degree = self.degree or vars(self.kernel)["degree"]
+            return n**2 + (n + test_rows) * k * math.comb(d + degree, d) / 20
         order, has_blocks, rows = copies if is_free else Q.group.order, self.fitted_share < 1, n * copies
         values = order * n * (1.5 * test_rows + has_blocks * n / 2) + rows**2
         return values * (1 + d / 200) + rows**3 / 3000 * (k if has_blocks else 1) ** 2
 
+    @property
+    def mixture(self) -> Mixture:
+        return Mixture(self.kernel, self.ridge, self.fitted_share, self.share)
+
     def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        if self.fitted_share < 1:
-            return sphere.tied_risk(target, n, self.kernel, self.ridge, self.share)
-        return sphere.projected_risk(target, n, self.kernel, self.ridge, t=self.share)
+        found = super().spherical_risk(target, n)
+        if not can_be_averaged(self.kernel, target.Q):
+            enough_degrees(
+                target, min(n, _FEW_SAMPLES), self.mixture
+            )  # no answer that a simulation could not check
+        return found
+
+    def limit(self, target: Target) -> Prediction:
+        if not isinstance(target, PolynomialTarget):
+            raise NoClosedForm(GAUSSIAN_INPUTS)
+        degrees = np.arange(target.model.degree + 1)
+        is_reached = degrees <= (self.kernel.degree if type(self.kernel) is Polynomial else math.inf)
+        if not (
+            can_be_saved(self.kernel)
+        ):  # ours have every degree, but another's are known only to rounding
+            is_reached = np.isin(degrees, np.flatnonzero(eigenvalues(self.kernel, target.Q.shape[0]).values))
+        return limits.on_sphere(target, self.mixture, is_reached)
 
     def exact_risk(self, target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
         raise NoClosedForm(GAUSSIAN_INPUTS)
@@ -185,9 +230,11 @@ class KernelEngine(Engine):
         raise NoClosedForm("the theory for data is that of linear fits")
 
 
-def origin_of(problem: Problem) -> Floats:
+def origin_of(problem: Problem, kernel: Kernel | str) -> Floats:
     """Return the point from which the inputs are measured: their mean, as far as the intercept is free."""
     mean, constraint = problem.training.centre()[0], problem.constraint
+    if isinstance(kernel, Wrapped):  # it may hold only for the inputs as they are, such as positive ones
+        return 0 * mean
     return mean if constraint.intercept == "free" else invariant_part(constraint.Q.phi, mean)
 
 

@@ -41,7 +41,7 @@ def tuned_kernel(
 ) -> tuple[Kernel, float, float]:
     """Return the kernel, ridge and share whose engine does best on the folds. Only what is not given is chosen."""
     data = problem.training
-    X, n = data.X - origin_of(problem), np.count_nonzero(data.weights)
+    X, n = data.X - origin_of(problem, kernel), np.count_nonzero(data.weights)
     # No fit can reach an outlier from the rest, and its one error would choose the fit that is nearest to constant.
     weights = without_outliers(X, data.weights)
     typical, margin = np.flatnonzero(weights), min(_NEGLIGIBLE / n, 0.01)

@@ -25,10 +25,10 @@ from symtheory.least_squares.spectrum import Spectrum, gains
 from symtheory.least_squares.stacks import Samples
 from symtheory.least_squares.training_set import Linear
 from symtheory.reps import Projection
-from symtheory.theory import equivalent, risks, sphere
+from symtheory.theory import equivalent, risks
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import Prediction
-from symtheory.theory.sphere import PolynomialTarget
+from symtheory.theory.sphere import Mixture
 
 _STEP = 4  # the ratio between two penalties that are tried; chosen, not fitted
 
@@ -78,8 +78,9 @@ class ProjectedEngine(LinearEngine):
     def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         return equivalent.projected_risk(target, n, self.ridge)
 
-    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        return sphere.projected_risk(target, n, None, self.ridge)
+    @property
+    def mixture(self) -> Mixture:
+        return Mixture(None, self.ridge, 1, 0)
 
     def trial_variances(self, target: LinearTarget, n: Scalar) -> tuple[Scalar, Scalar]:
         require_no_ridge(self.ridge)

@@ -13,6 +13,7 @@ from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Scalar
 from symtheory.estimators.engines.engine import Engine, LinearEngine
 from symtheory.estimators.engines.projected import ProjectedEngine
+from symtheory.estimators.engines.soft import SoftEngine
 from symtheory.estimators.engines.tied import TiedEngine, TiedSolver
 from symtheory.least_squares.completion import EXACT, MissingCells, firm_ridge, hat_of, tied_hat
 from symtheory.least_squares.fit import Fit
@@ -21,10 +22,11 @@ from symtheory.least_squares.solver import FreeSolver, Solver
 from symtheory.least_squares.stacks import Samples, as_columns, least_squares
 from symtheory.least_squares.two_paths import TwoPaths, TwoPathsFold
 from symtheory.reps import Projection, no_symmetry
-from symtheory.theory import equivalent, sphere
+from symtheory.theory import equivalent
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.sphere import PolynomialTarget
+from symtheory.theory.sphere import Mixture
+from symtheory.theory.target import Target
 
 _STEP = 3  # the ratio between two penalties of the free path that are tried; chosen, not fitted
 
@@ -141,11 +143,15 @@ class RelaxedEngine(LinearEngine):
     def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         return equivalent.penalised_risk(target, n, self.ridge, self.stiffness)
 
-    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        if 0 < self.stiffness < math.inf and not self.ridge and not target.Q.acts_trivially:
+    @property
+    def mixture(self) -> Mixture:
+        if 0 < self.stiffness < math.inf and not self.ridge:
             raise NoClosedForm("for a PolynomialModel, the relaxed fit has one only with a ridge")
         share = self.ridge / (self.ridge + self.stiffness) if self.stiffness else 1
-        return sphere.tied_risk(target, n, None, self.ridge, share)
+        return Mixture(None, self.ridge, share, share)
+
+    def limit(self, target: Target) -> Prediction:
+        return (TiedEngine() if self.stiffness == math.inf else SoftEngine(1)).limit(target)
 
     def tail(self, target: LinearTarget, n: int) -> float:
         """Return the tied fit's order, since only the equivariant weights can be without a penalty."""

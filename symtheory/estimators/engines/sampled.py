@@ -12,14 +12,16 @@ from symtheory._core.types import Floats, Scalar
 from symtheory.estimators.engines.engine import Engine, require_no_ridge
 from symtheory.estimators.engines.kernel import GAUSSIAN_INPUTS, KernelEngine
 from symtheory.estimators.engines.projected import ProjectedEngine
+from symtheory.estimators.engines.tied import TiedEngine
 from symtheory.kernels import Kernel
 from symtheory.kernels.expansion import Expansion
 from symtheory.reps import Projection, as_projection, no_symmetry
 from symtheory.reps.elements import random_images
-from symtheory.theory import risks, sphere
+from symtheory.theory import risks
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.sphere import PolynomialTarget
+from symtheory.theory.sphere import Mixture
+from symtheory.theory.target import Target
 
 _nothing = lru_cache(maxsize=8)(no_symmetry)
 
@@ -54,6 +56,8 @@ class AveragedEngine(_SampledEngine):
     def fit(self, Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator | None = None) -> Any:
         Q, copies = as_projection(Q), whole_number(self.copies, "copies")
         f = self._free_fit(X, Y, self.ridge)
+        if self.kernel:
+            self.kernel.require_symmetry(Q, f.gram.X)
         if Q.acts_trivially:
             return f
         require_entries(
@@ -74,10 +78,18 @@ class AveragedEngine(_SampledEngine):
         require_no_ridge(self.ridge)
         return risks.averaged(target, n, few_samples, self.copies)
 
-    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        return sphere.projected_risk(
-            target, n, self.kernel, self.ridge, copies=whole_number(self.copies, "copies")
+    def limit(self, target: Target) -> Prediction:
+        """Each element's term lies ‖f − Qf‖ from Qf, and the terms are uncorrelated."""
+        if isinstance(target, LinearTarget) and target.model.input_covariance is not None:
+            raise NoClosedForm("averaging has one only for white inputs")
+        mean = (KernelEngine(self.kernel, self.ridge, 1, 0) if self.kernel else ProjectedEngine()).limit(
+            target
         )
+        return Prediction(mean.bias, 0 - mean.gain / self.copies, mean.gain + mean.gain / self.copies)
+
+    @property
+    def mixture(self) -> Mixture:
+        return Mixture(self.kernel, self.ridge, 1, 0, whole_number(self.copies, "copies"))
 
     def tail(self, target: LinearTarget, n: int) -> float:
         return math.inf if self.ridge else risks.plain_tail(target, n)
@@ -85,6 +97,9 @@ class AveragedEngine(_SampledEngine):
 
 class AugmentedEngine(_SampledEngine):
     name = "augmented"
+
+    def limit(self, target: Target) -> Prediction:
+        return (KernelEngine(self.kernel, self.ridge, 0, 0) if self.kernel else TiedEngine()).limit(target)
 
     def fit(self, Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator | None = None) -> Any:
         Q = as_projection(Q)

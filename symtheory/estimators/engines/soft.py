@@ -26,10 +26,11 @@ from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import FreeSolver, Solver
 from symtheory.least_squares.stacks import Samples
 from symtheory.reps import Projection
-from symtheory.theory import equivalent, risks, sphere
+from symtheory.theory import equivalent, limits, risks
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import Prediction
-from symtheory.theory.sphere import PolynomialTarget
+from symtheory.theory.sphere import Mixture
+from symtheory.theory.target import Target
 
 _BLENDS = np.linspace(0, 1, 5)  # the values of t along the path
 
@@ -89,8 +90,14 @@ class SoftEngine(LinearEngine):
     def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         return equivalent.projected_risk(target, n, self.ridge, float(self.t))
 
-    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        return sphere.projected_risk(target, n, None, self.ridge, t=float(self.t))
+    @property
+    def mixture(self) -> Mixture:
+        return Mixture(None, self.ridge, 1, float(self.t))
+
+    def limit(self, target: Target) -> Prediction:
+        if isinstance(target, LinearTarget):  # t may be a symbol
+            return limits.of_bias(target, (1 - target.number(self.t)) ** 2 * target.lost)
+        return super().limit(target)
 
     def tail(self, target: LinearTarget, n: int) -> float:
         if self.ridge:

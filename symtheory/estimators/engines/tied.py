@@ -22,10 +22,10 @@ from symtheory.least_squares.risk_estimates import RiskEstimate, tied_estimate
 from symtheory.least_squares.solver import Solver
 from symtheory.least_squares.stacks import Samples, as_columns, least_squares
 from symtheory.reps import Projection
-from symtheory.theory import equivalent, risks, sphere
+from symtheory.theory import equivalent, risks
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import Prediction
-from symtheory.theory.sphere import PolynomialTarget
+from symtheory.theory.sphere import Mixture
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,9 @@ class TiedEngine(LinearEngine):
     def approximate_risk(self, target: LinearTarget, n: float) -> Prediction:
         return equivalent.penalised_risk(target, n, self.ridge)
 
-    def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
-        return sphere.tied_risk(target, n, None, self.ridge)
+    @property
+    def mixture(self) -> Mixture:
+        return Mixture(None, self.ridge, 0, 0)
 
     def tail(self, target: LinearTarget, n: int) -> float:
         if self.ridge or _is_all_or_nothing(target.Q):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,7 +34,17 @@ def migrated(saved: Document) -> Document:
     if saved["format"] == 1:
         saved = _selection_from_1(saved) if saved["kind"] == "selection" else _tradeoff_from_1(saved)
     if saved["kind"] in ("tradeoff", "verification"):
-        return saved | {"inputs": {"nodes": None, "layouts": None} | saved["inputs"]}
+        # Up to version 0.3.0 an approximation had no margin, and a row did not hold its ridge.
+        ridge = saved["estimator"].get("ridge", 0.0)
+        added = [
+            {
+                "margin": None if row.get("is_approximate") else 0.0,
+                "ridge": ridge if isinstance(ridge, Real) else None,
+            }
+            | row
+            for row in saved["rows"]
+        ]
+        return saved | {"rows": added, "inputs": {"nodes": None, "layouts": None} | saved["inputs"]}
     # Up to version 0.2.0 no gap was left, no baseline was scored, and nothing was told of the data.
     return {"gap": 0, "baselines": {}, "unbeaten": [], "notes": [], "data": {}} | saved
 
@@ -72,7 +83,7 @@ def with_baseline(kind: type[Tradeoff], baseline: str) -> Any:
     class WithBaseline(kind):  # type: ignore[valid-type, misc]
         @property
         def _shown_table(self) -> Any:
-            titles = {name: f"{name} over {baseline}" for name in ("gain", "predicted")}
+            titles = {name: f"{name} over {baseline}" for name in ("gain", "predicted_gain")}
             return super()._shown_table.rename(columns=titles)
 
     return type(kind.__name__, (WithBaseline,), {"baseline": baseline})

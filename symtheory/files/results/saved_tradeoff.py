@@ -6,6 +6,7 @@ from typing import Any, get_type_hints
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.display import Absent, name_of
 from symtheory.columns.layout import Layout
 from symtheory.estimators.saving import packed_estimator, saved_estimator
 from symtheory.files.results.documents import Document, require_full_grid, require_types, saved_rows
@@ -17,6 +18,8 @@ from symtheory.reps.rules.saving import packed, unpacked
 from symtheory.studies.risk_curves import Row
 from symtheory.studies.tradeoffs import Tradeoff
 from symtheory.studies.verification import CheckedRow, Verification
+from symtheory.theory.function_model import FunctionModel
+from symtheory.theory.inputs import Described
 from symtheory.theory.known_model import Model
 from symtheory.theory.model import LinearModel
 from symtheory.theory.sphere import PolynomialModel
@@ -82,6 +85,13 @@ def rebuilt(saved: Document) -> Any:
 def _packed_model(model: Any) -> Document:
     if isinstance(model, LinearModel):
         return {name: _packed(value) for name, value in model.arguments.items()}
+    if isinstance(model, FunctionModel):
+        return {
+            "function": name_of(model.f),
+            "shape": model.shape,
+            "sigma_noise": model.sigma_noise,
+            "inputs": str(model.inputs),
+        }
     parts = [
         {"monomials": part.variables.tolist(), "coefficients": packed(part.coefficients)}
         for part in model.parts
@@ -94,6 +104,10 @@ def _saved_model(saved: Document, nodes: Any) -> Model:
         return LinearModel(
             **{name: unpacked(x) if isinstance(x, dict) else x for name, x in saved.items()}, nodes=nodes
         )
+    if "function" in saved:
+        require_types(saved, function=str, shape=list[int], inputs=str)
+        (d, k), law = saved["shape"], Described(saved["inputs"])
+        return FunctionModel.of_shape(Absent(saved["function"]), (d, k), saved["sigma_noise"], law)
     require_types(saved, variables=list[str])
     parts = []
     for j, part in enumerate(saved["degrees"]):

@@ -24,6 +24,10 @@ _LARGEST_SIGNAL_CORRECTION = 0.35  # a share of the risk; past it, a few strong 
 _LARGEST_OMISSION = 0.025  # the largest share of the risk that the formula is estimated to leave out
 _FULL_MISMATCH = 0.2  # past this mismatch, simulations show that the borrowed term can be wholly wrong
 
+# The margin is a share of the risk, and multiples of the term of order 1/n and of what Q's borrowed term may miss.
+# These were fitted to 1,300 other simulations of that kind.
+_LEAST_MARGIN, _OF_CORRECTION, _OF_NEXT_ORDER, _OF_MISMATCH, _OF_PROJECTED = 0.01, 0.25, 1.5, 2, 0.3
+
 
 @dataclass(frozen=True)
 class _CopyErrors:
@@ -36,6 +40,8 @@ class _CopyErrors:
     corrected_variance: Floats
     omitted: float
     """An estimate of the next term, of order 1/n², for all the irreducibles together."""
+    margin: float
+    """The part of the margin that is due to the term of order 1/n."""
 
 
 def penalised_risk(target: LinearTarget, n: float, ridge: float, stiffness: float = math.inf) -> Prediction:
@@ -52,7 +58,7 @@ def penalised_risk(target: LinearTarget, n: float, ridge: float, stiffness: floa
     bias += sum(float((fit.corrected_mean**2).sum()) for fit in fits)
     variance += sum(float(fit.corrected_variance.sum()) for fit in fits)
     _require_small(sum(fit.omitted for fit in fits), bias + variance)
-    return Prediction(bias, variance, _plain_risk(target, n, ridge) - bias - variance, is_approximate=True)
+    return _prediction(bias, variance, _plain_risk(target, n, ridge), sum(fit.margin for fit in fits))
 
 
 def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -> Prediction:
@@ -61,7 +67,7 @@ def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -
     fit, (spectrum, axes) = _plain_fit(model, n, ridge), input_spectrum(model)
     bias, variance = float((fit.corrected_mean**2).sum()), float(fit.corrected_variance.sum())
     if t == 1 or target.keeps_every_map:
-        return Prediction(bias, variance, 0.0, is_approximate=True)
+        return _prediction(bias, variance, bias + variance, fit.margin)
     plain_risk, to_inputs = bias + variance, axes / np.sqrt(spectrum)
     error, corrected_error = (mean[0, :, :, 0].T for mean in (fit.mean, fit.corrected_mean))
     mean = model.dense_theta + to_inputs @ corrected_error
@@ -74,13 +80,25 @@ def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -
     V, covariance = to_inputs @ shrunk, (axes * spectrum) @ axes.T
     metric = (1 - t) ** 2 * Projection(Q.phi)(covariance) + 2 * t * (1 - t) * covariance
     kept = trace_on_range(Q, metric @ P, N) + swapped_trace_on_range(Q, metric @ V, V) / n
+    borrowed = 0.0
     if variance:
         growth = variance / float(fit.variance.sum())
         variance = t**2 * variance + growth * float(kept)
         # The plain fit's term of order 1/n stands in for this one's, which holds if both vary in the same directions.
         mismatch = _mismatch(kappa[:, 0], np.diag(to_inputs.T @ metric @ to_inputs))
-        _require_small(min(1, mismatch / _FULL_MISMATCH) * abs(growth - 1) * float(kept), bias + variance)
-    return Prediction(bias, variance, plain_risk - bias - variance, is_approximate=True)
+        borrowed = min(1, mismatch / _FULL_MISMATCH) * abs(growth - 1) * float(kept)
+        _require_small(borrowed, bias + variance)
+    inherited = fit.margin * min(1, (bias + variance) / plain_risk) if plain_risk else 0.0
+    return _prediction(
+        bias, variance, plain_risk, inherited + _OF_MISMATCH * borrowed + _OF_PROJECTED * variance / n
+    )
+
+
+def _prediction(bias: float, variance: float, baseline: float, margin: float) -> Prediction:
+    risk = bias + variance
+    return Prediction(
+        bias, variance, baseline - risk, is_approximate=True, margin=_LEAST_MARGIN * risk + margin
+    )
 
 
 def fit_part(part: OutputCopy, n: float, ridge: float, stiffness: float) -> _CopyErrors:
@@ -106,7 +124,9 @@ def fit_part(part: OutputCopy, n: float, ridge: float, stiffness: float) -> _Cop
     added_bias = inner(extra.shift, 2 * mean + extra.shift)
     corrected_variance = np.maximum(variance + missing - added_bias, 0)
     omitted = float((extra.next_signal / (1 - extra.noise)).sum())
-    return _CopyErrors(kappa, mean, mean + extra.shift, variance, corrected_variance, omitted)
+    size = float(((np.abs(extra.noise * from_noise) + np.abs(extra.signal)) / (1 - extra.noise)).sum())
+    margin = (_OF_CORRECTION + _OF_NEXT_ORDER / n) * size
+    return _CopyErrors(kappa, mean, mean + extra.shift, variance, corrected_variance, omitted, margin)
 
 
 def _mismatch(kappa: Floats, metric: Floats) -> float:

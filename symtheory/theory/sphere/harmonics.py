@@ -16,7 +16,7 @@ from symtheory.groups.permutations.permutation_group import action_of
 from symtheory.reps import Projection, Representation
 from symtheory.reps.elements import ElementMatrices, output_components
 from symtheory.reps.facts import polynomial_ranks
-from symtheory.reps.polynomial_basis import PolynomialBasis, one_channel
+from symtheory.reps.polynomial_basis import PolynomialBasis, highest_degree, one_channel
 from symtheory.theory.prediction import NoClosedForm
 from symtheory.theory.sphere.target import has_clusters
 
@@ -24,7 +24,7 @@ _ANGLES = 4096
 _MOST_DEGREES = 80
 _MOST_COUNTED = 14  # degrees, for a group that is neither listed nor one of clusters
 _MOST_HARMONICS = 1e16  # of one degree; past that, rounding would pass for their eigenvalue
-_ROUNDING = 1e-14
+_ROUNDING, _COARSEST = 1e-14, 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Eigenvalues:
 
 
 @lru_cache(maxsize=16)
-def eigenvalues(kernel: Any, d: int) -> Eigenvalues:
+def eigenvalues(kernel: Any, d: int, fewest: int = 0) -> Eigenvalues:
     """Integrate k against Legendre's polynomials in d dimensions. None stands for the linear kernel x·x′.
 
     The midpoint rule in the angle converges fast even where k has a cusp, as the weight vanishes there.
@@ -54,11 +54,33 @@ def eigenvalues(kernel: Any, d: int) -> Eigenvalues:
     values, before, legendre = np.zeros(len(counts)), 0 * cosines, 1 + 0 * cosines
     for j in range(len(counts)):
         values[j] = weights @ (k * legendre) / weights.sum()
-        before, legendre = legendre, ((2 * j + d - 2) * cosines * legendre - j * before) / (j + d - 2)
-    values[values < _ROUNDING * k[-1] / np.sqrt(counts)] = 0
+        before, legendre = legendre, _next_legendre(j, d, cosines, legendre, before)
+    # No true eigenvalue is negative, so those that are show how coarsely a user's kernel rounds.
+    rounding = max(_ROUNDING, -4 * (values * np.sqrt(counts)).min() / k[-1])
+    if not rounding < _COARSEST:
+        raise NoClosedForm(f"the {kernel} is not positive semidefinite on the sphere", "use another")
+    values[values < rounding * k[-1] / np.sqrt(counts)] = 0
     rest = k[-1] - values @ counts
     found = Eigenvalues(values, counts, rest if rest > 1e4 * _ROUNDING * k[-1] else 0.0)
-    return found if found.rest else found.up_to(np.flatnonzero(values)[-1] + 1)
+    return found if found.rest else found.up_to(max(fewest, np.flatnonzero(values)[-1] + 1))
+
+
+def _next_legendre(j: int, d: int, t: Any, legendre: Any, before: Any) -> Any:
+    return ((2 * j + d - 2) * t * legendre - j * before) / (j + d - 2) if j else t * legendre
+
+
+@lru_cache(maxsize=16)
+def as_powers(kernel: Any, d: int, degree: int) -> tuple[float, ...]:
+    """Return the coefficients of (x·x′)^j in the kernel's harmonics up to this degree. Some are negative."""
+    spectrum, t = eigenvalues(kernel, d).up_to(degree + 1), np.polynomial.Polynomial([0, 1 / d])
+    total, before, legendre = 0 * t, 0 * t, 1 + 0 * t
+    for j, trace in enumerate(spectrum.values * spectrum.sizes):
+        total, before, legendre = (
+            total + trace * legendre,
+            legendre,
+            _next_legendre(j, d, t, legendre, before),
+        )
+    return tuple(map(float, total.coef))
 
 
 @cached_on_owner
@@ -80,10 +102,7 @@ def _polynomial_maps(Q: Projection, count: int) -> Floats:
     parts = output_components(Q)
     if sum(not part.is_trivial for part in parts) > 1:
         if count > _MOST_COUNTED // 2:
-            raise NoClosedForm(
-                "for a large group that is not one of clusters, and outputs of several irreducibles, there is one "
-                "only for the polynomial kernel"
-            )
+            count = min(_MOST_COUNTED // 2, highest_degree(Q) + 1)
         return np.transpose([_from_basis(Q, j) for j in range(count)])
     degree = min(count - 1, _MOST_COUNTED)
     invariants, maps = (

@@ -96,9 +96,6 @@ class PolynomialModel(Model):
     def degree(self) -> int:
         return len(self.parts) - 1
 
-    def numeric(self) -> PolynomialModel:
-        return self
-
     def mean(self, X: Floats) -> Floats:
         return np.asarray(sum(part(X) for part in self.parts))
 

@@ -1,0 +1,37 @@
+"""What the formula leaves out by taking the harmonics for Gaussian features.
+
+The terms below have the form of the next order in 1/n, but are not derived. Their weights were fitted to 1,460
+simulations of the kind in experiments/kernel_risk.py, with other seeds than that experiment reports.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Doubts(NamedTuple):
+    """Sizes of some effects, in units of risk."""
+
+    low_dimension: float
+    """The variance grows if the degrees that are learnt are high beside d, since their harmonics are then peaked."""
+    crowding: float
+    """The part of the target that is nearly learnt is learnt less surely if the fit spends most of its equations."""
+    heavy_features: float
+    """The few equivariant harmonics of a high degree have heavy tails, which raise the variance."""
+    heavy_signal: float
+    """They also make it less sure how much of the target's part in them is learnt."""
+    alignment: float
+    """What is missed of that part is large just where those harmonics are."""
+    constant: float
+    """The other harmonics are skewed, so they imitate more of the constant than Gaussian features would."""
+    finite_size: float
+    """The Gaussian term of order 1/n, which is included, but is not the sphere's."""
+
+
+TO_BIAS = np.array(Doubts(0, 0.8, 0, 0.2, 0, 1.4, 0))
+TO_VARIANCE = np.array(Doubts(0.16, 0.85, 0.25, 0.2, 0.08, 0.9, 0))
+"""The weights with which they are added. Only their sums were fitted; the split was set on a dozen simulations."""
+
+MARGIN = np.array(Doubts(0.9, 1.4, 1.9, 2.2, 1.5, 1.6, 4))
+LEAST_MARGIN = 0.03
+"""The margin is this share of the risk, plus the effects with those weights."""
