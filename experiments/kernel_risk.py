@@ -11,6 +11,7 @@ import sympy
 
 import symtheory as st
 from experiments.margins import judged, print_table
+from symtheory._core.checks import TooLargeError
 from symtheory.estimators import engine_for
 from symtheory.montecarlo.functions import TEST_ROWS
 from symtheory.theory.sphere.examples import shrunk
@@ -122,7 +123,7 @@ def measured(seed: tuple[int, int]) -> tuple[str, tuple[float, float, float] | N
     kind = case.estimator.name if case.estimator.name in ("tied", "projected") else "relaxed, soft, averaged"
     try:
         return kind, judged(case, most_trials, rng)
-    except st.TooLargeError:
+    except TooLargeError:
         return kind, None
 
 

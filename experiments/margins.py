@@ -7,7 +7,7 @@ import numpy as np
 
 import symtheory as st
 
-HEADINGS = "Cases", "Refused", "Median error", "Median margin", "Covered", "Worst error / margin"
+HEADINGS = "Cases", "Refused", "Median error", "Median margin", "Covered", "Worst, in margins"
 
 
 def judged(
@@ -34,8 +34,12 @@ def print_table(title: str, found: Mapping[str, Iterable[tuple[float, float, flo
     for label, rows in found.items():
         errors, margins, stderrs = np.array(list(rows)).T
         is_known = ~np.isnan(errors)
-        ratios = (errors / margins)[is_known]
+        ratios = ((errors - stderrs) / margins)[is_known]
         shares = 1 - is_known.mean(), np.nanmedian(errors), np.nanmedian(margins), np.mean(ratios <= 1)
         print(f"| {label} | {len(errors)} | {' | '.join(f'{x:.1%}' for x in shares)} | {ratios.max():.1f} |")
-    beyond = np.nanmax((errors - 2 * stderrs) / margins)
-    print(f"\nLess two of the simulation's standard errors, the worst error is {beyond:.1f} margins.")
+    print("\nThe last two columns take one of the simulation's standard errors off each error.")
+    for count in 0, 2:
+        ratios = ((errors - count * stderrs) / margins)[is_known]
+        print(
+            f"With {count} taken off, {np.mean(ratios <= 1):.1%} are covered, and the worst is {ratios.max():.1f}."
+        )

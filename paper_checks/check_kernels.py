@@ -34,6 +34,27 @@ def test_the_approximate_risk_is_within_a_tenth(group, estimator):
     assert predicted.gain == pytest.approx(simulated.gain.mean, abs=0.1 * simulated.risk.mean)
 
 
+@pytest.mark.parametrize("d", [12, 20])
+def test_the_factor_d_of_mei_misiakiewicz_and_montanari(d):
+    """Under C_d, n samples do what dn do without it ("Learning with invariances in random features and kernel
+    models", COLT 2021). That is a limit of large d. The ridge is on the sum of the errors, so it grows with them."""
+    y, G, kernel = sympy.symbols(f"x:{d}"), st.cyclic(d), K.NeuralTangent(2)
+    model = st.PolynomialModel(sum(y[i] * y[i - 1] + y[i] for i in range(d)) / d**0.5, y, sigma_noise=0)
+    Q, tied, free = (
+        st.Projection(G, st.Representation.trivial(G)),
+        st.Tied(1 / d, kernel=kernel),
+        st.Tied(1, kernel=kernel),
+    )
+    with_group = st.simulate(model, Q, d, tied, trials=300, rng=0).risk.mean
+    few, many = (each.risk.mean for each in st.simulate(model, None, [d, d * d], free, trials=30, rng=0))
+    assert with_group == pytest.approx(many, rel=0.2)
+    assert few > 2 * many
+    n = 10 * d
+    assert st.predict(model, Q, n, tied).risk == pytest.approx(
+        st.predict(model, None, d * n, free).risk, rel=0.2
+    )
+
+
 @pytest.mark.parametrize("group", ["C6", "S3 x S3"])
 def test_projection_keeps_a_share_of_the_noise_that_the_characters_give(group):
     """With n = 1 and pure noise the fit is a multiple of k(x, x₁), whose degree j has the squared size λⱼ² Nⱼ."""

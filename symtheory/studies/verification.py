@@ -134,7 +134,8 @@ class Verification(Tradeoff):
         """The rows at n. Unless each has a formula for these inputs, they hold the simulated numbers instead."""
         rows: list[Any] = self.rows_at(n)
         has_own_law = self.settings.inputs_law == str(self.model.inputs) or rows[0].is_conjectured
-        if has_own_law and not any(math.isnan(row.risk) for row in rows):
+        is_old = math.isnan(rows[0].excess_stderr)  # up to version 0.3.0, a result could not tell its ties
+        if is_old or (has_own_law and not any(math.isnan(row.risk) for row in rows)):
             return rows
         return [_as_simulated(row, is_known=has_own_law) for row in rows]
 
@@ -160,7 +161,11 @@ class Verification(Tradeoff):
     def _quantities(self) -> list[str]:
         """The main columns: the gains if all formulas are exact, and otherwise the risks."""
         if all(math.isnan(row.risk) for row in self.rows):
-            return ["simulated_bias", "simulated_variance", "simulated_risk"]
+            return (
+                ["simulated_bias", "simulated_variance", "simulated_risk"]
+                if self._is_simulated
+                else ["simulated"]
+            )
         if any(row.is_approximate for row in self.rows):
             return ["risk", "simulated_risk", "deviation", "verdict"]
         if any(math.isnan(row.gain) for row in self.rows):

@@ -163,7 +163,7 @@ class Squared(RBF):
 
 def test_a_kernel_that_a_file_cannot_rebuild_is_never_reloaded_as_its_parent():
     estimator, (X, Y) = st.Tied(1, kernel=Squared(3)), sample(THETA, 30)
-    with pytest.raises(ValueError, match="cannot hold the code of the kernel Squared"):
+    with pytest.raises(ValueError, match="cannot hold the code of Squared"):
         st.EquivariantRegressor(G, estimator=estimator).fit(X, Y).save("model.npz")
     assert not Path("model.npz").exists()
     result = st.tradeoff(POLYNOMIAL, G, 40, estimator)

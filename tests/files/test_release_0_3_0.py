@@ -46,7 +46,9 @@ def test_a_result_loses_nothing_when_it_is_saved_again(name):
 def test_a_saved_model_and_estimator_give_the_saved_risks_again(name):
     saved = st.load(SAVED / f"{name}.json")
     again = st.tradeoff(saved.model, saved.symmetries, saved.n, saved.estimator)
-    assert_allclose(again.table.risk, saved.table.risk, rtol=0.01)
+    for new, old in zip(again.rows, saved.rows, strict=True):  # the kernel's formula has been corrected since
+        assert new.risk == pytest.approx(old.risk, abs=new.margin + 1e-12)
+        assert np.isnan(old.margin) == old.is_approximate
 
 
 @pytest.mark.parametrize("name", SYMMETRIES)

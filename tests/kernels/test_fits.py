@@ -162,7 +162,8 @@ def test_the_soft_fit_blends_the_two_ends_with_their_intercepts():
 def test_the_basis_of_polynomials_gives_the_fit_of_the_listed_group(Q, ridge, share, intercept):
     X, Y, new = data(Q, 60)
     regression = Regression(np.arange(3, 55), np.linspace(1, 2, 52), ridge, share, intercept)
-    grams = (kind(K.Polynomial(2), Q, X) for kind in (FeatureGram, ListedGram))
+    kernel, d = K.Polynomial(2), Q.shape[0]
+    grams = FeatureGram(kernel, Q, X, (1, 2 / d, 1 / d**2)), ListedGram(kernel, Q, X)
     by_basis, listed = (gram.at(new, gram.inverse(regression)(Y)) for gram in grams)
     assert by_basis == pytest.approx(listed, abs=1e-7)
 

@@ -52,8 +52,9 @@ def test_mathematics_in_names_is_asked_for():
 @pytest.mark.parametrize(
     ("pairs", "cells"),
     [
-        ([(0.47515, 0.00497), (-44.04279, 0.52)], ["0.4752 ± 0.0050", "$-$44.0428 ± 0.5200"]),
-        ([(0.0002, 0.31), (0, 0)], ["0.0002 ± 0.3100", "0.0000 ± 0.0000"]),
+        ([(0.47515, 0.00497), (-44.04279, 0.52)], ["0.4752 ± 0.0050", r"$-$44.04\hphantom{00} ± 0.52"]),
+        ([(0.0002, 0.31), (0, 0)], ["0.00 ± 0.31", "0.00 ± 0.00"]),
+        ([(12345.6, 678), (1.234, 0.5)], [r"12350\hphantom{.00} ± 680", "1.23 ± 0.50"]),
         ([(7.284, math.inf), (-math.inf, math.nan)], [r"7.28 ± $\infty$", r"$-$$\infty$"]),
         ([(math.nan, math.nan), (123456.7, math.nan)], ["--", "123457"]),
         (
@@ -62,11 +63,11 @@ def test_mathematics_in_names_is_asked_for():
         ),
         (
             [(0.5, 1e-17), (3e-9, 0.25)],
-            [r"0.500 ± 1.000${}\times10^{-17}$", r"3.000${}\times10^{-9}$ ± 0.250"],
+            [r"0.500 ± 1.000${}\times10^{-17}$", r"0.00\hphantom{0} ± 0.25"],
         ),
     ],
 )
-def test_a_column_has_one_number_of_decimals_and_hides_no_value(pairs, cells):
+def test_a_mean_is_rounded_to_its_error_and_the_points_line_up(pairs, cells):
     assert [row[0] for row in body(simulated(*pairs).latex(columns="simulated"))] == cells
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -125,11 +126,15 @@ def test_a_wrong_formula_without_noise_is_caught(monkeypatch):
 
 
 @pytest.mark.parametrize("estimator", [st.Relaxed(5, ridge=1), st.Tied(1)], ids=str)
-def test_an_approximate_row_shows_its_deviation_and_never_disagrees(estimator, monkeypatch):
-    """The approximation is made 5% worse than it is, which an exact formula would not survive."""
+def test_an_approximate_row_shows_its_deviation_and_is_tested_against_its_margin(estimator, monkeypatch):
+    """The approximation is made 5% worse than it is, which only a wider margin survives."""
     true = st.predict(MODEL, GROUP, 12, estimator, approximate=True)
-    worse = Prediction(1.05 * true.bias, 1.05 * true.variance, true.gain, is_approximate=True)
+    worse = replace(true, bias=1.05 * true.bias, variance=1.05 * true.variance, margin=0.02 * true.risk)
     monkeypatch.setattr(type(engine_for(estimator)), "approximate_risk", lambda *arguments: worse)
+    assert (
+        st.verify(MODEL, GROUP, 12, estimator, approximate=True, trials=20_000, rng=0).verdict == "disagrees"
+    )
+    worse = replace(worse, margin=0.07 * true.risk)
     result = st.verify(MODEL, {"C5": GROUP}, 12, estimator, approximate=True, trials=20_000, rng=0)
     (row,) = result.rows
     assert row.risk - row.simulated_risk > 5 * row.risk_stderr

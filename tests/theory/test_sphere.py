@@ -129,15 +129,14 @@ def test_variables_with_the_nodes_names_are_matched_by_name():
     a, b, c, d, e = sympy.symbols("a b c d e")
     mirror = st.group("(0 1)", 5).named("abcde")
     model = st.PolynomialModel(a * b + c, [c, d, a, e, b])
-    assert st.predict(model, mirror, 10**7, NTK).bias < 1e-6
-    assert st.predict(model, st.group("(0 1)", 5), 10**7, NTK).bias > 0.4
+    assert st.predict(model, mirror, math.inf, NTK).bias < 1e-6
+    assert st.predict(model, st.group("(0 1)", 5), math.inf, NTK).bias > 0.4
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda m, G: st.predict(st.LinearModel(np.eye(6)), G, 50, NTK, approximate=True), "Gaussian inputs"),
-        (lambda m, G: st.verify(m, G, 50, NTK, inputs="gaussian"), "on the sphere"),
         (lambda m, G: st.predict(m, G, sympy.Symbol("n"), NTK), "number for n"),
         (lambda m, G: st.predict(m, None, 27, st.Tied(kernel=K.Polynomial(2))), "as many equations"),
         (

@@ -83,7 +83,9 @@ def with_baseline(kind: type[Tradeoff], baseline: str) -> Any:
     class WithBaseline(kind):  # type: ignore[valid-type, misc]
         @property
         def _shown_table(self) -> Any:
-            titles = {name: f"{name} over {baseline}" for name in ("gain", "predicted_gain")}
+            titles = {
+                name: f"{name} over {baseline}" for name in ("gain", "predicted_gain", "simulated_gain")
+            }
             return super()._shown_table.rename(columns=titles)
 
     return type(kind.__name__, (WithBaseline,), {"baseline": baseline})

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from symtheory._core.checks import require_entries
+from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
 from symtheory.reps import Projection
 from symtheory.theory import risks
@@ -26,7 +27,14 @@ _FULL_MISMATCH = 0.2  # past this mismatch, simulations show that the borrowed t
 
 # The margin is a share of the risk, and multiples of the term of order 1/n and of what Q's borrowed term may miss.
 # These were fitted to 1,300 other simulations of that kind.
-_LEAST_MARGIN, _OF_CORRECTION, _OF_NEXT_ORDER, _OF_MISMATCH, _OF_PROJECTED = 0.01, 0.25, 1.5, 2, 0.3
+_LEAST_MARGIN, _OF_CORRECTION, _OF_NEXT_ORDER, _OF_MISMATCH, _OF_PROJECTED, _OF_FEW_ROWS = (
+    0.01,
+    0.25,
+    1.5,
+    2,
+    0.3,
+    0.8,
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,10 @@ def penalised_risk(target: LinearTarget, n: float, ridge: float, stiffness: floa
     bias += sum(float((fit.corrected_mean**2).sum()) for fit in fits)
     variance += sum(float(fit.corrected_variance.sum()) for fit in fits)
     _require_small(sum(fit.omitted for fit in fits), bias + variance)
-    return _prediction(bias, variance, _plain_risk(target, n, ridge), sum(fit.margin for fit in fits))
+    exact = target.lost if stiffness == math.inf and model.input_covariance is None else 0
+    return _prediction(
+        n, bias, variance, _plain_risk(target, n, ridge), sum(fit.margin for fit in fits), exact
+    )
 
 
 def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -> Prediction:
@@ -67,7 +78,7 @@ def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -
     fit, (spectrum, axes) = _plain_fit(model, n, ridge), input_spectrum(model)
     bias, variance = float((fit.corrected_mean**2).sum()), float(fit.corrected_variance.sum())
     if t == 1 or target.keeps_every_map:
-        return _prediction(bias, variance, bias + variance, fit.margin)
+        return _prediction(n, bias, variance, bias + variance, fit.margin)
     plain_risk, to_inputs = bias + variance, axes / np.sqrt(spectrum)
     error, corrected_error = (mean[0, :, :, 0].T for mean in (fit.mean, fit.corrected_mean))
     mean = model.dense_theta + to_inputs @ corrected_error
@@ -89,16 +100,19 @@ def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -
         borrowed = min(1, mismatch / _FULL_MISMATCH) * abs(growth - 1) * float(kept)
         _require_small(borrowed, bias + variance)
     inherited = fit.margin * min(1, (bias + variance) / plain_risk) if plain_risk else 0.0
-    return _prediction(
-        bias, variance, plain_risk, inherited + _OF_MISMATCH * borrowed + _OF_PROJECTED * variance / n
-    )
+    margin = inherited + _OF_MISMATCH * borrowed + _OF_PROJECTED * variance / n
+    return _prediction(n, bias, variance, plain_risk, margin, (1 - t) ** 2 * target.lost)
 
 
-def _prediction(bias: float, variance: float, baseline: float, margin: float) -> Prediction:
+def _prediction(
+    n: float, bias: float, variance: float, baseline: float, margin: float, exact: float = 0
+) -> Prediction:
+    """Add the least margin. It vanishes as the risk nears the `exact` one at n = ∞, where that is at hand."""
     risk = bias + variance
-    return Prediction(
-        bias, variance, baseline - risk, is_approximate=True, margin=_LEAST_MARGIN * risk + margin
+    margin += (
+        _LEAST_MARGIN * min(risk, 10 * abs(risk - exact)) + _OF_FEW_ROWS * variance / n**2 + ROUNDING * risk
     )
+    return Prediction(bias, variance, baseline - risk, is_approximate=True, margin=margin)
 
 
 def fit_part(part: OutputCopy, n: float, ridge: float, stiffness: float) -> _CopyErrors:

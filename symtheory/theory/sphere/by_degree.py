@@ -36,7 +36,7 @@ class Mixture(NamedTuple):
     copies: float = math.inf
 
 
-class Errors(NamedTuple):
+class GaussianRisk(NamedTuple):
     bias: float
     variance: float
     doubts: Floats
@@ -133,12 +133,12 @@ class ByDegree:
             rests=0 * self.rests,
         )
 
-    def errors(self, n: float, fit: Mixture) -> Errors:
+    def errors(self, n: float, fit: Mixture) -> GaussianRisk:
         if fit.fitted_share < 1:
             return self._relaxed(n, fit.ridge, fit.share)
         return self._projected(n, fit.ridge, fit.share, fit.copies)
 
-    def _projected(self, n: float, ridge: float, t: float, copies: float) -> Errors:
+    def _projected(self, n: float, ridge: float, t: float, copies: float) -> GaussianRisk:
         """Return the errors of Qf + t (f − Qf) for the free fit f, with Q a mean over `copies` elements."""
         free = Learned.of(self.values, self.sizes, ridge, self.rest, n, self.least)
         rest = self._without_constant(free, self.values, self.sizes[None], ridge, self.rest, n)
@@ -162,9 +162,9 @@ class ByDegree:
         partly = weights @ (self.kept + min(1, spread) * self.lost) * L * (1 - L) ** 2
         aligned = (missed * shares) @ self._peakedness(self.P * L**2, slice(None)) * free.factor
         doubts = self._doubts(free, self.sizes * L**2, partly, variance, alignment=aligned)
-        return Errors(float(bias), float(variance + (self.lost @ L**2).sum() / copies), doubts)
+        return GaussianRisk(float(bias), float(variance + (self.lost @ L**2).sum() / copies), doubts)
 
-    def _relaxed(self, n: float, ridge: float, share: float) -> Errors:
+    def _relaxed(self, n: float, ridge: float, share: float) -> GaussianRisk:
         """Return the same for (1 − share) K_G + share k I, which scales the other harmonics' eigenvalues by `share`."""
         bias, variance, doubts = 0.0, 0.0, np.zeros(len(Doubts._fields))
         values, degrees = np.append(self.values, share * self.values), np.arange(len(self.values))
@@ -190,7 +190,7 @@ class ByDegree:
                 heavy_signal=kurtosis @ (missed[0] * L[0]) / spare,
                 alignment=missed[0].sum() * fit.factor * self._peakedness(learnt, i),
             )  # fmt: skip
-        return Errors(float(bias), float(variance), doubts)
+        return GaussianRisk(float(bias), float(variance), doubts)
 
     def _without_constant(
         self, fit: Learned, values: Floats, counts: Floats, ridge: float, rest: float, equations: float

@@ -33,5 +33,7 @@ TO_VARIANCE = np.array(Doubts(0.16, 0.85, 0.25, 0.2, 0.08, 0.9, 0))
 """The weights with which they are added. Only their sums were fitted; the split was set on a dozen simulations."""
 
 MARGIN = np.array(Doubts(0.9, 1.4, 1.9, 2.2, 1.5, 1.6, 4))
-LEAST_MARGIN = 0.03
-"""The margin is this share of the risk, plus the effects with those weights."""
+"""The weights with which they are added to the least margin."""
+
+OF_RISK, OF_EXCESS = 0.03, 0.15
+"""That is the lesser of these shares: of the risk, and of its excess over the exact risk at n = ∞."""

@@ -4,10 +4,12 @@ import math
 from dataclasses import replace
 
 from symtheory._core.caching import cached_on_owner
+from symtheory._core.tolerances import ROUNDING
 from symtheory.reps.polynomial_basis import highest_degree
+from symtheory.theory import limits
 from symtheory.theory.prediction import NoClosedForm, Prediction
-from symtheory.theory.sphere.by_degree import ByDegree, Errors, Mixture
-from symtheory.theory.sphere.doubts import LEAST_MARGIN, MARGIN, TO_BIAS, TO_VARIANCE
+from symtheory.theory.sphere.by_degree import ByDegree, Mixture
+from symtheory.theory.sphere.doubts import MARGIN, OF_EXCESS, OF_RISK, TO_BIAS, TO_VARIANCE
 from symtheory.theory.sphere.target import PolynomialTarget
 
 _FEWEST_INPUTS = 5  # with three or four, a twentieth of the simulated risks were over 12% off
@@ -18,22 +20,30 @@ _CUT = 0.005  # the share of the risk by which cutting off the higher degrees ma
 def kernel_risk(target: PolynomialTarget, n: float, fit: Mixture) -> Prediction:
     if target.model.shape[0] < _FEWEST_INPUTS:
         raise NoClosedForm(f"the approximation needs {_FEWEST_INPUTS} inputs or more")
-    table, free = ByDegree.of(target, fit.kernel), Mixture(fit.kernel, fit.ridge, 1, 1)
-    found = _with_margin(table.errors(n, free if target.Q.acts_trivially else fit))
+    free = Mixture(fit.kernel, fit.ridge, 1, 1)
+    found = _with_margin(target, n, free if target.Q.acts_trivially else fit)
     try:
-        baseline = _with_margin(table.errors(n, free)).risk
+        baseline = _with_margin(target, n, free).risk
     except NoClosedForm:
         return found
     gain = baseline - found.risk
     return replace(found, gain=0.0 if abs(gain) < 1e-12 * baseline else gain)
 
 
-def _with_margin(errors: Errors) -> Prediction:
+def _with_margin(target: PolynomialTarget, n: float, fit: Mixture) -> Prediction:
+    table = ByDegree.of(target, fit.kernel)
+    errors, limit = (
+        table.errors(n, fit),
+        limits.on_sphere(target, fit, table.values[: target.model.degree + 1] > 0),
+    )
     bias, variance = (
         errors.bias + float(TO_BIAS @ errors.doubts),
         errors.variance + float(TO_VARIANCE @ errors.doubts),
     )
-    margin = LEAST_MARGIN * errors.risk + float(MARGIN @ errors.doubts)
+    margin = min(OF_RISK * errors.risk, OF_EXCESS * abs(errors.risk - limit.risk)) + float(
+        MARGIN @ errors.doubts
+    )
+    margin += ROUNDING * errors.risk
     if not margin <= _WIDEST * (bias + variance):
         raise NoClosedForm(
             "the approximation may be far off here: there are about as many equations as harmonics to learn, "
