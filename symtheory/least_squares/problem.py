@@ -101,9 +101,7 @@ def repays_reducing(constraint: Constraint, n: int) -> bool:
     """Compare the operations of a tied fit. A large group's regressions are so narrow that the n rows are quicker."""
     if constraint.is_unconstrained:
         return True
-    (d, k), sides = (
-        constraint.whole.shape,
-        [(each.inputs.shape, each.outputs.shape) for each in constraint.blocks],
-    )
+    (d, k) = constraint.whole.shape
+    sides = [(each.inputs.shape, each.outputs.shape) for each in constraint.blocks]
     products = sum(math.prod(inputs) * (inputs[2] + outputs[2]) for inputs, outputs in sides)
     return bool(2 * d * (d + k) * (n + 8 * d) < n * (_PER_ENTRY * (d + k) + 12 * products))

@@ -70,10 +70,8 @@ def plot_chain(
         own = [by_name[row.group] for row in rows]
         has_formulas = not np.isnan(column(own, "risk")).all()
         for quantity in quantities:
-            style, values = (
-                _style(quantity, is_chain, colour),
-                column(own if has_formulas else rows, quantity),
-            )
+            style = _style(quantity, is_chain, colour)
+            values = column(own if has_formulas else rows, quantity)
             (line,) = ax.plot(np.insert(1.0 * x, breaks, np.nan), np.insert(values, breaks, np.nan), **style)
             draw_simulated(ax, x, own, quantity, style["color"])
         if (margins := column(own, "margin")).any():

@@ -23,7 +23,7 @@ from symtheory.reps.rules.rule import Points, Rule, Trivial
 MAX_PAIRS = 2**25
 """Of a monomial and an output."""
 
-_HIGHEST = 12
+_HIGHEST, _MOST_MONOMIALS = 12, 2**16  # so many take about a millisecond for each row
 _MOST_SUMS = 4096  # among which the maps are found by a dense eigenproblem
 _BROKEN = 1e-7  # a map of length 1 that the generators move by more than the root of this is not equivariant
 
@@ -56,9 +56,10 @@ def one_channel(Q: Projection) -> tuple[Rule, int]:
 
 
 def highest_degree(Q: Projection) -> int:
-    """Return the highest degree whose basis takes at most seconds. Rotations need an eigenproblem, so they get less."""
-    limit, (d, k) = MAX_PAIRS // (4 if Q.permutes else 64), (Q.shape[0], one_channel(Q)[0].dimension)
-    return max(j for j in range(_HIGHEST + 1) if math.comb(d + j - 1, j) * k <= limit or not j)
+    """Return the highest degree whose basis is quick to find and to evaluate. Rotations need an eigenproblem."""
+    pairs = MAX_PAIRS // (4 if Q.permutes else 64)
+    limit = min(_MOST_MONOMIALS, pairs // one_channel(Q)[0].dimension)
+    return max(j for j in range(_HIGHEST + 1) if not j or math.comb(Q.shape[0] + j - 1, j) <= limit)
 
 
 def require_basis(Q: Projection, degree: int) -> None:

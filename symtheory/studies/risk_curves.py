@@ -114,7 +114,8 @@ class RiskCurves:
                 raise self.refusal
             p = formula(self.estimator, target, n, self.approximate)
         except NoClosedForm as error:
-            return replace(unknown, note=f"no closed form: {error.reason}")
+            used = error.rough and error.rough.ridge
+            return replace(unknown, note=f"no closed form: {error.reason}", ridge=used or unknown.ridge)
         bias, variance, risk, gain, margin = map(float, (p.bias, p.variance, p.risk, p.gain, p.margin))
         return Row(
             name, n, target.Q.rank, bias, variance, risk, gain, "", is_approximate=p.is_approximate, margin=margin,

@@ -17,9 +17,12 @@ _QUANTITIES = ("bias", "variance", "risk", "gain")
 class NoClosedForm(ValueError):
     """No formula's hypotheses hold. A simulation still gives the answer."""
 
-    def __init__(self, reason: str, remedy: str = "use simulate instead") -> None:
+    def __init__(
+        self, reason: str, remedy: str = "use simulate instead", rough: Prediction | None = None
+    ) -> None:
         super().__init__(reason, remedy)
         self.reason, self.remedy = reason, remedy
+        self.rough = rough  # the answer that was withheld, which may still guide a search
 
     def __str__(self) -> str:
         return f"no closed form applies: {self.reason}; {self.remedy}."

@@ -83,19 +83,19 @@ def test_what_could_not_be_simulated_is_not_predicted(monkeypatch):
 
 def test_margins_are_shown_saved_and_make_ties():
     groups = {"none": None, "C8": st.cyclic(8), "C4": st.group("(0 2 4 6)(1 3 5 7)")}
-    result = st.tradeoff(RING, groups, [30, 300], st.Tied(0.1, kernel=NTK))
-    assert result.best[30] == ("C8",)
-    leader, second, third = sorted(result.rows_at(300), key=lambda row: row.risk)
+    result = st.tradeoff(RING, groups, [300, 1000], st.Tied(0.1, kernel=NTK))
+    assert result.best[300] == ("C8",)
+    leader, second, third = sorted(result.rows_at(1000), key=lambda row: row.risk)
     assert leader.risk < second.risk < leader.risk + leader.margin + second.margin
     assert third.risk > leader.risk + leader.margin + third.margin
-    assert result.best[300] == (leader.group, second.group)
+    assert result.best[1000] == (leader.group, second.group)
     assert "margin" in repr(result)
     assert "margin that holds" in result.latex()
     assert "dim" not in repr(result) + result.latex()
     assert st.load(result.save("result.json")).rows == result.rows
     assert any(
         "margin" in text.get_text()
-        for text in result.plot(30).figure.findobj(lambda a: hasattr(a, "get_text"))
+        for text in result.plot(300).figure.findobj(lambda a: hasattr(a, "get_text"))
     )
 
 

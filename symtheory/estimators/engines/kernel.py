@@ -192,7 +192,7 @@ class KernelEngine(Engine):
             if self.degree is None:
                 require_pair(self.kernel, Q)
             degree = self.degree or vars(self.kernel)["degree"]
-            return n**2 + (n + test_rows) * k * math.comb(d + degree, d) / 20
+            return n**2 + (n + 1.5 * test_rows) * (k + 6) * math.comb(d + degree, d) / 20
         order, has_blocks, rows = copies if is_free else Q.group.order, self.fitted_share < 1, n * copies
         values = order * n * (1.5 * test_rows + has_blocks * n / 2) + rows**2
         return values * (1 + d / 200) + rows**3 / 3000 * (k if has_blocks else 1) ** 2

@@ -24,10 +24,9 @@ from symtheory.theory.target import Target
 if TYPE_CHECKING:
     from symtheory.estimators.estimator import Estimator
 
-_POWERS = np.arange(
-    -10.0, 5.0
-)  # of ten, times the trace of the Gram matrix. The risk may have several valleys.
-_PRECISION = 0.005  # of that power
+# The risk may have several valleys, so the search starts from these powers of ten times the Gram matrix's trace.
+_POWERS, _PRECISION = np.arange(-10.0, 5.0), 0.005
+_STILL_FALLING = 1.02  # for half the ridge; set by hand
 
 
 @dataclass(frozen=True)
@@ -53,12 +52,10 @@ class Optimal(Engine):
         return self._with(1.0).is_linear
 
     def at(self, target: Target, n: int, law: InputLaw) -> Engine:
-        if law != target.model.inputs:
-            raise NoClosedForm(
-                f"the optimal ridge is known only for {target.model.inputs} inputs", "pass a number"
-            )
         try:
-            return self._with(_least_risk(target, self, n).ridge).at(target, n, law)
+            if law != target.model.inputs:
+                raise NoClosedForm(f"the formula is for {target.model.inputs} inputs")
+            return self._with(_best_ridge(target, self, n)).at(target, n, law)
         except NoClosedForm as refusal:
             raise NoClosedForm(refusal.reason, "the optimal ridge needs one, so pass a number") from None
 
@@ -67,9 +64,11 @@ class Optimal(Engine):
 
     def approximate_risk(self, target: Any, n: float) -> Prediction:
         """The gain is over the fit without the symmetry, at the ridge that is best for that fit."""
-        found = _least_risk(target, self, n)
+        found, free = self.predicted(target, n, _best_ridge(target, self, n)), _free(target.model)
         try:
-            baseline = found if target.Q.acts_trivially else _least_risk(_free(target.model), self, n)
+            baseline = (
+                found if target.Q.acts_trivially else self.predicted(free, n, _best_ridge(free, self, n))
+            )
         except NoClosedForm:
             return replace(found, gain=math.nan)
         return replace(found, gain=baseline.risk - found.risk)
@@ -80,16 +79,14 @@ class Optimal(Engine):
     def limit(self, target: Target) -> Prediction:
         return replace(self._with(1.0).limit(target), ridge=math.nan)
 
-    def predicted(self, target: Target, n: float, ridge: float) -> Prediction:
+    def predicted(self, target: Any, n: float, ridge: float) -> Prediction:
         engine = self._with(ridge)
-        return (
-            engine.approximate_risk(target, n) if isinstance(target, LinearTarget) else engine.risk(target, n)
-        )
-
-    def trace(self, model: Any) -> float:
-        """Return the mean of k(x, x), to within a small factor."""
-        X, kernel = model.draw(16, rng=0)[0], vars(self.estimator)["kernel"]
-        return float(np.mean(kernel.diagonal(X)) if kernel else np.mean(X**2) * X.shape[1])
+        formula = engine.approximate_risk if target.has_exact_formulas else engine.risk
+        try:
+            return replace(formula(target, n), ridge=ridge)
+        except NoClosedForm as refusal:
+            refusal.rough = refusal.rough and replace(refusal.rough, ridge=ridge)
+            raise
 
 
 @lru_cache(maxsize=4)
@@ -98,27 +95,29 @@ def _free(model: Model) -> Target:
 
 
 @cached_on_owner
-def _least_risk(target: Target, engine: Optimal, n: float) -> Prediction:
+def _best_ridge(target: Target, engine: Optimal, n: float) -> float:
+    """A formula that is too rough to report still shows the ridge better than the edge of its trusted range would."""
     from scipy.optimize import minimize_scalar
 
-    unit, refusals = n * engine.trace(target.model), []
+    X, kernel = target.model.draw(16, rng=0)[0], vars(engine.estimator)["kernel"]
+    trace, refusals = n * float(np.mean(kernel.diagonal(X) if kernel else (X**2).sum(axis=1))), []
 
     @cache
-    def predicted(power: float) -> Prediction | None:
+    def risk(power: float) -> float:
         try:
-            return replace(engine.predicted(target, n, unit * 10**power), ridge=float(unit * 10**power))
+            return float(engine.predicted(target, n, trace * 10**power).risk)
         except NoClosedForm as refusal:
             refusals.append(refusal)
-            return None
+            return refusal.rough.risk if refusal.rough else math.inf
 
-    def risk(power: float) -> float:
-        return float(found.risk if (found := predicted(power)) else worst)
-
-    if not (known := [found.risk for power in _POWERS if (found := predicted(power))]):
+    if risk(start := min(_POWERS[::-1], key=risk)) == math.inf:
         raise refusals[-1]
-    worst = 2 * max(known) + 1e-300
-    start = min(_POWERS[::-1], key=risk)
-    refined = minimize_scalar(risk, bounds=(start - 1, start + 1), options={"xatol": _PRECISION}).x
-    best = predicted(min(start, refined, key=risk))
-    assert best is not None
-    return best
+    bounded = minimize_scalar(
+        lambda power: min(risk(power), 2 * risk(start)),
+        bounds=(start - 1, start + 1),
+        options={"xatol": _PRECISION},
+    )
+    best = min(start, bounded.x, key=risk)
+    if risk(best - 0.05) == math.inf and risk(best + 0.3) > _STILL_FALLING * risk(best):
+        raise NoClosedForm(f"the best ridge may lie where {refusals[-1].reason}")
+    return float(trace * 10**best)

@@ -153,10 +153,8 @@ def _of_power(rule: Power) -> Iterator[Part]:
         parts, inside = parts_of(Symmetric(rule.group, rule.base, rule.degree)), rule.basis
     else:
         lower = power_of(type(rule), rule.base, rule.degree - 1)
-        parts, inside = (
-            _merged(_of_pairs(parts_of(lower), parts_of(rule.base), _factor_by_factor)),
-            rule.steps[-1],
-        )
+        parts = _merged(_of_pairs(parts_of(lower), parts_of(rule.base), _factor_by_factor))
+        inside = rule.steps[-1]
     for part in parts:
         if (basis := orthonormal_copies(inside.T @ part.embedding, part.irreducible.dimension)).size:
             yield Part(

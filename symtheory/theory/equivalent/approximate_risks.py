@@ -25,16 +25,10 @@ _LARGEST_SIGNAL_CORRECTION = 0.35  # a share of the risk; past it, a few strong 
 _LARGEST_OMISSION = 0.025  # the largest share of the risk that the formula is estimated to leave out
 _FULL_MISMATCH = 0.2  # past this mismatch, simulations show that the borrowed term can be wholly wrong
 
-# The margin is a share of the risk, and multiples of the term of order 1/n and of what Q's borrowed term may miss.
-# These were fitted to 1,300 other simulations of that kind.
-_LEAST_MARGIN, _OF_CORRECTION, _OF_NEXT_ORDER, _OF_MISMATCH, _OF_PROJECTED, _OF_FEW_ROWS = (
-    0.01,
-    0.25,
-    1.5,
-    2,
-    0.3,
-    0.8,
-)
+# The margin is a share of the risk, plus multiples of the term of order 1/n, of that over n, of what Q's borrowed
+# term may miss, and of the variance over n and over n². These were fitted to 1,300 simulations of that kind.
+_OF_RISK, _OF_CORRECTION, _OF_NEXT_ORDER = 0.01, 0.25, 1.5
+_OF_MISMATCH, _OF_PROJECTED, _OF_FEW_ROWS = 2, 0.3, 0.8
 
 
 @dataclass(frozen=True)
@@ -67,9 +61,8 @@ def penalised_risk(target: LinearTarget, n: float, ridge: float, stiffness: floa
     variance += sum(float(fit.corrected_variance.sum()) for fit in fits)
     _require_small(sum(fit.omitted for fit in fits), bias + variance)
     exact = target.lost if stiffness == math.inf and model.input_covariance is None else 0
-    return _prediction(
-        n, bias, variance, _plain_risk(target, n, ridge), sum(fit.margin for fit in fits), exact
-    )
+    margin = sum(fit.margin for fit in fits)
+    return _prediction(n, bias, variance, _plain_risk(target, n, ridge), margin, exact)
 
 
 def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -> Prediction:
@@ -109,9 +102,8 @@ def _prediction(
 ) -> Prediction:
     """Add the least margin. It vanishes as the risk nears the `exact` one at n = ∞, where that is at hand."""
     risk = bias + variance
-    margin += (
-        _LEAST_MARGIN * min(risk, 10 * abs(risk - exact)) + _OF_FEW_ROWS * variance / n**2 + ROUNDING * risk
-    )
+    margin += _OF_RISK * min(risk, 10 * abs(risk - exact)) + ROUNDING * risk
+    margin += _OF_FEW_ROWS * variance / n**2
     return Prediction(bias, variance, baseline - risk, is_approximate=True, margin=margin)
 
 

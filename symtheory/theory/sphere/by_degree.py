@@ -20,8 +20,6 @@ from symtheory.theory.sphere.target import PolynomialTarget
 _LARGEST_CUT = 0.01  # the part of γ that the degrees which are cut off may hold
 _TINY = 1e-300
 
-NEAR_A_PEAK = "the approximation fails where there are about as many equations as harmonics to learn"
-
 
 class Mixture(NamedTuple):
     """A fit that solves with the kernel (1 − s) K_G + s k I for s = `fitted_share`, and predicts with s = `share`.
@@ -81,7 +79,7 @@ class Learned:
         if rest and rest * least > _LARGEST_CUT * equations * kappa * (least + kappa):
             raise NoClosedForm("the fit learns harmonics of higher degrees than can be counted")
         if traces[0] > equations * (1 - 1e-9):
-            raise NoClosedForm(NEAR_A_PEAK)
+            raise NoClosedForm("the approximation fails with about as many equations as harmonics to learn")
         return Learned(L, float(traces[0] / equations), float(one_output(equations, traces, 1).noise))
 
 
@@ -169,10 +167,8 @@ class ByDegree:
         bias, variance, doubts = 0.0, 0.0, np.zeros(len(Doubts._fields))
         values, degrees = np.append(self.values, share * self.values), np.arange(len(self.values))
         for i, (D, P, kept, lost) in enumerate(zip(self.D, self.P, self.kept, self.lost, strict=True)):
-            counts, rest = (
-                np.array([P, D * self.sizes - P]),
-                share * D * self.rest + (1 - share) * self.rests[i],
-            )
+            counts = np.array([P, D * self.sizes - P])
+            rest = share * D * self.rest + (1 - share) * self.rests[i]
             fit = Learned.of(values, counts.ravel(), D * ridge, rest, n * D, self.least)
             others = self._without_constant(fit, values, counts, D * ridge, rest, n * D)
             L = fit.shares.reshape(2, -1).copy()  # of the equivariant harmonics, and of the others
@@ -204,10 +200,8 @@ class ByDegree:
 
     def _doubts(self, fit: Learned, learnt: Floats, partly: Floats, variance: float, **tails: Any) -> Floats:
         """`learnt` is Σ L² in each degree, and `partly` is L times what is missed of the target there."""
-        odds, degree = (
-            fit.gamma / (1 - fit.gamma),
-            learnt @ np.arange(len(learnt)) / max(learnt.sum(), _TINY) / self.d,
-        )
+        odds = fit.gamma / (1 - fit.gamma)
+        degree = learnt @ np.arange(len(learnt)) / max(learnt.sum(), _TINY) / self.d
         doubts = Doubts(
             low_dimension=float(variance * odds * degree**2),
             crowding=partly[1:].sum() * odds * degree,

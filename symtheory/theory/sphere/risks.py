@@ -13,8 +13,12 @@ from symtheory.theory.sphere.doubts import MARGIN, OF_EXCESS, OF_RISK, TO_BIAS, 
 from symtheory.theory.sphere.target import PolynomialTarget
 
 _FEWEST_INPUTS = 5  # with three or four, a twentieth of the simulated risks were over 12% off
-_WIDEST = 0.4  # the largest margin, as a share of the risk, at which the fitted weights still held
-_CUT = 0.005  # the share of the risk by which cutting off the higher degrees may change it
+_WIDEST = 0.4  # the largest margin, as a share of the risk; past it the fitted weights miss too often
+_CUT, _CUT_OF_VARIANCE = 0.005, 0.02  # the shares by which cutting off degrees may change risk and variance
+_FAR_OFF = (
+    "the approximation may be far off here: there are about as many equations as harmonics to learn, "
+    "or too few for the heavy tails of those harmonics"
+)
 
 
 def kernel_risk(target: PolynomialTarget, n: float, fit: Mixture) -> Prediction:
@@ -32,40 +36,33 @@ def kernel_risk(target: PolynomialTarget, n: float, fit: Mixture) -> Prediction:
 
 def _with_margin(target: PolynomialTarget, n: float, fit: Mixture) -> Prediction:
     table = ByDegree.of(target, fit.kernel)
-    errors, limit = (
-        table.errors(n, fit),
-        limits.on_sphere(target, fit, table.values[: target.model.degree + 1] > 0),
-    )
-    bias, variance = (
-        errors.bias + float(TO_BIAS @ errors.doubts),
-        errors.variance + float(TO_VARIANCE @ errors.doubts),
-    )
-    margin = min(OF_RISK * errors.risk, OF_EXCESS * abs(errors.risk - limit.risk)) + float(
-        MARGIN @ errors.doubts
-    )
-    margin += ROUNDING * errors.risk
-    if not margin <= _WIDEST * (bias + variance):
-        raise NoClosedForm(
-            "the approximation may be far off here: there are about as many equations as harmonics to learn, "
-            "or too few for the heavy tails of those harmonics"
-        )
-    return Prediction(bias, variance, math.nan, is_approximate=True, margin=margin)
+    errors = table.errors(n, fit)
+    limit = limits.on_sphere(target, fit, table.values[: target.model.degree + 1] > 0)
+    bias = errors.bias + float(TO_BIAS @ errors.doubts)
+    variance = errors.variance + float(TO_VARIANCE @ errors.doubts)
+    least = min(OF_RISK * errors.risk, OF_EXCESS * abs(errors.risk - limit.risk)) + ROUNDING * errors.risk
+    margin = least + float(MARGIN @ errors.doubts)
+    found = Prediction(bias, variance, math.nan, is_approximate=True, margin=margin)
+    if not margin <= _WIDEST * found.risk:
+        raise NoClosedForm(_FAR_OFF, rough=found)
+    return found
 
 
 @cached_on_owner
 def enough_degrees(target: PolynomialTarget, n: float, fit: Mixture) -> int:
     """Return a degree past which the harmonics of K_G do not matter to this fit, and can still be written out."""
     table = ByDegree.of(target, fit.kernel)
-    whole, is_enough = table.errors(n, fit).risk, False
-    for degree in range(1, highest_degree(target.Q) + 1):
-        was_enough, is_enough = (
-            is_enough,
-            abs(table.up_to(degree).errors(n, fit).risk - whole) <= _CUT * whole,
-        )
-        if was_enough and is_enough:  # one degree more, since the formula understates the use of heavy tails
-            break
-    if is_enough:
-        return degree
+    whole, highest = table.errors(n, fit), highest_degree(target.Q)
+
+    def is_enough(degree: int) -> bool:
+        cut = table.up_to(degree).errors(n, fit)
+        keeps_variance = abs(cut.variance - whole.variance) <= _CUT_OF_VARIANCE * whole.variance
+        return keeps_variance and abs(cut.risk - whole.risk) <= _CUT * whole.risk
+
+    for degree in range(1, highest + 1):
+        # It takes one degree more if it can, since the formula understates what heavy tails add.
+        if is_enough(degree) and is_enough(more := min(degree + 1, highest)):
+            return more
     raise NoClosedForm(
         "under so large a group a kernel is fitted by its harmonics, and this fit needs too many to write out",
         "use a stronger ridge, fewer samples or the polynomial kernel",
