@@ -114,7 +114,10 @@ def each_size(n: Iterable[Any]) -> list[Any]:
 
 def sample_sizes(n: Any) -> tuple[int, ...]:
     """Return one sample size or several, without repeats."""
-    return tuple(dict.fromkeys(whole_number(size, "n") for size in (each_size(n) if are_several(n) else [n])))
+    sizes = each_size(n) if are_several(n) else [n]
+    if math.inf in sizes:
+        raise TypeError("n holds infinity, which only predict takes; pass whole numbers here.")
+    return tuple(dict.fromkeys(whole_number(size, "n") for size in sizes))
 
 
 def for_each_n(join: Callable[[list[Any]], Any]) -> Callable[[_Function], _Function]:

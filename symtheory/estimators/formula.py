@@ -15,7 +15,10 @@ def formula(
     """Evaluate an estimator's `risk` where it has one, and otherwise its approximate one for a linear model."""
     is_of_another_fit = changes_the_fit(type(estimator)) and "risk" not in own_methods(type(estimator))
     try:
-        return (engine_for(estimator) if is_of_another_fit else estimator).risk(target, n, few_samples)
+        found = (engine_for(estimator) if is_of_another_fit else estimator).risk(target, n, few_samples)
+        if not isinstance(found, Prediction):
+            raise TypeError(f"the risk of {estimator.name} is a {type(found).__name__}; return a Prediction.")
+        return found
     except AttributeError as error:
         if isinstance(target, LinearTarget) or not any(error.obj is each for each in (target, target.model)):
             raise

@@ -168,5 +168,7 @@ def plot_deviations(result: Verification, *, ax: Axes | None = None, legend: boo
     else:
         ax.set(xticks=[], xlabel=f"the {len(result.symmetries)} groups, in table order")
     if any(row.is_approximate for row in result.rows):
-        panel.notes.append("hollow: approximate formula, whose SE includes its margin")
+        panel.notes.append("hollow: approximate formula,\nSE with its margin")
+    if all(math.isnan(row.risk) for row in result.rows):
+        panel.notes.append("no formula applies")
     return panel.finish()

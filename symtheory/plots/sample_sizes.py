@@ -18,6 +18,7 @@ from symtheory.plots.style import FAINT, GREY, MORE_COLOURS, SIMULATED, colours
 from symtheory.studies.risk_curves import PredictedCrossover, least_risk
 from symtheory.studies.tradeoffs import Tradeoff, tradeoff
 from symtheory.studies.verification import Verification
+from symtheory.theory.model import LinearModel
 
 _DASHES: tuple[Any, ...] = ("-", "--", ":", "-.")
 _BAND = 0.035  # the share of the height that the band of best groups takes
@@ -181,6 +182,8 @@ def plot_best_groups(result: Tradeoff, *, ax: Axes | None = None, legend: bool =
     A dashed line marks the distance of the result's own Θ. Where the map is white, the best is unknown.
     """
     panel = Panel(ax, legend, (7.5, 4.5))
+    if not isinstance(result.model, LinearModel):
+        raise ValueError("the map of the best groups needs exact formulas, and so a LinearModel.")
     ax, whole = panel.ax, result.at()
     sizes = _window(result, whole, whole.crossovers())
     groups = shown_groups(result, ())

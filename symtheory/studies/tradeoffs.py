@@ -98,8 +98,8 @@ class Tradeoff(Comparison):
 
     @property
     def is_linear(self) -> bool:
-        """False if the fit has a kernel. The `dimension` of a row, which counts linear maps, is then not shown."""
-        return engine_for(self.estimator).is_linear
+        """False with a kernel or a `FunctionModel`. A row's `dimension`, which counts linear maps, is then hidden."""
+        return engine_for(self.estimator).is_linear and not isinstance(self.model, FunctionModel)
 
     @cached_property
     def best(self) -> dict[int, tuple[str, ...]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -205,7 +206,8 @@ class Verification(Tradeoff):
             for n in self.n
             if self.ranked_rows(n)[0].note == SIMULATED
         ]
-        return "\n".join([super().__repr__(), *lines, f"verdict: {self.verdict}"])
+        untested = ", as there is no formula to test" * all(math.isnan(row.risk) for row in self.rows)
+        return "\n".join([super().__repr__(), *lines, f"verdict: {self.verdict}{untested}"])
 
 
 def verify(
@@ -320,7 +322,9 @@ def _with_deviation(row: CheckedRow) -> CheckedRow:
     note = f"the approximate risk is off by {row.deviation:+.2%} {spread}"
     if row.verdict == AGREES:
         return replace(row, verdict=APPROXIMATE, note=note)
-    return replace(row, note=f"{note}; {row.note}")
+    return replace(
+        row, note=re.sub("the risk is .*? the prediction", "that is past its margin", f"{note}; {row.note}")
+    )
 
 
 def _checked(

@@ -24,7 +24,7 @@ _SAME = 1e-4  # a function that computes in float32 may round differently for ot
 
 @dataclass(frozen=True, eq=False, init=False)
 class FunctionModel(Model):
-    """y = f(x) + noise, where f maps rows (n, d) to rows (n, k) or (n,), and the noise is N(0, σ² I).
+    """y = f(x) + noise, where f maps an (n, d) array to (n, k) or (n,), and the noise is N(0, σ² I).
 
     The inputs are N(0, I), unless `inputs` gives another law as in `simulate`. A function `(rng, shape)` may draw
     rows of any mean and covariance. Columns go in the order of a group's nodes, and f may run in several threads.
@@ -33,7 +33,7 @@ class FunctionModel(Model):
     <FunctionModel of <lambda>, 6 inputs (gaussian), 1 outputs, sigma_noise=0.5>
     """
 
-    _map = "function"
+    _map = "map f"
     target_class = Target
     nodes = None
     _named_layouts = None

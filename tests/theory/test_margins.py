@@ -193,3 +193,23 @@ def test_the_spectrum_counts_as_the_characters_do_and_adds_up(group):
     assert_allclose(first.eigenvalue, [1 + 1 / 8, 2 / 8, 2 / 80, 0], atol=1e-12)
     limit = st.predict(RING, phi, math.inf, st.Tied(1, kernel=K.Polynomial(2)))
     assert limit.risk == pytest.approx(sums.lost.sum() + sums.kept[3])
+
+
+def test_the_optimal_ridge_is_not_the_edge_of_the_formula_s_range():
+    model, G = st.LinearModel(np.eye(6), sigma_noise=0.1), st.symmetric(6)
+    for n, kind in (3, st.Tied), (8, st.Projected):
+        found = st.predict(model, G, n, kind("optimal"), approximate=True)
+        assert found.risk <= st.predict(model, G, n, kind()).risk
+    model = st.PolynomialModel([v + v**2 for v in x[:8]], x[:8], 0.05)
+    groups = {"C8": st.cyclic(8), "S8": st.symmetric(8)}
+    result = st.verify(model, groups, 20, st.Tied("optimal", kernel=K.RBF(3)), trials=6, rng=0)
+    assert result.best[20] == ("S8",)
+    assert result.rows[1].simulated_risk < 0.02
+    assert 0 < result.rows[1].ridge < 0.01
+
+
+@pytest.mark.parametrize(("ridge", "length", "truth"), [(0.01, 1, 1.004), (1e-6, 3, 1.28)])
+def test_the_heaviest_tails_are_covered_or_refused(ridge, length, truth):
+    model = st.PolynomialModel(sum(v**4 for v in x[:8]) / 8 + x[7] ** 2, x[:8], 0.1)
+    (row,) = st.tradeoff(model, invariant("SO(7) x 1"), 30, st.Tied(ridge, kernel=K.RBF(length))).rows
+    assert "may be far off" in row.note or abs(row.risk - truth) <= row.margin

@@ -65,8 +65,10 @@ def verify(
         )
         # Saved before the client closes, which is slow if its cluster is gone.
         folder.result(result, is_partial=result.stopped_by is not None)
+    law = f" with {run.inputs} inputs" if run.inputs else ""
     report.say(
-        f"{problem}; {result.settings.trials:,} {run.sampler} trials for each n on {run.backend}; seed {known.seed}."
+        f"{problem}; {result.settings.trials:,} {run.sampler} trials{law} for each n on {run.backend}; "
+        f"seed {known.seed}."
     )
     if result.stopped_by:
         fewest = min(row.trials for row in result.rows)

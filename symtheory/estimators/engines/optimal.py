@@ -44,7 +44,8 @@ class Optimal(Engine):
 
     def fit(self, Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator | None = None) -> Any:
         raise ValueError(
-            f"the optimal ridge is found from a known model; to choose one from data, pass estimator={self.name!r}."
+            "the optimal ridge needs a known model, and a fit that has a formula; pass a number or, to choose one "
+            f"from data, estimator={self.name!r}."
         )
 
     @property
@@ -81,7 +82,7 @@ class Optimal(Engine):
 
     def predicted(self, target: Any, n: float, ridge: float) -> Prediction:
         engine = self._with(ridge)
-        formula = engine.approximate_risk if target.has_exact_formulas else engine.risk
+        formula = engine.approximate_risk if target.has_exact_formulas and ridge else engine.risk
         try:
             return replace(formula(target, n), ridge=ridge)
         except NoClosedForm as refusal:
@@ -118,6 +119,10 @@ def _best_ridge(target: Target, engine: Optimal, n: float) -> float:
         options={"xatol": _PRECISION},
     )
     best = min(start, bounded.x, key=risk)
+    if target.has_exact_formulas and risk(-math.inf) <= risk(
+        best
+    ):  # no ridge has an exact formula, even near a peak
+        return 0.0
     if risk(best - 0.05) == math.inf and risk(best + 0.3) > _STILL_FALLING * risk(best):
         raise NoClosedForm(f"the best ridge may lie where {refusals[-1].reason}")
     return float(trace * 10**best)

@@ -158,7 +158,8 @@ class ByDegree:
         # About half of the doubt in what is learnt is variance, of which Q keeps its share.
         weights = (1 + np.minimum(1, shares + spread * (1 - shares))) / 2
         partly = weights @ (self.kept + min(1, spread) * self.lost) * L * (1 - L) ** 2
-        aligned = (missed * shares) @ self._peakedness(self.P * L**2, slice(None)) * free.factor
+        by_degree = self.kept @ ((1 - L) ** 2 * (np.arange(len(L)) + 0.5))
+        aligned = (by_degree * shares) @ self._peakedness(self.P * L**2, slice(None)) * free.factor
         doubts = self._doubts(free, self.sizes * L**2, partly, variance, alignment=aligned)
         return GaussianRisk(float(bias), float(variance + (self.lost @ L**2).sum() / copies), doubts)
 
@@ -178,13 +179,16 @@ class ByDegree:
             bias, variance = bias + missed.sum(), variance + own
 
             learnt, rarity, spare = (counts * L**2).sum(axis=0), self._rarity[i], n * (1 - fit.gamma)
+            favoured, partly, few = (L[0] - L[1]) ** 2, missed[0] * L[0], np.maximum(P, 1)
             # A polynomial's kurtosis grows about threefold with each degree, and a sum of P of them has less.
-            kurtosis = rarity * (3.0 ** np.minimum(degrees, 6) - 1) / np.sqrt(np.maximum(P, 1))
+            kurtosis = rarity * (3.0 ** np.minimum(degrees, 6) - 1) / np.sqrt(few)
+            peaks = rarity**8 * (self.sizes - 1) / few**2  # a harmonic's square is at most N times its mean
             doubts += self._doubts(
                 fit, learnt, (missed * L).sum(axis=0), own,
-                heavy_features=own * (rarity * degrees) @ (L[0] - L[1]) ** 2 / (D * spare),
-                heavy_signal=kurtosis @ (missed[0] * L[0]) / spare,
-                alignment=missed[0].sum() * fit.factor * self._peakedness(learnt, i),
+                heavy_features=own * (rarity * degrees) @ favoured / (D * spare),
+                heavy_signal=kurtosis @ partly / spare,
+                alignment=missed[0] @ (degrees + 0.5) * fit.factor * self._peakedness(learnt, i),
+                peaks=(own + partly.sum()) * peaks @ favoured / n + peaks @ partly / spare,
             )  # fmt: skip
         return GaussianRisk(float(bias), float(variance), doubts)
 
@@ -207,7 +211,7 @@ class ByDegree:
             crowding=partly[1:].sum() * odds * degree,
             constant=partly[0] * odds * degree**0.5,
             finite_size=variance * abs(fit.correction) / max(abs(fit.factor), _TINY),
-            **{"heavy_features": 0, "heavy_signal": 0} | tails,
+            **{"heavy_features": 0, "heavy_signal": 0, "peaks": 0} | tails,
         )
         return np.array(doubts)
 
