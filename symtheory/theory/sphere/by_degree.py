@@ -182,7 +182,8 @@ class ByDegree:
             favoured, partly, few = (L[0] - L[1]) ** 2, missed[0] * L[0], np.maximum(P, 1)
             # A polynomial's kurtosis grows about threefold with each degree, and a sum of P of them has less.
             kurtosis = rarity * (3.0 ** np.minimum(degrees, 6) - 1) / np.sqrt(few)
-            peaks = rarity**8 * (self.sizes - 1) / few**2  # a harmonic's square is at most N times its mean
+            # Along one direction it grows sixfold, though a harmonic's square is at most N times its mean.
+            peaks = rarity**8 * (np.minimum(6.0 ** np.minimum(degrees, 8), self.sizes) - 1) / few**2
             doubts += self._doubts(
                 fit, learnt, (missed * L).sum(axis=0), own,
                 heavy_features=own * (rarity * degrees) @ favoured / (D * spare),

@@ -35,7 +35,7 @@ TO_BIAS = np.array(Doubts(0, 0.8, 0, 0.2, 0, 0, 1.4, 0))
 TO_VARIANCE = np.array(Doubts(0.16, 0.85, 0.25, 0.2, 0.04, 0, 0.9, 0))
 """The weights with which they are added. Only their sums were fitted; the split was set on a dozen simulations."""
 
-MARGIN = np.array(Doubts(0.9, 1.4, 1.9, 2.2, 0.6, 0.1, 1.6, 4))
+MARGIN = np.array(Doubts(0.9, 1.4, 1.9, 2.2, 0.6, 0.25, 1.6, 4))
 """The weights with which they are added to the least margin."""
 
 OF_RISK, OF_EXCESS = 0.03, 0.15
