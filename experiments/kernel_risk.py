@@ -129,7 +129,7 @@ def measured(seed: tuple[int, int]) -> tuple[str, tuple[float, float, float] | N
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1, help="the cases of seed 0 helped to set the margins")
     parser.add_argument("--cases", type=int, default=400)
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:

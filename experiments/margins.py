@@ -34,12 +34,15 @@ def print_table(title: str, found: Mapping[str, Iterable[tuple[float, float, flo
     for label, rows in found.items():
         errors, margins, stderrs = np.array(list(rows)).T
         is_known = ~np.isnan(errors)
-        ratios = ((errors - stderrs) / margins)[is_known]
+        ratios = (errors / np.hypot(margins, 2 * stderrs))[is_known]
         shares = 1 - is_known.mean(), np.nanmedian(errors), np.nanmedian(margins), np.mean(ratios <= 1)
         print(f"| {label} | {len(errors)} | {' | '.join(f'{x:.1%}' for x in shares)} | {ratios.max():.1f} |")
-    print("\nThe last two columns take one of the simulation's standard errors off each error.")
-    for count in 0, 2:
-        ratios = ((errors - count * stderrs) / margins)[is_known]
-        print(
-            f"With {count} taken off, {np.mean(ratios <= 1):.1%} are covered, and the worst is {ratios.max():.1f}."
-        )
+    print(
+        "\nIn the last two columns, two of the simulation's standard errors are added to the margin in quadrature."
+    )
+    ratios = (errors / margins)[stderrs < margins / 4]
+    print(
+        f"Without that, of the {len(ratios)} cases whose standard error is below a quarter of the margin, ",
+        end="",
+    )
+    print(f"{np.mean(ratios <= 1):.1%} are covered, and the worst is off by {ratios.max():.1f} margins.")

@@ -213,3 +213,11 @@ def test_the_heaviest_tails_are_covered_or_refused(ridge, length, truth):
     model = st.PolynomialModel(sum(v**4 for v in x[:8]) / 8 + x[7] ** 2, x[:8], 0.1)
     (row,) = st.tradeoff(model, invariant("SO(7) x 1"), 30, st.Tied(ridge, kernel=K.RBF(length))).rows
     assert "may be far off" in row.note or abs(row.risk - truth) <= row.margin
+
+
+def test_interpolating_near_a_mirror_is_refused():
+    model = st.PolynomialModel(x[:8], x[:8], 1)
+    case = model, st.group("S2^4"), 13, st.Tied(1e-6, kernel=K.RBF(1.5))
+    with pytest.raises(st.NoClosedForm, match="may be far off") as refusal:
+        st.predict(*case)
+    assert st.simulate(*case, trials=300, rng=0).risk.mean > 2 * refusal.value.rough.risk

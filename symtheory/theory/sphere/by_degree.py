@@ -184,12 +184,16 @@ class ByDegree:
             kurtosis = rarity * (3.0 ** np.minimum(degrees, 6) - 1) / np.sqrt(few)
             # Along one direction it grows sixfold, though a harmonic's square is at most N times its mean.
             peaks = rarity**8 * (np.minimum(6.0 ** np.minimum(degrees, 8), self.sizes) - 1) / few**2
+            # Without a constant, the first equivariant harmonics are so many coordinates that vanish together.
+            first, slack = (P > 0).argmax(), max(1 - (counts * L).sum() / (n * D), 1e-9)
+            vanishing = (first > 0) * favoured[first] / (D * few[first]) ** 2
             doubts += self._doubts(
                 fit, learnt, (missed * L).sum(axis=0), own,
                 heavy_features=own * (rarity * degrees) @ favoured / (D * spare),
                 heavy_signal=kurtosis @ partly / spare,
                 alignment=missed[0] @ (degrees + 0.5) * fit.factor * self._peakedness(learnt, i),
                 peaks=(own + partly.sum()) * peaks @ favoured / n + peaks @ partly / spare,
+                mirrors=own * vanishing * (slack**-0.5 - 1),
             )  # fmt: skip
         return GaussianRisk(float(bias), float(variance), doubts)
 
@@ -212,7 +216,7 @@ class ByDegree:
             crowding=partly[1:].sum() * odds * degree,
             constant=partly[0] * odds * degree**0.5,
             finite_size=variance * abs(fit.correction) / max(abs(fit.factor), _TINY),
-            **{"heavy_features": 0, "heavy_signal": 0, "peaks": 0} | tails,
+            **dict.fromkeys(["heavy_features", "heavy_signal", "peaks", "mirrors"], 0) | tails,
         )
         return np.array(doubts)
 
