@@ -71,6 +71,8 @@ def plot_chain(
         has_formulas = not np.isnan(column(own, "risk")).all()
         for quantity in quantities:
             style = _style(quantity, is_chain, colour)
+            if breaks and has_formulas:  # where no line runs, a dot would be hidden by the simulated one
+                style |= {"marker": "_", "ms": 11}
             values = column(own if has_formulas else rows, quantity)
             (line,) = ax.plot(np.insert(1.0 * x, breaks, np.nan), np.insert(values, breaks, np.nan), **style)
             draw_simulated(ax, x, own, quantity, style["color"])

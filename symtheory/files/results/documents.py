@@ -56,7 +56,9 @@ def with_numbers(row: Mapping[str, Any]) -> dict[str, Any]:
     restored = {name: value if name in _TEXT_COLUMNS else as_number(value) for name, value in row.items()}
     require_types(restored, **{name: _COLUMN_TYPES.get(name, Real) for name in restored})
     for name, value in restored.items():
-        if name.endswith(("stderr", *_SHARES)) and (value < 0 or (name in _SHARES and value > 1)):
+        if name.endswith(("stderr", "margin", "ridge", *_SHARES)) and (
+            value < 0 or (name in _SHARES and value > 1)
+        ):
             raise ValueError(f"its {name!r} is {value}, which is out of range")
     return restored
 
