@@ -31,6 +31,10 @@ class Wrapped(Kernel):
     function: Callable[[Floats, Floats], Any]
 
     def matrix(self, A: Floats, B: Floats) -> Floats:
+        if isinstance(
+            self.function, Absent
+        ):  # a saved result then shows no further formulas, but can be drawn
+            raise NoClosedForm(f"the {self} was saved without its code", "pass your own")
         values = real_array(self.function(A.copy(), B.copy()), "kernel(A, B)")
         if values.shape != (len(A), len(B)):
             raise ValueError(
@@ -59,8 +63,6 @@ class Wrapped(Kernel):
                 )
 
     def on_sphere(self, cosines: Floats, d: int) -> Floats:
-        if isinstance(self.function, Absent):
-            raise NoClosedForm(f"the {self} was saved without its code")
         others = np.random.default_rng(0).standard_normal((_ROWS, d))
         others /= np.linalg.norm(others, axis=1, keepdims=True)
         cosines = np.append(cosines, (others[:4] @ others[4:].T).ravel())

@@ -29,7 +29,7 @@ from symtheory.montecarlo.functions import (
 )
 from symtheory.montecarlo.plan import Plan
 from symtheory.montecarlo.samplers import SAMPLERS, Sampler
-from symtheory.montecarlo.scores import Fitting, Loss, Scorer, Scores
+from symtheory.montecarlo.scores import Fitting, Loss, Scorer, Scores, need_data
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Projection, no_symmetry
@@ -111,7 +111,8 @@ class Run:
         """Simulate targets of one model. Return their outcomes at each size, and what stopped the run, if anything."""
         model, backend, kind = targets[0].model, self._backend, BACKENDS[self.settings.backend]
         law, projections = _in_the_models_order(self.law, targets), [target.Q for target in targets]
-        engine, baseline = engine_for(estimator), Target(model, no_symmetry(*model.shape))
+        engine = engine_for(estimator)
+        baseline: Any = Target(model, no_symmetry(*model.shape))
         fits = {n: [(each.Q, engine.at(each, n, law)) for each in (baseline, *targets)] for n in sizes}
         if has_test_rows := _needs_test_rows(model, law, projections, min(sizes), fits[min(sizes)][0][1]):
             if not kind.is_host or self.settings.sampler != "direct":
@@ -148,7 +149,7 @@ class Run:
                 return _NO_TRIALS
             moments, count, tails = totals.by_size[n], len(targets), Scores(*[math.inf] * 4)
             if not has_test_rows:
-                tails = _tails(fits[n][index + 1][1], targets[index], baseline, n)
+                tails = _tails(fits[n][index + 1][1], targets[index], fits[n][0][1].tail(baseline, n), n)
             varying = Scores(*(each.estimate(index, tail) for each, tail in zip(moments, tails, strict=True)))
             others = range(count * (index + 1), count * (index + 2)) if has_test_rows else ()
             return Outcome(
@@ -179,9 +180,7 @@ def _apparatus(
             n: (WithTestRows(model, n, law, backend, fits[n][0][1]), FunctionScorer(fits[n])) for n in fits
         }
     assert isinstance(model, LinearModel)
-    samplers = {
-        n: SAMPLERS[sampler](model, n, law, backend, needs_data=fits[n][0][1].needs_data) for n in fits
-    }
+    samplers = {n: SAMPLERS[sampler](model, n, law, backend, needs_data=need_data(fits[n])) for n in fits}
     loss, first = Loss(model, law, backend), next(iter(fits.values()))
     shared = Scorer(loss, first)  # it is costly, and mostly every size has the same engines
     return {n: (samplers[n], shared if _are_same(fits[n], first) else Scorer(loss, fits[n])) for n in fits}
@@ -201,11 +200,10 @@ def _in_the_models_order(law: InputLaw, targets: Sequence[Target]) -> InputLaw:
     return Resampled(law.rows[:, list(input_columns(named[0], law.labels, "inputs"))]) if named else law
 
 
-def _tails(engine: Engine, target: Any, baseline: Any, n: int) -> Scores[float]:
+def _tails(engine: Engine, target: Any, of_baseline: float, n: int) -> Scores[float]:
     """The orders from which the moments of each score are infinite."""
     risk = engine.tail(target, n)
-    is_baseline = target.Q.rank == baseline.Q.rank
-    gain = math.inf if is_baseline else min(risk, engine.tail(baseline, n))
+    gain = math.inf if target.keeps_every_map else min(risk, of_baseline)
     # A product of two independent errors has twice as many moments as a squared error.
     return Scores(gain, risk, bias=2 * risk, variance=risk)
 

@@ -17,6 +17,10 @@ Fitting = tuple[Projection, Engine]
 """A scorer takes the baseline's first, and then one for each symmetry."""
 
 
+def need_data(fits: Sequence[Fitting]) -> bool:
+    return any(engine.needs_data for _, engine in fits)
+
+
 class Scores(NamedTuple, Generic[_Value]):
     """The four scores of a fit. The gain is over the same estimator without the symmetry."""
 
@@ -51,7 +55,7 @@ class Errors:
     distance of Θ from the space of those weights.
     """
 
-    def __init__(self, loss: Loss, Q: Projection, engine: Engine) -> None:
+    def __init__(self, loss: Loss, Q: Projection, engine: Engine, has_data: bool) -> None:
         backend = loss.backend
         self._loss = loss
         self._solver = solver = engine.solver(Q, backend)
@@ -59,7 +63,7 @@ class Errors:
         truth = solver.weights_of(theta)
         # A fit that needs no data is linear in the plain one, and is given that one's error. Its own
         # error then lacks only the fit of Θ, and Θ's size need not drown it in rounding.
-        shift = -truth if engine.needs_data else solver(Samples.with_plain_fit(backend, theta)) - truth
+        shift = -truth if has_data else solver(Samples.with_plain_fit(backend, theta)) - truth
         self._shift = shift if backend.host(shift).any() else None
         outside = theta - solver.columns_of(truth)
         if loss.root is None:
@@ -82,11 +86,12 @@ class Scorer:
     """Scores trials without the `offsets`, which are the same in every trial and could drown the rest in rounding."""
 
     def __init__(self, loss: Loss, fits: Sequence[Fitting]) -> None:
-        self._loss = loss
+        self._loss, has_data = loss, need_data(fits)
         with loss.backend.computing():
-            self._baseline = baseline = Errors(loss, *fits[0])
+            self._baseline = baseline = Errors(loss, *fits[0], has_data)
             self._fits = [
-                baseline if Q.rank == loss.theta.size else Errors(loss, Q, engine) for Q, engine in fits[1:]
+                baseline if Q.rank == loss.theta.size else Errors(loss, Q, engine, has_data)
+                for Q, engine in fits[1:]
             ]
         self.offsets = [
             Scores(gain=baseline.offset - fit.offset, risk=fit.offset, bias=fit.offset, variance=0.0)

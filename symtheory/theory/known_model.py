@@ -83,6 +83,13 @@ class Model(ABC):
     def layouts(self) -> Layouts:
         return self._named_layouts or (Layout.of(self.shape[0]), Layout.of(self.shape[1]))
 
+    def _layouts_on(self, names: Sequence[str]) -> Layouts:
+        """Return the layouts if the inputs have these names, and output i belongs to input i."""
+        d, k = self.shape
+        return Layout.of(names), Layout.of(
+            k if k % d else tuple(node for node in names for _ in range(k // d))
+        )
+
     def with_layouts(self, inputs: Layout, outputs: Layout) -> Self:
         """Return the same model, whose rows and columns are those of two tables."""
         if (inputs.width, outputs.width) != self.shape:

@@ -3,8 +3,10 @@
 import math
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from numpy.testing import assert_allclose
@@ -24,6 +26,11 @@ def teacher(X):
 
 
 TEACHER, NTK = st.FunctionModel(teacher, 4), st.Tied(0.1, kernel="ntk")
+
+
+def drawn(path):
+    commands.run("plot", path, "--out", "drawn", draws=True)
+    return {file.name for file in Path("drawn").iterdir()}
 
 
 def test_a_linear_function_obeys_the_theorem():
@@ -58,7 +65,7 @@ def test_subgroups_are_ranked_drawn_and_saved_without_a_formula():
     assert "simulated" in loaded.latex()
     ax = st.plots.plot_pareto(loaded, 60)
     assert {text.get_text() for text in ax.texts} >= set(result.symmetries)
-    commands.run("plot", "result.json")
+    assert {"result.png", "result-pareto.png", "result-samples.png"} <= drawn("result.json")
     with pytest.raises(ValueError, match="without its code"):
         st.simulate(loaded.model, C4, 10)
 
@@ -186,3 +193,19 @@ def test_a_name_stands_for_a_kernel_that_needs_no_length():
     assert st.Tied(kernel="ntk") == st.Tied(kernel=st.kernels.NeuralTangent(2))
     with pytest.raises(TypeError, match=r"RBF\(length\)"):
         st.Tied(kernel="rbf")
+
+
+def test_a_frame_of_inputs_keeps_its_order_and_the_group_is_matched_to_it():
+    frame = pd.DataFrame(np.random.default_rng(0).standard_normal((500, 3)), columns=["c", "a", "b"])
+    model = st.FunctionModel(lambda X: X[:, 1] + X[:, 2], 3, 0.1, inputs=frame)
+    groups = {name: st.group(swap, 3).named("abc") for name, swap in (("ab", "(0 1)"), ("bc", "(1 2)"))}
+    result = st.verify(model, groups, 30, "tied", trials=20, rng=0)
+    assert result.best[30] == st.load(result.save("result.json")).best[30] == ("ab",)
+    assert result.rows[0].simulated_risk < 0.01
+
+
+@pytest.mark.parametrize("ridge", [0.3, "optimal"])
+def test_a_result_whose_kernel_was_not_saved_is_still_drawn(ridge):
+    result = st.verify(RING, [None, st.cyclic(6)], 60, st.Tied(ridge, kernel=gp.RBF(3)), trials=4, rng=0)
+    assert st.load(result.save("result.json")).rows == result.rows
+    assert "result-lattice.png" in drawn("result.json")

@@ -221,3 +221,16 @@ def test_interpolating_near_a_mirror_is_refused():
     with pytest.raises(st.NoClosedForm, match="may be far off") as refusal:
         st.predict(*case)
     assert st.simulate(*case, trials=300, rng=0).risk.mean > 2 * refusal.value.rough.risk
+
+
+def test_groups_whose_best_ridge_is_zero_and_not_zero_share_one_simulation(monkeypatch):
+    monkeypatch.setattr(
+        "symtheory.estimators.engines.optimal._best_ridge", lambda target, *_: 3.0 * target.keeps_every_map
+    )
+    model, G = st.LinearModel(THETA + 0.1), CHAIN["halves"]
+    mixed = st.simulate(model, G, 20, st.Projected("optimal"), trials=50, rng=0)
+    plain, ridged = (
+        st.simulate(model, *case, trials=50, rng=0).risk.mean
+        for case in ((G, 20), (None, 20, st.Projected(3)))
+    )
+    assert (mixed.risk.mean, mixed.gain.mean) == pytest.approx((plain, ridged - plain))

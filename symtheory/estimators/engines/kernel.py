@@ -152,9 +152,8 @@ class KernelEngine(Engine):
         latest = _latest_gram(problem.parent or problem)
         if not latest or latest[0].kernel != self.kernel:
             # A far row of no weight would still cost the others their digits.
-            X = (problem.training.X - origin_of(problem, self.kernel)) * (problem.training.weights > 0)[
-                :, None
-            ]
+            X = problem.training.X - origin_of(problem, self.kernel)
+            X *= (problem.training.weights > 0)[:, None]
             latest[:] = [gram_of(self.kernel, problem.constraint.whole, X).after(*latest)]
         return latest[0]
 
@@ -170,14 +169,11 @@ class KernelEngine(Engine):
         return self.fitted_share < 1 or not self.share
 
     def at(self, target: Target, n: int, law: InputLaw) -> Engine:
-        if (
-            can_be_averaged(self.kernel, target.Q)
-            or not isinstance(target, PolynomialTarget)
-            or law != Sphere()
-        ):
+        is_on_sphere = isinstance(target, PolynomialTarget) and law == Sphere()
+        if can_be_averaged(self.kernel, target.Q) or not is_on_sphere:
             return self
         try:
-            return replace(self, degree=enough_degrees(target, n, self.mixture))
+            return replace(self, degree=enough_degrees(target, n, self.mixture))  # type: ignore[arg-type]
         except NoClosedForm as refusal:
             raise TooLargeError(f"this fit cannot be simulated at n = {n:,}: {refusal.reason}.") from None
 
@@ -203,10 +199,8 @@ class KernelEngine(Engine):
 
     def spherical_risk(self, target: PolynomialTarget, n: float) -> Prediction:
         found = super().spherical_risk(target, n)
-        if not can_be_averaged(self.kernel, target.Q):
-            enough_degrees(
-                target, min(n, _FEW_SAMPLES), self.mixture
-            )  # no answer that a simulation could not check
+        if not can_be_averaged(self.kernel, target.Q):  # give no answer that a simulation could not check
+            enough_degrees(target, min(n, _FEW_SAMPLES), self.mixture)
         return found
 
     def limit(self, target: Target) -> Prediction:
@@ -214,9 +208,7 @@ class KernelEngine(Engine):
             raise NoClosedForm(GAUSSIAN_INPUTS)
         degrees = np.arange(target.model.degree + 1)
         is_reached = degrees <= (self.kernel.degree if type(self.kernel) is Polynomial else math.inf)
-        if not (
-            can_be_saved(self.kernel)
-        ):  # ours have every degree, but another's are known only to rounding
+        if not can_be_saved(self.kernel):  # a user's kernel may lack any degree
             is_reached = np.isin(degrees, np.flatnonzero(eigenvalues(self.kernel, target.Q.shape[0]).values))
         return limits.on_sphere(target, self.mixture, is_reached)
 

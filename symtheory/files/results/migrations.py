@@ -36,13 +36,9 @@ def migrated(saved: Document) -> Document:
     if saved["kind"] in ("tradeoff", "verification"):
         # Up to version 0.3.0 an approximation had no margin, and a row did not hold its ridge.
         ridge = saved["estimator"].get("ridge", 0.0)
+        unknown = {"margin": None, "ridge": ridge if isinstance(ridge, Real) else None}
         added = [
-            {
-                "margin": None if row.get("is_approximate") else 0.0,
-                "ridge": ridge if isinstance(ridge, Real) else None,
-            }
-            | row
-            for row in saved["rows"]
+            unknown | ({} if row.get("is_approximate") else {"margin": 0.0}) | row for row in saved["rows"]
         ]
         return saved | {"rows": added, "inputs": {"nodes": None, "layouts": None} | saved["inputs"]}
     # Up to version 0.2.0 no gap was left, no baseline was scored, and nothing was told of the data.

@@ -14,7 +14,6 @@ from symtheory._core.caching import cached_property
 from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
 from symtheory.columns.alignment import Layouts
-from symtheory.columns.layout import Layout
 from symtheory.columns.names import are_named
 from symtheory.reps import Projection, as_projection
 from symtheory.theory.inputs import Sphere
@@ -122,10 +121,9 @@ class PolynomialModel(Model):
 
     def projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         nodes = None if symmetry is None else as_projection(symmetry, name).nodes
-        model, (d, k) = self, self.shape
+        model = self
         if nodes and not set(nodes).isdisjoint(self.variables) and not are_named(self.layouts[0].nodes):
-            outputs = Layout.of(k if k % d else tuple(node for node in self.variables for _ in range(k // d)))
-            model = self.with_layouts(Layout.of(self.variables), outputs)
+            model = self.with_layouts(*self._layouts_on(self.variables))
         return Model.projection(model, symmetry, name)
 
     def __repr__(self) -> str:
