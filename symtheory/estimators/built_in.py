@@ -228,8 +228,8 @@ def engine_for(estimator: Estimator, *, as_parent: bool = False) -> Engine:
         case Soft(t):
             return KernelEngine(kernel, ridge, 1, float(t)) if kernel else SoftEngine(t, ridge)
         case Relaxed(stiffness):
-            share = ridge / (ridge + stiffness) if stiffness else 1
-            return KernelEngine(kernel, ridge, share, share) if kernel else RelaxedEngine(stiffness, ridge)
+            linear = RelaxedEngine(stiffness, ridge)
+            return KernelEngine(kernel, ridge, linear.share, linear.share) if kernel else linear
     assert isinstance(estimator, _Sampled)
     return (AveragedEngine if isinstance(estimator, Averaged) else AugmentedEngine)(
         estimator.copies, ridge, kernel

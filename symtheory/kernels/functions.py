@@ -148,9 +148,8 @@ class NeuralTangent(Kernel):
         tangent = cosine = (d + products) / sizes
         for _ in range(self.depth):
             cosine = cosine.clip(-1, 1)
-            both_active = (
-                np.arccos(-cosine) / math.pi
-            )  # twice the chance that both inputs of a ReLU are positive
+            # Twice the chance that both inputs of a ReLU are positive.
+            both_active = np.arccos(-cosine) / math.pi
             cosine = np.sqrt(1 - cosine * cosine) / math.pi + cosine * both_active
             tangent = cosine + tangent * both_active
         return np.asarray(tangent * sizes / (2 * d * (self.depth + 1)))

@@ -31,9 +31,7 @@ class Wrapped(Kernel):
     function: Callable[[Floats, Floats], Any]
 
     def matrix(self, A: Floats, B: Floats) -> Floats:
-        if isinstance(
-            self.function, Absent
-        ):  # a saved result then shows no further formulas, but can be drawn
+        if isinstance(self.function, Absent):  # a saved result can then be drawn, but has no more formulas
             raise NoClosedForm(f"the {self} was saved without its code", "pass your own")
         values = real_array(self.function(A.copy(), B.copy()), "kernel(A, B)")
         if values.shape != (len(A), len(B)):

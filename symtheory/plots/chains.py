@@ -171,6 +171,6 @@ def plot_deviations(result: Verification, *, ax: Axes | None = None, legend: boo
         ax.set(xticks=[], xlabel=f"the {len(result.symmetries)} groups, in table order")
     if any(row.is_approximate for row in result.rows):
         panel.notes.append("hollow: approximate formula,\nSE with its margin")
-    if all(math.isnan(row.risk) for row in result.rows):
+    if not result.has_formula:
         panel.notes.append("no formula applies")
     return panel.finish()

@@ -1,7 +1,5 @@
 """A whole result on one page."""
 
-import math
-
 from matplotlib.figure import Figure
 
 from symtheory.plots.chains import plot_chain, plot_deviations
@@ -21,7 +19,7 @@ def overview(result: Tradeoff, *, legend: bool = True) -> Figure:
         plot_chain(result, n, ax=ax, legend=legend and n == sizes[0])
         if n != sizes[0]:
             ax.set_ylabel("")
-    if isinstance(result, Verification) and not all(math.isnan(row.risk) for row in result.rows):
+    if isinstance(result, Verification) and result.has_formula:
         bottom, right = bottom.subfigures(1, 2, width_ratios=[8, 5], squeeze=False)[0]
         ax = plot_deviations(result, ax=right.add_subplot(), legend=legend)
         ax.set_title(f"verdict: {result.verdict}", loc="left")

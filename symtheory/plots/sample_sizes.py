@@ -1,6 +1,5 @@
 """Risk, and the best group, against the number of samples."""
 
-import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import Any
@@ -40,11 +39,7 @@ def plot_samples(
     panel = Panel(ax, legend, (7.5, 4.5))
     ax = panel.ax
     chosen = [as_estimator(estimator) for estimator in estimators or [result.estimator]]
-    if (
-        chosen == [result.estimator]
-        and all(math.isnan(row.risk) for row in result.rows)
-        and isinstance(result, Verification)
-    ):
+    if chosen == [result.estimator] and isinstance(result, Verification) and not result.has_formula:
         return _plot_simulated(panel, result)
     whole = result.at(estimator=chosen[0])
     all_crossovers = whole.crossovers()
@@ -58,16 +53,12 @@ def plot_samples(
     for group in groups:
         colour, layer = (palette[group], 3) if group in palette else (FAINT, 1)
         for sweep, line in zip(sweeps if group in palette else sweeps[:1], _DASHES, strict=False):
-            risks = column([row for row in sweep.rows if row.group == group.name], "risk")
+            rows = [row for row in sweep.rows if row.group == group.name]
+            risks, margins = column(rows, "risk"), column(rows, "margin")
             width = 1.4 if group in palette and line == "-" else 0.9
             risks = np.where(risks > 0, risks, np.nan)
             ax.plot(sizes, risks, line, color=colour, linewidth=width, zorder=layer)
-            if (
-                group in palette
-                and (
-                    margins := column([row for row in sweep.rows if row.group == group.name], "margin")
-                ).any()
-            ):
+            if group in palette and margins.any():
                 ax.fill_between(sizes, risks - margins, risks + margins, color=colour, alpha=0.2, linewidth=0)
         if result.estimator in chosen and group in palette:
             own = [row for row in result.rows if row.group == group.name]

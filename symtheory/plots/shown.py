@@ -111,8 +111,7 @@ def asks_less(result: Tradeoff, Q: Projection, other: Projection) -> bool:
 
 def has_linear_maps(result: Tradeoff) -> bool:
     """Groups with the same linear maps may differ in their other ones."""
-    is_predicted = not all(math.isnan(row.risk) for row in result.rows)
-    return isinstance(result.model, LinearModel) and result.is_linear and is_predicted
+    return isinstance(result.model, LinearModel) and result.is_linear and result.has_formula
 
 
 def explain(

@@ -32,7 +32,7 @@ from symtheory.theory.function_model import FunctionModel
 from symtheory.theory.known_model import Model, require_model
 from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm
-from symtheory.theory.target import Target
+from symtheory.theory.target import Target, only_simulated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,6 +100,11 @@ class Tradeoff(Comparison):
     def is_linear(self) -> bool:
         """False with a kernel or a `FunctionModel`. A row's `dimension`, which counts linear maps, is then hidden."""
         return engine_for(self.estimator).is_linear and not isinstance(self.model, FunctionModel)
+
+    @property
+    def has_formula(self) -> bool:
+        """Whether any row has a predicted risk."""
+        return not all(math.isnan(row.risk) for row in self.rows)
 
     @cached_property
     def best(self) -> dict[int, tuple[str, ...]]:
@@ -258,7 +263,7 @@ def tradeoff(
     {10: ('swap',), 40: ('none',)}
     """
     if isinstance(model, FunctionModel):
-        raise NoClosedForm("a FunctionModel can only be simulated", "use verify, which ranks the groups too")
+        raise only_simulated()
     return tabulated(model, symmetries, sample_sizes(n), as_estimator(estimator), approximate)
 
 
@@ -272,7 +277,7 @@ def tabulated(
     refusal: NoClosedForm | None = None,
 ) -> Tradeoff:
     model = require_model(model).numeric()
-    targets = model.targets(named_symmetries(symmetries))
+    targets = {name: Target(model, Q) for name, Q in model.projections(named_symmetries(symmetries)).items()}
     return _tabulate(model, RiskCurves(targets, estimator, approximate, conjecture, refusal), sizes)
 
 

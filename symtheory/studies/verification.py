@@ -161,12 +161,10 @@ class Verification(Tradeoff):
     @property
     def _quantities(self) -> list[str]:
         """The main columns: the gains if all formulas are exact, and otherwise the risks."""
-        if all(math.isnan(row.risk) for row in self.rows):
-            return (
-                ["simulated_bias", "simulated_variance", "simulated_risk"]
-                if self._is_simulated
-                else ["simulated"]
-            )
+        if not self.has_formula and self._is_simulated:
+            return ["simulated_bias", "simulated_variance", "simulated_risk"]
+        if not self.has_formula:
+            return ["simulated"]
         if any(row.is_approximate for row in self.rows):
             return ["risk", "simulated_risk", "deviation", "verdict"]
         if any(math.isnan(row.gain) for row in self.rows):
@@ -206,7 +204,7 @@ class Verification(Tradeoff):
             for n in self.n
             if self.ranked_rows(n)[0].note == SIMULATED
         ]
-        untested = ", as there is no formula to test" * all(math.isnan(row.risk) for row in self.rows)
+        untested = ", as there is no formula to test" * (not self.has_formula)
         return "\n".join([super().__repr__(), *lines, f"verdict: {self.verdict}{untested}"])
 
 

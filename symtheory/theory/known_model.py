@@ -72,9 +72,6 @@ class Model(ABC):
         """Return how the true map lies relative to a symmetry."""
         return Target(self, self.projection(symmetry))
 
-    def targets(self, symmetries: Mapping[str, object]) -> dict[str, Target]:
-        return {name: Target(self, Q) for name, Q in self.projections(symmetries).items()}
-
     @property
     def _sides(self) -> tuple[str, str]:
         return self._map, f"the header of {self._map}"

@@ -41,9 +41,13 @@ class Target:
 
     @property
     def _kept_and_lost(self) -> tuple[Scalar, Scalar]:
-        raise NoClosedForm("a FunctionModel can only be simulated", "use verify or simulate")
+        raise only_simulated()
 
     @property
     def keeps_every_map(self) -> bool:
         """Whether the symmetry imposes nothing on a linear map."""
         return self.Q.rank == math.prod(self.Q.shape)
+
+
+def only_simulated() -> NoClosedForm:
+    return NoClosedForm("a FunctionModel can only be simulated", "use verify, which ranks the groups too")

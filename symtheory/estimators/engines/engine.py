@@ -30,7 +30,9 @@ from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.risks import plain_tail
 from symtheory.theory.sphere import Mixture, PolynomialTarget
 from symtheory.theory.sphere.risks import kernel_risk
-from symtheory.theory.target import Target
+from symtheory.theory.target import Target, only_simulated
+
+NOT_WITH_A_RIDGE = "ridge has none at a finite size"
 
 
 class Engine(ABC):
@@ -178,7 +180,7 @@ class Engine(ABC):
     def risk(self, target: Target, n: Scalar, few_samples: bool = False) -> Prediction:
         """Return the exact risk for a linear model, and the approximate one for a polynomial model."""
         if not isinstance(target, LinearTarget | PolynomialTarget):
-            raise NoClosedForm("a FunctionModel can only be simulated", "use verify or simulate")
+            raise only_simulated()
         if n == math.inf:
             return self.limit(target)
         if isinstance(target, LinearTarget):
@@ -235,7 +237,7 @@ def fit_with(
 
 def require_no_ridge(ridge: float) -> None:
     if ridge:
-        raise NoClosedForm("ridge has none at a finite size")
+        raise NoClosedForm(NOT_WITH_A_RIDGE)
 
 
 def as_number(n: Scalar) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 
 from symtheory._core.caching import cached_on_owner
 from symtheory._core.types import Floats, Scalar
-from symtheory.estimators.engines.engine import Engine
+from symtheory.estimators.engines.engine import NOT_WITH_A_RIDGE, Engine
 from symtheory.reps import Projection, no_symmetry
 from symtheory.theory.inputs import InputLaw
 from symtheory.theory.known_model import Model
@@ -61,7 +61,7 @@ class Optimal(Engine):
             raise NoClosedForm(refusal.reason, "the optimal ridge needs one, so pass a number") from None
 
     def exact_risk(self, target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
-        raise NoClosedForm("ridge has none at a finite size")
+        raise NoClosedForm(NOT_WITH_A_RIDGE)
 
     def approximate_risk(self, target: Any, n: float) -> Prediction:
         """The gain is over the fit without the symmetry, at the ridge that is best for that fit."""
@@ -119,9 +119,8 @@ def _best_ridge(target: Target, engine: Optimal, n: float) -> float:
         options={"xatol": _PRECISION},
     )
     best = min(start, bounded.x, key=risk)
-    if target.has_exact_formulas and risk(-math.inf) <= risk(
-        best
-    ):  # no ridge has an exact formula, even near a peak
+    # The fit without a ridge has an exact formula, even near a peak.
+    if target.has_exact_formulas and risk(-math.inf) <= risk(best):
         return 0.0
     if risk(best - 0.05) == math.inf and risk(best + 0.3) > _STILL_FALLING * risk(best):
         raise NoClosedForm(f"the best ridge may lie where {refusals[-1].reason}")

@@ -147,8 +147,12 @@ class RelaxedEngine(LinearEngine):
     def mixture(self) -> Mixture:
         if 0 < self.stiffness < math.inf and not self.ridge:
             raise NoClosedForm("for a PolynomialModel, the relaxed fit has one only with a ridge")
-        share = self.ridge / (self.ridge + self.stiffness) if self.stiffness else 1
-        return Mixture(None, self.ridge, share, share)
+        return Mixture(None, self.ridge, self.share, self.share)
+
+    @property
+    def share(self) -> float:
+        """How far the fit's kernel lies from the tied one's toward the free one's."""
+        return self.ridge / (self.ridge + self.stiffness) if self.stiffness else 1
 
     def limit(self, target: Target) -> Prediction:
         return (TiedEngine() if self.stiffness == math.inf else SoftEngine(1)).limit(target)
