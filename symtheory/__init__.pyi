@@ -10,6 +10,7 @@ from .estimators import Averaged as Averaged
 from .estimators import Estimator as Estimator
 from .estimators import Projected as Projected
 from .estimators import Relaxed as Relaxed
+from .estimators import Shared as Shared
 from .estimators import Soft as Soft
 from .estimators import Tied as Tied
 from .files.graphs.reading import read_graph as read_graph

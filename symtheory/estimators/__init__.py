@@ -1,7 +1,16 @@
 """The ways to impose a symmetry. An estimator is its parameters, and an engine computes with them."""
 
 from symtheory._core.checks import one_of
-from symtheory.estimators.built_in import Augmented, Averaged, Projected, Relaxed, Soft, Tied, engine_for
+from symtheory.estimators.built_in import (
+    Augmented,
+    Averaged,
+    Projected,
+    Relaxed,
+    Shared,
+    Soft,
+    Tied,
+    engine_for,
+)
 from symtheory.estimators.estimator import Estimator, estimator_class
 
 __all__ = [
@@ -10,6 +19,7 @@ __all__ = [
     "Estimator",
     "Projected",
     "Relaxed",
+    "Shared",
     "Soft",
     "Tied",
     "as_estimator",
@@ -21,6 +31,10 @@ def as_estimator(value: Estimator | str) -> Estimator:
     """Return an estimator. A name stands for the one without penalties, since there are no data to choose any."""
     if isinstance(value, Estimator):
         return value
+    if value == "shared":
+        raise ValueError(
+            "estimator 'shared' needs its learner; pass Shared(regressor), or Shared(kernel=, ridge=)."
+        )
     if value in ("soft", "relaxed", "ridge"):
         raise ValueError(
             f"estimator {value!r} needs its number; pass Soft(t), Relaxed(stiffness), Projected(ridge=1) "

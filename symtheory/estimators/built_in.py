@@ -1,9 +1,10 @@
-"""The six ways to impose a symmetry, and the choice of an engine. W is the plain, minimum-norm fit."""
+"""The seven ways to impose a symmetry, and the choice of an engine. W is the plain, minimum-norm fit."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+import reprlib
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -19,11 +20,13 @@ from symtheory.estimators.engines.optimal import Optimal
 from symtheory.estimators.engines.projected import ProjectedEngine
 from symtheory.estimators.engines.relaxed import RelaxedEngine
 from symtheory.estimators.engines.sampled import AugmentedEngine, AveragedEngine
+from symtheory.estimators.engines.shared import RegressorEngine
+from symtheory.estimators.engines.shared_kernel import LANDMARKS, SharedKernelEngine
 from symtheory.estimators.engines.soft import SoftEngine
 from symtheory.estimators.engines.tied import TiedEngine
 from symtheory.estimators.estimator import Estimator, changes_the_fit, inherited_solver, own_methods
-from symtheory.kernels.functions import Kernel
-from symtheory.kernels.wrapped import as_kernel
+from symtheory.kernels.functions import USUAL, Kernel
+from symtheory.kernels.wrapped import Wrapped, as_kernel
 from symtheory.least_squares.problem import Problem
 from symtheory.least_squares.solver import Solver
 from symtheory.reps import Projection
@@ -211,6 +214,65 @@ class Augmented(_Sampled):
         return f"augmented {self.copies} times"
 
 
+@dataclass(frozen=True, repr=False)
+class Shared(_Penalised):
+    """One learner for each orbit of the outputs. It is exactly equivariant under a permutation group of any order.
+
+    A node is described by the inputs' mean on each orbital that reaches it, for each channel. Under permutations
+    within clusters, those are its own channels, the mean of the rest of its cluster, and the other clusters' means.
+    The `regressor` is any of scikit-learn's, and is cloned for each orbit and output channel.
+
+    With a `kernel` in its place, the learner is kernel regression with this `ridge`, on at most so many `landmarks`
+    for each orbit. The descriptions are scaled to a mean squared norm of 1, in which a node's own channels are
+    `weight` times as large as the rest. The name "shared" has the data choose the length, the ridge and the weight.
+
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> from symtheory import group
+    >>> X = np.array([[0.0, 1, 2], [2, 2, 0]])
+    >>> Shared(DecisionTreeRegressor()).fit(group("S3"), X, X**2).predict(X[:1, ::-1])
+    array([[4., 1., 0.]])
+    """
+
+    regressor: Any = None
+    _: KW_ONLY
+    kernel: Kernel | None = None
+    ridge: Any = 0.0
+    weight: float = 1.0
+    landmarks: int = LANDMARKS
+
+    def __post_init__(self) -> None:
+        regressor = self.regressor
+        kernel = USUAL.get(self.kernel, self.kernel) if isinstance(self.kernel, str) else self.kernel
+        vars(self).update(
+            kernel=as_kernel(kernel),
+            ridge=as_penalty(self.ridge),
+            weight=as_penalty(self.weight, "weight"),
+            landmarks=whole_number(self.landmarks, "landmarks"),
+        )
+        if isinstance(self.kernel, Wrapped):
+            raise TypeError(
+                "the shared fit takes only our own kernels; pass Shared(KernelRidge(kernel=...))."
+            )
+        if regressor is None and kernel:
+            return
+        if isinstance(regressor, type) or not all(
+            hasattr(regressor, name) for name in ("get_params", "predict")
+        ):
+            raise TypeError(
+                f"regressor is {reprlib.repr(regressor)}; pass one of scikit-learn's, such as Ridge(), or kernel=."
+            )
+        if (self.kernel, self.ridge, self.weight, self.landmarks) != (None, 0, 1, LANDMARKS):
+            raise ValueError("kernel, ridge, weight and landmarks are for a shared fit without a regressor.")
+
+    def fit(self, Q: Projection, X: Floats, Y: Floats, rng: Seed = None) -> Any:
+        return engine_for(self, as_parent=True).fit(Q, X, Y, np.random.default_rng(rng))
+
+    def _label(self) -> str:
+        if self.kernel:
+            return f"{self.name}, weight {self.weight:g}"
+        return " ".join([self.name, *repr(self.regressor).split()])
+
+
 def engine_for(estimator: Estimator, *, as_parent: bool = False) -> Engine:
     """Choose how to compute with an estimator. `as_parent` ignores what a subclass of a built-in one has changed."""
     cls = type(estimator)
@@ -230,6 +292,10 @@ def engine_for(estimator: Estimator, *, as_parent: bool = False) -> Engine:
         case Relaxed(stiffness):
             linear = RelaxedEngine(stiffness, ridge)
             return KernelEngine(kernel, ridge, linear.share, linear.share) if kernel else linear
+        case Shared(regressor, weight=weight, landmarks=landmarks):
+            return (
+                SharedKernelEngine(kernel, ridge, weight, landmarks) if kernel else RegressorEngine(regressor)
+            )
     assert isinstance(estimator, _Sampled)
     return (AveragedEngine if isinstance(estimator, Averaged) else AugmentedEngine)(
         estimator.copies, ridge, kernel
@@ -240,9 +306,14 @@ _as_parent = partial(engine_for, as_parent=True)
 
 
 def with_kernel(cls: type[Estimator], kernel: Kernel, ridge: float, share: float) -> Estimator:
-    """Return the least-squares estimator of this class that predicts with the kernel (1 − share) K_G + share k I."""
+    """Return the least-squares estimator of this class that predicts with the kernel (1 − share) K_G + share k I.
+
+    For the shared one, the share is its weight.
+    """
     if issubclass(cls, Relaxed):
         return cls(ridge * (1 / share - 1) if share else math.inf, ridge, kernel=kernel)
+    if issubclass(cls, Shared):
+        return cls(kernel=kernel, ridge=ridge, weight=share)
     if issubclass(cls, Soft):
         return cls(share, ridge, kernel=kernel)
     assert issubclass(cls, Projected | Tied)

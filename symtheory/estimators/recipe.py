@@ -14,6 +14,7 @@ from symtheory.estimators.built_in import (
     Averaged,
     Projected,
     Relaxed,
+    Shared,
     Soft,
     Tied,
     as_penalty,
@@ -21,9 +22,11 @@ from symtheory.estimators.built_in import (
     with_kernel,
 )
 from symtheory.estimators.engines.kernel_tuning import tuned_kernel
+from symtheory.estimators.engines.shared_tuning import tuned_shared
 from symtheory.estimators.estimator import Estimator, changes_the_fit, estimator_class, own_methods
 from symtheory.kernels.expansion import require_gram
 from symtheory.kernels.functions import USUAL, Kernel
+from symtheory.kernels.orbits import orbits_of
 from symtheory.kernels.wrapped import as_kernel
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import Constraint
@@ -47,9 +50,12 @@ class Recipe:
             one_of(ridge, "ridge", ["auto"])
         fixed = None if isinstance(ridge, str) else as_penalty(ridge)
         if isinstance(estimator, str):
-            if not issubclass(estimator_class(estimator), _LEAST_SQUARES) and kernel is not None:
+            if issubclass(estimator_class(estimator), Shared):
+                kernel = "matern" if kernel is None else kernel
+            elif not issubclass(estimator_class(estimator), _LEAST_SQUARES) and kernel is not None:
                 raise ValueError(
-                    f"only tied, projected, relaxed and soft take kernel= by name; pass an object for {estimator!r}."
+                    f"only tied, projected, relaxed, soft and shared take kernel= by name; "
+                    f"pass an object for {estimator!r}."
                 )
         elif not isinstance(estimator, Estimator):
             raise TypeError(
@@ -77,13 +83,15 @@ class Recipe:
     @property
     def _kernel(self) -> Kernel | str | None:
         """The kernel or its name, wherever it was given."""
-        is_built_in = isinstance(self.estimator, Tied | Projected | Soft | Relaxed | Averaged | Augmented)
+        is_built_in = isinstance(
+            self.estimator, Tied | Projected | Soft | Relaxed | Averaged | Augmented | Shared
+        )
         return vars(self.estimator)["kernel"] if is_built_in else self.kernel
 
     @property
     def is_linear(self) -> bool:
         """False if it is known beforehand that the fit is no matrix."""
-        return self._kernel is None
+        return self._kernel is None and not issubclass(self._class, Shared)
 
     @property
     def is_automatic(self) -> bool:
@@ -111,6 +119,8 @@ class Recipe:
     @property
     def uses_folds(self) -> bool:
         """Whether the data choose the ridge, a kernel's length, or how far the fit may stray from the symmetry."""
+        if isinstance(self.estimator, str) and issubclass(self._class, Shared):
+            return True
         is_tunable = any("tuned" in vars(each) for each in self._class.__mro__ if each is not Estimator)
         if not (isinstance(self.estimator, str) and is_tunable):
             return False
@@ -118,7 +128,9 @@ class Recipe:
 
     def require_fit(self, constraint: Constraint, n: int) -> None:
         """Refuse a symmetry or a number of rows that the kernel cannot take, before any work is done."""
-        if (kernel := self._kernel) and issubclass(self._class, _LEAST_SQUARES):
+        if issubclass(self._class, Shared):
+            orbits_of(constraint.whole)
+        elif (kernel := self._kernel) and issubclass(self._class, _LEAST_SQUARES):
             needs_blocks = self.uses_folds or issubclass(self._class, Tied | Relaxed)
             require_gram(
                 USUAL[kernel] if isinstance(kernel, str) else kernel, constraint.whole, n, needs_blocks
@@ -130,6 +142,8 @@ class Recipe:
             return self.estimator
         cls, data = self._class, problem.training
         is_missing = missing.is_missing if missing else np.broadcast_to(False, data.Y.shape)
+        if self.kernel is not None and issubclass(cls, Shared):
+            return with_kernel(cls, *tuned_shared(problem, is_missing, self.kernel, self.ridge))
         if self.kernel is not None:
             found = tuned_kernel(
                 lambda *parameters: engine_for(with_kernel(cls, *parameters)),

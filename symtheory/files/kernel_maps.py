@@ -3,11 +3,16 @@
 import numpy as np
 
 from symtheory._core.checks import real_array
+from symtheory._core.types import Floats
 from symtheory.files.results.documents import Document
 from symtheory.kernels.expansion import Expansion, gram_of
 from symtheory.kernels.functions import kernel_data, saved_kernel
+from symtheory.kernels.gram import Gram
+from symtheory.kernels.orbits import orbits_of
+from symtheory.kernels.shared import SharedGram
 from symtheory.learning.kernel_map import KernelMap
 from symtheory.learning.units import Arrangement
+from symtheory.reps import Projection
 from symtheory.reps.projection.saving import projection_data, read_projection
 
 
@@ -28,7 +33,7 @@ def packed_map(fit: KernelMap) -> tuple[Document, Document]:
     }
     return arrays, {
         "symmetry": projection_data(first.gram.Q),
-        "terms": [{"kernel": kernel_data(term.gram.kernel), "share": term.share} for term in fit.terms],
+        "terms": list(map(_packed_term, fit.terms)),
         "sides": [
             {"columns": list(map(int, side.columns)), "units": side.units.tolist()}
             for side in (fit.inputs, fit.outputs)
@@ -50,10 +55,27 @@ def saved_map(arrays: Document, saved: Document) -> KernelMap:
         sorted(side.columns) != list(range(len(side.units))) for side in (inputs, outputs)
     ):
         raise ValueError("the parts of its kernel fit do not match each other")
-    if not all(0 <= term["share"] <= 1 for term in saved["terms"]) or min(*inputs.units, *outputs.units) <= 0:
-        raise ValueError("its kernel fit has a share outside 0 to 1, or a unit that is not positive")
+    if min(*inputs.units, *outputs.units) <= 0:
+        raise ValueError("its kernel fit has a unit that is not positive")
     terms = (
-        Expansion(gram_of(saved_kernel(term["kernel"]), Q, centres), alpha, float(term["share"]), origin)
+        Expansion(_saved_gram(term, Q, centres), alpha, float(term.get("share", 0)), origin)
         for term, alpha in zip(saved["terms"], coefficients, strict=True)
     )
     return KernelMap(inputs, outputs, tuple(terms))
+
+
+def _packed_term(term: Expansion) -> Document:
+    """A shared fit has no share, so that a release that does not know it refuses the file."""
+    how = {"factors": term.gram.factors} if isinstance(term.gram, SharedGram) else {"share": term.share}
+    return {"kernel": kernel_data(term.gram.kernel)} | how
+
+
+def _saved_gram(term: Document, Q: Projection, centres: Floats) -> Gram | SharedGram:
+    if "factors" in term:
+        whole, own = real_array(term["factors"], "factors").tolist()
+        if "share" in term or whole <= 0 or own < 0 or (own and not orbits_of(Q).has_own_inputs):
+            raise ValueError("the factors of its shared fit are impossible")
+        return SharedGram(saved_kernel(term["kernel"]), Q, centres, (whole, own))
+    if not 0 <= term["share"] <= 1:
+        raise ValueError("its kernel fit has a share outside 0 to 1")
+    return gram_of(saved_kernel(term["kernel"]), Q, centres)

@@ -27,8 +27,8 @@ def require_pair(kernel: Kernel, Q: Projection) -> None:
     if not can_be_averaged(kernel, Q):
         raise TooLargeError(
             f"the {kernel.name} kernel is averaged over all of a group's elements, and this group is continuous or has "
-            f"over {LARGEST_LISTED:,}; use the polynomial kernel, a subgroup, or random elements, "
-            "as Averaged and Augmented do."
+            f"over {LARGEST_LISTED:,}; use the shared estimator, the polynomial kernel, a subgroup, "
+            "or random elements, as Averaged and Augmented do."
         )
     if isinstance(kernel, Polynomial) and not Q.group.is_listable:
         require_basis(Q, kernel.degree)
@@ -54,7 +54,8 @@ def gram_of(kernel: Kernel, Q: Projection, X: Floats) -> Gram:
 class Expansion:
     """x ↦ Σ ((1 − share) K_G + share k)(x − origin, xᵢ) αᵢ, over the rows xᵢ of a Gram matrix."""
 
-    gram: Gram
+    gram: Any
+    """A `Gram`, or a `SharedGram` with the share 0."""
     coefficients: Floats
     share: float
     origin: Floats | float = 0.0

@@ -51,6 +51,11 @@ class Kernel:
         A, B = A / self.length, B / self.length
         return self._of(product(A, B.T), _squares(A)[:, None], _squares(B), A.shape[1])
 
+    def of_products(self, products: Floats, left: Floats, right: Floats) -> Floats:
+        """Return k from x·x′, ‖x‖² and ‖x′‖², for vectors whose mean squared norm is 1. It overwrites the products."""
+        products /= self.length**2
+        return self._of(products, left / self.length**2, right / self.length**2, 1)
+
     def diagonal(self, X: Floats) -> Floats:
         squares = _squares(X / self.length)
         return self._of(squares.copy(), squares, squares, X.shape[1])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from symtheory._core.types import Floats
-from symtheory.least_squares.completion import MissingCells, tied_hat
+from symtheory.least_squares.completion import MissingCells, measured_means, tied_hat
 from symtheory.least_squares.problem import Problem
 
 _ROUGH = 1e-2  # the share of its first residual that a pilot's iteration may leave
@@ -17,16 +17,6 @@ _MUCH_BETTER = 1.2  # a pilot that divides the risk by less would lead to much t
 _LEAST_RATIO = 1e-4
 _MOST_PILOTS = 8
 _MOST_LEVERAGE = 0.9
-
-
-def measured_means(values: Floats, weights: Floats) -> Floats:
-    """Return each column's weighted mean over its measured cells, and 0 if it has none."""
-    means = weights @ values / weights.sum()
-    if np.isnan(means).any():
-        is_measured = ~np.isnan(values)
-        totals = weights @ is_measured
-        means = weights @ np.where(is_measured, values, 0) / np.where(totals > 0, totals, 1)
-    return np.asarray(means)
 
 
 def mean_square(errors: Floats, weights: Floats | None = None) -> float:

@@ -8,8 +8,8 @@ from scipy import fft
 from symtheory._core.types import Floats, Ints
 from symtheory.groups.permutations.action import numbered, runs
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.missing import measured_means
 from symtheory.learning.series.suspects import is_counter
+from symtheory.least_squares.completion import measured_means
 
 # These were set on the kinds of rows in experiments/calibration.py, with 60 rows on 4 nodes, and on real tables.
 WEAK = 0.1  # a correlation that leaks too little to matter

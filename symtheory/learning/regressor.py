@@ -39,8 +39,9 @@ class EquivariantRegressor(TableRegressor):
         a target of one column is taken to be invariant.
     estimator
         "tied" is least squares among the equivariant maps, and "projected" fits freely and then projects.
-        "relaxed" and "soft" only shrink toward the symmetry. The penalties of a name come from the data; an
-        `Estimator` such as `Relaxed(10, ridge=1)` is used as given.
+        "relaxed" and "soft" only shrink toward the symmetry. "shared" fits one kernel regression for each orbit of
+        a permutation group of any order, by default with the kernel "matern". The penalties of a name come from the
+        data; an `Estimator` such as `Relaxed(10, ridge=1)` or `Shared(regressor)` is used as given.
     ridge
         For a name: the penalty on ‖Θ‖², where 0 gives the minimum-norm fit of the theory. "auto" keeps
         the fit safe near n = d and on collinear data, and does not depend on the channels' units.
@@ -197,7 +198,8 @@ class EquivariantRegressor(TableRegressor):
             function = fit.function.node_by_node(inputs, outputs)
         else:
             raise ValueError(
-                f"the {self.estimator_} fit is no matrix or kernel fit, and a saved model holds one."
+                f"the {self.estimator_} fit is no matrix or kernel fit, and a saved model holds one. "
+                "A file never holds a pickle, so fit it again from your code, or use one of our kernels."
             )
         intercept = outputs.apply(np.atleast_1d(self.intercept_) if fit is None else fit.intercept)
         inputs = outputs if self._window else inputs

@@ -22,10 +22,10 @@ from symtheory.kernels.expansion import Expansion
 from symtheory.learning.dataset import Dataset
 from symtheory.learning.folds import splits
 from symtheory.learning.kernel_map import KernelMap
-from symtheory.learning.missing import Surrogate, measured_means
+from symtheory.learning.missing import Surrogate
 from symtheory.learning.outputs import outputs_by_size
 from symtheory.learning.units import Arrangement, standard_units
-from symtheory.least_squares.completion import MissingCells
+from symtheory.least_squares.completion import MissingCells, measured_means
 from symtheory.least_squares.constraint import Constraint, Intercept
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem, repays_reducing
@@ -223,24 +223,23 @@ class Trainer:
 
     def fit(self, estimator: Estimator | None = None) -> Fit:
         """Fit with the chosen penalties, or with a given estimator. The result is for the data's own columns."""
-        fit = self._solved(estimator or self.estimator)
-        terms = [
-            (np.ones(self.data.shape[1], dtype=bool) if estimator else self._choices[0][0], fit.function)
-        ]
-        for outputs, own in [] if estimator else self._choices[1:]:
-            other = self._solved(own)
+        choices = [(np.ones(self.data.shape[1], dtype=bool), estimator)] if estimator else self._choices
+        fit = self._solved(*choices[0])
+        terms = [(choices[0][0], fit.function)]
+        for outputs, own in choices[1:]:
+            other = self._solved(outputs, own)
             fit, terms = fit.replacing(outputs, other), [*terms, (outputs, other.function)]
         function: Callable[[Floats], Floats] = partial(_between, *self.arrangements, fit.function)
         if expansions := [each.of_outputs(outputs) for outputs, each in terms if isinstance(each, Expansion)]:
             function = KernelMap(*self.arrangements, tuple(expansions))
         return replace(fit, function=function, intercept=self.arrangements[1].restore(fit.intercept))
 
-    def _solved(self, estimator: Estimator) -> Fit:
+    def _solved(self, outputs: Mask, estimator: Estimator) -> Fit:
         problem, missing, rng = self.problem, self._arranged[1], self.recipe.rng
         engine = engine_for(estimator)
         if missing is not None:
             problem = engine.completed(problem, missing, rng)
-        return engine.solve(problem, rng)
+        return engine.solve(problem.of_outputs(outputs) if engine.fits_outputs_apart else problem, rng)
 
 
 @cached_on_owner

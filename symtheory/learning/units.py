@@ -9,7 +9,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
 from symtheory.columns.layout import Layout
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.missing import measured_means
+from symtheory.least_squares.completion import measured_means
 from symtheory.least_squares.outliers import without_outliers
 from symtheory.reps import Representation
 from symtheory.reps.binding import Binding

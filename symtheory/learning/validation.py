@@ -10,8 +10,8 @@ from symtheory._core.checks import real_array
 from symtheory._core.types import Floats
 from symtheory.estimators.recipe import Recipe
 from symtheory.learning.dataset import Dataset
-from symtheory.learning.missing import measured_means
 from symtheory.learning.trainer import Candidate, Trainer
+from symtheory.least_squares.completion import measured_means
 from symtheory.least_squares.ridge import Split
 
 _WORTH_REDUCING = 4  # held-out rows are reduced too if that makes them so many times fewer

@@ -239,3 +239,13 @@ class MissingCells:
     def _scales(self, problem: Problem) -> Floats:
         """Return factors for the missing cells that make H symmetric, and the tolerance free of the outputs' units."""
         return np.asarray(np.outer(1 / self._spreads(problem), np.sqrt(self.weights)).take(self.places))
+
+
+def measured_means(values: Floats, weights: Floats) -> Floats:
+    """Return each column's weighted mean over its measured cells, and 0 if it has none."""
+    means = weights @ values / weights.sum()
+    if np.isnan(means).any():
+        is_measured = ~np.isnan(values)
+        totals = weights @ is_measured
+        means = weights @ np.where(is_measured, values, 0) / np.where(totals > 0, totals, 1)
+    return np.asarray(means)

@@ -51,6 +51,12 @@ def points_of(phi: Representation) -> Points | None:
     return phi._rule.points
 
 
+def on_nodes(phi: Representation) -> tuple[Representation, int]:
+    """Return (a, count) for `a.channels(count)`."""
+    rule, count = without_channels(phi._rule)
+    return Representation._of(rule), count
+
+
 def coordinate_blocks(phi: Representation) -> Ints:
     """Return a number for each coordinate, which those that the group mixes have in common."""
     return phi._rule.coordinate_blocks

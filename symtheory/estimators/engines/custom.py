@@ -20,7 +20,7 @@ from symtheory.reps import Projection
 if TYPE_CHECKING:
     from symtheory.estimators.estimator import Estimator
 
-_UNKNOWN_WORK = 4e6  # a guess of a tenth of a second, since the fit may train a network
+UNKNOWN_WORK = 4e6  # a guess of a tenth of a second, since the fit may train a network
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Custom(Engine):
         return self.parent.entries(n) if self.parent else 0
 
     def work(self, Q: Projection, n: int, test_rows: int, copies: int = 1) -> float:
-        return self.parent.work(Q, n, test_rows, copies) if self.parent else _UNKNOWN_WORK
+        return self.parent.work(Q, n, test_rows, copies) if self.parent else UNKNOWN_WORK
 
 
 @lru_cache(maxsize=64)

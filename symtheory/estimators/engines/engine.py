@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -37,6 +37,9 @@ NOT_WITH_A_RIDGE = "ridge has none at a finite size"
 
 class Engine(ABC):
     """Computes with an estimator's parameters. Only `fit` is needed; the rest has defaults that know nothing else."""
+
+    fits_outputs_apart: ClassVar[bool] = False
+    """Whether outputs whose targets are all 0 cost nothing, and change no other output's fit."""
 
     @property
     @abstractmethod

@@ -58,11 +58,7 @@ class KernelEngine(Engine):
     """If the rows are known to lie on the sphere of radius √d: the degree up to which K_G is written out."""
 
     def fit(self, Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator | None = None) -> Expansion:
-        Q, X, Y = as_projection(Q), real_array(X, "X"), real_array(Y, "Y").reshape(len(Y), -1)
-        if (*X.shape, Y.shape[1]) != (len(Y), *Q.shape):
-            raise ValueError(
-                f"X and Y have the shapes {X.shape} and {Y.shape}; pass rows of {Q.shape} numbers."
-            )
+        Q, X, Y = checked_rows(Q, X, Y)
         if self.degree is None:
             gram = gram_of(self.kernel, Q, X.copy())
         else:
@@ -220,6 +216,13 @@ class KernelEngine(Engine):
 
     def estimated_risk(self, problem: Problem) -> Any:
         raise NoClosedForm("the theory for data is that of linear fits")
+
+
+def checked_rows(Q: Projection, X: Any, Y: Any) -> tuple[Projection, Floats, Floats]:
+    Q, X, Y = as_projection(Q), real_array(X, "X"), real_array(Y, "Y").reshape(len(Y), -1)
+    if (*X.shape, Y.shape[1]) != (len(Y), *Q.shape):
+        raise ValueError(f"X and Y have the shapes {X.shape} and {Y.shape}; pass rows of {Q.shape} numbers.")
+    return Q, X, Y
 
 
 def origin_of(problem: Problem, kernel: Kernel | str) -> Floats:

@@ -1,7 +1,7 @@
 """The choice of a kernel's length and penalties on the folds. Each candidate is an exact fit to each fold."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -17,8 +17,8 @@ from symtheory.least_squares.outliers import without_outliers
 from symtheory.least_squares.problem import Problem
 
 # A length is the usual one times 2^(a/2), and a ridge is the Gram matrix's trace times 10^(b/2).
-_LENGTHS = range(-20, 17)
-_SHORTEST_PRODUCT = -12  # at a shorter length, rounding would drown a cubic's lowest degree
+LENGTHS = range(-20, 17)
+SHORTEST_PRODUCT = -12  # at a shorter length, rounding would drown a cubic's lowest degree
 _RIDGES = range(round(2 * math.log10(WEAKEST)) + 1, 3)
 _FIRST_RIDGE = 1e-2  # times one row's part of the trace
 # The error has plateaus and several valleys, so the descent starts from the best point of a coarse grid.
@@ -44,27 +44,51 @@ def tuned_kernel(
     X, n = data.X - origin_of(problem, kernel), np.count_nonzero(data.weights)
     # No fit can reach an outlier from the rest, and its one error would choose the fit that is nearest to constant.
     weights = without_outliers(X, data.weights)
-    typical, margin = np.flatnonzero(weights), min(_NEGLIGIBLE / n, 0.01)
+    typical = np.flatnonzero(weights)
     usual: Any = usual_kernel(kernel, X[typical]) if isinstance(kernel, str) else kernel
-    lengths = _LENGTHS if isinstance(kernel, str) else range(1)
+    lengths = LENGTHS if isinstance(kernel, str) else range(1)
     if isinstance(kernel, str) and not usual.is_stationary:
         # Rounding goes by the size of all the rows, outliers included.
         size = usual_kernel(kernel, X[data.weights > 0]).length / usual.length
-        shortest = _SHORTEST_PRODUCT + round(2 * math.log2(size))
-        lengths = range(shortest, max(shortest + 1, _LENGTHS.stop))
-    ridges = _RIDGES if ridge is None else range(1)
+        shortest = SHORTEST_PRODUCT + round(2 * math.log2(size))
+        lengths = range(shortest, max(shortest + 1, LENGTHS.stop))
+
+    def error(own: Kernel, penalty: float, share: float, every: int) -> float:
+        return engine_of(own, penalty, share).held_out_error(problem, is_missing, weights, every)
+
+    def trace(own: Kernel) -> float:
+        return float(weights[typical] @ own.diagonal(X[typical]))
+
+    shares = _SHARES if has_share and not problem.constraint.whole.acts_trivially else (0,)
+    return descent(error if data.splits else None, usual, lengths, trace, ridge, shares, int(n))
+
+
+def descent(
+    held_out: Callable[[Kernel, float, float, int], float] | None,
+    usual: Any,
+    lengths: range,
+    trace: Callable[[Kernel], float],
+    ridge: float | None,
+    shares: Sequence[float],
+    n: int,
+) -> tuple[Kernel, float, float]:
+    """Return the kernel, ridge and share of least error on n rows, or a first guess if there are no folds.
+
+    `held_out` takes these three and a number: it may then skip all folds but one in so many.
+    """
+    ridges, margin = _RIDGES if ridge is None else range(1), min(_NEGLIGIBLE / n, 0.01)
 
     def parameters(a: int, b: int, share: float) -> tuple[Kernel, float, float]:
         own = replace(usual, length=usual.length * 2 ** (a / 2)) if a else usual
-        penalty = (
-            float(weights[typical] @ own.diagonal(X[typical])) * 10 ** (b / 2) if ridge is None else ridge
-        )
-        return own, penalty, share
+        return own, trace(own) * 10 ** (b / 2) if ridge is None else ridge, share
+
+    first, share = round(2 * math.log10(_FIRST_RIDGE / n)), shares[0]
+    if held_out is None or len(lengths) == len(ridges) == len(shares) == 1:
+        return parameters(0, _nearest(first, ridges), share)
 
     @cache
     def error(a: int, b: int, share: float, every: int = 1) -> float:
-        held_out = engine_of(*parameters(a, b, share)).held_out_error(problem, is_missing, weights, every)
-        return held_out * math.exp(-_TAMING * b / math.sqrt(n))
+        return held_out(*parameters(a, b, share), every) * math.exp(-_TAMING * b / math.sqrt(n))
 
     def best_ridge(a: int, b: int, share: float, step: int = 2) -> int:
         return _downhill(lambda b: error(a, b, share), _nearest(b, ridges), step, ridges, 0)
@@ -81,22 +105,18 @@ def tuned_kernel(
         a = _downhill(least_error, a, step, lengths, margin)
         return a, best[a]
 
-    first = round(2 * math.log10(_FIRST_RIDGE / n))
-    if not data.splits or (len(lengths) == len(ridges) == 1 and not has_share):
-        return parameters(0, _nearest(first, ridges), 0)
     grid = [
         (_nearest(a, lengths), _nearest(first + b, ridges)) for a in _COARSE_LENGTHS for b in _COARSE_RIDGES
     ]
     every = 3 if n < _MANY_ROWS else 5  # two of five folds judge the whole grid, or one if it is large
-    finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, 0, every))[:_FINALISTS]
-    (a, b), share = best_length(*min(finalists, key=lambda point: error(*point, 0)), 0, step=2), 0.0
-    if has_share and not problem.constraint.whole.acts_trivially:
-        for _ in _SHARES:
-            errors = np.array([error(a, b, each) for each in _SHARES])
-            if error(a, b, share) <= errors.min() * (1 + margin):
-                break
-            share = _SHARES[errors.argmin()]
-            a, b = best_length(a, b, share, step=2)
+    finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, share, every))[:_FINALISTS]
+    a, b = best_length(*min(finalists, key=lambda point: error(*point, share)), share, step=2)
+    for _ in shares[1:]:
+        errors = np.array([error(a, b, each) for each in shares])
+        if error(a, b, share) <= errors.min() * (1 + margin):
+            break
+        share = shares[int(errors.argmin())]
+        a, b = best_length(a, b, share, step=2)
     a, b = best_length(a, b, share, step=1)
     return parameters(a, best_ridge(a, b, share, step=1), share)
 
