@@ -52,6 +52,7 @@ from .groups.permutations.naming import group_name as group_name
 from .groups.permutations.subgroups.towers import refinement_chain as refinement_chain
 from .groups.permutations.subgroups.towers import stabiliser as stabiliser
 from .groups.permutations.subgroups.towers import stabiliser_chain as stabiliser_chain
+from .learning.classifier import EquivariantClassifier as EquivariantClassifier
 from .learning.curves import LearningCurves as LearningCurves
 from .learning.curves import learning_curves as learning_curves
 from .learning.diagnosis import Diagnosis as Diagnosis

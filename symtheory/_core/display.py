@@ -40,12 +40,14 @@ def name_of(function: object) -> str:
 
 @dataclass(frozen=True)
 class Absent:
-    """Stands in for a user's function, of which a saved result holds only the name."""
+    """Stands in for a user's function or regressor, of which a saved result holds only the name."""
 
     name: str
 
     def __call__(self, *arguments: object) -> NoReturn:
-        raise ValueError(f"the function {self.name} was saved without its code; pass your own.")
+        raise ValueError(f"{self.name} was saved without its code; pass your own.")
+
+    __sklearn_clone__ = get_params = predict = __call__
 
     def __repr__(self) -> str:
         return self.name

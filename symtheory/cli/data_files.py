@@ -47,12 +47,10 @@ def fit_settings(fitting: Fitting, data: Dataset) -> dict[str, Any]:
     }
 
 
-def with_kernel(domain: Domain, fitting: Fitting, report: Report) -> Domain:
-    return (
-        domain.for_kernel(USUAL[one_of(fitting.kernel, "--kernel", USUAL)], report.say)
-        if fitting.kernel
-        else domain
-    )
+def with_kernel(domain: Domain, fitting: Fitting, estimators: list[str], report: Report) -> Domain:
+    if not fitting.kernel or estimators == ["shared"]:
+        return domain
+    return domain.for_kernel(USUAL[one_of(fitting.kernel, "--kernel", USUAL)], report.say)
 
 
 def _gap(text: str | None, window: Window | None) -> int | str:

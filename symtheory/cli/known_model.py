@@ -80,7 +80,7 @@ def pose(
     sizes = list(st.skeleton.SAMPLE_SIZES) if is_builtin else sizes_past_the_peak(model.shape[0])
     if known.kernel or known.degree:
         model, sizes, approximate = _on_sphere(model, wanted, known, report), list(_NONLINEAR_SIZES), True
-    if known.kernel:
+    if known.kernel and not isinstance(estimator, st.Shared):
         kernel = _kernel(known.kernel, model)
         estimator = replace(estimator, kernel=kernel)  # type: ignore[type-var]
         domain = domain.for_kernel(kernel, report.say) if is_fitted else domain
@@ -175,10 +175,14 @@ def _ridge(known: KnownModel) -> float | str:
 
 def _estimator(known: KnownModel) -> st.Estimator:
     default = "projected" if known.stiffness is None else "relaxed"
-    name = one_of(known.estimator or default, "--estimator", ("projected", "tied", "relaxed"))
+    name = one_of(known.estimator or default, "--estimator", ("projected", "tied", "relaxed", "shared"))
     if name != "relaxed":
         if known.stiffness is not None:
             raise ValueError(f"--stiffness belongs to the relaxed fit, and --estimator is {name}; drop one.")
+        if name == "shared":
+            return st.Shared(
+                kernel=USUAL[one_of(known.kernel or "matern", "--kernel", USUAL)], ridge=_ridge(known)
+            )
         return st.Tied(_ridge(known)) if name == "tied" else st.Projected(_ridge(known))
     if known.stiffness is None:
         raise ValueError("the relaxed fit needs its penalty; add --stiffness S, and perhaps --ridge R.")

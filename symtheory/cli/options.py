@@ -90,7 +90,7 @@ class KnownModel:
     sigma_noise: Annotated[float, Option(help="The noise's standard deviation.")] = 0.5
     estimator: Annotated[
         str | None,
-        Option(metavar="NAME", help="projected, tied or relaxed. [default: projected, without --stiffness]"),
+        Option(metavar="NAME", help="projected, tied, relaxed or shared. [default: projected, or relaxed]"),
     ] = None
     ridge: Annotated[str, Option(metavar="NUMBER", help="The penalty on the weights, or optimal.")] = "0"
     stiffness: Annotated[

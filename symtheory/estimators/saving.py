@@ -10,6 +10,7 @@ import numpy as np
 
 from symtheory._core.checks import is_instance
 from symtheory._core.display import Absent
+from symtheory.estimators.built_in import Shared
 from symtheory.estimators.estimator import Estimator, estimator_class, parameters
 from symtheory.kernels.functions import Kernel, can_be_saved, kernel_data, saved_kernel
 from symtheory.kernels.wrapped import Wrapped
@@ -45,6 +46,8 @@ def packed_estimator(estimator: Estimator) -> dict[str, Any]:
 
 
 def saved_estimator(saved: Mapping[str, Any]) -> Estimator:
+    if saved["name"] == Shared.name and isinstance(regressor := saved.get("regressor"), dict):
+        return Shared(Absent(regressor[_DESCRIBED]))
     if _DESCRIBED in json.dumps({**saved, "kernel": None}):
         return _AbsentEstimator(saved)
     given = {key: float(value) if value in ("inf", "-inf") else value for key, value in saved.items()}

@@ -134,9 +134,15 @@ class Landmarks:
     U: Floats
 
     @staticmethod
-    def among(gram: SharedGram, orbit: Orbit, numbers: Ints) -> Landmarks:
-        """Take those of some cells that the others do not span."""
+    def among(gram: SharedGram, orbit: Orbit, numbers: Ints, most: int) -> Landmarks:
+        """Draw at most so many of some cells, and keep those that the others do not span.
+
+        A far cell has few neighbours to stand for it, so its chance is larger.
+        """
         cells = gram.cells(orbit, numbers)
+        keys = np.random.default_rng(0).exponential(size=len(numbers)) / (1 + cells.squares)
+        drawn = np.sort(keys.argsort()[:most])
+        numbers, cells = numbers[drawn], cells[drawn]
         K = gram.matrix(cells, cells)
         U, pivots, rank, _ = lapack.dpstrf(K.T, WEAKEST * np.median(K.diagonal()), overwrite_a=True)
         kept = pivots[:rank] - 1

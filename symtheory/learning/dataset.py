@@ -244,8 +244,9 @@ def finite_table(table: Any, name: str, *, may_be_missing: bool = False) -> Floa
     except ValueError as error:
         if "could not convert" not in str(error):
             raise
+        remedy = "; to predict classes, use EquivariantClassifier" * (name == "y")
         raise ValueError(
-            f"{name}: {error}; code labels as numbers, such as ±1 or by pd.get_dummies."
+            f"{name}: {error}; code labels as numbers, such as ±1 or by pd.get_dummies{remedy}."
         ) from None
     if values.ndim > 2:
         raise ValueError(

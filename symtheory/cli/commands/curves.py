@@ -26,7 +26,7 @@ class Measuring:
     """Which curves to measure."""
 
     n: Sizes = None
-    estimator: Annotated[str, Option(metavar="NAME", help="tied, relaxed or projected.")] = "tied"
+    estimator: Annotated[str, Option(metavar="NAME", help="tied, relaxed, projected or shared.")] = "tied"
 
 
 def curves(
@@ -48,7 +48,9 @@ def curves(
     report = Report(output.as_json)
     sizes = whole_numbers(how.n, "--n") if how.n else None
     data, domain = read_data(files, table, wanted, reading, report)
-    symmetries = with_kernel(domain, fitting, report).with_defaults(asked_for(domain, wanted, report))
+    symmetries = with_kernel(domain, fitting, [how.estimator], report).with_defaults(
+        asked_for(domain, wanted, report)
+    )
     result = curves_of(data, symmetries, sizes, how.estimator, **fit_settings(fitting, data))
     folder.result(result)
     report.say(" ".join(result.notes))

@@ -13,7 +13,7 @@ from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, DataFiles, DataReading, Fitting, GraphReading, Output, Subgroups
 from symtheory.cli.output import Report, blank_figure
 
-_ESTIMATORS = ("tied", "relaxed", "projected", "soft")
+_ESTIMATORS = ("tied", "relaxed", "projected", "soft", "shared")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Selecting:
         Option(
             "--estimator",
             metavar="NAME,...",
-            help="tied, relaxed, projected or soft. [default: tied,relaxed]",
+            help="tied, relaxed, projected, soft or shared. [default: tied,relaxed]",
         ),
     ] = None
     folds: Annotated[int | None, Option(min=2, help="Folds of contiguous rows. [default: 10]")] = None
@@ -62,7 +62,7 @@ def select(
         data.shape[0] * data.shape[1], "the saved model", "fit fewer columns at a time, or use Python"
     )
     settings = fit_settings(fitting, data)
-    symmetries = with_kernel(domain, fitting, report).with_defaults(
+    symmetries = with_kernel(domain, fitting, estimators, report).with_defaults(
         asked_for(domain, wanted, report), has_subgroups=bool(how.subgroups)
     )
     searches = []
@@ -93,13 +93,13 @@ def select(
     generators = {name: generators_by_name(selector.symmetries_[name], domain.nodes) for name in conjugates}
     report.say(selector.rows_)
     show_selection(result, generators, report)
-    if fitting.kernel:
+    theta = selector.theta_in_order_of(best)
+    if theta is None:
         report.say("model.npz holds the training inputs, since a kernel fit needs them to predict.")
     draw_selection(result, folder, "select")
     winner = as_projection(selector.named_symmetry(best))
-    if how.discover and winner.permutes and not fitting.kernel:  # rotations give no order to sort by
+    if how.discover and winner.permutes and theta is not None:  # rotations give no order to sort by
         ax = blank_figure(7, 6).add_subplot()
-        theta = selector.theta_in_order_of(best)
         folder.figure(
             "select-weights", lambda: st.plots.plot_weights(theta, winner, domain.nodes, data.channels, ax)
         )

@@ -40,13 +40,18 @@ def verify(
 ) -> Status:
     """Check the predicted gain of each symmetry by simulation."""
     from symtheory.cli.known_model import pose
+    from symtheory.estimators import engine_for
     from symtheory.files.results import summary
     from symtheory.montecarlo.plan import affordable_trials
 
     report = Report(output.as_json)
     problem = pose(wanted, known, reading, report, is_fitted=True)
     trials = run.trials
-    if trials is None and isinstance(problem.model, st.LinearModel):
+    if (
+        trials is None
+        and isinstance(problem.model, st.LinearModel)
+        and engine_for(problem.estimator).is_linear
+    ):
         trials = affordable_trials(problem.model.shape, problem.sizes, len(problem.symmetries))
     with _cluster(run.scheduler) as (executor, threads), _warnings_as_remarks(report):
         result = st.verify(

@@ -118,7 +118,7 @@ class RegressorEngine(SharedEngine):
         return regressor.fit(means, task.Y[:, 0], **options)
 
     def work(self, Q: Projection, n: int, test_rows: int, copies: int = 1) -> float:
-        return UNKNOWN_WORK * len(orbits_of(Q).each) / 10
+        return UNKNOWN_WORK * len(orbits_of(Q).each) / 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,7 @@ from symtheory.reps import Projection
 
 LANDMARKS = 800
 
+_CANDIDATES = 8  # for each landmark
 _WORK_OF_AN_ORBIT = 3e4
 
 
@@ -56,7 +57,9 @@ class SharedKernelEngine(SharedEngine):
         return gram.using(self.kernel, (math.cos(angle) / whole, math.sin(angle) / own))
 
     def landmarks_of(self, gram: SharedGram, task: Task) -> Landmarks:
-        return Landmarks.among(gram, task.orbit, task.numbers[some(len(task), self.landmarks)])
+        return Landmarks.among(
+            gram, task.orbit, task.numbers[some(len(task), _CANDIDATES * self.landmarks)], self.landmarks
+        )
 
     def ridge_fit(self, moments: Any, p: int, has_intercept: bool) -> Floats:
         """Return the weights of p features and then the intercept, from the sum of products of `rows_of`."""
@@ -72,7 +75,7 @@ class SharedKernelEngine(SharedEngine):
         cells = np.array([n * len(orbit.nodes) for orbit in orbits_of(Q).each])
         landmarks = np.minimum(cells, self.landmarks)
         values = cells * landmarks * (1 + 1.5 * test_rows / n + landmarks / 300)
-        return float((_WORK_OF_AN_ORBIT + values / 4).sum())
+        return float((_WORK_OF_AN_ORBIT + values / 2).sum())
 
 
 def rows_of(landmarks: Landmarks, task: Task) -> Floats:

@@ -27,11 +27,13 @@ def tuned_shared(
     """Return the kernel, ridge and weight that do best on the folds, which hold whole samples."""
     problem = problem.with_targets(np.where(is_missing, np.nan, problem.training.Y))
     data, orbits = problem.training, orbits_of(problem.constraint.whole)
-    judges = _sample(
-        list(tasks(orbits, data.Y - free_means(problem)[1], without_outliers(data.X, data.weights)))
-    )
+    every = list(tasks(orbits, data.Y - free_means(problem)[1], without_outliers(data.X, data.weights)))
+    varying = [task for task in every if np.ptp(task.Y, axis=0).any()]
+    # Sets of outputs that are tuned apart, each with zeros for the others' targets, divide the time among them.
+    share = sum(map(len, varying)) / max(1, sum(map(len, every)))
+    judges = _sample(varying, math.ceil(share * _MOST_TASKS), share * _MOST_CELLS)
     cells, total = sum(map(len, judges)) or 1, sum(task.weights.sum() for task in judges) or 1
-    most = min(LANDMARKS, round(_FEWEST_LANDMARKS * math.sqrt(_MOST_CELLS / cells)))
+    most = min(LANDMARKS, round(_FEWEST_LANDMARKS * math.sqrt(share * _MOST_CELLS / cells)))
     pieces = Pieces.of(data.splits, len(data.X))
     splits = [(pieces.within(kept), pieces.within(held)) for kept, held in data.splits]
 
@@ -73,11 +75,10 @@ def tuned_shared(
     )
 
 
-def _sample(every: list[Task]) -> list[Task]:
-    """Draw some of the tasks whose targets vary, the larger ones first, and keep a share of their cells."""
-    every = [task for task in every if np.ptp(task.Y, axis=0).any()]
+def _sample(every: list[Task], most_tasks: int, most_cells: float) -> list[Task]:
+    """Draw some of the tasks, each with a chance that goes by its size, and keep a share of their cells."""
     keys = np.random.default_rng(0).exponential(size=len(every)) / list(map(len, every))
-    drawn = [every[index] for index in keys.argsort()[:_MOST_TASKS]]
-    drawn = drawn[: np.cumsum(list(map(len, drawn))).searchsorted(_MOST_CELLS) + 1]
+    drawn = [every[index] for index in keys.argsort()[:most_tasks]]
+    drawn = drawn[: np.cumsum(list(map(len, drawn))).searchsorted(most_cells) + 1]
     cells = sum(map(len, drawn))
-    return [task[some(len(task), math.ceil(len(task) * _MOST_CELLS / cells))] for task in drawn]
+    return [task[some(len(task), math.ceil(len(task) * most_cells / cells))] for task in drawn]
