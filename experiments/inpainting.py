@@ -19,7 +19,7 @@ import torch
 import symtheory as st
 from experiments import inpainting_report
 from experiments.inpainting_report import PATCHES, Measured
-from experiments.training import Model, Predictor, Samples, Trial, linear, ridge
+from experiments.training import Model, Predictor, Samples, Trial, regression, ridge
 from symtheory.files.io import read_bytes, replacing
 from symtheory.files.matrix_files import read_array
 from symtheory.learning.nn import GNet
@@ -145,7 +145,7 @@ def relaxed_network(G: st.Group, first: Trial) -> tuple[float, Model]:
 
 
 def on_all_images(model: Model) -> Model:
-    """A linear fit chooses its penalties on folds of its own, so it learns from the validation images too."""
+    """A regression chooses its penalties on folds of its own, so it learns from the validation images too."""
 
     def fit(trial: Trial) -> Predictor:
         X, Y = (np.vstack([getattr(trial.train, side), getattr(trial.validation, side)]) for side in "XY")
@@ -154,20 +154,27 @@ def on_all_images(model: Model) -> Model:
     return Model(fit)
 
 
-def models(first: Trial) -> Iterator[tuple[str, Model]]:
+def networks(first: Trial) -> Iterator[tuple[str, Model]]:
     for count in PATCHES:
         yield f"G-Net, k = {count}", Model(lambda trial, count=count: trained(patches(count), trial))
     stiffness, relaxed = relaxed_network(patches(7), first)
     yield f"G-Net, k = 7, relaxed with the stiffness {stiffness}", relaxed
     for count in (1, 7):
-        yield f"linear, k = {count}, relaxed", on_all_images(linear(patches(count), "relaxed"))
-    yield "linear, k = 28", on_all_images(linear(patches(SIDE)))
+        yield f"linear, k = {count}, relaxed", on_all_images(regression(patches(count), "relaxed"))
+    yield "linear, k = 28", on_all_images(regression(patches(SIDE)))
     yield "ridge on Y − X", on_all_images(ridge(lambda X: X))
 
 
-def measured(data: Images, trials: list[Trial], test: Samples) -> list[Measured]:
+def shared_fits(first: Trial) -> Iterator[tuple[str, Model]]:
+    for count in PATCHES:
+        yield f"shared, k = {count}", on_all_images(regression(patches(count), "shared", kernel="ntk"))
+    yield "shared, k = 14, Matérn's kernel", on_all_images(regression(patches(14), "shared"))
+    yield f"shared, k = 14, from the {TRAIN} images alone", regression(patches(14), "shared", kernel="ntk")
+
+
+def measured(data: Images, trials: list[Trial], test: Samples, *, is_shared: bool) -> list[Measured]:
     rows, theirs = [], iter(data.theirs)
-    for name, model in models(trials[0]):
+    for name, model in (shared_fits if is_shared else networks)(trials[0]):
         predictions = np.stack([model.fit(trial)(test.X) for trial in trials])
         rows.append(Measured.of(name, predictions, test.Y, next(theirs, None)))
         print(f"{data.name}, {name}: done after {time.process_time():.0f} s", file=sys.stderr, flush=True)
@@ -181,6 +188,9 @@ def main() -> None:
         "--out", type=Path, default=Path("symtheory-results"), help="for the table and the figure"
     )
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument(
+        "--shared", action="store_true", help="fit the shared tangent kernel in place of G-Net"
+    )
     options = parser.parse_args()
     if options.seeds < 2:
         parser.error("--seeds must be 2 or more, to measure a variance.")
@@ -188,13 +198,16 @@ def main() -> None:
     try:
         # Both are read first, so that a missing file does not show only after half of the work.
         splits = {data: split(*data.read(options.folder), data.hole, options.seeds) for data in DATA_SETS}
-        results = {data.name: measured(data, *parts) for data, parts in splits.items()}
+        results = {
+            data.name: measured(data, *parts, is_shared=options.shared) for data, parts in splits.items()
+        }
     except (ValueError, OSError) as error:
         parser.exit(2, f"error: {error}\n")
-    with replacing(options.out / "inpainting.md") as scratch:
+    stem = "inpainting_shared" if options.shared else "inpainting"
+    with replacing(options.out / f"{stem}.md") as scratch:
         scratch.write_text(inpainting_report.markdown(results), encoding="utf-8")
-    save_figure(inpainting_report.figure(results), options.out / "inpainting.png")
-    print(f"Saved inpainting.md and inpainting.png in {options.out}.")
+    save_figure(inpainting_report.figure(results), options.out / f"{stem}.png")
+    print(f"Saved {stem}.md and {stem}.png in {options.out}.")
 
 
 if __name__ == "__main__":

@@ -10,11 +10,11 @@ from symtheory.plots.style import COLOURS
 from symtheory.studies.comparison import beats, mean_and_stderr
 
 PATCHES = (1, 2, 4, 7, 14, 28)
-"""The patches on a side, k. The rows of a table start with a network for each, and the last has no symmetry."""
+"""The patches on a side, k. The rows of a table start with a model for each, and the last has no symmetry."""
 
 LEGEND = (
     "Test error × 100, as the mean ± standard error over the seeds. k × k patches are the clusters, so k = 28 has "
-    "no symmetry. Bold is the least error of the strict networks, and all that are within two standard errors of "
+    "no symmetry. Bold is the least error of the first six rows, and all that are within two standard errors of "
     "it, seed by seed."
 )
 
@@ -61,7 +61,9 @@ def _table(rows: Sequence[Measured]) -> str:
             f"{row.variance:.2f}",
         ]
         lines.append(f"| {' | '.join(cells)} |")
-    header = "| Model | The authors' error | Our error | Minus G-Net's at k = 28 | Squared bias + noise | Variance |"
+    header = (
+        "| Model | The authors' G-Net | Our error | Minus the sixth row's | Squared bias + noise | Variance |"
+    )
     return "\n".join([header, "| --- |" + " ---: |" * 5, *lines])
 
 
@@ -71,7 +73,7 @@ def markdown(results: Mapping[str, Sequence[Measured]]) -> str:
 
 
 def figure(results: Mapping[str, Sequence[Measured]]) -> Figure:
-    """For each data set: the strict networks' error against the group, and its two parts."""
+    """For each data set: the strict models' error against the group, and its two parts."""
     drawn = Figure(figsize=(9, 2.8 * len(results)), layout="constrained")
     places = np.arange(len(PATCHES))
     grid = drawn.subplots(len(results), 3, sharex=True, squeeze=False)
@@ -79,7 +81,7 @@ def figure(results: Mapping[str, Sequence[Measured]]) -> Figure:
         strict = rows[: len(PATCHES)]
         means, bars = [row.errors.mean() for row in strict], [2 * _stderr(row.errors) for row in strict]
         error.errorbar(places, means, bars, fmt="o-", markersize=4, color=COLOURS[0], label="ours ± 2 SE")
-        error.plot(places, [row.theirs for row in strict], "x--", color="0.4", label="the authors'")
+        error.plot(places, [row.theirs for row in strict], "x--", color="0.4", label="the authors' G-Net")
         error.set_ylabel(f"{name}\ntest error × 100")
         floor.plot(places, [row.floor for row in strict], "o-", markersize=4, color=COLOURS[1])
         floor.set_ylabel("squared bias + noise")

@@ -23,7 +23,7 @@ from experiments.training import (
     Samples,
     Trial,
     kernel,
-    linear,
+    regression,
     ridge,
     rule,
 )
@@ -119,8 +119,8 @@ def lifting(positions: np.ndarray, role: np.ndarray, recipe: Recipe) -> Task:
     strict = groups | {"true mirror": mirror, "discovered": Discovered(graph)}
     loosened = {"relaxed S16": groups["S16"], "relaxed true mirror": mirror}
     panels = {
-        "linear": {label: linear(G) for label, G in strict.items()}
-        | {label: linear(G, "relaxed") for label, G in loosened.items()}
+        "linear": {label: regression(G) for label, G in strict.items()}
+        | {label: regression(G, "relaxed") for label, G in loosened.items()}
         | {"ridge": ridge(), "the view, at depth 0": rule(lambda X: np.pad(X, ((0, 0), (0, 0), (0, 1))))},
         "kernel": {
             "trivial": kernel(None),
@@ -146,10 +146,10 @@ def forecasting(poses: np.ndarray, role: np.ndarray, recipe: Recipe) -> Task:
         "discovered": Discovered(st.skeleton.graph()),
     }
     panels = {
-        "linear": {label: linear(G) for label, G in strict.items()}
+        "linear": {label: regression(G) for label, G in strict.items()}
         | {
-            "relaxed turns and mirror": linear(both, "relaxed"),
-            "trivial, facing forward": facing_forward(linear(nothing)),
+            "relaxed turns and mirror": regression(both, "relaxed"),
+            "trivial, facing forward": facing_forward(regression(nothing)),
             "ridge, facing forward": facing_forward(ridge()),
             "the last pose": rule(lambda X: np.zeros_like(X[:, :, :3])),
             "the last step again": rule(lambda X: X[:, :, 3:]),

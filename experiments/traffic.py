@@ -10,14 +10,20 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 import symtheory as st
 from experiments.study import Task, main
-from experiments.training import Discovered, Recipe, Samples, linear, ridge, rule
+from experiments.training import Discovered, Recipe, Samples, regression, ridge, rule
 from symtheory.files.samples import read_samples
 
 HISTORY, HORIZON = 3, 3
 SIZES = (30, 200, 1400)
+TREES = st.Shared(
+    HistGradientBoostingRegressor(
+        loss="absolute_error", max_iter=60, min_samples_leaf=50, early_stopping=False
+    )
+)
 
 
 def windows(speeds: np.ndarray, mean: float, spread: float) -> Samples:
@@ -51,9 +57,10 @@ def tasks(folder: Path, effort: float) -> Iterator[Task]:
     strict = groups | {"trivial": st.trivial(graph.size), "discovered": Discovered(graph)}
     everything = f"S{graph.size}"
     loosened = {f"relaxed {label}": groups[label] for label in (everything, "authors' 9")}
+    chain = everything, "authors' 2", "authors' 9", "trivial"
     panels = {
-        "linear": {label: linear(G) for label, G in strict.items()}
-        | {label: linear(G, "relaxed") for label, G in loosened.items()}
+        "linear": {label: regression(G) for label, G in strict.items()}
+        | {label: regression(G, "relaxed") for label, G in loosened.items()}
         | {"ridge on Y − X": ridge(), "the last speed": rule(lambda X: np.zeros_like(X[:, :, :1]))},
         "G-Net (gc)": {
             label: recipe.network(G, graph=graph)
@@ -61,6 +68,10 @@ def tasks(folder: Path, effort: float) -> Iterator[Task]:
             if not label.startswith("our")
         }
         | {f"relaxed {everything}": recipe.network(groups[everything], graph=graph, relaxed=True)},
+        "shared trees": {label: regression(strict[label], TREES) for label in chain},
+        "shared tangent kernel": {
+            label: regression(strict[label], "shared", kernel="ntk") for label in chain
+        },
     }
     yield Task("speeds", "absolute error in mph", pool, validation, test, loss, SIZES, recipe, panels)
 

@@ -84,7 +84,7 @@ class Discovered:
             )
             trial.found[id(self.graph)] = min(
                 candidates.values(),
-                key=lambda symmetry: trial.error(linear(symmetry).fit(trial)),
+                key=lambda symmetry: trial.error(regression(symmetry).fit(trial)),
                 default=st.trivial(train.X.shape[1]),
             )
         return trial.found[id(self.graph)]
@@ -99,13 +99,13 @@ def _fitted(regressor: Any, train: Samples) -> Predictor:
     return lambda X: regressor.predict(X.reshape(len(X), -1)).reshape(len(X), *train.Y.shape[1:])
 
 
-def linear(symmetry: Any, estimator: str = "tied") -> Model:
+def regression(symmetry: Any, estimator: Any = "tied", **options: Any) -> Model:
     """A group acts on the nodes and leaves the channels alone; anything else acts on all the columns."""
 
     def fit(trial: Trial) -> Predictor:
         used = _resolved(symmetry, trial)
         channels = trial.train.channels if isinstance(used, st.Group) else {}
-        return _fitted(st.EquivariantRegressor(used, estimator=estimator, **channels), trial.train)
+        return _fitted(st.EquivariantRegressor(used, estimator=estimator, **channels, **options), trial.train)
 
     return Model(fit)
 

@@ -175,7 +175,7 @@ def test_the_selector_and_the_curves_find_the_true_group():
     loaded = st.load(selector.save("select.json"))
     assert (loaded.best, str(loaded.estimator)) == ("clusters", "shared ExtraTreesRegressor(n_estimators=10)")
     assert "dimension" not in repr(loaded)
-    curves = st.learning_curves(X, Y, groups, [10, 30], st.Shared(kernel="rbf", ridge=0.01), repeats=4)
+    curves = st.learning_curves(X, Y, groups, [10, 30], st.Shared(kernel="rbf", ridge=0.01))
     table = curves.table.set_index(["n", "group"]).loc[30]
     assert table.risk.idxmin() == "clusters"
     assert table.variance["none"] > table.variance["clusters"] > table.variance["S6"]

@@ -22,7 +22,8 @@ SHORTEST_PRODUCT = -12  # at a shorter length, rounding would drown a cubic's lo
 _RIDGES = range(round(2 * math.log10(WEAKEST)) + 1, 3)
 _FIRST_RIDGE = 1e-2  # times one row's part of the trace
 # The error has plateaus and several valleys, so the descent starts from the best point of a coarse grid.
-_COARSE_LENGTHS, _COARSE_RIDGES = (0, 5, -5, -10, -15), (2, -6, -14)  # the ridges count from the first
+# At its longest length the fit is nearly linear.
+_COARSE_LENGTHS, _COARSE_RIDGES = (0, 5, -5, -10, -15, 12), (2, -6, -14)  # the ridges count from the first
 _MANY_ROWS, _FINALISTS = 250, 3
 _SHARES = 0, 0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 1
 _NEGLIGIBLE = 0.5  # two errors are equal if they differ by this part of one row's
