@@ -58,8 +58,9 @@ class Recipe:
                     f"pass an object for {estimator!r}."
                 )
         elif not isinstance(estimator, Estimator):
+            example = f"Shared({estimator!r})" if hasattr(estimator, "predict") else "Tied(1)"
             raise TypeError(
-                f"estimator is {estimator!r}; pass a name such as 'tied', or an object such as Tied(1)."
+                f"estimator is {estimator!r}; pass a name such as 'tied', or an object such as {example}."
             )
         elif fixed is not None:
             raise ValueError(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import label_binarize
-from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -73,7 +73,8 @@ class EquivariantClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
             raise ValueError("the fit requires y to be passed, but the target y is None.")
         require_paired(X=X, y=y)
         width, labels = finite_table(X, "X").shape[1], column_or_1d(values_of(y), warn=True)
-        assert_all_finite(labels, input_name="y")
+        if pd.isna(labels).any() or (labels == np.inf).any():
+            raise ValueError("y has labels that are NaN or infinite; drop their rows.")
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
         if len(self.classes_) < 2:

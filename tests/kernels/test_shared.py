@@ -1,5 +1,6 @@
 """One learner for each orbit, against the tied fit, listed stabilisers and scikit-learn."""
 
+import re
 from pathlib import Path
 from unittest import mock
 
@@ -17,7 +18,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import symtheory as st
 from symtheory.kernels import RBF
-from tests import brute
+from tests import DATA, brute
 from tests.commands import row, run
 
 CLUSTERS = st.young([0, 0, 0, 1, 1, 1])
@@ -178,7 +179,8 @@ def test_the_selector_and_the_curves_find_the_true_group():
     curves = st.learning_curves(X, Y, groups, [10, 30], st.Shared(kernel="rbf", ridge=0.01))
     table = curves.table.set_index(["n", "group"]).loc[30]
     assert table.risk.idxmin() == "clusters"
-    assert table.variance["none"] > table.variance["clusters"] > table.variance["S6"]
+    assert table.variance["none"] > table.variance["clusters"]
+    assert table.floor["S6"] > table.floor["clusters"]
 
 
 def test_a_simulation_with_linear_regression_has_the_tied_fits_risk():
@@ -206,3 +208,19 @@ def test_the_command_verify_sizes_its_trials_by_the_fits():
         found = run("verify", "--group", "S3", "--estimator", "shared", "--ridge", 0.1, "-n", 4, "--json")
     assert row(found, "S3")["trials"] == 30
     assert row(found, "S3")["simulated_risk"] < row(found, "trivial")["simulated_risk"]
+
+
+def test_a_fit_that_release_0_4_0_saved_predicts_what_it_learnt():
+    X, Y = nonlinear(50, 1, sigma=0)
+    assert (
+        np.mean((st.load_model(DATA / "release_0.4.0/model_shared.npz").predict(X) - Y) ** 2) < 0.1 * Y.var()
+    )
+
+
+@pytest.mark.parametrize("factors", ["[0, 1]", "[1, -1]", "[1]", "[1, NaN]"])
+def test_a_saved_fit_with_impossible_factors_is_refused(factors):
+    arrays = dict(np.load(DATA / "release_0.4.0/model_shared.npz"))
+    arrays["layout"] = re.sub(r'"factors": ?\[.*?\]', f'"factors": {factors}', str(arrays["layout"]))
+    np.savez("edited.npz", **arrays)
+    with pytest.raises(ValueError, match=r"edited\.npz"):
+        st.load_model("edited.npz")

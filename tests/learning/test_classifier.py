@@ -38,3 +38,9 @@ def test_classes_are_not_nodes_even_with_the_nodes_names(options):
 def test_the_regressor_points_here_when_it_is_given_text():
     with pytest.raises(ValueError, match="EquivariantClassifier"):
         st.EquivariantRegressor().fit(np.eye(2), ["cat", "dog"])
+
+
+@pytest.mark.parametrize("dtype", ["string", "category", object])
+def test_a_missing_label_is_no_class(dtype):
+    with pytest.raises(ValueError, match="drop their rows"):
+        st.EquivariantClassifier().fit(np.eye(3), pd.Series(["cat", None, "dog"], dtype=dtype))
