@@ -34,7 +34,7 @@ autosummary_filename_map = {
 CONTENTS = {
     "Start": "docs/tutorial docs/theorem docs/terms",
     "On your data": "docs/data docs/series docs/curves docs/search docs/kernels docs/shared docs/networks",
-    "In theory": "docs/tradeoff docs/simulation docs/groups docs/characters docs/theory",
+    "In theory": "docs/tradeoff docs/simulation docs/shift docs/groups docs/characters docs/theory",
     "Reference": "docs/api docs/cli docs/files docs/figures docs/results docs/limits",
     "The project": "docs/experiments docs/calibration docs/benchmarks docs/development CHANGELOG",
 }

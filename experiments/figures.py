@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import symtheory as st
-from paper_checks import check_geometric_graph, check_s2_against_s3
+from paper_checks import check_geometric_graph, check_s2_against_s3, check_shift
 from symtheory import plots
 from symtheory.studies.best_conjugates import best_conjugates
 
@@ -137,6 +137,7 @@ def figures() -> dict[str, Figure]:
             0
         ].figure,
         "s2_against_s3": check_s2_against_s3.figure(),
+        "shift": check_shift.figure(),
         "geometric_graph": check_geometric_graph.figure(),
     }
 

@@ -91,6 +91,6 @@ def figure(results: Mapping[str, Sequence[Measured]]) -> Figure:
         ax.spines[["top", "right"]].set_visible(False)
     for ax in grid[-1]:
         ax.set_xticks(places, map(str, PATCHES))
-    grid[0, 0].legend(frameon=False)
+    drawn.legend(*error.get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=2)
     drawn.supxlabel("patches on a side, k: from all permutations (1) to no symmetry (28)", fontsize="medium")
     return drawn

@@ -50,4 +50,9 @@ def test_the_gap_is_the_difference_of_two_test_errors():
 
 
 def test_it_fails_for_a_law_that_is_not_invariant():
-    assert not is_zero(st.risk_gap(f, target, st.cyclic(8), inputs(20_000) * np.arange(1, 9)).residual)
+    X, G = inputs(50_000) * np.arange(1, 9), st.cyclic(8)
+    kept = st.symmetrise(f, G)(X)
+    products = (kept * (f(X) - kept)).sum(axis=1)  # the proof needs their mean to be 0
+    assert abs(products.mean()) > 4 * products.std() / len(X) ** 0.5
+    with pytest.raises(ValueError, match="no invariant law"):
+        st.risk_gap(f, target, G, X[:200])

@@ -58,6 +58,7 @@ from .learning.curves import learning_curves as learning_curves
 from .learning.diagnosis import Diagnosis as Diagnosis
 from .learning.diagnosis import diagnose as diagnose
 from .learning.discovery import discover as discover
+from .learning.invariance import invariance_test as invariance_test
 from .learning.regressor import EquivariantRegressor as EquivariantRegressor
 from .learning.scaler import InvariantScaler as InvariantScaler
 from .learning.selection import Selection as Selection

@@ -1,9 +1,14 @@
 """The formula that answers for an estimator: the user's own, an exact one, or an approximate one."""
 
+import math
+from contextlib import suppress
+from dataclasses import replace
+
 from symtheory._core.types import Scalar
 from symtheory.estimators.built_in import engine_for
 from symtheory.estimators.engines.engine import as_number
 from symtheory.estimators.estimator import Estimator, changes_the_fit, own_methods
+from symtheory.reps import no_symmetry
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.prediction import NoClosedForm, Prediction
 from symtheory.theory.target import Target
@@ -18,7 +23,7 @@ def formula(
         found = (engine_for(estimator) if is_of_another_fit else estimator).risk(target, n, few_samples)
         if not isinstance(found, Prediction):
             raise TypeError(f"the risk of {estimator.name} is a {type(found).__name__}; return a Prediction.")
-        return found
+        return _with_gain(found, estimator, target, n) if approximate else found
     except AttributeError as error:
         if isinstance(target, LinearTarget) or not any(error.obj is each for each in (target, target.model)):
             raise
@@ -34,3 +39,14 @@ def formula(
     if target.model.is_exact:
         target = LinearTarget(target.model.numeric(), target.Q)
     return engine_for(estimator).approximate_risk(target, size)
+
+
+def _with_gain(found: Prediction, estimator: Estimator, target: Target, n: Scalar) -> Prediction:
+    """With fewer samples than inputs, an exact risk may have only an approximate baseline."""
+    lacks_gain = isinstance(found.gain, float) and math.isnan(found.gain) and found.risk < math.inf
+    if lacks_gain and isinstance(target, LinearTarget) and not found.is_approximate:
+        with suppress(NoClosedForm):
+            free = LinearTarget(target.model, no_symmetry(*target.Q.shape))
+            baseline = engine_for(estimator).approximate_risk(free, as_number(n))
+            return replace(found, gain=baseline.risk - found.risk, is_approximate=True)
+    return found

@@ -20,30 +20,30 @@ from symtheory.reps.facts import coordinate_blocks, on_nodes, points_of
 
 
 @dataclass(frozen=True, eq=False)
-class Orbitals:
-    """Some orbitals that reach an orbit. Row j of `sources` lists their inputs for its node j, one after another.
+class Sources:
+    """Some orbitals that reach an orbit. Row j of `inputs` lists their inputs for its node j, one after another.
 
     The negatives of the N inputs have the numbers from N on.
     """
 
-    sources: Ints
+    inputs: Ints
     sizes: Ints
 
     @staticmethod
-    def of(pattern: Ints) -> Orbitals:
+    def of(pattern: Ints) -> Sources:
         """Read them from the rows of a weight-sharing pattern, one for each node of the orbit."""
         counts = np.bincount(abs(pattern[0]))
         order = abs(pattern).argsort(axis=1, kind="stable")[:, counts[0] :]
         is_negated = np.take_along_axis(pattern, order, axis=1) < 0
-        return Orbitals(order + pattern.shape[1] * is_negated, counts[1:][counts[1:] > 0])
+        return Sources(order + pattern.shape[1] * is_negated, counts[1:][counts[1:] > 0])
 
     def sums(self, table: Floats, samples: Ints, places: Ints) -> Floats:
         """Return (cells, orbitals, channels). A cell is a sample and the place of a node in the orbit."""
         channels, _, width = table.shape
         sums = np.empty((channels, len(samples), len(self.sizes)))
         flat, starts = table.reshape(channels, -1), self.sizes.cumsum() - self.sizes
-        for tile in tiles(len(samples), channels * self.sources.shape[1]) if len(starts) else []:
-            values = flat.take(width * samples[tile, None] + self.sources[places[tile]], axis=1)
+        for tile in tiles(len(samples), channels * self.inputs.shape[1]) if len(starts) else []:
+            values = flat.take(width * samples[tile, None] + self.inputs[places[tile]], axis=1)
             sums[:, tile] = np.add.reduceat(values, starts, axis=2) if self.sizes.max() > 1 else values
         return sums.transpose(1, 2, 0)
 
@@ -53,8 +53,8 @@ class Orbit:
     """Some output nodes that the group permutes, and the orbitals that reach them."""
 
     nodes: Ints
-    orbitals: Orbitals
-    local: Orbitals
+    orbitals: Sources
+    local: Sources
     """Those that differ from node to node."""
 
 
@@ -72,7 +72,7 @@ class Orbits:
     """Whether the inputs and the outputs are on the same nodes."""
 
     def table(self, X: Floats) -> Floats:
-        """Return some rows as (channels, samples, nodes), for `Orbitals.sums`."""
+        """Return some rows as (channels, samples, nodes), for `Sources.sums`."""
         table = X.reshape(len(X), len(self.input_orbits), self.channels[0]).transpose(2, 0, 1)
         return np.concatenate([table, -table], axis=2) if self.is_signed else np.ascontiguousarray(table)
 
@@ -107,6 +107,6 @@ def orbits_of(Q: Projection) -> Orbits:
     pattern, orbits = Projection(phi, psi).pattern.T, []
     for nodes in cells(coordinate_blocks(psi)):
         own = pattern[nodes]
-        orbits.append(Orbit(nodes, Orbitals.of(own), Orbitals.of(own * (own != own[0]).any(axis=0))))
+        orbits.append(Orbit(nodes, Sources.of(own), Sources.of(own * (own != own[0]).any(axis=0))))
     channels, invariants = (in_channels, out_channels), invariant_vectors(inputs)
     return Orbits(orbits, channels, coordinate_blocks(phi), invariants, inputs.signed, phi == psi)

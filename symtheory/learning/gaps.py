@@ -42,17 +42,17 @@ def measured_gap(data: Dataset, candidates: Collection[Candidate]) -> int:
     if len(candidates) > 1:  # without a gap, the one that leaks the most would look the best
         best = min(candidates, key=lambda candidate: (held_out(candidate, step * widest) ** 2).sum())
     residuals = standardised(held_out(best, 0))
-    gap = _reach(residuals, 1, widest)
+    gap = reach(residuals, 1, widest)
     if count > 1:
-        gap = max(gap, _reach(without_levels(residuals, count), count, widest))
+        gap = max(gap, reach(without_levels(residuals, count), count, widest))
     elif data.stride > 1:
         # The series of a shuffled panel change places from date to date, but their total does not.
         totals = np.add.reduceat(residuals, np.arange(0, len(residuals), data.stride))
-        gap = max(gap, data.stride * _reach(standardised(totals), 1, widest // data.stride))
+        gap = max(gap, data.stride * reach(standardised(totals), 1, widest // data.stride))
     return step * gap
 
 
-def _reach(columns: Floats, count: int, widest: int) -> int:
+def reach(columns: Floats, count: int, widest: int) -> int:
     """Return the number of rows after which the correlations end, in each of `count` stacked series."""
     if not is_dependent(columns, count):
         return 0

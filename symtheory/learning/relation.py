@@ -16,6 +16,7 @@ from symtheory.learning.gaps import measured_gap
 from symtheory.learning.holdout import hold_out
 from symtheory.learning.order import are_a_series, are_sorted
 from symtheory.learning.trainer import Candidate
+from symtheory.reps.binding import Binding
 
 ROWS = "auto", "series", "unordered", "independent"
 
@@ -48,23 +49,12 @@ def decide(
     `account["rows"]` says what was decided.
     """
     asked, bindings = given_gap(rows, gap), [candidate.binding for candidate in candidates]
-    if rows != "independent" and not data.window:
-        data = _with_copies_together(data, originals(data, bindings))
-    used = np.flatnonzero(data.is_original & (data.weights > 0))
-
-    if is_given := bool(rows != "auto" or asked or data.window):
-        is_series = rows in ("auto", "series")
-        is_shuffled = not is_series
-    else:
-        is_shuffled = data.dates is None and are_sorted(data, used)
-        is_series = not is_shuffled and are_a_series(data, used)
-    data = _shuffled(data) if is_shuffled else replace(data, is_series=is_series)
-
+    data, is_given, is_shuffled = related(data, bindings, rows, asked)
     kept, held = hold_out(data, holdout)
     kept, far_note = without_a_stray_row(
         kept, bindings[0].layouts, keeps_all=rows != "auto", reports_risk=reports_risk
     )
-    if asked is None and is_series:
+    if asked is None and data.is_series:
         kept = kept.with_folds(gap=measured_gap(kept.distinct(), candidates), is_gap_measured=True)
     elif asked:
         kept = kept.with_folds(gap=asked * data.stride)
@@ -72,6 +62,22 @@ def decide(
         filter(None, [_about_the_order(kept, is_given, is_shuffled), _about_copies(data), far_note])
     )
     return kept.with_folds(account={**kept.account, "rows": line}), held
+
+
+def related(
+    data: Dataset, bindings: Collection[Binding], rows: str, gap: int | None
+) -> tuple[Dataset, bool, bool]:
+    """Return the rows with their relation, whether the user said what it is, and whether they were shuffled."""
+    if rows != "independent" and not data.window:
+        data = _with_copies_together(data, originals(data, bindings))
+    used = np.flatnonzero(data.is_original & (data.weights > 0))
+    if is_given := bool(rows != "auto" or gap or data.window):
+        is_series = rows in ("auto", "series")
+        is_shuffled = not is_series
+    else:
+        is_shuffled = data.dates is None and are_sorted(data, used)
+        is_series = not is_shuffled and are_a_series(data, used)
+    return _shuffled(data) if is_shuffled else replace(data, is_series=is_series), is_given, is_shuffled
 
 
 def _with_copies_together(data: Dataset, first: Ints) -> Dataset:

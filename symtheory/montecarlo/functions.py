@@ -14,9 +14,8 @@ from symtheory.montecarlo.samplers import Sampler, direct_entries
 from symtheory.montecarlo.scores import Fitting, Scores
 from symtheory.reps import Projection
 from symtheory.reps.functions import evaluate
-from symtheory.theory.inputs import InputLaw, Resampled
+from symtheory.theory.inputs import InputLaw, Scaled, scale_of, scaled
 from symtheory.theory.known_model import Model
-from symtheory.theory.model import LinearModel
 
 TEST_ROWS = 100
 """Each trial has so many of its own, so the error bars include their sampling."""
@@ -31,15 +30,19 @@ _WORK_OF_A_CALL = 3e4
 class WithTestRows(Sampler):
     """Draw n rows with noise, and then the test rows without."""
 
-    def __init__(self, model: Model, n: int, law: InputLaw, backend: Backend, engine: Engine) -> None:
+    def __init__(
+        self, model: Model, n: int, law: InputLaw, test: Scaled, backend: Backend, engine: Engine
+    ) -> None:
         self.entries = engine.entries(n) + direct_entries(model, n + TEST_ROWS)
-        if isinstance(model, LinearModel) or isinstance(law, Resampled):
-            law.second_moment(model.shape[0])  # this refuses a law that does not suit the model
         self._model, self._n, self._law, self._backend = model, n, law, backend
+        self._test_law, self._test_scale = test.law, scale_of(test.sigma, test.covariance, backend)
 
     def __call__(self, rng: Any, trials: int) -> Samples:
-        X, Y = self._model.draw_stack(self._law, self._backend, rng, trials, self._n, TEST_ROWS)
-        return Samples(self._backend, X, Y)
+        backend, d = self._backend, self._model.shape[0]
+        X, Y = self._model.draw_stack(self._law, backend, rng, trials, self._n)
+        rows = scaled(backend, self._test_law.draw(backend, rng, (trials, TEST_ROWS, d)), self._test_scale)
+        truth = self._model.mean(rows.reshape(-1, d)).reshape(trials, TEST_ROWS, -1)
+        return Samples(backend, np.hstack([X, rows]), np.hstack([Y, truth]))
 
 
 class FunctionScorer:

@@ -9,11 +9,13 @@ import numpy as np
 
 from symtheory._core.checks import whole_number
 from symtheory._core.types import Floats, Seed
+from symtheory.montecarlo.invariance import ranked
 from symtheory.montecarlo.statistics import Estimate, Moments
-from symtheory.reps import Symmetry
+from symtheory.reps import Projection, Representation, Symmetry
 from symtheory.reps.functions import Function, evaluate, moved_at_random, rows_and_projection, symmetrise
 
 _BATCH = 1 << 20  # entries of X handled at a time
+_CHOICES = 9999  # an invariant law is refused once in 10,000 calls
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,14 @@ def risk_gap(
 ) -> RiskGap:
     """The risk that f loses by being projected, for Y = target(X) + noise, from independent rows X.
 
+    Rows whose law is clearly not invariant, by `invariance_test`, are refused.
     For an infinite group or one of order over 2,000, each row gets two random elements of its own. Every square is then
     the product of the two, which is unbiased, and the error bars include this sampling.
     """
     X, Q = rows_and_projection(f, symmetry, X)
     generator = np.random.default_rng(rng)
     whole_number(len(X), "the number of rows of X", 2)
+    _require_invariant(X, Q, generator)
     exact = symmetrise(f, Q) if Q.group.is_listable else None
 
     def moments(rows: Floats) -> Moments:
@@ -58,6 +62,16 @@ def risk_gap(
     batches = np.array_split(X, min(len(X), 1 + X.size // _BATCH))
     total = reduce(operator.add, map(moments, batches))
     return RiskGap(*map(total.estimate, range(4)))
+
+
+def _require_invariant(X: Floats, Q: Projection, rng: np.random.Generator) -> None:
+    on_inputs = Projection(Q.phi, Representation.trivial(Q.group))
+    test = ranked(on_inputs, X, np.zeros((len(X), 1)), np.arange(len(X)), _CHOICES, rng)
+    if test.pvalue < 1 / _CHOICES:
+        raise ValueError(
+            f"the rows of X clearly have no invariant law (p = {test.pvalue:.1g}), which the lemma needs; move each "
+            "row by a random element, or compare the risks of f and symmetrise(f) on them."
+        )
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

@@ -34,7 +34,7 @@ from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
 from symtheory.reps import Projection, no_symmetry
 from symtheory.reps.binding import input_columns
-from symtheory.theory.inputs import InputLaw, Resampled, as_input_law
+from symtheory.theory.inputs import InputLaw, Resampled, Scaled, as_input_law
 from symtheory.theory.known_model import Model
 from symtheory.theory.model import LinearModel
 from symtheory.theory.target import Target
@@ -53,6 +53,7 @@ class Settings:
     inputs_law: str
     backend: str
     seed: int
+    test_law: str
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class Run:
         trials: int | None,
         sampler: str,
         inputs: Any,
+        test_inputs: Any,
         rng: Seed,
         backend: str,
         workers: int | None,
@@ -90,13 +92,19 @@ class Run:
         progress: bool | Progress,
     ) -> None:
         self.law = as_input_law(model.inputs if inputs is None else inputs)
+        self.test = None if test_inputs is None else as_input_law(test_inputs, "test_inputs")
+        if isinstance(self.test, Resampled) and getattr(model, "test_covariance", None) is not None:
+            raise ValueError(
+                "both test_covariance and rows of test_inputs are given; the rows hold the covariance."
+            )
+        test_law = model.test_law(self.law, self.test).law
         one_of(backend, "backend", BACKENDS)
         is_remote = executor is not None and not isinstance(executor, ThreadPoolExecutor)
         self._backend = get_backend("cpu" if is_remote else backend)  # only the workers need a device
         self._has_default_trials = trials is None
         trials = _TRIALS if trials is None else whole_number(trials, "trials", 2)
         sampler = one_of(sampler, "sampler", SAMPLERS)
-        self.settings = Settings(trials, sampler, str(self.law), backend, _root_seed(rng))
+        self.settings = Settings(trials, sampler, str(self.law), backend, _root_seed(rng), str(test_law))
         if workers is None:
             workers = available_cores() if BACKENDS[backend].is_host else 1
         self._workers = whole_number(workers, "workers")
@@ -105,15 +113,27 @@ class Run:
         self._executor = executor
         self._progress = progress
 
+    def laws(self, model: Model, projections: Sequence[Projection]) -> tuple[InputLaw, Scaled]:
+        """Return the inputs of training and of the test, in the model's order."""
+        law = _in_the_models_order(self.law, model, projections, "inputs")
+        test = self.test and _in_the_models_order(self.test, model, projections, "test_inputs")
+        return law, model.test_law(law, test)
+
     def __call__(
         self, targets: Sequence[Target], sizes: Sequence[int], estimator: Estimator
     ) -> tuple[dict[int, list[Outcome]], Stop | None]:
         """Simulate targets of one model. Return their outcomes at each size, and what stopped the run, if anything."""
         model, backend, kind = targets[0].model, self._backend, BACKENDS[self.settings.backend]
-        law, projections = _in_the_models_order(self.law, targets), [target.Q for target in targets]
+        projections = [target.Q for target in targets]
+        law, test = self.laws(model, projections)
+        for each in dict.fromkeys([law, test.law]):
+            if isinstance(model, LinearModel) or isinstance(each, Resampled):
+                each.second_moment(model.shape[0])  # this refuses a law that does not suit the model
+        # An engine may rely on the model's own law only if both are that.
+        foreign = test.law if law == model.inputs else law
         engine = engine_for(estimator)
         baseline: Any = Target(model, no_symmetry(*model.shape))
-        fits = {n: [(each.Q, engine.at(each, n, law)) for each in (baseline, *targets)] for n in sizes}
+        fits = {n: [(each.Q, engine.at(each, n, foreign)) for each in (baseline, *targets)] for n in sizes}
         if has_test_rows := _needs_test_rows(model, law, projections, min(sizes), fits[min(sizes)][0][1]):
             if not kind.is_host or self.settings.sampler != "direct":
                 raise ValueError(
@@ -121,7 +141,7 @@ class Run:
                 )
             if self._has_default_trials:
                 self.settings = replace(self.settings, trials=affordable_fits(fits))
-        build = partial(_apparatus, model, law, fits, None if has_test_rows else self.settings.sampler)
+        build = partial(_apparatus, model, law, test, fits, None if has_test_rows else self.settings.sampler)
         apparatus = build(backend)
         experiment = Experiment(self.settings.backend, build, self.settings.seed)
         if isinstance(backend, kind):
@@ -165,23 +185,29 @@ def _needs_test_rows(
     """Test whether the errors must be measured at fresh rows. That of a matrix against Θ can be computed."""
 
     def draw() -> tuple[Floats, Floats]:
-        samples = WithTestRows(model, n, law, get_backend("cpu"), engine)(np.random.default_rng(0), 1)
-        return samples.X[0, :n], samples.Y[0, :n]
+        X, Y = model.draw_stack(law, get_backend("cpu"), np.random.default_rng(0), 1, n)
+        return X[0], Y[0]
 
     return not (isinstance(model, LinearModel) and engine.gives_matrices(projections, draw))
 
 
 def _apparatus(
-    model: Model, law: InputLaw, fits: Mapping[int, Sequence[Fitting]], sampler: str | None, backend: Backend
+    model: Model,
+    law: InputLaw,
+    test: Scaled,
+    fits: Mapping[int, Sequence[Fitting]],
+    sampler: str | None,
+    backend: Backend,
 ) -> Mapping[int, tuple[Sampler, Scorer | FunctionScorer]]:
     """Return the samplers and the scorers: by test rows if no sampler is named, and else by the errors of matrices."""
     if sampler is None:
         return {
-            n: (WithTestRows(model, n, law, backend, fits[n][0][1]), FunctionScorer(fits[n])) for n in fits
+            n: (WithTestRows(model, n, law, test, backend, fits[n][0][1]), FunctionScorer(fits[n]))
+            for n in fits
         }
     assert isinstance(model, LinearModel)
     samplers = {n: SAMPLERS[sampler](model, n, law, backend, needs_data=need_data(fits[n])) for n in fits}
-    loss, first = Loss(model, law, backend), next(iter(fits.values()))
+    loss, first = Loss(model, test, backend), next(iter(fits.values()))
     shared = Scorer(loss, first)  # it is costly, and mostly every size has the same engines
     return {n: (samplers[n], shared if _are_same(fits[n], first) else Scorer(loss, fits[n])) for n in fits}
 
@@ -190,14 +216,16 @@ def _are_same(fits: Sequence[Fitting], others: Sequence[Fitting]) -> bool:
     return all(fit[1] is other[1] for fit, other in zip(fits, others, strict=True))
 
 
-def _in_the_models_order(law: InputLaw, targets: Sequence[Target]) -> InputLaw:
+def _in_the_models_order(
+    law: InputLaw, model: Model, projections: Sequence[Projection], what: str
+) -> InputLaw:
     """Match a frame of rows to resample to the names of Θ's rows or, if it has none, to those of a symmetry."""
     if not isinstance(law, Resampled) or law.labels is None:
         return law
-    named = [target.Q for target in targets if target.Q.nodes]
-    if (nodes := targets[0].model.nodes) and are_named(nodes):
-        return Resampled(match(law.labels, nodes, what="inputs").apply(law.rows))
-    return Resampled(law.rows[:, list(input_columns(named[0], law.labels, "inputs"))]) if named else law
+    named = [Q for Q in projections if Q.nodes]
+    if (nodes := model.nodes) and are_named(nodes):
+        return Resampled(match(law.labels, nodes, what=what).apply(law.rows))
+    return Resampled(law.rows[:, list(input_columns(named[0], law.labels, what))]) if named else law
 
 
 def _tails(engine: Engine, target: Any, of_baseline: float, n: int) -> Scores[float]:

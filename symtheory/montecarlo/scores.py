@@ -8,7 +8,7 @@ from symtheory._core.types import Array
 from symtheory.estimators.engines.engine import Engine
 from symtheory.least_squares.stacks import Samples
 from symtheory.reps import Projection
-from symtheory.theory.inputs import InputLaw, square_root
+from symtheory.theory.inputs import Scaled, square_root
 from symtheory.theory.model import LinearModel
 
 _Value = TypeVar("_Value")
@@ -31,16 +31,12 @@ class Scores(NamedTuple, Generic[_Value]):
 
 
 class Loss:
-    """The excess risk of a map: the mean square of x @ (map − Θ) over the inputs x."""
+    """The excess risk of a map: the mean square of x @ (map − Θ) over the test inputs x."""
 
-    def __init__(self, model: LinearModel, law: InputLaw, backend: Backend) -> None:
+    def __init__(self, model: LinearModel, test: Scaled, backend: Backend) -> None:
         self.backend = backend
         self.theta = model.dense_theta
-        self.weight = float(model.sigma_x) ** 2
-        moment = law.second_moment(model.shape[0])
-        if model.input_covariance is not None:
-            mixing = square_root(model.input_covariance)
-            moment = model.input_covariance if moment is None else mixing.T @ moment @ mixing
+        self.weight, moment = float(test.sigma) ** 2, test.moment(model.shape[0])
         self.root = None if moment is None else backend.array(square_root(moment))
 
     def whitened(self, errors: Array) -> Array:

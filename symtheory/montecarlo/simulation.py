@@ -45,6 +45,7 @@ def simulate(
     trials: int | None = None,
     sampler: str = "direct",
     inputs: Any = None,
+    test_inputs: Any = None,
     rng: Seed = None,
     backend: str = "cpu",
     workers: int | None = None,
@@ -59,7 +60,8 @@ def simulate(
     The "direct" sampler draws X and Y. "wishart" draws the plain fit's error from its exact law, which is
     faster but assumes a part of the proof. `inputs` replaces the model's own law by "gaussian", "sphere",
     "rademacher", a `StudentT`, a table of rows to resample, or a function `(rng, shape)` that draws white rows.
-    A frame is matched by name.
+    A frame is matched by name. `test_inputs` takes the same, for the law on which the risk is measured. A linear
+    model scales both laws, but test rows are used as they stand unless the training inputs are rows too.
 
     On the CPU a seed gives identical results for any `workers` or `executor`. `progress` may be a function
     of the trials done and wanted. Ctrl-C or a lost executor returns the finished trials, with a warning.
@@ -71,6 +73,6 @@ def simulate(
     """
     model = require_model(model).numeric()
     n = whole_number(n, "n")
-    run = Run(model, trials, sampler, inputs, rng, backend, workers, executor, progress)
+    run = Run(model, trials, sampler, inputs, test_inputs, rng, backend, workers, executor, progress)
     outcomes, stop = run([model.target(symmetry)], [n], as_estimator(estimator))
     return Simulation(*outcomes[n][0].estimates, run.settings.seed, stop)

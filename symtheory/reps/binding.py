@@ -12,7 +12,7 @@ from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats
 from symtheory.columns.alignment import Layouts, align, coordinates
 from symtheory.columns.frames import labels_of, row_labels_of
-from symtheory.columns.labels import grid_of, namings
+from symtheory.columns.labels import find_nodes, grid_of, namings
 from symtheory.columns.layout import Layout, has_names
 from symtheory.columns.matching import comparable
 from symtheory.columns.names import AsTheyStand, are_named, is_counting, some, unnamed
@@ -231,6 +231,18 @@ def on_frame(Q: Projection, W: Any) -> Projection:
         return Q
     rows = rows or (columns if d == k else None)
     return bind(Q, Layout.of(rows or d), Layout.of(columns), ("W", "the header of W")).projection
+
+
+def with_named_channels(Q: Projection, inputs: Layout, outputs: Layout) -> Layouts:
+    """A bare array of another size is more likely a mistake, but labels that name the nodes show their channels."""
+
+    def shown(side: Layout, nodes: Sequence[str]) -> Layout:
+        are_named = side.labels and find_nodes(side.labels, nodes) is not None
+        return Layout.of(side.labels or 0, side.width // len(nodes)) if are_named else side
+
+    if inputs.labels and (nodes := Q.nodes) and Q.shape[0] == len(nodes) < inputs.width:
+        return shown(inputs, nodes), shown(outputs, nodes)
+    return inputs, outputs
 
 
 def input_columns(Q: Projection, labels: Sequence[str], name: str) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ from symtheory.reps import matrices
 from symtheory.reps.decomposition.components import Component
 from symtheory.reps.projection import Projection
 from symtheory.reps.representation import Representation
+from symtheory.reps.rules.rule import Defining, Trivial
 
 _SMALL = 32  # up to this size, dense matrices are the faster ones
 
@@ -88,5 +89,11 @@ def random_images(Q: Projection, X: Floats, Y: Floats, rng: np.random.Generator)
 def _moved(phi: Representation, elements: list[Element], stack: Floats) -> Floats:
     if phi.is_natural:
         return np.take_along_axis(stack, np.argsort(elements)[:, None], axis=2)
+    if isinstance(phi._rule, Trivial):
+        return stack.copy()
+    if isinstance(phi._rule, Defining) and isinstance(
+        elements[0], np.ndarray
+    ):  # which are their own matrices
+        return np.asarray(stack @ np.array(elements).mT)
     pairs = zip(elements, stack, strict=True)
     return np.array([rows @ matrices.numeric(phi._rule.at(g)).T for g, rows in pairs])

@@ -80,6 +80,7 @@ def relabelled(model: LinearModel, g: Ints) -> LinearModel:
     places = {
         "theta": np.ix_(g, outputs),
         "input_covariance": np.ix_(g, g),
+        "test_covariance": np.ix_(g, g),
         "noise_covariance": np.ix_(outputs, outputs),
     }
     arguments = model.arguments

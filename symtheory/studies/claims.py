@@ -59,7 +59,7 @@ def comparisons(
         "gain": comparison(gain, outcome.varying.gain, gain_variance),
         "risk": comparison(bias + row.variance, outcome.varying.risk, risk_variance),
     }
-    if row.is_conjectured:
+    if row.is_conjectured or (math.isnan(row.gain) and row.risk < math.inf):
         return {"risk": tests["risk"]}
     # What holds by construction tests nothing, and must not turn a row into a pass.
     if row.gain == 0 and outcome.varying.gain.stderr == 0:

@@ -16,7 +16,7 @@ from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.model import LinearModel, require_linear
 from symtheory.theory.numbers import scale, to_exact
 from symtheory.theory.prediction import NoClosedForm, Prediction, stacked
-from symtheory.theory.risks import holds, trial_variances
+from symtheory.theory.risks import holds, require_no_shift, trial_variances
 
 
 @for_each_n(stacked)
@@ -38,6 +38,7 @@ def predict(
     With noise the risk is infinite if n is within 1 of d. A symbolic n stands for n > d + 1, or for n < d − 1
     with `few_samples`. Where no exact formula applies it raises `NoClosedForm`, unless `approximate` allows
     one that holds for any penalty and covariance. The result then has `is_approximate`, and a `margin`.
+    With a `test_covariance` only the projected and soft fits have one, and the tied fit of one output.
     Several n give arrays, and `math.inf` gives the risk that no amount of data removes.
     For a `PolynomialModel` the formula is approximate at any finite n, and the estimator may have a kernel.
 
@@ -63,6 +64,7 @@ def best_soft(model: LinearModel, symmetry: Symmetry | None, n: Scalar) -> Soft:
     It depends on Θ, so it is a bound on what tuning t from data can reach.
     """
     target, n = _prepared(model, symmetry, n)
+    require_no_shift(target, "the best soft symmetry")
     if not model.is_white or holds(n < model.shape[0]):
         raise NoClosedForm("the best soft symmetry has one only for white inputs and noise, and n ≥ d")
     projected = Projected().risk(target, n)

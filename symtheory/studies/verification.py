@@ -20,7 +20,7 @@ from symtheory.montecarlo.samplers import direct_entries
 from symtheory.montecarlo.scores import Scores
 from symtheory.montecarlo.statistics import Estimate
 from symtheory.montecarlo.stops import Stop
-from symtheory.studies.arguments import Symmetries
+from symtheory.studies.arguments import Symmetries, named_symmetries
 from symtheory.studies.claims import comparisons
 from symtheory.studies.comparison import TIE
 from symtheory.studies.risk_curves import SIMULATED, Conjecture, Row
@@ -33,8 +33,9 @@ from symtheory.studies.verdicts import (
     combined,
     row_verdict,
 )
-from symtheory.theory.inputs import Gaussian
+from symtheory.theory.inputs import Gaussian, Resampled
 from symtheory.theory.known_model import Model, require_model
+from symtheory.theory.model import LinearModel
 from symtheory.theory.prediction import NoClosedForm
 from symtheory.theory.sphere import PolynomialModel
 
@@ -152,7 +153,7 @@ class Verification(Tradeoff):
 
     @property
     def _refusal(self) -> NoClosedForm | None:
-        return _refusal(self.model, self.settings.inputs_law)
+        return _refusal(self.model, self.settings)
 
     @property
     def _full_table(self) -> pd.DataFrame:
@@ -192,7 +193,8 @@ class Verification(Tradeoff):
         legend = super()._legend(columns)
         if "deviation" in columns:
             legend.append("The deviation is the predicted risk over the simulated one, less 1.")
-        trials = f"{self.settings.trials:,} trials (inputs: {self.settings.inputs_law})"
+        laws = ", tested on ".join(dict.fromkeys([self.settings.inputs_law, self.settings.test_law]))
+        trials = f"{self.settings.trials:,} trials (inputs: {laws})"
         if not self.stopped_by:
             return [*legend, f"Simulated in {trials}."]
         fewest = min(row.trials for row in self.rows)
@@ -219,6 +221,7 @@ def verify(
     trials: int | None = None,
     sampler: str = "direct",
     inputs: Any = None,
+    test_inputs: Any = None,
     rng: Seed = None,
     backend: str = "cpu",
     workers: int | None = None,
@@ -231,6 +234,7 @@ def verify(
     at most 1 run of 1,000, however many rows there are. With other `inputs` than Gaussian ones, a linear
     model's prediction is still the Gaussian formula, and the verdict tells whether it carries over. An approximate
     risk disagrees if the simulation lies clearly outside its margin. Rows without a formula are still simulated.
+    Rows of `test_inputs` become the `test_covariance` of the result's linear model.
 
     A `formula(model, Q, n)` is your own conjecture for the risk, above the noise floor, and is tested in place of ours.
 
@@ -243,7 +247,9 @@ def verify(
     >>> verify(model, group("S2"), n=10, formula=without_bias, trials=10_000, rng=0).verdict
     'disagrees'
     """
-    run = Run(require_model(model), trials, sampler, inputs, rng, backend, workers, executor, progress)
+    run = Run(
+        require_model(model), trials, sampler, inputs, test_inputs, rng, backend, workers, executor, progress
+    )
     sizes = sample_sizes(n)
     if sampler == "direct":  # refuse before the closed forms, which take a while at such a size
         direct_entries(require_model(model), max(sizes))
@@ -251,7 +257,12 @@ def verify(
         raise TypeError(
             f"formula is {reprlib.repr(formula)}; pass a function of (model, Q, n) that returns the risk."
         )
-    refusal = _refusal(model, run.settings.inputs_law)
+    if isinstance(model, LinearModel) and isinstance(run.test, Resampled):
+        # A linear fit's risk depends on the test rows only by their second moment, for which there are formulas.
+        test = run.laws(model.numeric(), list(model.projections(named_symmetries(symmetries)).values()))[1]
+        moment: Any = test.moment(model.shape[0])
+        model = model.numeric().with_test_covariance(test.sigma**2 * moment)
+    refusal = _refusal(model, run.settings)
     theory = tabulated(model, symmetries, sizes, as_estimator(estimator), approximate, formula, refusal)
     targets = {name: theory.target(name) for name in theory.symmetries}
     outcomes, stop = run(list(targets.values()), theory.n, theory.estimator)
@@ -280,10 +291,11 @@ def verify(
     )
 
 
-def _refusal(model: Model, law: str) -> NoClosedForm | None:
-    if isinstance(model, PolynomialModel) and law != str(model.inputs):
+def _refusal(model: Model, settings: Settings) -> NoClosedForm | None:
+    others = [law for law in (settings.inputs_law, settings.test_law) if law != str(model.inputs)]
+    if isinstance(model, PolynomialModel) and others:
         return NoClosedForm(
-            f"that of a PolynomialModel is for inputs on the sphere, and can be far off for {law} ones"
+            f"that of a PolynomialModel is for inputs on the sphere, and can be far off for {others[0]} ones"
         )
     return None
 

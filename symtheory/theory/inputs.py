@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from symtheory._core.backends import Backend
+from symtheory._core.caching import cached_on_owner
 from symtheory._core.checks import one_of, real_array
 from symtheory._core.types import Array, Floats
 from symtheory.columns.frames import labels_of, values_of
@@ -103,7 +104,7 @@ class Resampled(InputLaw):
 
     def second_moment(self, d: int) -> Floats:
         if self.rows.ndim != 2 or self.rows.shape[1] != d or not len(self.rows):
-            raise ValueError(f"inputs has shape {self.rows.shape}; pass rows of {d} numbers.")
+            raise ValueError(f"the table of inputs has shape {self.rows.shape}; pass rows of {d} numbers.")
         return self.rows.T @ self.rows / len(self.rows)
 
     def __str__(self) -> str:
@@ -123,6 +124,7 @@ class Drawn(InputLaw):
         rows = self._rows(np.random.default_rng(seed), math.prod(shape[:-1]), shape[-1])
         return backend.array(rows.reshape(shape))
 
+    @cached_on_owner
     def second_moment(self, d: int) -> None:
         """Refuse a law that is clearly not white, since the risk is computed for white inputs."""
         x = self._rows(np.random.default_rng(0), _ROWS_TO_CHECK, d)
@@ -161,22 +163,39 @@ class Described(InputLaw):
         return self.text
 
 
-def as_input_law(value: Any) -> InputLaw:
+@dataclass(frozen=True, eq=False)
+class Scaled:
+    """A law with a model's σ_x, or its covariance, on top."""
+
+    law: InputLaw
+    sigma: float = 1.0
+    covariance: Floats | None = None
+
+    def moment(self, d: int) -> Floats | None:
+        """E[x xᵀ] / σ², or None for the identity."""
+        moment = self.law.second_moment(d)
+        if self.covariance is None or moment is None:
+            return moment if self.covariance is None else self.covariance
+        mixing = square_root(self.covariance)
+        return mixing.T @ moment @ mixing
+
+
+def as_input_law(value: Any, what: str = "inputs") -> InputLaw:
     if isinstance(value, InputLaw):
         return value
     if callable(value):
         return Drawn(value)
     if not isinstance(value, str):
-        return Resampled(real_array(values_of(value), "inputs"), labels_of(value))
+        return Resampled(real_array(values_of(value), what), labels_of(value))
     name, _, degrees = value.partition(":")
     if name != "student-t":
-        one_of(value, "inputs", ("gaussian", "sphere", "rademacher", "student-t:5"))
+        one_of(value, what, ("gaussian", "sphere", "rademacher", "student-t:5"))
         return {"gaussian": Gaussian(), "sphere": Sphere(), "rademacher": Rademacher()}[value]
     try:
         number = float(degrees)
     except ValueError:
         raise ValueError(
-            f"inputs is {reprlib.repr(value)}; add the degrees of freedom, as in 'student-t:5'."
+            f"{what} is {reprlib.repr(value)}; add the degrees of freedom, as in 'student-t:5'."
         ) from None
     return StudentT(number)
 

@@ -11,13 +11,12 @@ from symtheory._core.backends import Backend, get_backend
 from symtheory._core.checks import whole_number
 from symtheory._core.types import Array, Floats, Scalar, Seed
 from symtheory.columns.alignment import Layouts, align
-from symtheory.columns.labels import find_nodes
 from symtheory.columns.layout import Layout
 from symtheory.columns.matching import require_one_order, require_plain_numbering
 from symtheory.columns.names import Nodes, as_names
 from symtheory.reps import Projection, Symmetry, as_projection
-from symtheory.reps.binding import WrongWidth, bind
-from symtheory.theory.inputs import InputLaw, scaled
+from symtheory.reps.binding import WrongWidth, bind, with_named_channels
+from symtheory.theory.inputs import InputLaw, Scaled, scaled
 from symtheory.theory.target import Target
 
 
@@ -59,14 +58,17 @@ class Model(ABC):
         return X[0], Y[0]
 
     def draw_stack(
-        self, law: InputLaw, backend: Backend, rng: Any, trials: int, n: int, test_rows: int = 0
+        self, law: InputLaw, backend: Backend, rng: Any, trials: int, n: int
     ) -> tuple[Array, Array]:
-        """Draw so many data sets of n rows with noise, each followed by its test rows without."""
+        """Draw so many data sets of n rows."""
         (d, k), (input_scale, noise_scale) = self.shape, self.scales(backend)
-        X = scaled(backend, law.draw(backend, rng, (trials, n + test_rows, d)), input_scale)
-        Y = self.mean(X.reshape(-1, d)).reshape(trials, -1, k)
-        Y[:, :n] += scaled(backend, rng.standard_normal((trials, n, k)), noise_scale)
-        return X, Y
+        X = scaled(backend, law.draw(backend, rng, (trials, n, d)), input_scale)
+        noise = scaled(backend, rng.standard_normal((trials, n, k)), noise_scale)
+        return X, self.mean(X.reshape(-1, d)).reshape(trials, n, k) + noise
+
+    def test_law(self, law: InputLaw, test: InputLaw | None) -> Scaled:
+        """Return the inputs on which the risk is measured, for a simulation with these two laws."""
+        return Scaled(test or law)
 
     def target(self, symmetry: Symmetry | None) -> Target:
         """Return how the true map lies relative to a symmetry."""
@@ -114,14 +116,8 @@ class Model(ABC):
             require_plain_numbering(Q.nodes, self._map)
             return Q
         inputs, outputs = self.layouts
-        if Q is not None and inputs.labels and (nodes := Q.nodes) and Q.shape[0] == len(nodes) < inputs.width:
-            # A bare array of another size is more likely a mistake, but labels that name the nodes show their channels.
-            inputs, outputs = (
-                Layout.of(side.labels, side.width // len(nodes))
-                if find_nodes(side.labels or (), nodes) is not None and side.labels
-                else side
-                for side in self.layouts
-            )
+        if Q is not None:
+            inputs, outputs = with_named_channels(Q, inputs, outputs)
         try:
             return bind(symmetry, inputs, outputs, self._sides, name).projection
         except WrongWidth:

@@ -24,8 +24,10 @@ def of_bias(target: LinearTarget, bias: Scalar) -> Prediction:
 def tied(target: LinearTarget) -> Prediction:
     """The tied fit tends to the equivariant W with Q(ΣW) = Q(ΣΘ). That is QΘ if Σ is invariant, and else nearer."""
     model, Q = target.model, target.Q
-    if model.input_covariance is None or target.lost == 0:
+    if model.input_covariance is None or (target.lost == 0 and model.test_covariance is None):
         return of_bias(target, target.lost)
+    if model.shape[1] == 1 and Q.rank:
+        return of_bias(target, target.one_output[0])
     if model.is_exact:
         raise NoClosedForm("for correlated inputs, the tied fit's limit is numerical", "pass floats")
     basis, covariance, rest = Q.basis, model.input_covariance, Q.complement(model.dense_theta)

@@ -43,13 +43,19 @@ class LinearTarget(Target):
         return project_exactly(Q, W) if self.model.is_exact else Q(W)
 
     def size(self, W: Array) -> Scalar:
-        """The mean square of x @ W over the inputs x."""
+        """The mean square of x @ W over the inputs x at test time."""
+        model = self.model
+        if model.test_covariance is not None:
+            return self._result((W * (model.test_covariance @ W)).sum())
+        return self._training_size(W)
+
+    def _training_size(self, W: Array) -> Scalar:
         covariance = self.model.input_covariance
         return self._result(self.model.sigma_x**2 * (W * (W if covariance is None else covariance @ W)).sum())
 
     @cached_property
     def _kept_and_lost(self) -> tuple[Scalar, Scalar]:
-        if sparse.issparse(self.model.theta) and self.model.input_covariance is None and self.Q.is_natural:
+        if sparse.issparse(self.model.theta) and self.model.has_white_inputs and self.Q.is_natural:
             assert isinstance(self.Q.group, Group)
             kept, lost = np.multiply(
                 self.model.sigma_x**2, _sparse_norms(self.model.theta, self.Q.group)
@@ -67,32 +73,77 @@ class LinearTarget(Target):
         return kept, lost
 
     @cached_property
-    def plain_noise(self) -> Scalar:
-        """The plain fit's noise term: σ² d k, or d tr Ω."""
-        (d, k), covariance = self.model.shape, self.model.noise_covariance
-        return self._result(self.model.sigma_noise**2 * d * (k if covariance is None else covariance.trace()))
-
-    @cached_property
-    def noise(self) -> Scalar:
-        """σ² p, or tr[(Σ ⊗ I) Q (Σ⁻¹ ⊗ Ω) Q] = Σ_o tr(B_oᵀ Σ̄ Σ⁻¹ B_o Ω), where Σ̄ is Σ's group average."""
+    def _covariances(self) -> tuple[Array, Array]:
+        """Σ and Σ′, of training and of the test."""
         model = self.model
-        if model.is_white:
-            return model.sigma_noise**2 * self.Q.rank
-        left, right = (np.eye(size, dtype=int) for size in model.shape)
-        if (covariance := model.input_covariance) is not None:
-            left = self._project(Projection(self.Q.phi), covariance) @ _inverse(covariance)
-        if model.noise_covariance is not None:
-            right = model.noise_covariance
+        own = model.input_covariance
+        if own is None:
+            own = model.sigma_x**2 * np.eye(model.shape[0], dtype=int)
+        return own, own if model.test_covariance is None else model.test_covariance
+
+    def _over_training(self, covariance: Array) -> Array:
+        """Return a matrix times Σ⁻¹."""
+        own = self.model.input_covariance
+        return covariance / self.model.sigma_x**2 if own is None else covariance @ _inverse(own)
+
+    def _noise_on_range(self, left: Array) -> Scalar:
+        """Σ_o tr(B_oᵀ left B_o Ω)."""
+        model = self.model
+        right = (
+            np.eye(model.shape[1], dtype=int) if model.noise_covariance is None else model.noise_covariance
+        )
         return self._result(model.sigma_noise**2 * trace_on_range(self.Q, left, right, model.is_exact))
 
     @cached_property
+    def _total_noise(self) -> Scalar:
+        """σ² k, or tr Ω."""
+        covariance = self.model.noise_covariance
+        return self.model.sigma_noise**2 * (self.model.shape[1] if covariance is None else covariance.trace())
+
+    @cached_property
+    def plain_noise(self) -> Scalar:
+        """The plain fit's noise term: σ² d k, or tr(Σ′ Σ⁻¹) tr Ω."""
+        test = self.model.test_covariance
+        inputs = self.model.shape[0] if test is None else self._over_training(test).trace()
+        return self._result(inputs * self._total_noise)
+
+    @cached_property
+    def noise(self) -> Scalar:
+        """σ² p, or tr[(Σ′ ⊗ I) Q (Σ⁻¹ ⊗ Ω) Q] = Σ_o tr(B_oᵀ Σ̄′ Σ⁻¹ B_o Ω), where Σ̄′ is the group's average of Σ′."""
+        if self.model.has_white_inputs:
+            return self.shared_noise
+        return self._noise_on_range(
+            self._over_training(self._project(Projection(self.Q.phi), self._covariances[1]))
+        )
+
+    @cached_property
     def shared_noise(self) -> Scalar:
-        """σ² p, or tr[Q (I ⊗ Ω)]: what the errors of W and of Q(W) have in common."""
-        model = self.model
-        if model.noise_covariance is None:
+        """σ² p, or tr[Q (Σ′ Σ⁻¹ ⊗ Ω)]: what the errors of W and of Q(W) have in common."""
+        model, test = self.model, self.model.test_covariance
+        if test is None and model.noise_covariance is None:
             return model.sigma_noise**2 * self.Q.rank
-        identity = np.eye(model.shape[0], dtype=int)
-        return self._result(trace_on_range(self.Q, identity, model.noise_covariance, model.is_exact))
+        return self._noise_on_range(
+            np.eye(model.shape[0], dtype=int) if test is None else self._over_training(test)
+        )
+
+    @cached_property
+    def one_output(self) -> tuple[Scalar, Scalar, Scalar]:
+        """The tied fit of one output is least squares on the features XU, where U spans the equivariant vectors.
+
+        Return the squared bias of its mean w, the variance σ² + (w − θ)ᵀ Σ (w − θ) of what the features leave
+        unexplained, and tr[UᵀΣ′U (UᵀΣU)⁻¹].
+        """
+        U, theta, (own, test) = (
+            _vectors(self.Q, self.model.is_exact),
+            self.model.dense_theta,
+            self._covariances,
+        )
+        inverse, rest = _inverse(U.T @ own @ U), theta - self._project(self.Q, theta)
+        error = U @ (inverse @ (U.T @ (own @ rest))) - rest
+        if not self.model.is_exact and np.linalg.norm(rest) <= ROUNDING * np.linalg.norm(theta):
+            error *= 0
+        unexplained = self._total_noise + self._training_size(error)
+        return self.size(error), self._result(unexplained), self._result((U.T @ test @ U * inverse).sum())
 
     @cached_property
     def mixing(self) -> Scalar:
@@ -158,6 +209,15 @@ def _sparse_norms(theta: Sparse, group: Group) -> tuple[float, float]:
     means = reference + np.bincount(orbital, entries.data - reference[orbital]) / sizes
     lost = ((entries.data - means[orbital]) ** 2).sum() + (sizes - stored) @ means**2
     return float(sizes @ means**2), float(lost)
+
+
+def _vectors(Q: Projection, exact: bool) -> Array:
+    """Return a basis of the equivariant maps to one output, as columns."""
+    U, done = np.zeros((Q.shape[0], Q.rank), dtype=object if exact else float), 0
+    for maps in basis_maps(Q, exact):
+        U[maps.rows, done + np.arange(len(maps.rows))[:, None]] = maps.values[..., 0]
+        done += len(maps.rows)
+    return U
 
 
 def _square(matrix: Array, indices: Array) -> Array:

@@ -20,7 +20,7 @@ from symtheory.columns.layout import Layout
 from symtheory.columns.matching import match
 from symtheory.columns.names import Nodes, are_named, is_numbered, node_names
 from symtheory.reps.matrices import is_exact
-from symtheory.theory.inputs import Gaussian, scale_of
+from symtheory.theory.inputs import Gaussian, InputLaw, Resampled, Scaled, scale_of
 from symtheory.theory.known_model import Model, require_model
 from symtheory.theory.linear_target import LinearTarget
 from symtheory.theory.numbers import LARGEST_SCALE, scale, to_exact
@@ -34,6 +34,9 @@ class LinearModel(Model):
     given. For correlated inputs or noise, give a covariance matrix in place of the σ. With a SymPy value
     or a `Fraction` anywhere, the closed forms come out exact. A DataFrame's labels, or `nodes`, are matched to
     those of a group; an array follows the group's order.
+
+    With `test_covariance`, the risk is measured on inputs of that covariance, which may be singular. Neither it
+    nor the training inputs' need be invariant.
     """
 
     _map = "theta"
@@ -45,6 +48,7 @@ class LinearModel(Model):
     sigma_noise: Scalar
     input_covariance: Array | None
     noise_covariance: Array | None
+    test_covariance: Array | None
     nodes: tuple[str, ...] | None
     _named_layouts: Layouts | None
 
@@ -56,6 +60,7 @@ class LinearModel(Model):
         *,
         input_covariance: Any = None,
         noise_covariance: Any = None,
+        test_covariance: Any = None,
         nodes: Sequence[str] | None = None,
     ) -> None:
         nodes = _nodes_of(theta) if nodes is None else node_names(nodes)
@@ -63,6 +68,7 @@ class LinearModel(Model):
         theta = _matrix(sorted_by(theta, nodes, "theta"), "theta")
         input_covariance = sorted_by(input_covariance, nodes, "input_covariance")
         noise_covariance = sorted_by(noise_covariance, outputs or nodes, "noise_covariance")
+        test_covariance = sorted_by(test_covariance, nodes, "test_covariance")
         d, k = theta.shape
         if nodes is not None and len(nodes) != d:
             raise ValueError(f"there are {len(nodes)} nodes, but theta has {d} rows; name each row.")
@@ -85,6 +91,7 @@ class LinearModel(Model):
             "sigma_noise": scale(sigma_noise, "sigma_noise", may_be_zero=True),
             "input_covariance": _covariance(input_covariance, "input_covariance", d, may_be_singular=False),
             "noise_covariance": _covariance(noise_covariance, "noise_covariance", k, may_be_singular=True),
+            "test_covariance": _covariance(test_covariance, "test_covariance", d, may_be_singular=True),
         }
         if noise_covariance is not None and (fields["noise_covariance"] == 0).all():
             fields["sigma_noise"], fields["noise_covariance"] = 0.0, None
@@ -100,11 +107,16 @@ class LinearModel(Model):
         """The arguments with which `LinearModel` builds the same model, without its names."""
         inputs = "sigma_x" if self.input_covariance is None else "input_covariance"
         noise = "sigma_noise" if self.noise_covariance is None else "noise_covariance"
-        return {name: getattr(self, name) for name in ("theta", inputs, noise)}
+        given = {name: getattr(self, name) for name in ("theta", inputs, noise, "test_covariance")}
+        return {name: value for name, value in given.items() if value is not None}
 
     def with_theta(self, theta: Any) -> LinearModel:
         """Return the model with the same inputs and noise, and another true map."""
         return self._like(self.arguments | {"theta": sorted_by(theta, self.nodes, "theta")})
+
+    def with_test_covariance(self, covariance: Any) -> LinearModel:
+        """Return the model with the same training data, whose risk is measured on inputs of this covariance."""
+        return self._like(self.arguments | {"test_covariance": covariance})
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -122,7 +134,12 @@ class LinearModel(Model):
 
     @property
     def is_white(self) -> bool:
-        return self.input_covariance is None and self.noise_covariance is None
+        return self.has_white_inputs and self.noise_covariance is None
+
+    @property
+    def has_white_inputs(self) -> bool:
+        """Whether they are N(0, σ_x² I), in training and at test time."""
+        return self.input_covariance is None and self.test_covariance is None
 
     @property
     def dense_theta(self) -> Array:
@@ -134,6 +151,14 @@ class LinearModel(Model):
     def scales(self, backend: Backend) -> tuple[Array, Array]:
         inputs, noise = (self.sigma_x, self.input_covariance), (self.sigma_noise, self.noise_covariance)
         return scale_of(*inputs, backend), scale_of(*noise, backend)
+
+    def test_law(self, law: InputLaw, test: InputLaw | None) -> Scaled:
+        are_rows = isinstance(test, Resampled)
+        if test and are_rows and not isinstance(law, Resampled):
+            return Scaled(test)
+        if self.test_covariance is None or are_rows:
+            return Scaled(test or law, self.sigma_x, self.input_covariance)
+        return Scaled(test or self.inputs, 1.0, self.test_covariance)
 
     def exact(self) -> LinearModel:
         """The same model in SymPy numbers."""
@@ -159,7 +184,8 @@ class LinearModel(Model):
     def __repr__(self) -> str:
         inputs = f"sigma_x={self.sigma_x}" if self.input_covariance is None else "correlated inputs"
         noise = f"sigma_noise={self.sigma_noise}" if self.noise_covariance is None else "correlated noise"
-        return f"<LinearModel with a {self.shape[0]} x {self.shape[1]} theta, {inputs}, {noise}>"
+        shift = ", other inputs at test time" * (self.test_covariance is not None)
+        return f"<LinearModel with a {self.shape[0]} x {self.shape[1]} theta, {inputs}, {noise}{shift}>"
 
 
 def require_linear(value: object, what: str) -> LinearModel:

@@ -26,7 +26,7 @@ def projected(target: LinearTarget, n: Scalar, few_samples: bool = False, t: Sca
     variance = _variance(target, n, kept_noise)
     if not holds(n <= d + 1):
         gain = formulas.expected_gain(n, d, removed_noise, bias)
-    elif removed_noise != 0 and kept_noise != 0 and target.model.input_covariance is not None:
+    elif removed_noise != 0 and kept_noise != 0 and not target.model.has_white_inputs:
         # Q is not orthogonal in the metric Σ, so a trial's gain is heavy-tailed in both directions.
         gain = target.number(math.nan)
     else:
@@ -36,8 +36,7 @@ def projected(target: LinearTarget, n: Scalar, few_samples: bool = False, t: Sca
 
 def averaged(target: LinearTarget, n: Scalar, few_samples: bool, copies: Scalar) -> Prediction:
     """Predict the risk of the mean of φ(g) W ψ(g)ᵀ over random elements, which are uncorrelated about Q(W)."""
-    if target.model.input_covariance is not None:
-        raise NoClosedForm("averaging has one only for white inputs")
+    require_white_inputs(target)
     mean, d = projected(target, n, few_samples), target.model.shape[0]
     if target.keeps_every_map:
         return mean
@@ -47,6 +46,17 @@ def averaged(target: LinearTarget, n: Scalar, few_samples: bool, copies: Scalar)
     if spread == target.number(math.inf):
         gain = target.number(math.nan) if copies == 1 else mean.gain
     return Prediction(mean.bias, mean.variance + spread / copies, gain, mean.condition)
+
+
+def require_white_inputs(target: LinearTarget) -> None:
+    require_no_shift(target, "averaging")
+    if not target.model.has_white_inputs:
+        raise NoClosedForm("averaging has one only for white inputs")
+
+
+def require_no_shift(target: LinearTarget, what: str) -> None:
+    if target.model.test_covariance is not None:
+        raise NoClosedForm(f"{what} has none with a test_covariance")
 
 
 def holds(condition: Any) -> bool:
@@ -80,6 +90,7 @@ def _short_variance(target: LinearTarget, n: Scalar, noise: Scalar) -> Scalar:
 
 
 def _underdetermined(target: LinearTarget, n: Scalar) -> Prediction:
+    require_no_shift(target, "a fit to fewer samples than inputs")
     if not target.model.is_white:
         raise NoClosedForm("correlated inputs or noise have one only for n > d + 1")
     d = target.model.shape[0]
@@ -106,7 +117,10 @@ def plain(target: LinearTarget, n: Scalar, few_samples: bool = False) -> tuple[S
 
 def tied(target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
     if not target.model.is_white:
-        raise NoClosedForm("the tied estimator has one only for white inputs and noise")
+        if target.model.shape[1] == 1:
+            return _one_output(target, n, few_samples)
+        require_no_shift(target, "the tied fit of several outputs")
+        raise NoClosedForm("the tied fit of several outputs has one only for white inputs and noise")
     terms, condition = _tied_terms(target, n)
     if terms is None:
         variance = target.number(math.inf)
@@ -119,6 +133,23 @@ def tied(target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
     plain_risk, plain_condition = plain(target, n, few_samples)
     gain = plain_risk - target.lost - variance
     return Prediction(target.lost, variance, gain, _both(condition, plain_condition))
+
+
+def _one_output(target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
+    (bias, unexplained, trace), p = target.one_output, target.Q.rank
+    if holds(n < p):
+        raise NoClosedForm(f"below n = {p} the tied fit has more weights than equations")
+    if unexplained * trace == 0:
+        variance, condition = target.number(0), undecided(n >= p)
+    elif holds(n <= p + 1):
+        variance, condition = target.number(math.inf), True
+    else:
+        variance, condition = formulas.one_output_variance(n, p, unexplained, trace), undecided(n > p + 1)
+    if _is_short(n, target.model.shape[0], few_samples):  # the plain fit then has no formula
+        return Prediction(bias, variance, target.number(math.nan), condition)
+    plain_risk, plain_condition = plain(target, n)
+    gain, own = plain_risk - bias - variance, None if plain_condition is True else condition
+    return Prediction(bias, variance, gain, _both(condition, plain_condition), risk_condition=own)
 
 
 def _tied_terms(target: LinearTarget, n: Scalar) -> tuple[list[tuple[Scalar, Scalar]] | None, Any]:
@@ -155,6 +186,7 @@ def _both(*conditions: Any) -> Any:
 def trial_variances(target: LinearTarget, n: Scalar) -> tuple[Scalar, Scalar]:
     """The variances of one trial's gain and of its risk."""
     model, (d, k) = target.model, target.model.shape
+    require_no_shift(target, "the variance of the gain")
     if not model.is_white or holds(n < d):
         raise NoClosedForm("the variance of the gain has one for the projected fit, white data and n ≥ d")
     equivariant = Subspace.equivariant(target.blocks, target.number(1))
@@ -180,6 +212,6 @@ def plain_tail(target: LinearTarget, n: int) -> float:
 
 def tied_tail(target: LinearTarget, n: int) -> float:
     """Return the same order for the tied fit, to which the part of Θ that it cannot fit is noise too."""
-    if target.model.sigma_noise == 0 and target.lost == 0:
+    if target.model.sigma_noise == 0 and target.lost == 0 and target.model.test_covariance is None:
         return math.inf
     return float(min((abs(n * b.D - b.e * b.m) + b.e) / 2 for b in target.blocks))

@@ -202,7 +202,7 @@ def test_a_group_of_nearly_2000_elements_is_listed():
     [
         (
             lambda X: st.EquivariantRegressor(st.symmetric(8), kernel="rbf").fit(X, X),
-            "use the polynomial kernel",
+            "use the shared estimator, the polynomial kernel",
         ),
         (lambda X: st.SymmetrySelector([None, st.SO(8)], kernel="ntk").fit(X, X), "for the symmetry 'SO"),
         (lambda X: st.EquivariantRegressor(kernel="gauss").fit(X, X), "rbf"),

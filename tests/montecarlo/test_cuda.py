@@ -53,6 +53,8 @@ def cuda(request):
         (WHITE, 20, {"estimator": st.Soft(0.4), "sampler": "wishart"}),
         (CORRELATED, 20, {}),
         (CORRELATED, 20, {"sampler": "wishart"}),
+        (CORRELATED.with_test_covariance(np.ones((6, 6)) + np.diag(range(6))), 20, {}),
+        (CORRELATED, 20, {"test_inputs": 1 + brute.random_matrix((9, 6))}),
     ],
 )
 def test_it_agrees_with_the_closed_forms(cuda, model, n, options):
@@ -132,7 +134,7 @@ def test_every_method_and_estimator_is_listed():
 
     assert {type(build().method) for build in METHODS.values()} == descendants(Method)
     public = {cls for cls in descendants(st.Estimator) if hasattr(st, cls.__name__)}
-    assert {*map(type, ESTIMATORS), st.Averaged, st.Augmented} == public
+    assert {*map(type, ESTIMATORS), st.Averaged, st.Augmented, st.Shared} == public
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -67,7 +67,8 @@ def test_each_trial_has_the_scores_of_the_literal_fit(Q, estimator, data):
         **({"input_covariance": Sigma} if data == "correlated" else {"sigma_x": 1.3}),
     )
     scorer = Scorer(
-        Loss(model, law, CPU), [(each, engine_for(estimator)) for each in (no_symmetry(*Q.shape), Q)]
+        Loss(model, model.test_law(law, None), CPU),
+        [(each, engine_for(estimator)) for each in (no_symmetry(*Q.shape), Q)],
     )
 
     def errors(basis, data):
@@ -214,9 +215,10 @@ def test_the_tail_index_is_the_one_that_the_trials_show(estimator, G, n):
         np.random.default_rng(0), 100_000
     )
     largest = np.sort(
-        Scorer(Loss(model, law, CPU), [(each, engine_for(estimator)) for each in (no_symmetry(*Q.shape), Q)])(
-            samples
-        ).risk[0]
+        Scorer(
+            Loss(model, model.test_law(law, None), CPU),
+            [(each, engine_for(estimator)) for each in (no_symmetry(*Q.shape), Q)],
+        )(samples).risk[0]
     )[-401:]
     result = st.simulate(model, Q, n, estimator, trials=10)
     assert result.risk.tail == pytest.approx(1 / np.log(largest[1:] / largest[0]).mean(), rel=0.2)

@@ -30,6 +30,9 @@ class Trials:
         str | None,
         Option(metavar="LAW", help="gaussian, sphere, rademacher or student-t:5. [default: the model's]"),
     ] = None
+    test_inputs: Annotated[
+        str | None, Option(metavar="LAW", help="Measure the risk on these. [default: --inputs]")
+    ] = None
     backend: Annotated[str, Option(metavar="NAME", help="cpu or cuda.")] = "cpu"
     workers: Annotated[int | None, Option(help="Threads. [default: all cores]")] = None
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None
@@ -63,6 +66,7 @@ def verify(
             trials=trials,
             sampler=run.sampler,
             inputs=run.inputs,
+            test_inputs=run.test_inputs,
             rng=known.seed,
             backend=run.backend,
             workers=threads if run.workers is None else run.workers,
@@ -71,6 +75,7 @@ def verify(
         # Saved before the client closes, which is slow if its cluster is gone.
         folder.result(result, is_partial=result.stopped_by is not None)
     law = f" with {run.inputs} inputs" if run.inputs else ""
+    law += f", tested on {run.test_inputs} inputs," if run.test_inputs else ""
     report.say(
         f"{problem}; {result.settings.trials:,} {run.sampler} trials{law} for each n on {run.backend}; "
         f"seed {known.seed}."

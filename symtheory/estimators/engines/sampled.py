@@ -80,8 +80,8 @@ class AveragedEngine(_SampledEngine):
 
     def limit(self, target: Target) -> Prediction:
         """Each element's term lies ‖f − Qf‖ from Qf, and the terms are uncorrelated."""
-        if isinstance(target, LinearTarget) and target.model.input_covariance is not None:
-            raise NoClosedForm("averaging has one only for white inputs")
+        if isinstance(target, LinearTarget):
+            risks.require_white_inputs(target)
         projected = KernelEngine(self.kernel, self.ridge, 1, 0) if self.kernel else ProjectedEngine()
         mean = projected.limit(target)
         return Prediction(mean.bias, 0 - mean.gain / self.copies, mean.gain + mean.gain / self.copies)

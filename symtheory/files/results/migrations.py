@@ -40,6 +40,8 @@ def migrated(saved: Document) -> Document:
         added = [
             unknown | ({} if row.get("is_approximate") else {"margin": 0.0}) | row for row in saved["rows"]
         ]
+        if saved["kind"] == "verification":  # and the risk was measured on the training law
+            saved = {"test_law": saved["inputs_law"]} | saved
         return saved | {"rows": added, "inputs": {"nodes": None, "layouts": None} | saved["inputs"]}
     # Up to version 0.2.0 no gap was left, no baseline was scored, and nothing was told of the data.
     return {"gap": 0, "baselines": {}, "unbeaten": [], "notes": [], "data": {}} | saved

@@ -105,7 +105,7 @@ class SO(_Orthogonal):
 
     def haar(self, rng: np.random.Generator) -> Floats:
         g = super().haar(rng)
-        g[:, 0] *= self._determinant(g)
+        g[:, 0] *= np.sign(np.linalg.det(g))
         return g
 
     def has(self, g: Floats) -> bool:

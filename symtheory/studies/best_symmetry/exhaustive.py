@@ -62,7 +62,8 @@ def optima(scorer: GroupScorer, sizes: Sequence[int], progress: bool | Progress)
     classes = _classes(model.shape[0])
     members = [(kind, placing) for kind in classes for placing in kind.placings]
     least_biases = np.zeros(len(members))
-    if _is_equivariant(estimator):
+    has_bounds = model.test_covariance is None  # both are for the training law
+    if has_bounds and _is_equivariant(estimator):
         least_biases = np.concatenate([kind.least_biases(model) for kind in classes])
     silent = GroupScorer(_white_noise(model), estimator, scorer.approximate)
     noise_only = [LinearTarget(silent.model, kind.Q) for kind in classes]
@@ -75,7 +76,9 @@ def optima(scorer: GroupScorer, sizes: Sequence[int], progress: bool | Progress)
     for n in sizes:
         # By Gauss and Markov, correlated data only add to the variance of a projected plain fit.
         has_floor = model.is_white or (not engine_for(estimator).needs_data and n > model.shape[0])
-        floors = [silent.risk(noise, n, unknown=0) if has_floor else 0.0 for noise in noise_only]
+        floors = [
+            silent.risk(noise, n, unknown=0) if has_bounds and has_floor else 0.0 for noise in noise_only
+        ]
         bounds = least_biases + np.repeat(floors, [len(kind.placings) for kind in classes])
         risks, lowest = {}, math.inf
         with progress_line("groups", progress) as report:

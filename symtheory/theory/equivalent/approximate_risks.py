@@ -48,7 +48,7 @@ class _CopyErrors:
 
 def penalised_risk(target: LinearTarget, n: float, ridge: float, stiffness: float = math.inf) -> Prediction:
     """Predict the risk of the fit that minimises ‖Y − XW‖² + ridge ‖W‖² + stiffness ‖W − QW‖²; by default the tied."""
-    model = _small_enough(target.model)
+    model = _suited(target)
     if stiffness == 0 or target.keeps_every_map:
         return projected_risk(target, n, ridge, t=1)
     bias = variance = 0.0
@@ -67,7 +67,7 @@ def penalised_risk(target: LinearTarget, n: float, ridge: float, stiffness: floa
 
 def projected_risk(target: LinearTarget, n: float, ridge: float, t: float = 0) -> Prediction:
     """Predict the risk of Q(W) + t (W − Q(W)), where W is the ridge fit with no symmetry."""
-    model, Q = _small_enough(target.model), target.Q
+    model, Q = _suited(target), target.Q
     fit, (spectrum, axes) = _plain_fit(model, n, ridge), input_spectrum(model)
     bias, variance = float((fit.corrected_mean**2).sum()), float(fit.corrected_variance.sum())
     if t == 1 or target.keeps_every_map:
@@ -189,9 +189,10 @@ def _floored(ridge: float, model: LinearModel, n: float) -> float:
     return max(ridge, share * n * float(input_spectrum(model)[0].min()))
 
 
-def _small_enough(model: LinearModel) -> LinearModel:
-    require_entries(4 * max(model.shape) ** 2, "the approximate risk", "use fewer inputs and outputs")
-    return model
+def _suited(target: LinearTarget) -> LinearModel:
+    risks.require_no_shift(target, "the approximation for a penalty or few samples")
+    require_entries(4 * max(target.Q.shape) ** 2, "the approximate risk", "use fewer inputs and outputs")
+    return target.model
 
 
 def _size(part: OutputCopy, maps: Floats) -> float:

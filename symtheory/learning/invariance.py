@@ -1,0 +1,97 @@
+"""The test of invariance on a user's tables: which rows must share their random elements."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from symtheory._core.checks import one_of
+from symtheory._core.types import Ints, Seed
+from symtheory.groups.permutations.action import numbered
+from symtheory.learning.dataset import Dataset, finite_table
+from symtheory.learning.gaps import reach
+from symtheory.learning.order import stacked_count, standardised
+from symtheory.learning.relation import ROWS, related
+from symtheory.montecarlo.invariance import InvarianceTest, ranked, runs_of
+from symtheory.reps import Symmetry, as_projection
+from symtheory.reps.binding import bind, with_named_channels
+
+_CHOICES = 999
+_RUNS = 100  # of rows, whose means show a drift
+# A series is cut into stretches. These lengths are in units of the distance over which its rows are correlated.
+_FEWEST_STRETCHES, _MOST_STRETCHES, _SHORTEST, _GAP = 6, 25, 1, 1.5
+
+
+def invariance_test(
+    X: Any,
+    G: Symmetry,
+    Y: Any = None,
+    groups: Any = None,
+    rng: Seed = None,
+    *,
+    rows: str = "auto",
+    in_channels: int = 1,
+    out_channels: int = 1,
+) -> InvarianceTest:
+    """Test whether the rows of X have a law that the symmetry G leaves unchanged. The p-value is 0.001 or more.
+
+    It is exact for independent rows or `groups`. Copies of a row, and the rows of a group, are moved by the same
+    elements. So are those of a stretch of a series, for which it is approximate. `rows` and the channels are as in
+    `EquivariantRegressor`. With Y the test is of the joint law, so it may reject although the target is equivariant.
+
+    >>> from symtheory import SO
+    >>> X = np.random.default_rng(0).standard_normal((200, 3))
+    >>> invariance_test(X, SO(3), rng=0).pvalue > 0.05, invariance_test(X * [1, 1, 2], SO(3), rng=0).pvalue
+    (True, 0.001)
+    """
+    Q, targets = as_projection(G, "G"), np.zeros(len(finite_table(X, "X"))) if Y is None else Y
+    data = Dataset.of(X, targets, in_channels, out_channels, groups=groups)
+    if data.is_missing.any():
+        raise ValueError("Y has missing values; drop their rows, or test X alone.")
+    binding = bind(Q.phi if Y is None else G, *with_named_channels(Q, *data.layouts), ("X", "Y"), "G")
+    data = related(data, [binding], one_of(rows, "rows", ROWS), None)[0]
+    distance = _distance(data) if data.is_series or (groups is None and rows == "auto") else 0
+    if data.is_series or distance:
+        kept, units = _stretches(data, distance)
+        data, kind = data.take(kept), "stretches of a series"
+    else:
+        units, kind = data.units, "rows" if groups is None else "groups"
+    if not units.any():
+        raise ValueError(f"the test needs two or more distinct {kind}.")
+    found = ranked(binding.projection, data.X, data.Y, units, _CHOICES, np.random.default_rng(rng))
+    return replace(found, rows=f"{units.max() + 1:,} {kind} were taken as independent.")
+
+
+def _distance(data: Dataset) -> int:
+    """Return the number of rows over which the values, their sizes or their local means are correlated.
+
+    The last two do no harm to a fold. But a wandering variance or a faint drift would pass for an asymmetry.
+    """
+    values = standardised(np.hstack([data.X, data.Y])[data.is_original])
+    if not values.size:
+        return 0
+    n, width = values.shape
+    distance = max(reach(table, 1, n) for table in (values, standardised(abs(values))))
+    run = min(n, max(math.ceil(n / _RUNS), 2 * distance))
+    means = standardised(values[: n - n % run].reshape(-1, run, width).mean(axis=1))
+    return max(distance, run * reach(means, 1, len(means)))
+
+
+def _stretches(data: Dataset, distance: int) -> tuple[Ints, Ints]:
+    """Return the rows that are left between the gaps, and the stretch of each."""
+    n = len(rows := np.flatnonzero(data.is_original))
+    if data.stride > 1 or stacked_count(data, rows) > 1:
+        raise ValueError(
+            "the rows look like several series, date by date; pass each row's series as groups=."
+        )
+    gap = math.ceil(_GAP * distance)
+    count = min(_MOST_STRETCHES, (n + gap) // max(1, gap + _SHORTEST * distance))
+    if count < _FEWEST_STRETCHES:
+        raise ValueError(
+            f"the rows look like a series that is too short for the test: they are correlated over {distance:,} of "
+            f"{n:,} rows. Pass separate recordings as groups=, or rows='unordered' if they were only sorted."
+        )
+    stretches = runs_of(numbered(data.units[rows]), count)
+    is_kept = stretches == stretches[np.minimum(np.arange(n) + gap, n - 1)]
+    return rows[is_kept], numbered(stretches[is_kept])
