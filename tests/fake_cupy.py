@@ -112,7 +112,7 @@ class ndarray:
         _unwrapped(self)[_unwrapped(key)] = _unwrapped(value)
 
 
-_METHODS = """reshape transpose swapaxes ravel diagonal trace take copy astype sum mean max min all any
+_METHODS = """reshape transpose swapaxes ravel diagonal trace take copy conj astype sum mean max min all any
     __getitem__ __neg__ __abs__ __invert__ __lt__ __le__ __gt__ __ge__ __eq__ __ne__ __and__ __or__"""
 for _name in _METHODS.split():
     setattr(ndarray, _name, _on_device(getattr(np.ndarray, _name)))
@@ -204,7 +204,7 @@ class csr_matrix:
 
 
 _AS_IN_NUMPY = """zeros zeros_like ones empty empty_like eye arange sqrt abs maximum minimum where isfinite
-    concatenate stack ascontiguousarray broadcast_to moveaxis take einsum tensordot matmul"""
+    concatenate stack exp arccos clip ascontiguousarray broadcast_to moveaxis take einsum tensordot matmul"""
 FUNCTIONS = {
     **{f"cupy.{name}": _on_device(getattr(np, name)) for name in _AS_IN_NUMPY.split()},
     "cupy.asarray": _asarray,

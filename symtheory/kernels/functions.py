@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from symtheory._core.backends import backend_of
 from symtheory._core.backends.blas import product
 from symtheory._core.checks import TooLargeError, one_of, real_array, whole_number
-from symtheory._core.types import Floats
+from symtheory._core.types import Array, Floats
 from symtheory.reps import Projection
 
 _DEEPEST = 100
@@ -32,11 +33,11 @@ class Kernel:
             )
         object.__setattr__(self, "length", float(length))
 
-    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
+    def _of(self, products: Array, left: Array, right: Array, d: int) -> Array:
         """Return k from x·x′, ‖x‖² and ‖x′‖², all in units of the length. It may overwrite the products."""
         raise NotImplementedError
 
-    def __call__(self, X: Any, other: Any = None) -> Floats:
+    def __call__(self, X: Any, other: Any = None) -> Array:
         A = np.atleast_2d(real_array(X, "X"))
         B = A if other is None else np.atleast_2d(real_array(other, "other"))
         if A.ndim != 2 or A.shape[1:] != B.shape[1:]:
@@ -45,25 +46,33 @@ class Kernel:
             )
         return self.matrix(A, B)
 
-    def matrix(self, A: Floats, B: Floats) -> Floats:
-        if self.is_stationary:  # an offset would cost the distances their digits
-            A, B = A - B[:1], B - B[:1]
-        A, B = A / self.length, B / self.length
-        return self._of(product(A, B.T), _squares(A)[:, None], _squares(B), A.shape[1])
+    def matrix(self, A: Array, B: Array) -> Array:
+        """Return k for all pairs of rows of two tables, or of two stacks of tables."""
+        if not self.is_stationary:
+            A, B = A / self.length, B / self.length
+            return self._of(product(A, B.mT), _squares(A)[..., None], _squares(B)[..., None, :], A.shape[-1])
+        # An offset would cost the distances their digits. With two more columns, one product gives −‖x − x′‖² / 2.
+        xp, (A, B) = backend_of(A).xp, ((each - B[..., :1, :]) / self.length for each in (A, B))
+        a, b = (_squares(each)[..., None, :] / -2 for each in (A, B))
+        left, right = (
+            xp.concatenate([A.mT, a, xp.ones(a.shape)], axis=-2),
+            xp.concatenate([B.mT, xp.ones(b.shape), b], axis=-2),
+        )
+        return self._of(product(left.mT, right), 0, 0, A.shape[-1])
 
-    def of_products(self, products: Floats, left: Floats, right: Floats) -> Floats:
+    def of_products(self, products: Floats, left: Floats, right: Floats) -> Array:
         """Return k from x·x′, ‖x‖² and ‖x′‖², for vectors whose mean squared norm is 1. It overwrites the products."""
         products /= self.length**2
         return self._of(products, left / self.length**2, right / self.length**2, 1)
 
-    def diagonal(self, X: Floats) -> Floats:
+    def diagonal(self, X: Array) -> Array:
         squares = _squares(X / self.length)
-        return self._of(squares.copy(), squares, squares, X.shape[1])
+        return self._of(squares.copy(), squares, squares, X.shape[-1])
 
     def require_symmetry(self, Q: Projection, X: Floats) -> None:
         """Refuse a kernel that is seen, on these rows, not to be invariant or not positive semidefinite."""
 
-    def on_sphere(self, cosines: Floats, d: int) -> Floats:
+    def on_sphere(self, cosines: Floats, d: int) -> Array:
         """Return k for two points at these angles on the sphere of radius √d."""
         square = np.array([d / self.length**2])
         return self._of(square * cosines, square, square, d)
@@ -89,10 +98,8 @@ class RBF(Kernel):
     is_stationary = True
     length: float
 
-    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
-        products -= left / 2
-        products -= right / 2
-        return np.exp(np.minimum(products, 0, out=products), out=products)
+    def _of(self, products: Array, left: Array, right: Array, d: int) -> Array:
+        return backend_of(products).xp.exp(_nearness(products, left, right), out=products)
 
 
 @dataclass(frozen=True)
@@ -103,12 +110,13 @@ class Matern(Kernel):
     is_stationary = True
     length: float
 
-    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
-        products *= -6
-        products += 3 * left
-        products += 3 * right
-        r = np.sqrt(np.maximum(products, 0, out=products), out=products)
-        return np.asarray((1 + r) * np.exp(-r))
+    def _of(self, products: Array, left: Array, right: Array, d: int) -> Array:
+        xp, r = backend_of(products).xp, _nearness(products, left, right)
+        r *= -6
+        decay = xp.exp(-xp.sqrt(r, out=r))
+        r += 1
+        r *= decay
+        return r
 
 
 @dataclass(frozen=True)
@@ -123,7 +131,7 @@ class Polynomial(Kernel):
         super().__post_init__()
         object.__setattr__(self, "degree", _moderate(self.degree, "degree"))
 
-    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
+    def _of(self, products: Array, left: Array, right: Array, d: int) -> Array:
         base = 1 + products / d
         return math.prod([base] * (self.degree - 1), start=base)  # NumPy's power is several times slower
 
@@ -148,16 +156,27 @@ class NeuralTangent(Kernel):
         super().__post_init__()
         object.__setattr__(self, "depth", _moderate(self.depth, "depth"))
 
-    def _of(self, products: Floats, left: Floats, right: Floats, d: int) -> Floats:
-        sizes = np.sqrt(d + left) * np.sqrt(d + right)
-        tangent = cosine = (d + products) / sizes
-        for _ in range(self.depth):
-            cosine = cosine.clip(-1, 1)
-            # Twice the chance that both inputs of a ReLU are positive.
-            both_active = np.arccos(-cosine) / math.pi
-            cosine = np.sqrt(1 - cosine * cosine) / math.pi + cosine * both_active
-            tangent = cosine + tangent * both_active
-        return np.asarray(tangent * sizes / (2 * d * (self.depth + 1)))
+    def _of(self, products: Array, left: Array, right: Array, d: int) -> Array:
+        xp, roots = backend_of(products).xp, [(d + squares) ** 0.5 for squares in (left, right)]
+        products += d
+        products *= 1 / roots[0]
+        products *= 1 / roots[1]
+        tangent, cosine = products, products.copy()
+        for _ in range(self.depth):  # in place, since fresh arrays would take most of the time
+            xp.clip(cosine, -1, 1, out=cosine)
+            both_active = xp.arccos(cosine)
+            both_active *= -1 / math.pi
+            both_active += 1  # twice the chance that both inputs of a ReLU are positive
+            sine = 1 - cosine * cosine
+            xp.sqrt(sine, out=sine)
+            sine *= 1 / math.pi
+            cosine *= both_active
+            cosine += sine
+            tangent *= both_active
+            tangent += cosine
+        tangent *= roots[0] / (2 * d * (self.depth + 1))
+        tangent *= roots[1]
+        return tangent
 
 
 def _moderate(value: int, name: str) -> int:
@@ -197,5 +216,13 @@ def saved_kernel(saved: dict[str, Any]) -> Kernel:
     return kind(**parameters)
 
 
-def _squares(rows: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+def _squares(rows: Array) -> Array:
+    return backend_of(rows).xp.einsum("...i,...i->...", rows, rows)
+
+
+def _nearness(products: Array, left: Array, right: Array) -> Array:
+    """Overwrite the products with −‖x − x′‖² / 2. They are that already if the squares are given as 0."""
+    if not isinstance(left, int):
+        products -= left / 2
+        products -= right / 2
+    return backend_of(products).xp.minimum(products, 0, out=products)

@@ -31,7 +31,8 @@ WEAKEST = 1e-12
 """Times the trace of a Gram matrix: with a weaker ridge, rounding would spoil Cholesky's method."""
 
 _MOST_RUNS = 4
-_ROUNDING = 1e-15  # times that trace: what rounding leaves of an eigenvalue 0
+ROUNDING = 1e-15
+"""Times that trace: what rounding leaves of an eigenvalue 0."""
 
 Inverse = Callable[[Floats], Floats]
 """The map from a table of targets to the coefficients of their fit."""
@@ -90,11 +91,7 @@ class Gram(ABC):
 
     @cached_property
     def _diagonal(self) -> Floats:
-        with np.errstate(over="ignore"):
-            diagonal = self.kernel.diagonal(self.X)
-        if not diagonal.max() < 1e150:
-            raise ValueError(f"the {self.kernel} overflows on these inputs; give it a length of their size.")
-        return diagonal
+        return _checked_diagonal(self.kernel, self.X)
 
     def trace(self, regression: Regression) -> float:
         return float(regression.roots**2 @ self._diagonal[regression.rows])
@@ -123,6 +120,20 @@ class Gram(ABC):
         return coefficients
 
 
+def require_precision(kernel: Kernel, X: Floats, ridge: float) -> None:
+    """Refuse rows on which a fit with this ridge would overflow, or lose a polynomial's degrees."""
+    if ridge < WEAKEST * _checked_diagonal(kernel, X).sum() and isinstance(kernel, Polynomial):
+        _require_like_degrees(kernel, X)
+
+
+def _checked_diagonal(kernel: Kernel, X: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        diagonal: Floats = kernel.diagonal(X)
+    if not diagonal.max() < 1e150:
+        raise ValueError(f"the {kernel} overflows on these inputs; give it a length of their size.")
+    return diagonal
+
+
 def _require_like_degrees(kernel: Polynomial, X: Floats) -> None:
     """Refuse inputs so large or so small that rounding would drown the lowest degree or the highest."""
     size = math.sqrt(np.mean(X**2))
@@ -139,7 +150,7 @@ def submatrix(block: Floats, rows: Ints) -> Floats:
     if len(runs) > _MOST_RUNS:
         return block.take(rows, axis=0).take(rows, axis=2)
     places = [(slice(run[0], run[-1] + 1), slice(rows[run[0]], rows[run[-1]] + 1)) for run in runs]
-    part = np.empty((len(rows), block.shape[1]) * 2)
+    part = np.empty((len(rows), block.shape[1]) * 2, block.dtype)
     for (to_rows, from_rows), (to_columns, from_columns) in itertools.product(places, repeat=2):
         part[to_rows, :, to_columns] = block[from_rows, :, from_columns]
     return part
@@ -167,19 +178,20 @@ def block_inverse(block: Floats, regression: Regression, trace: float, *, is_cen
         pulls -= constants @ (constants.T @ pulls) / 2
         left, right = np.hstack([constants, pulls]), np.hstack([pulls, constants])
         for tile in tiles(n * D, n * D):
-            matrix[tile] -= product(left[tile], right.T)
+            matrix[tile] -= product(left[tile], right.conj().T)
     if ridge >= WEAKEST * trace:
         diagonal = matrix.diagonal().copy()
         np.fill_diagonal(matrix, diagonal + ridge)
         try:
             factor = linalg.cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-            return lambda Y: centred(linalg.cho_solve(factor, centred(Y), check_finite=False))
+            # The transpose of a complex block is its conjugate.
+            return lambda Y: centred(linalg.cho_solve(factor, centred(Y).conj(), check_finite=False).conj())
         except linalg.LinAlgError:  # a kernel with a cusp keeps only half the digits between equal rows
             np.fill_diagonal(matrix, diagonal)
     values, vectors = linalg.eigh(matrix.T, lower=False, overwrite_a=True, check_finite=False)
-    kept = values > max(_ROUNDING * trace, -2 * values[0])
+    kept = values > max(ROUNDING * trace, -2 * values[0])
     gains = np.divide(1, values + ridge, out=np.zeros(n * D), where=kept)[:, None]
-    return lambda Y: centred(vectors @ (gains * (vectors.T @ centred(Y))))
+    return lambda Y: centred(vectors.conj() @ (gains * (vectors.T @ centred(Y))))
 
 
 def require_rows(n: int, squares: int) -> None:
@@ -192,7 +204,7 @@ def require_rows(n: int, squares: int) -> None:
         )
 
 
-def tiles(count: int, width: int, least: int = 8) -> list[slice]:
-    """Cut some rows of so many entries into runs of about `TILE` entries, and at least `least` rows."""
-    step = max(least, TILE // width)
+def tiles(count: int, width: int, least: int = 8, size: int = TILE) -> list[slice]:
+    """Cut some rows of so many entries into runs of about `size` entries, and at least `least` rows."""
+    step = max(least, size // width)
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]

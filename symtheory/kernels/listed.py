@@ -1,12 +1,26 @@
 """K_G as a sum over the elements of a small group. It has a block for each irreducible of the outputs."""
 
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
+from symtheory._core.backends import Backend, backend_of, get_backend
 from symtheory._core.backends.blas import product
 from symtheory._core.caching import cached_property
-from symtheory._core.types import Floats
+from symtheory._core.types import Array, Floats
 from symtheory.kernels.functions import Kernel
-from symtheory.kernels.gram import Gram, Inverse, Regression, block_inverse, require_rows, submatrix, tiles
+from symtheory.kernels.gram import (
+    TILE,
+    Gram,
+    Inverse,
+    Regression,
+    block_inverse,
+    require_rows,
+    submatrix,
+    tiles,
+)
 from symtheory.reps.decomposition.components import Component
 from symtheory.reps.elements import ElementMatrices, output_components
 
@@ -17,21 +31,16 @@ class ListedGram(Gram):
     @cached_property
     def _blocks(self) -> list[Floats]:
         """For each irreducible ρ, the (n, D, n, D) mean of k(xᵢ, φ(g) xⱼ) ρ(g). All its copies share that block."""
-        n, listed = len(self.X), ElementMatrices.of(self.Q)
-        sizes = [part.dimension for part in output_components(self.Q)]
-        require_rows(n, sum(D**2 for D in sizes))
-        order = len(listed.inputs)
-        entries = np.hstack([rho.reshape(order, -1) for rho in listed.irreducibles]).T / order
-        blocks: list[Floats] = [np.empty((n, D, n, D)) for D in sizes]
-        for tile in tiles(n, order * n, least=-(-_FEWEST_IMAGES // order)):
-            images, later = listed.inputs.images(self.X[tile]), slice(tile.start, n)  # a block is symmetric
-            values = self.kernel.matrix(images.reshape(-1, images.shape[2]), self.X[later])
-            means = np.split(product(entries, values.reshape(order, -1)), np.cumsum(np.square(sizes))[:-1])
-            for block, D, mean in zip(blocks, sizes, means, strict=True):
-                part = mean.reshape(D, D, images.shape[1], -1)
-                block[tile, :, later] = part.transpose(2, 1, 3, 0)
-                block[later, :, tile] = part.transpose(3, 0, 2, 1)
-        return blocks
+        listed, parts = ElementMatrices.of(self.Q), output_components(self.Q)
+        require_rows(len(self.X), sum(part.dimension**2 for part in parts))
+        matrices = [
+            rho[:, :1, :1] + 1j * rho[:, :1, 1:] if _is_complex(part) else rho
+            for part, rho in zip(parts, listed.irreducibles, strict=True)
+        ]
+        weights = BlockWeights.of([rho / len(rho) for rho in matrices], get_backend("cpu"))
+        return weights.blocks(
+            self.kernel, lambda rows: listed.inputs.images(rows).reshape(-1, rows.shape[1]), self.X
+        )
 
     def at(self, X: Floats, coefficients: Floats) -> Floats:
         listed, values = ElementMatrices.of(self.Q), np.zeros((len(X), coefficients.shape[1]))
@@ -45,7 +54,7 @@ class ListedGram(Gram):
         parts = zip(output_components(self.Q), self._blocks, strict=True)
         values = (
             _table(
-                part, product(block.reshape(len(self.X) * part.dimension, -1), _equations(part, coefficients))
+                part, product(block.reshape(len(block) * block.shape[1], -1), _equations(part, coefficients))
             )
             for part, block in parts
         )
@@ -69,19 +78,69 @@ class ListedGram(Gram):
         return lambda Y: np.asarray(sum(_table(part, solve(_equations(part, Y))) for part, solve in inverses))
 
 
-def combination(kernel: Kernel, X: Floats, centres: Floats, coefficients: Floats) -> Floats:
-    """Return Σ k(x, xᵢ) αᵢ for each row x."""
-    values = np.zeros((len(X), coefficients.shape[1]))
-    for some in tiles(len(centres), _FEWEST_IMAGES):
-        for tile in tiles(len(X), some.stop - some.start):
-            values[tile] += product(kernel.matrix(X[tile], centres[some]), coefficients[some])
+@dataclass(frozen=True, eq=False)
+class BlockWeights:
+    """A D x D matrix for each block and element. A row of the `table` holds one real number of all the elements'."""
+
+    table: Array
+    kinds: list[tuple[int, bool]]
+    """Each block's D, and whether it is complex."""
+
+    @staticmethod
+    def of(matrices: list[Array], backend: Backend) -> "BlockWeights":
+        table = np.hstack([each.reshape(len(each), -1).copy().view(float) for each in matrices]).T
+        return BlockWeights(
+            backend.array(table), [(each.shape[1], np.iscomplexobj(each)) for each in matrices]
+        )
+
+    def blocks(
+        self, kernel: Kernel, images: Callable[[Array], Array], X: Array, size: int = TILE
+    ) -> list[Array]:
+        """Return the (n, D, n, D) blocks of some rows, or of a stack of them. `images` go element by element."""
+        (*stack, n, _), order, xp = X.shape, self.table.shape[1], backend_of(X).xp
+        blocks = [
+            xp.empty((math.prod(stack), n, D, n, D), complex if is_complex else float)
+            for D, is_complex in self.kinds
+        ]
+        for tile in tiles(n, order * n, -(-_FEWEST_IMAGES // order), size):
+            rows, start = tile.stop - tile.start, 0  # a block is Hermitian, so the earlier columns are known
+            values = kernel.matrix(images(X[..., tile, :]), X[..., tile.start :, :])
+            means = product(self.table, values.reshape(*stack, order, -1))
+            for block, (D, is_complex) in zip(blocks, self.kinds, strict=True):
+                part = means[..., start : (start := start + D * D * (1 + is_complex)), :]
+                if is_complex:
+                    part = part[..., ::2, :] + 1j * part[..., 1::2, :]
+                part = part.reshape(len(block), D, D, rows, -1)
+                block[:, tile, :, tile.start :] = part.transpose(0, 3, 2, 4, 1)
+                block[:, tile.stop :, :, tile] = part[..., rows:].transpose(0, 4, 1, 3, 2).conj()
+        return blocks if stack else [block[0] for block in blocks]
+
+
+def combination(kernel: Kernel, X: Array, centres: Array, coefficients: Array, size: int = TILE) -> Array:
+    """Return Σ k(x, xᵢ) αᵢ for each row x. All three may be stacks."""
+    m, values = X.shape[-2], backend_of(X).xp.zeros((*X.shape[:-1], coefficients.shape[-1]))
+    for some in tiles(centres.shape[-2], _FEWEST_IMAGES, size=size):
+        for tile in tiles(m, some.stop - some.start, size=size):
+            values[..., tile, :] += product(
+                kernel.matrix(X[..., tile, :], centres[..., some, :]), coefficients[..., some, :]
+            )
     return values
 
 
-def _equations(part: Component, Y: Floats) -> Floats:
+def _is_complex(part: Component) -> bool:
+    """Rotations of a plane are complex numbers. As such their block takes half the memory and half the time."""
+    return part.dimension == 2 and part.type == "complex"
+
+
+def _equations(part: Component, Y: Floats) -> Array:
     """Return a table's coordinates in an irreducible, with D rows for each of its own and a column for each copy."""
-    return part.coordinates(Y).mT.reshape(-1, part.multiplicity)
+    coordinates = part.coordinates(Y)
+    if _is_complex(part):
+        return coordinates[..., 0] + 1j * coordinates[..., 1]
+    return coordinates.mT.reshape(-1, part.multiplicity)
 
 
-def _table(part: Component, equations: Floats) -> Floats:
+def _table(part: Component, equations: Array) -> Floats:
+    if _is_complex(part):
+        return part.vectors(np.stack([equations.real, equations.imag], axis=2))
     return part.vectors(equations.reshape(-1, part.dimension, part.multiplicity).mT)

@@ -13,7 +13,7 @@ from scipy.linalg import blas, lapack
 
 from symtheory._core.backends.blas import product
 from symtheory._core.caching import cached_property
-from symtheory._core.types import Floats, Ints
+from symtheory._core.types import Array, Floats, Ints
 from symtheory.kernels.functions import Kernel
 from symtheory.kernels.gram import WEAKEST, tiles
 from symtheory.kernels.orbits import Orbit, orbits_of
@@ -91,7 +91,7 @@ class SharedGram:
             return np.zeros((len(coordinates), len(rows)))
         return product(coordinates, self.factors[0] ** 2 * self._parts[0][rows].T)
 
-    def _values(self, first: Cells, second: Cells, common: Floats) -> Floats:
+    def _values(self, first: Cells, second: Cells, common: Floats) -> Array:
         common += product(first.local, second.local.T)
         return self.kernel.of_products(common, first.squares[:, None], second.squares)
 

@@ -20,7 +20,7 @@ from symtheory.reps.binding import bind, with_named_channels
 _CHOICES = 999
 _RUNS = 100  # of rows, whose means show a drift
 # A series is cut into stretches. These lengths are in units of the distance over which its rows are correlated.
-_FEWEST_STRETCHES, _MOST_STRETCHES, _SHORTEST, _GAP = 6, 25, 1, 1.5
+_FEWEST_STRETCHES, _MOST_STRETCHES, _SHORTEST, _GAP = 6, 25, 1, 2
 
 
 def invariance_test(
@@ -71,11 +71,11 @@ def _distance(data: Dataset) -> int:
     values = standardised(np.hstack([data.X, data.Y])[data.is_original])
     if not values.size:
         return 0
-    n, width = values.shape
-    distance = max(reach(table, 1, n) for table in (values, standardised(abs(values))))
+    n, tables = len(values), (values, standardised(abs(values)))
+    distance = max(reach(table, 1, n) for table in tables)
     run = min(n, max(math.ceil(n / _RUNS), 2 * distance))
-    means = standardised(values[: n - n % run].reshape(-1, run, width).mean(axis=1))
-    return max(distance, run * reach(means, 1, len(means)))
+    means = (table[: n - n % run].reshape(n // run, run, -1).mean(axis=1) for table in tables if table.size)
+    return max(distance, *(run * reach(standardised(table), 1, n // run) for table in means))
 
 
 def _stretches(data: Dataset, distance: int) -> tuple[Ints, Ints]:
@@ -85,7 +85,7 @@ def _stretches(data: Dataset, distance: int) -> tuple[Ints, Ints]:
         raise ValueError(
             "the rows look like several series, date by date; pass each row's series as groups=."
         )
-    gap = math.ceil(_GAP * distance)
+    gap = _GAP * distance
     count = min(_MOST_STRETCHES, (n + gap) // max(1, gap + _SHORTEST * distance))
     if count < _FEWEST_STRETCHES:
         raise ValueError(

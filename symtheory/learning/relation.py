@@ -90,7 +90,8 @@ def _with_copies_together(data: Dataset, first: Ints) -> Dataset:
 
 def _shuffled(data: Dataset) -> Dataset:
     """Return the rows in a random order that is the same in every run. Copies stay together, and so do groups."""
-    keys = np.random.default_rng(0).permutation(data.units.max() + 1)[data.units]
+    # Sorting by the permutation itself would undo a user's own shuffle with the same seed.
+    keys = np.random.default_rng(0).permutation(data.units.max() + 1).argsort()[data.units]
     return data.reordered(keys.argsort(kind="stable"))
 
 

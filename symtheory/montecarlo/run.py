@@ -23,6 +23,7 @@ from symtheory.montecarlo.dispatch import run_chunks
 from symtheory.montecarlo.experiment import Experiment
 from symtheory.montecarlo.functions import (
     CHUNK_TRIALS,
+    QUICK_CHUNK_TRIALS,
     FunctionScorer,
     WithTestRows,
     affordable_fits,
@@ -135,10 +136,8 @@ class Run:
         baseline: Any = Target(model, no_symmetry(*model.shape))
         fits = {n: [(each.Q, engine.at(each, n, foreign)) for each in (baseline, *targets)] for n in sizes}
         if has_test_rows := _needs_test_rows(model, law, projections, min(sizes), fits[min(sizes)][0][1]):
-            if not kind.is_host or self.settings.sampler != "direct":
-                raise ValueError(
-                    "a nonlinear fit or model is simulated only by the direct sampler, on the CPU."
-                )
+            if self.settings.sampler != "direct":
+                raise ValueError("a nonlinear fit or model is simulated only by the direct sampler.")
             if self._has_default_trials:
                 self.settings = replace(self.settings, trials=affordable_fits(fits))
         build = partial(_apparatus, model, law, test, fits, None if has_test_rows else self.settings.sampler)
@@ -146,7 +145,11 @@ class Run:
         experiment = Experiment(self.settings.backend, build, self.settings.seed)
         if isinstance(backend, kind):
             experiment.backend, experiment.apparatus = backend, apparatus
-        limit = CHUNK_TRIALS if has_test_rows else kind.chunk_trials
+        limit, scorers = kind.chunk_trials, [scorer for _, scorer in apparatus.values()]
+        if any(isinstance(scorer, FunctionScorer) and not scorer.is_quick for scorer in scorers):
+            limit = CHUNK_TRIALS
+        elif has_test_rows and kind.is_host:
+            limit = QUICK_CHUNK_TRIALS
         plan = Plan(kind, {n: apparatus[n][0].entries for n in sizes}, len(targets), limit)
         trials = self.settings.trials
         workers = self._workers
@@ -201,9 +204,9 @@ def _apparatus(
 ) -> Mapping[int, tuple[Sampler, Scorer | FunctionScorer]]:
     """Return the samplers and the scorers: by test rows if no sampler is named, and else by the errors of matrices."""
     if sampler is None:
+        scorers = {n: FunctionScorer(fits[n], n, backend) for n in fits}
         return {
-            n: (WithTestRows(model, n, law, test, backend, fits[n][0][1]), FunctionScorer(fits[n]))
-            for n in fits
+            n: (WithTestRows(model, n, law, test, backend, own.entries), own) for n, own in scorers.items()
         }
     assert isinstance(model, LinearModel)
     samplers = {n: SAMPLERS[sampler](model, n, law, backend, needs_data=need_data(fits[n])) for n in fits}

@@ -36,6 +36,11 @@ class Stack:
         size = self.matrix.shape[1]
         return Stack(self.matrix[elements.start * size : elements.stop * size])
 
+    @property
+    def dense(self) -> Floats:
+        """The matrices as (elements, rows, columns)."""
+        return self.images(np.eye(self.matrix.shape[1])).mT
+
     def images(self, rows: Floats) -> Floats:
         """Return every element's image of every row, as (elements, rows, columns)."""
         return np.reshape(self.matrix @ rows.T, (len(self), *rows.T.shape)).mT

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -57,6 +57,10 @@ class Model(ABC):
         X, Y = self.numeric().draw_stack(self.inputs, cpu, generator, 1, whole_number(n, "n"))
         return X[0], Y[0]
 
+    def mean_on(self, backend: Backend) -> Callable[[Array], Array]:
+        """Return `mean` for a backend's arrays."""
+        return lambda X: backend.array(self.mean(backend.host(X)))
+
     def draw_stack(
         self, law: InputLaw, backend: Backend, rng: Any, trials: int, n: int
     ) -> tuple[Array, Array]:
@@ -64,7 +68,7 @@ class Model(ABC):
         (d, k), (input_scale, noise_scale) = self.shape, self.scales(backend)
         X = scaled(backend, law.draw(backend, rng, (trials, n, d)), input_scale)
         noise = scaled(backend, rng.standard_normal((trials, n, k)), noise_scale)
-        return X, self.mean(X.reshape(-1, d)).reshape(trials, n, k) + noise
+        return X, self.mean_on(backend)(X.reshape(-1, d)).reshape(trials, n, k) + noise
 
     def test_law(self, law: InputLaw, test: InputLaw | None) -> Scaled:
         """Return the inputs on which the risk is measured, for a simulation with these two laws."""

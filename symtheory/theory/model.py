@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -147,6 +147,10 @@ class LinearModel(Model):
 
     def mean(self, X: Array) -> Array:
         return X @ self.dense_theta
+
+    def mean_on(self, backend: Backend) -> Callable[[Array], Array]:
+        theta = backend.array(self.dense_theta)
+        return lambda X: X @ theta
 
     def scales(self, backend: Backend) -> tuple[Array, Array]:
         inputs, noise = (self.sigma_x, self.input_covariance), (self.sigma_noise, self.noise_covariance)

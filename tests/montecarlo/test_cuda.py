@@ -21,7 +21,9 @@ from symtheory._core.backends.cuda import Cuda
 from symtheory.least_squares.stacks import Samples, least_squares
 from symtheory.montecarlo.plan import Chunk, Plan
 from symtheory.reps.projection.method import Method
+from symtheory.theory.sphere.examples import polynomial_of
 from tests import DATA, brute, fake_cupy
+from tests.kernels.test_stacked import KERNELS, assert_same_as_alone, drawn, fits_of
 
 THETA = brute.random_matrix((6, 6))
 WHITE = st.LinearModel(THETA, 1.3, 0.7)
@@ -83,6 +85,31 @@ def test_it_agrees_with_the_cpu(cuda, model, n, options):
         for name in ("cuda", "cpu")
     )
     for x, y in [(a.risk, b.risk), (a.bias, b.bias)]:
+        assert abs(x.mean - y.mean) < 4 * np.hypot(x.stderr, y.stderr)
+
+
+@pytest.mark.parametrize("kernel", KERNELS, ids=str)
+def test_stacks_of_kernel_fits_are_the_cpus(cuda, kernel):
+    Q = st.Projection(st.dihedral(3)).channels(1, 2)
+    assert_same_as_alone(cuda, [(Q, fit) for fit in fits_of(kernel)], *drawn(Q, 5))
+    X, Y, rows = drawn(Q, 2)
+    assert_same_as_alone(cuda, [(Q, st.Tied(kernel=kernel))], X, Y, rows)
+
+
+@pytest.mark.parametrize(
+    ("model", "estimator", "options"),
+    [
+        (CORRELATED, st.Tied(0.1, kernel="ntk"), {"test_inputs": brute.random_matrix((9, 6))}),
+        (polynomial_of(THETA, 3, 0.5), st.Projected(0.1, kernel=KERNELS[0]), {}),
+        (st.FunctionModel(np.sin, 6), st.Tied(1), {"inputs": "rademacher"}),
+    ],
+)
+def test_nonlinear_simulations_agree_with_the_cpu(cuda, model, estimator, options):
+    a, b = (
+        st.simulate(model, GROUPS["C6"], 8, estimator, trials=301, rng=0, backend=name, **options)
+        for name in ("cuda", "cpu")
+    )
+    for x, y in [(a.gain, b.gain), (a.risk, b.risk), (a.bias, b.bias)]:
         assert abs(x.mean - y.mean) < 4 * np.hypot(x.stderr, y.stderr)
 
 
@@ -158,13 +185,10 @@ def test_each_fit_is_the_cpus(cuda, method, n):
         assert_allclose(fits.T, expected, atol=1e-8, err_msg=str(estimator))
 
 
-KERNELS = [st.kernels.RBF(2), st.kernels.Matern(2), st.kernels.Polynomial(2), st.kernels.NeuralTangent(2)]
-
-
 @pytest.mark.parametrize(
     "estimator",
-    [st.Averaged(2), st.Augmented(2), *(st.Tied(1, kernel=kernel) for kernel in KERNELS)],
-    ids=str,
+    [st.Averaged(2), st.Augmented(2), st.Shared(kernel="rbf"), st.Tied(1, kernel=lambda A, B: A @ B.T)],
+    ids=["averaged", "augmented", "shared", "own kernel"],
 )
 def test_what_does_not_run_on_the_device_says_so(cuda, estimator):
     with pytest.raises(ValueError, match="on the CPU"):

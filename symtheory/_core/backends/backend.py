@@ -32,6 +32,8 @@ class Backend(ABC):
     """Random numbers drawn from one seed, between two reports of progress."""
     chunk_trials: int
     """The most trials in a chunk, which keeps a few numbers for each trial and symmetry."""
+    tile_entries: int
+    """The values of a kernel that are computed at a time."""
     memory: int
     """The bytes that one worker's batches and scores are cut to fit. A seed's numbers depend on it."""
 

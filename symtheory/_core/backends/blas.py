@@ -84,9 +84,13 @@ def product(A: Floats, B: Floats) -> Floats:
     """Return A @ B by SciPy's BLAS, for work that also factorises with SciPy.
 
     NumPy may bring a BLAS of its own, whose idle threads keep spinning, and would halve the speed of the other's.
+    Stacks are multiplied by their own library, which unlike SciPy lets other threads run meanwhile.
     """
-    from scipy.linalg.blas import dgemm
+    if A.ndim > 2 or B.ndim > 2:
+        return A @ B
+    from scipy.linalg.blas import dgemm, zgemm
 
     flips = [not each.flags.c_contiguous for each in (B, A)]
     left, right = (each if flip else each.T for each, flip in zip((B, A), flips, strict=True))
-    return np.asarray(dgemm(1, left, right, trans_a=flips[0], trans_b=flips[1]).T)
+    gemm = zgemm if np.iscomplexobj(A) else dgemm
+    return np.asarray(gemm(1, left, right, trans_a=flips[0], trans_b=flips[1]).T)

@@ -17,6 +17,7 @@ from symtheory._core.backends.blas import one_blas_thread
 from symtheory._core.types import Array, Floats, Sparse
 
 _LEAF = 24  # triangles up to this size are inverted whole
+_NARROW = 250  # up to this size, one call of LU beats Cholesky's method by halves for a few columns
 
 
 class Cpu(Backend):
@@ -25,6 +26,7 @@ class Cpu(Backend):
     batch_entries = 1 << 19
     chunk_entries = 1 << 22
     chunk_trials = 1 << 17
+    tile_entries = 1 << 17
     memory = 1 << 30
 
     def host(self, array: Array) -> Floats:
@@ -71,7 +73,7 @@ class Cpu(Backend):
                 rows[i, i:] /= np.sqrt(rows[i, i])
             stacked = rows.transpose(2, 0, 1)
             return self.solve_upper(stacked[:, :, :size], stacked[:, :, size:])
-        if size <= _LEAF:
+        if size <= (_NARROW if 4 * right.shape[2] <= size else _LEAF):
             return np.linalg.solve(gram, right)
         lower, solution = np.linalg.cholesky(gram), right.copy()
         _substitute(lower, solution, is_lower=True)
@@ -107,7 +109,8 @@ def _substitute(triangle: Floats, right: Floats, *, is_lower: bool) -> None:
     """Solve in place, by halves."""
     size = triangle.shape[1]
     if size <= _LEAF:
-        right[:] = np.linalg.inv(triangle) @ right
+        is_narrow = 4 * right.shape[2] <= size
+        right[:] = np.linalg.solve(triangle, right) if is_narrow else np.linalg.inv(triangle) @ right
         return
     top, bottom = slice(size // 2), slice(size // 2, size)
     first, second = (top, bottom) if is_lower else (bottom, top)

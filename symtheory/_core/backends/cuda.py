@@ -30,6 +30,7 @@ class Cuda(Backend):
     batch_entries = 1 << 25
     chunk_entries = 1 << 29
     chunk_trials = 1_000_000  # a trial is a column of a sparse product
+    tile_entries = 1 << 24
     memory = 1 << 31
 
     def __init__(self) -> None:

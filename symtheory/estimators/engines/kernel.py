@@ -20,6 +20,7 @@ from symtheory.kernels.expansion import Expansion, can_be_averaged, gram_of, req
 from symtheory.kernels.features import FeatureGram
 from symtheory.kernels.functions import Kernel, Polynomial, can_be_saved
 from symtheory.kernels.gram import WEAKEST, Gram, Regression, require_rows
+from symtheory.kernels.stacked import Mixed
 from symtheory.kernels.wrapped import Wrapped
 from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import invariant_part
@@ -172,6 +173,12 @@ class KernelEngine(Engine):
             return replace(self, degree=enough_degrees(target, n, self.mixture))  # type: ignore[arg-type]
         except NoClosedForm as refusal:
             raise TooLargeError(f"this fit cannot be simulated at n = {n:,}: {refusal.reason}.") from None
+
+    def stacked(self, Q: Projection, n: int) -> Mixed | None:
+        """Return this fit for `StackedFits`, if they can make it."""
+        shares = (1, 1) if Q.acts_trivially else (self.fitted_share, self.share)
+        mixed = Mixed(Q, self.ridge, *shares)
+        return mixed if mixed.can_stack(self.kernel, n) else None
 
     def entries(self, n: int) -> int:
         require_rows(n, 1)

@@ -87,12 +87,17 @@ def descent(
     if held_out is None or len(lengths) == len(ridges) == len(shares) == 1:
         return parameters(0, _nearest(first, ridges), share)
 
-    @cache
-    def error(a: int, b: int, share: float, every: int = 1) -> float:
+    # Of five folds, two judge the whole grid and all the rest. With many rows, one judges the grid and two the
+    # descent, and all only the last ridge.
+    of_grid, of_descent = (3, 1) if n < _MANY_ROWS else (5, 3)
+
+    held_out = cache(held_out)
+
+    def error(a: int, b: int, share: float, every: int = of_descent) -> float:
         return held_out(*parameters(a, b, share), every) * math.exp(-_TAMING * b / math.sqrt(n))
 
-    def best_ridge(a: int, b: int, share: float, step: int = 2) -> int:
-        return _downhill(lambda b: error(a, b, share), _nearest(b, ridges), step, ridges, 0)
+    def best_ridge(a: int, b: int, share: float, step: int = 2, every: int = of_descent) -> int:
+        return _downhill(lambda b: error(a, b, share, every), _nearest(b, ridges), step, ridges, 0)
 
     def best_length(a: int, b: int, share: float, step: int) -> tuple[int, int]:
         best = {a: best_ridge(a, b, share)}
@@ -109,8 +114,7 @@ def descent(
     grid = [
         (_nearest(a, lengths), _nearest(first + b, ridges)) for a in _COARSE_LENGTHS for b in _COARSE_RIDGES
     ]
-    every = 3 if n < _MANY_ROWS else 5  # two of five folds judge the whole grid, or one if it is large
-    finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, share, every))[:_FINALISTS]
+    finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, share, of_grid))[:_FINALISTS]
     a, b = best_length(*min(finalists, key=lambda point: error(*point, share)), share, step=2)
     for _ in shares[1:]:
         errors = np.array([error(a, b, each) for each in shares])
@@ -119,7 +123,7 @@ def descent(
         share = shares[int(errors.argmin())]
         a, b = best_length(a, b, share, step=2)
     a, b = best_length(a, b, share, step=1)
-    return parameters(a, best_ridge(a, b, share, step=1), share)
+    return parameters(a, best_ridge(a, b, share, step=1, every=1), share)
 
 
 def _nearest(place: int, allowed: range) -> int:

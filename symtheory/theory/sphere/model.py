@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from symtheory._core.backends import Backend, get_backend
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import real_array
-from symtheory._core.types import Floats
+from symtheory._core.types import Array, Floats
 from symtheory.columns.alignment import Layouts
 from symtheory.columns.names import are_named
 from symtheory.reps import Projection, as_projection
@@ -96,7 +97,17 @@ class PolynomialModel(Model):
         return len(self.parts) - 1
 
     def mean(self, X: Floats) -> Floats:
-        return np.asarray(sum(part(X) for part in self.parts))
+        return np.asarray(self.mean_on(get_backend("cpu"))(X))
+
+    def mean_on(self, backend: Backend) -> Callable[[Array], Array]:
+        parts = [part.on(backend) for part in self.parts]
+
+        def mean(X: Array) -> Array:
+            columns = backend.xp.ascontiguousarray(X.T)
+            values: Array = sum(part(columns) for part in parts)
+            return backend.xp.ascontiguousarray(values.T)
+
+        return mean
 
     def __call__(self, X: Any) -> Floats:
         rows = real_array(X, "X")

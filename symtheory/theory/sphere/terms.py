@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import reprlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import combinations
@@ -14,15 +14,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from symtheory._core.backends import Backend
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import TooLargeError
-from symtheory._core.types import Floats, Ints, Sparse
+from symtheory._core.types import Array, Floats, Ints, Sparse
 from symtheory.groups.permutations.action import numbered
 
 MAX_TERMS = 5_000_000
 MAX_DEGREE = 12
-
-_BATCH = 1 << 22  # values of monomials at a time
 
 Monomials = dict[tuple[int, ...], float]
 """A polynomial: the coefficient of each sorted tuple of variables."""
@@ -56,10 +55,23 @@ class Terms:
     def __mul__(self, factor: float) -> Terms:
         return Terms(self.variables, self.coefficients * factor)
 
-    def __call__(self, X: Floats) -> Floats:
-        step = max(1, _BATCH // max(1, self.variables.size))
-        parts = (X[i : i + step, self.variables].prod(axis=2) for i in range(0, max(1, len(X)), step))
-        return np.vstack([values @ self.coefficients for values in parts])
+    def on(self, backend: Backend) -> Callable[[Array], Array]:
+        """Return the map of a backend's arrays that have a column for each sample."""
+        xp, factors = backend.xp, list(map(backend.array, self.variables.T))
+        weights, step = (
+            backend.sparse(sparse.csr_array(self.coefficients.T)),
+            max(1, backend.batch_entries // max(1, len(self.variables))),
+        )
+
+        def some(X: Array) -> Array:
+            monomials = xp.ones((len(self.variables), X.shape[1]))
+            for variables in factors:
+                monomials *= X[variables]
+            return weights @ monomials
+
+        return lambda X: xp.concatenate(
+            [some(X[:, i : i + step]) for i in range(0, max(1, X.shape[1]), step)], axis=1
+        )
 
     @cached_property
     def laplacian(self) -> Terms:

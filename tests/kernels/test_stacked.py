@@ -1,0 +1,79 @@
+"""Fits to whole stacks, against the fit of each data set alone."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as some
+from numpy.testing import assert_allclose
+
+import symtheory as st
+from symtheory._core.backends import get_backend
+from symtheory.estimators import engine_for
+from symtheory.kernels import RBF, Matern, NeuralTangent, Polynomial
+from symtheory.kernels.stacked import StackedFits
+from tests import brute
+
+KERNELS = [RBF(2), Matern(2), NeuralTangent(2), Polynomial(2)]
+
+
+def fits_of(kernel):
+    return [
+        st.Tied(0.1, kernel=kernel),
+        st.Projected(0.1, kernel=kernel),
+        st.Soft(0.3, 0.2, kernel=kernel),
+        st.Relaxed(0.5, 0.1, kernel=kernel),
+    ]
+
+
+def assert_same_as_alone(backend, pairs, X, Y, rows):
+    mixed = [engine_for(fit).stacked(Q, X.shape[1]) for Q, fit in pairs]
+    with backend.computing():
+        stacked = StackedFits(pairs[0][1].kernel, mixed, backend)
+        found = backend.host(stacked(*map(backend.array, (X, Y, rows))))
+    expected = [[fit.fit(Q, x, y)(new) for x, y, new in zip(X, Y, rows, strict=True)] for Q, fit in pairs]
+    assert_allclose(found, expected, atol=1e-5)
+
+
+def drawn(Q, n, trials=2):
+    return [
+        brute.random_matrix((trials, n, width), seed) for seed, width in enumerate([*Q.shape, Q.shape[0]])
+    ]
+
+
+@given(brute.projections(), some.sampled_from(KERNELS))
+def test_each_fit_is_that_of_its_data_set_alone(Q, kernel):
+    assert_same_as_alone(get_backend("cpu"), [(Q, fit) for fit in fits_of(kernel)], *drawn(Q, 5))
+
+
+@pytest.mark.parametrize("n", [3, 140])
+def test_groups_share_their_elements_in_tiles_of_any_size(n):
+    groups = [*st.subgroups(st.dihedral(4)), st.young([0, 0, 0, 1])]
+    pairs = [(st.Projection(G), st.Tied(0.1, kernel=RBF(2))) for G in groups]
+    X, Y, rows = drawn(pairs[0][0], n, 3)
+    assert_same_as_alone(get_backend("cpu"), pairs, X + 1e7, Y, rows + 1e7)
+
+
+def test_without_a_ridge_repeated_rows_are_averaged():
+    Q = st.Projection(st.cyclic(3))
+    X, Y, rows = drawn(Q, 6)
+    X[:, 1] = X[:, 0, [1, 2, 0]]
+    assert_same_as_alone(get_backend("cpu"), [(Q, st.Tied(kernel=RBF(1)))], X, Y, rows)
+
+
+def test_a_simulation_has_the_scores_of_one_that_fits_alone():
+    class Alone(st.Estimator):
+        def fit(self, Q, X, Y):
+            return st.Tied(0.1, kernel=RBF(2)).fit(Q, X, Y)
+
+    model = st.FunctionModel(lambda X: X * np.roll(X, 1, axis=1), 4)
+    stacked, alone = (
+        st.simulate(model, st.dihedral(4), 9, fit, trials=7, rng=0)
+        for fit in (st.Tied(0.1, kernel=RBF(2)), Alone())
+    )
+    for name in "gain", "risk", "bias", "variance":
+        assert getattr(stacked, name).mean == pytest.approx(getattr(alone, name).mean)
+
+
+def test_a_seed_gives_the_same_for_any_number_of_workers():
+    model, fit = st.FunctionModel(np.sin, 3), st.Tied(0.1, kernel="ntk")
+    assert len({st.simulate(model, st.cyclic(3), 5, fit, trials=1201, rng=0, workers=w) for w in (1, 3)}) == 1
