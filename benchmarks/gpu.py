@@ -5,8 +5,10 @@ import sys
 from collections.abc import Iterator
 
 import numpy as np
+import sympy
 
 import symtheory as st
+from benchmarks import nonlinear
 from benchmarks.sampling import CASES, plain_loop, problem, simulation
 from benchmarks.timing import Row, faster, seconds, side_by_side
 from symtheory._core.backends import BackendError, get_backend
@@ -68,6 +70,25 @@ def against_the_cpu() -> Iterator[Row]:
         )
 
 
+def kernel_trials() -> Iterator[Row]:
+    for text, is_invariant, n, loops, _ in nonlinear.CASES:
+        Q = nonlinear.problem(text, is_invariant=is_invariant)[1]
+        x = sympy.symbols(f"x:{Q.shape[0]}")
+        local = [x[i] * x[i - 1] for i in range(len(x))]
+        model = st.PolynomialModel(
+            sum(local) if is_invariant else local, x
+        )  # a Python function would run on the host
+        run = nonlinear.simulation(model, Q, n, 100 * loops, backend="cuda")
+        loop, ours = side_by_side(nonlinear.plain_loop(model, Q, n, loops), run, repeats=3)
+        yield faster(
+            f"RBF, {text}, {Q.shape[1]} outputs, n = {n}",
+            ours / (100 * loops),
+            "plain loop",
+            loop / loops,
+            100,
+        )
+
+
 def main() -> None:
     try:
         cupy = get_backend("cuda").xp
@@ -87,7 +108,7 @@ def main() -> None:
                     f"`{sampler}`, N = {N}, n = {n}", ours, "plain loop", loop, target if N == 16 else None
                 )
             )
-    for row in against_the_cpu():
+    for row in (*against_the_cpu(), *kernel_trials()):
         print(row)
 
 

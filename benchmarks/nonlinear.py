@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -34,9 +35,9 @@ def problem(text: str, *, is_invariant: bool) -> tuple[st.FunctionModel, st.Proj
     )
 
 
-def plain_loop(model: st.FunctionModel, Q: st.Projection, n: int, trials: int) -> Callable[[], object]:
+def plain_loop(model: Any, Q: st.Projection, n: int, trials: int) -> Callable[[], object]:
     """Build the group-averaged Gram matrix, solve it and score 100 test rows, on one BLAS thread."""
-    (d, k), elements = Q.shape, Q.group.elements()
+    (d, k), elements, target = Q.shape, Q.group.elements(), getattr(model, "f", model)
     phi, psi = (np.array([side(g) for g in elements]) for side in (Q.phi, Q.psi))
 
     def gram(A: np.ndarray, B: np.ndarray) -> np.ndarray:
@@ -51,17 +52,15 @@ def plain_loop(model: st.FunctionModel, Q: st.Projection, n: int, trials: int) -
         with threadpool_limits(1):
             for _ in range(trials):
                 X, test = rng.standard_normal((n, d)), rng.standard_normal((TEST_ROWS, d))
-                Y = model.f(X) + NOISE * rng.standard_normal((n, k))
+                Y = target(X) + NOISE * rng.standard_normal((n, k))
                 alpha = np.linalg.solve(gram(X, X) + RIDGE * np.eye(n * k), Y.ravel())
-                risks.append(((gram(test, X) @ alpha - model.f(test).ravel()) ** 2).sum() / TEST_ROWS)
+                risks.append(((gram(test, X) @ alpha - target(test).ravel()) ** 2).sum() / TEST_ROWS)
         return risks
 
     return run
 
 
-def simulation(
-    model: st.FunctionModel, Q: st.Projection, n: int, trials: int, **options: object
-) -> Callable[[], object]:
+def simulation(model: Any, Q: st.Projection, n: int, trials: int, **options: object) -> Callable[[], object]:
     fit = st.Tied(RIDGE, kernel=st.kernels.RBF(Q.shape[0] ** 0.5))
     return lambda: st.simulate(model, Q, n, fit, trials=trials, rng=0, progress=False, **options)
 

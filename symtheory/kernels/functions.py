@@ -225,4 +225,4 @@ def _nearness(products: Array, left: Array, right: Array) -> Array:
     if not isinstance(left, int):
         products -= left / 2
         products -= right / 2
-    return backend_of(products).xp.minimum(products, 0, out=products)
+    return backend_of(products).xp.clip(products, -math.inf, 0, out=products)  # twice as fast as minimum

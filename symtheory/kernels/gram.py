@@ -204,7 +204,7 @@ def require_rows(n: int, squares: int) -> None:
         )
 
 
-def tiles(count: int, width: int, least: int = 8, size: int = TILE) -> list[slice]:
-    """Cut some rows of so many entries into runs of about `size` entries, and at least `least` rows."""
-    step = max(least, size // width)
+def tiles(count: int, width: int, least: int = 8) -> list[slice]:
+    """Cut some rows of so many entries into runs of about `TILE` entries, and at least `least` rows."""
+    step = max(least, TILE // width)
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]

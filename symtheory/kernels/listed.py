@@ -12,7 +12,6 @@ from symtheory._core.caching import cached_property
 from symtheory._core.types import Array, Floats
 from symtheory.kernels.functions import Kernel
 from symtheory.kernels.gram import (
-    TILE,
     Gram,
     Inverse,
     Regression,
@@ -93,16 +92,14 @@ class BlockWeights:
             backend.array(table), [(each.shape[1], np.iscomplexobj(each)) for each in matrices]
         )
 
-    def blocks(
-        self, kernel: Kernel, images: Callable[[Array], Array], X: Array, size: int = TILE
-    ) -> list[Array]:
+    def blocks(self, kernel: Kernel, images: Callable[[Array], Array], X: Array) -> list[Array]:
         """Return the (n, D, n, D) blocks of some rows, or of a stack of them. `images` go element by element."""
         (*stack, n, _), order, xp = X.shape, self.table.shape[1], backend_of(X).xp
         blocks = [
             xp.empty((math.prod(stack), n, D, n, D), complex if is_complex else float)
             for D, is_complex in self.kinds
         ]
-        for tile in tiles(n, order * n, -(-_FEWEST_IMAGES // order), size):
+        for tile in tiles(n, order * n, -(-_FEWEST_IMAGES // order)):
             rows, start = tile.stop - tile.start, 0  # a block is Hermitian, so the earlier columns are known
             values = kernel.matrix(images(X[..., tile, :]), X[..., tile.start :, :])
             means = product(self.table, values.reshape(*stack, order, -1))
@@ -116,11 +113,11 @@ class BlockWeights:
         return blocks if stack else [block[0] for block in blocks]
 
 
-def combination(kernel: Kernel, X: Array, centres: Array, coefficients: Array, size: int = TILE) -> Array:
+def combination(kernel: Kernel, X: Array, centres: Array, coefficients: Array) -> Array:
     """Return Σ k(x, xᵢ) αᵢ for each row x. All three may be stacks."""
     m, values = X.shape[-2], backend_of(X).xp.zeros((*X.shape[:-1], coefficients.shape[-1]))
-    for some in tiles(centres.shape[-2], _FEWEST_IMAGES, size=size):
-        for tile in tiles(m, some.stop - some.start, size=size):
+    for some in tiles(centres.shape[-2], _FEWEST_IMAGES):
+        for tile in tiles(m, some.stop - some.start):
             values[..., tile, :] += product(
                 kernel.matrix(X[..., tile, :], centres[..., some, :]), coefficients[..., some, :]
             )

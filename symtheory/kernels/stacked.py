@@ -13,7 +13,7 @@ import numpy as np
 from symtheory._core.backends import Backend
 from symtheory._core.types import Array, Floats, Ints
 from symtheory.kernels.functions import Kernel, can_be_saved
-from symtheory.kernels.gram import ROUNDING, WEAKEST, require_precision, tiles
+from symtheory.kernels.gram import ROUNDING, TILE, WEAKEST, require_precision
 from symtheory.kernels.listed import BlockWeights, combination
 from symtheory.reps import Projection
 from symtheory.reps.elements import ElementMatrices, output_components
@@ -83,40 +83,32 @@ class StackedFits:
 
     def __call__(self, X: Array, Y: Array, rows: Array) -> Array:
         """Fit each data set, and return its predictions at its own `rows`, as (fits, data sets, rows, outputs)."""
-        xp, kernel, size = self._backend.xp, self._kernel, self._backend.tile_entries
-        alphas, centres = self._coefficients(X, Y), _images(self._inputs, X)
-        moved = xp.concatenate(
-            [_images(psi, alphas[key]).mT for psi, key in zip(self._outputs, self._keys, strict=True)], axis=1
-        ).mT
-        runs = tiles(len(X), centres.shape[1] * rows.shape[1], 1, size)
-        values = xp.concatenate(
-            [combination(kernel, rows[run], centres[run], moved[run], size) for run in runs]
-        )
-        return values.reshape(*rows.shape[:2], len(self._keys), -1).transpose(2, 0, 1, 3)
+        xp, alphas, centres = self._backend.xp, self._coefficients(X, Y), _images(self._inputs, X)
+        by_fit = [_images(psi, alphas[key]).mT for psi, key in zip(self._outputs, self._keys, strict=True)]
+        moved, runs = xp.concatenate(by_fit, axis=1).mT, self._runs(len(X), centres.shape[1] * rows.shape[1])
+        values = [combination(self._kernel, rows[run], centres[run], moved[run]) for run in runs]
+        return xp.concatenate(values).reshape(*rows.shape[:2], len(by_fit), -1).transpose(2, 0, 1, 3)
+
+    def _runs(self, count: int, values: int) -> list[slice]:
+        """Cut the stack into runs of data sets, each of which needs so many values of the kernel."""
+        step = self._backend.tile_entries // min(values, TILE)
+        return [slice(start, start + step) for start in range(0, count, step)]
 
     def _coefficients(self, X: Array, Y: Array) -> dict[float | Mixed, Array]:
-        xp, kernel, size, (count, n, k) = self._backend.xp, self._kernel, self._backend.tile_entries, Y.shape
-        require_precision(
-            kernel, self._backend.host(X[0]), min(ridge for ridge, _ in self._regressions.values())
-        )
-        images, runs = (
-            partial(_images, self._fitted_inputs),
-            tiles(count, self._weights.table.shape[1] * n**2, 1, size),
-        )
-        blocks = zip(*(self._weights.blocks(kernel, images, X[run], size // 2) for run in runs), strict=True)
+        kernel, (count, n, k), images = self._kernel, Y.shape, partial(_images, self._fitted_inputs)
+        weakest = min(ridge for ridge, _ in self._regressions.values())
+        require_precision(kernel, self._backend.host(X[0]), weakest)
+        runs = self._runs(count, self._weights.table.shape[1] * n**2)
+        blocks = zip(*(self._weights.blocks(kernel, images, X[run]) for run in runs), strict=True)
         traces, alphas = kernel.diagonal(X).sum(axis=1)[:, None], dict.fromkeys(self._regressions, 0)
-        for key, (ridge, own) in self._regressions.items():
-            for basis in own:
-                (_, copies, D), flat = basis.shape, basis.reshape(k, -1)
-                targets = (
-                    (Y.reshape(-1, k) @ flat).reshape(count, n, copies, D).mT.reshape(count, n * D, copies)
-                )
-                solved = self._solved(
-                    xp.concatenate(next(blocks)).reshape(count, n * D, -1), targets, ridge, traces
-                )
-                alphas[key] += (
-                    solved.reshape(count, n, D, copies).mT.reshape(count * n, -1) @ flat.T
-                ).reshape(Y.shape)
+        for key, (ridge, bases) in self._regressions.items():
+            for basis in bases:
+                (_, copies, D), embedding = basis.shape, basis.reshape(k, -1)
+                block = self._backend.xp.concatenate(next(blocks)).reshape(count, n * D, n * D)
+                coordinates = (Y.reshape(-1, k) @ embedding).reshape(count, n, copies, D)
+                solved = self._solved(block, coordinates.mT.reshape(count, n * D, copies), ridge, traces)
+                coordinates = solved.reshape(count, n, D, copies).mT
+                alphas[key] += (coordinates.reshape(count * n, -1) @ embedding.T).reshape(Y.shape)
         return alphas
 
     def _solved(self, blocks: Array, targets: Array, ridge: float, traces: Array) -> Array:

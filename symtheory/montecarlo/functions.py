@@ -24,7 +24,8 @@ from symtheory.theory.known_model import Model
 TEST_ROWS = 100
 """Each trial has so many of its own, so the error bars include their sampling."""
 
-CHUNK_TRIALS, QUICK_CHUNK_TRIALS = 10, 500
+CHUNK_TRIALS = 10
+"""Of fits that are made one data set at a time."""
 
 _FEWEST_TRIALS, _MOST_TRIALS = 30, 2000
 _WORK = 1.2e9  # in values of a kernel, which take about half a minute of one core
@@ -67,18 +68,18 @@ class FunctionScorer:
         self.offsets = [Scores(0.0, 0.0, 0.0, 0.0)] * (len(fits) - 1)
         self._places = [0 if Q.acts_trivially else index for index, (Q, _) in enumerate(fits)]
         self._parts: list[tuple[list[int], Predictions]] = []
-        self.entries, self.is_quick, stacked = fits[0][1].entries(n), True, {}
+        alone, self.entries, self.is_quick, stacked = fits[0][1].entries(n), 0, True, {}
         for index in dict.fromkeys(self._places):
             Q, engine = fits[index]
             if isinstance(engine, KernelEngine) and (mixed := engine.stacked(Q, n)):
                 stacked[index], kernel = mixed, engine.kernel
-                self.entries += mixed.entries(n) // 2 + TEST_ROWS * Q.shape[1]
+                self.entries += mixed.entries(n) // 3 + TEST_ROWS * Q.shape[1]
             elif isinstance(engine, LinearEngine):
                 self._parts.append(([index], partial(_by_matrices, engine.solver(Q, backend))))
                 self.entries += (Q.shape[0] + TEST_ROWS) * Q.shape[1]
             elif backend.is_host:
                 self._parts.append(([index], partial(_one_by_one, Q, engine)))
-                self.is_quick = False
+                self.entries, self.is_quick = max(self.entries, alone), False
             else:
                 raise ValueError(
                     f"under this symmetry and with n = {n:,}, the {engine.name} fit is made one data set at a time, "

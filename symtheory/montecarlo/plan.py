@@ -43,6 +43,8 @@ class Plan:
     entries: Mapping[int, int]
     symmetries: int
     limit: int
+    is_costly: bool = False
+    """Whether a batch is so much work that it makes a chunk alone."""
 
     def _most_trials(self, n: int) -> int:
         backend = self.backend
@@ -56,7 +58,7 @@ class Plan:
         return 2 * max(1, pairs)
 
     def chunk_size(self, n: int) -> int:
-        batches = self._most_trials(n) // self.batch_size(n)
+        batches = 1 if self.is_costly else self._most_trials(n) // self.batch_size(n)
         return self.batch_size(n) * max(1, batches)
 
     def bytes_per_worker(self, trials: int) -> int:

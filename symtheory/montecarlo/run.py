@@ -23,7 +23,6 @@ from symtheory.montecarlo.dispatch import run_chunks
 from symtheory.montecarlo.experiment import Experiment
 from symtheory.montecarlo.functions import (
     CHUNK_TRIALS,
-    QUICK_CHUNK_TRIALS,
     FunctionScorer,
     WithTestRows,
     affordable_fits,
@@ -145,12 +144,16 @@ class Run:
         experiment = Experiment(self.settings.backend, build, self.settings.seed)
         if isinstance(backend, kind):
             experiment.backend, experiment.apparatus = backend, apparatus
-        limit, scorers = kind.chunk_trials, [scorer for _, scorer in apparatus.values()]
-        if any(isinstance(scorer, FunctionScorer) and not scorer.is_quick for scorer in scorers):
-            limit = CHUNK_TRIALS
-        elif has_test_rows and kind.is_host:
-            limit = QUICK_CHUNK_TRIALS
-        plan = Plan(kind, {n: apparatus[n][0].entries for n in sizes}, len(targets), limit)
+        is_slow = any(
+            isinstance(each, FunctionScorer) and not each.is_quick for _, each in apparatus.values()
+        )
+        entries, limit = (
+            {n: apparatus[n][0].entries for n in sizes},
+            CHUNK_TRIALS if is_slow else kind.chunk_trials,
+        )
+        plan = Plan(
+            kind, entries, len(targets) * (1 + has_test_rows * len(targets)), limit, is_costly=has_test_rows
+        )
         trials = self.settings.trials
         workers = self._workers
         if self._executor is None:

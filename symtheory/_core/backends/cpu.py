@@ -26,7 +26,7 @@ class Cpu(Backend):
     batch_entries = 1 << 19
     chunk_entries = 1 << 22
     chunk_trials = 1 << 17
-    tile_entries = 1 << 17
+    tile_entries = 1 << 19
     memory = 1 << 30
 
     def host(self, array: Array) -> Floats:

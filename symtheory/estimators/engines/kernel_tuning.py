@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from symtheory._core.backends.cpu import keep_freed_memory
 from symtheory._core.types import Mask
 from symtheory.estimators.engines.engine import Engine
 from symtheory.estimators.engines.kernel import origin_of
@@ -41,6 +42,7 @@ def tuned_kernel(
     ridge: float | None,
 ) -> tuple[Kernel, float, float]:
     """Return the kernel, ridge and share whose engine does best on the folds. Only what is not given is chosen."""
+    keep_freed_memory()
     data = problem.training
     X, n = data.X - origin_of(problem, kernel), np.count_nonzero(data.weights)
     # No fit can reach an outlier from the rest, and its one error would choose the fit that is nearest to constant.
@@ -91,8 +93,7 @@ def descent(
     # descent, and all only the last ridge.
     of_grid, of_descent = (3, 1) if n < _MANY_ROWS else (5, 3)
 
-    held_out = cache(held_out)
-
+    @cache
     def error(a: int, b: int, share: float, every: int = of_descent) -> float:
         return held_out(*parameters(a, b, share), every) * math.exp(-_TAMING * b / math.sqrt(n))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from symtheory._core.backends.blas import one_blas_thread
 from symtheory._core.caching import cached_on_owner
 from symtheory._core.types import Floats, Ints
 from symtheory.estimators.engines.shared import SharedEngine, Task, free_means, tasks
@@ -35,6 +36,7 @@ class SharedKernelEngine(SharedEngine):
     weight: float
     landmarks: int
 
+    @one_blas_thread()  # it alternates between NumPy's BLAS and SciPy's, whose threads would wait for each other
     def solve(self, problem: Problem, rng: np.random.Generator | None = None) -> Fit:
         data, gram, intercept = problem.training, self.gram(problem), free_means(problem)[1]
         coefficients = np.zeros(data.Y.shape)

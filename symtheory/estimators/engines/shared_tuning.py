@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from symtheory._core.backends.blas import one_blas_thread
 from symtheory._core.types import Floats, Mask
 from symtheory.estimators.engines.kernel_tuning import LENGTHS, SHORTEST_PRODUCT, descent
 from symtheory.estimators.engines.shared import Task, free_means, tasks
@@ -21,6 +22,7 @@ _WEIGHTS = 2, 0, 0.5, 1, 4, 8, 32  # the search starts from the first
 _MOST_CELLS, _MOST_TASKS, _FEWEST_LANDMARKS = 20_000, 64, 256
 
 
+@one_blas_thread()
 def tuned_shared(
     problem: Problem, is_missing: Mask, kernel: Kernel | str, ridge: float | None
 ) -> tuple[Kernel, float, float]:
