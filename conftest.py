@@ -1,5 +1,8 @@
+import gc
 import os
+import tempfile
 from importlib.util import find_spec
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
@@ -44,9 +47,15 @@ def pytest_runtest_setup(item):
             pytest.skip(str(error))
 
 
+def pytest_collection_finish():
+    """Every full collection of garbage would walk through all the libraries' and the tests' objects."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(autouse=True)
-def _scratch_folder(tmp_path, monkeypatch):
-    """What a test or an example writes stays out of the checkout."""
-    monkeypatch.chdir(tmp_path)
-    yield
+def tmp_path(tmp_path_factory, monkeypatch):
+    """What a test or an example writes stays out of the checkout. pytest's own would list all earlier folders."""
+    monkeypatch.chdir(path := Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp())))
+    yield path
     plt.close("all")

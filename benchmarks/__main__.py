@@ -1,4 +1,4 @@
-"""Measure on Linux, and write the tables of docs/benchmarks.md. Run nothing else meanwhile."""
+"""Measure on Linux, and write the tables of figures/benchmarks.md. Run nothing else meanwhile."""
 
 import argparse
 import platform
@@ -9,7 +9,7 @@ from pathlib import Path
 from symtheory._core.checks import available_cores
 from symtheory.files.io import replacing
 
-PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
+PAGE = Path(__file__).parents[1] / "figures/benchmarks.md"
 MARK = "<!-- measured -->"
 HEADER = ["| Work | symtheory | Peer | symtheory is |", "| --- | --- | --- | --- |"]
 

@@ -166,3 +166,5 @@ if __name__ == "__main__":
                 *(["--seeds", "20"] if name == "inpainting" else []),
             ]
             subprocess.run(command, check=True)
+            if name == "inpainting":
+                subprocess.run([*command[:-1], "10", "--shared"], check=True)

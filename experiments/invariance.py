@@ -6,7 +6,7 @@ The first two alternatives are those of Chiu and Bloem-Reddy (arXiv:2307.15834).
 import argparse
 import contextlib
 from collections.abc import Callable, Iterator
-from itertools import chain, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,12 @@ from scipy.signal import lfilter
 import symtheory as st
 from symtheory.files.matrix_files import read_array
 
+HEADING = """# The test of invariance
+
+Each line has 1,000 runs, so a share of 5% has a standard error of 0.7%. Unless a line says otherwise, independent \
+rows number 200.
+"""
+RUNS = 1000
 FIRST = np.eye(4)[0]
 
 Draw = Callable[[np.random.Generator], np.ndarray]
@@ -101,7 +107,8 @@ def poses(folder: Path) -> Iterator[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pose", type=Path, nargs="?")
-    parser.add_argument("--runs", type=int, default=1000)
     options = parser.parse_args()
-    for line in chain(poses(options.pose) if options.pose else (), rates(options.runs)):
-        print(line, flush=True)
+    lines = [HEADING, *rates(RUNS)]
+    if options.pose:
+        lines += ["\n## Poses\n", *(f"- {line}" for line in poses(options.pose))]
+    print(*lines, sep="\n")

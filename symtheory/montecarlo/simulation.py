@@ -55,7 +55,7 @@ def simulate(
     """Fit `trials` data sets of n samples, with and without the symmetry; a ridge is in both fits.
 
     Several n give a list. None stands for no symmetry. There are 100,000 trials by default. If the fit or the model
-    is nonlinear there are 30 to 2,000, for about half a minute of work, and each is judged on 100 fresh rows.
+    is nonlinear there are 30 to 2,000, for up to half a minute of work, and each is judged on 100 fresh rows.
 
     The "direct" sampler draws X and Y. "wishart" draws the plain fit's error from its exact law, which is
     faster but assumes a part of the proof. `inputs` replaces the model's own law by "gaussian", "sphere",

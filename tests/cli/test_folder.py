@@ -28,7 +28,7 @@ BY_SHIFTS = ["select", "X.csv", "shifted.csv", "--group", "C6", *QUICK]
 
 
 @pytest.fixture(autouse=True)
-def _tables(_scratch_folder):
+def _tables(tmp_path):
     X, noise = np.random.default_rng(0).normal(size=(2, 60, 6))
     tables = {"X": X, "halves": X * [1, 1, 1, 3, 3, 3] + noise / 9, "shifted": np.roll(X, 1, 1) + noise / 9}
     for name, values in tables.items():

@@ -34,12 +34,16 @@ def holds(new, old):
     return new == (pytest.approx(old) if isinstance(old, float) else old)
 
 
-@pytest.mark.parametrize("name", RESULTS)
-def test_a_result_loses_nothing_when_it_is_saved_again(name):
-    result = st.load(SAVED / f"{name}.json")
-    new, old = (json.loads(path.read_text()) for path in (result.save("again.json"), SAVED / f"{name}.json"))
+def assert_saved_whole(path):
+    result = st.load(path)
+    new, old = (json.loads(each.read_text()) for each in (result.save("again.json"), path))
     assert holds(new, old)
     assert result.plot().has_data()
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_result_loses_nothing_when_it_is_saved_again(name):
+    assert_saved_whole(SAVED / f"{name}.json")
 
 
 @pytest.mark.parametrize("name", ["tradeoff_kernel", "tradeoff_averaged"])

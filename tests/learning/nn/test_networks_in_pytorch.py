@@ -54,12 +54,14 @@ def sign_on(G, signs):
 
 SAVED = {
     version: torch.load(DATA / f"networks_{version}.pt", weights_only=True)
-    for version in ("0.1.0", "0.2.0", "0.3.0")
+    for version in ("0.1.0", "0.2.0", "0.3.0", "0.4.0")
 }
 
 
-@pytest.mark.parametrize("version", ["0.2.0", "0.3.0"])
-@pytest.mark.parametrize("name", NETWORKS | LATER)
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [*((name, version) for name in NETWORKS | LATER for version in ("0.2.0", "0.3.0")), ("graph", "0.4.0")],
+)
 def test_released_checkpoints_give_the_same_outputs_also_when_saved_again(name, version):
     saved, (network, again) = SAVED[version][name], ((NETWORKS | LATER)[name]() for _ in range(2))
     network.load_state_dict(saved["state"])
