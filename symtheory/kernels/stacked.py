@@ -15,6 +15,7 @@ from symtheory._core.types import Array, Floats, Ints
 from symtheory.kernels.functions import Kernel, can_be_saved
 from symtheory.kernels.gram import ROUNDING, TILE, WEAKEST, require_precision
 from symtheory.kernels.listed import BlockWeights, combination
+from symtheory.least_squares.stacks import Samples
 from symtheory.reps import Projection
 from symtheory.reps.elements import ElementMatrices, output_components
 
@@ -81,9 +82,10 @@ class StackedFits:
         """Return the factor with which `_images` applies all these matrices."""
         return self._backend.array(matrices.swapaxes(0, 1).reshape(-1, matrices.shape[2]))
 
-    def __call__(self, X: Array, Y: Array, rows: Array) -> Array:
+    def __call__(self, samples: Samples, rows: Array) -> Array:
         """Fit each data set, and return its predictions at its own `rows`, as (fits, data sets, rows, outputs)."""
-        xp, alphas, centres = self._backend.xp, self._coefficients(X, Y), _images(self._inputs, X)
+        xp, X = self._backend.xp, samples.X
+        alphas, centres = self._coefficients(X, samples.Y), _images(self._inputs, X)
         by_fit = [_images(psi, alphas[key]).mT for psi, key in zip(self._outputs, self._keys, strict=True)]
         moved, runs = xp.concatenate(by_fit, axis=1).mT, self._runs(len(X), centres.shape[1] * rows.shape[1])
         values = [combination(self._kernel, rows[run], centres[run], moved[run]) for run in runs]

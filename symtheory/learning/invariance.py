@@ -19,8 +19,9 @@ from symtheory.reps.binding import bind, with_named_channels
 
 _CHOICES = 999
 _RUNS = 100  # of rows, whose means show a drift
-# A series is cut into stretches. These lengths are in units of the distance over which its rows are correlated.
-_FEWEST_STRETCHES, _MOST_STRETCHES, _SHORTEST, _GAP = 6, 25, 1, 2
+# A series is cut into stretches, each at least as long as its rows are correlated, with gaps of twice that.
+# These were set on the kinds of rows in experiments/invariance.py.
+_FEWEST_STRETCHES, _MOST_STRETCHES, _GAP = 6, 25, 2
 
 
 def invariance_test(
@@ -86,7 +87,7 @@ def _stretches(data: Dataset, distance: int) -> tuple[Ints, Ints]:
             "the rows look like several series, date by date; pass each row's series as groups=."
         )
     gap = _GAP * distance
-    count = min(_MOST_STRETCHES, (n + gap) // max(1, gap + _SHORTEST * distance))
+    count = min(_MOST_STRETCHES, (n + gap) // max(1, gap + distance))
     if count < _FEWEST_STRETCHES:
         raise ValueError(
             f"the rows look like a series that is too short for the test: they are correlated over {distance:,} of "

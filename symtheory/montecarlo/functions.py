@@ -28,11 +28,11 @@ CHUNK_TRIALS = 10
 """Of fits that are made one data set at a time."""
 
 _FEWEST_TRIALS, _MOST_TRIALS = 30, 2000
-_WORK = 1.2e9  # in values of a kernel, which take about half a minute of one core
+_WORK = 1.2e9  # in values of a kernel, which take up to half a minute of one core
 _WORK_OF_A_CALL = 3e4
 
 
-Predictions = Callable[[Samples, Array], Sequence[Array]]
+Predictions = Callable[[Samples, Array], Any]
 """From a stack of data sets and some rows for each, to the predictions of each of some fits."""
 
 
@@ -44,22 +44,19 @@ class WithTestRows(Sampler):
     ) -> None:
         self.entries = entries + direct_entries(model, n + TEST_ROWS)
         self._model, self._n, self._law, self._backend = model, n, law.on(backend), backend
-        self._test_law, self._test_scale = (
-            test.law.on(backend),
-            scale_of(test.sigma, test.covariance, backend),
-        )
-        self._mean = model.mean_on(backend)
+        self._test_law = test.law.on(backend)
+        self._test_scale = scale_of(test.sigma, test.covariance, backend)
 
     def __call__(self, rng: Any, trials: int) -> Samples:
         backend, d = self._backend, self._model.shape[0]
         X, Y = self._model.draw_stack(self._law, backend, rng, trials, self._n)
         rows = scaled(backend, self._test_law.draw(backend, rng, (trials, TEST_ROWS, d)), self._test_scale)
-        truth = self._mean(rows.reshape(-1, d)).reshape(trials, TEST_ROWS, -1)
+        truth = self._model.mean_on(backend)(rows.reshape(-1, d)).reshape(trials, TEST_ROWS, -1)
         return Samples(backend, *(backend.xp.concatenate(parts, axis=1) for parts in ([X, rows], [Y, truth])))
 
 
 class FunctionScorer:
-    """Fits each data set under each symmetry, and under none. A trial of each half of a batch make a pair.
+    """Fits each data set under each symmetry, and under none. A pair has one trial from each half of a batch.
 
     `entries` counts the numbers that a trial's fits hold. `is_quick` says that none is made one data set at a time.
     """
@@ -86,8 +83,7 @@ class FunctionScorer:
                     "on the CPU; use backend 'cpu'."
                 )
         if stacked:
-            together = StackedFits(kernel, list(stacked.values()), backend)
-            self._parts.append((list(stacked), lambda samples, rows: together(samples.X, samples.Y, rows)))
+            self._parts.append((list(stacked), StackedFits(kernel, list(stacked.values()), backend)))
 
     def __call__(self, samples: Samples) -> Scores[Array]:
         """Return the scores. The risks are followed by all their differences, whose errors tell what is tied."""
@@ -105,10 +101,10 @@ class FunctionScorer:
         return Scores(risk[0] - risk[1:], xp.concatenate([risk[1:], differences]), bias, variance)
 
     def _predictions(self, samples: Samples, trials: slice, rows: Array) -> Array:
-        training, found = (
-            Samples(samples.backend, samples.X[trials, :-TEST_ROWS], samples.Y[trials, :-TEST_ROWS]),
-            {},
-        )
+        X, Y = samples.X[trials, :-TEST_ROWS], samples.Y[trials, :-TEST_ROWS]
+        if not len(X):
+            return samples.backend.xp.empty((len(self._places), *rows.shape[:2], Y.shape[2]))
+        training, found = Samples(samples.backend, X, Y), {}
         training.rng = samples.rng
         for indices, predict in self._parts:
             values = predict(training, rows)
@@ -117,7 +113,7 @@ class FunctionScorer:
 
 
 def _mean_squares(errors: Array) -> Array:
-    return (errors * errors).reshape(*errors.shape[:2], -1).sum(axis=2) / TEST_ROWS
+    return (errors * errors).sum(axis=(2, 3)) / TEST_ROWS
 
 
 def _by_matrices(solver: Solver, samples: Samples, rows: Array) -> list[Array]:
@@ -128,15 +124,12 @@ def _one_by_one(Q: Projection, engine: Engine, samples: Samples, rows: Floats) -
     values = []
     for X, Y, own in zip(samples.X, samples.Y, rows, strict=True):
         fit = engine.fit(Q, X.copy(), Y.copy(), samples.rng)
-        values.append(
-            evaluate(
-                predictor_of(fit) or np.asarray(fit).__rmatmul__, own, Q.shape[1], f"the {engine.name} fit"
-            )
-        )
+        function = predictor_of(fit) or np.asarray(fit).__rmatmul__
+        values.append(evaluate(function, own, Q.shape[1], f"the {engine.name} fit"))
     return [np.array(values)]
 
 
 def affordable_fits(fits: Mapping[int, Sequence[Fitting]]) -> int:
-    """Return the trials of about half a minute. No clock is read, so that a seed means the same on every machine."""
+    """Return the trials of up to half a minute. No clock is read, so that a seed means the same on every machine."""
     work = sum(_WORK_OF_A_CALL + engine.work(Q, n, TEST_ROWS) for n in fits for Q, engine in fits[n][1:])
     return int(float(f"{min(_MOST_TRIALS, max(_FEWEST_TRIALS, _WORK / work)):.1g}"))

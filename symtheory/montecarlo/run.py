@@ -144,16 +144,7 @@ class Run:
         experiment = Experiment(self.settings.backend, build, self.settings.seed)
         if isinstance(backend, kind):
             experiment.backend, experiment.apparatus = backend, apparatus
-        is_slow = any(
-            isinstance(each, FunctionScorer) and not each.is_quick for _, each in apparatus.values()
-        )
-        entries, limit = (
-            {n: apparatus[n][0].entries for n in sizes},
-            CHUNK_TRIALS if is_slow else kind.chunk_trials,
-        )
-        plan = Plan(
-            kind, entries, len(targets) * (1 + has_test_rows * len(targets)), limit, is_costly=has_test_rows
-        )
+        plan = _plan(kind, apparatus, len(targets))
         trials = self.settings.trials
         workers = self._workers
         if self._executor is None:
@@ -216,6 +207,15 @@ def _apparatus(
     loss, first = Loss(model, test, backend), next(iter(fits.values()))
     shared = Scorer(loss, first)  # it is costly, and mostly every size has the same engines
     return {n: (samplers[n], shared if _are_same(fits[n], first) else Scorer(loss, fits[n])) for n in fits}
+
+
+def _plan(kind: type[Backend], apparatus: Mapping[int, tuple[Sampler, object]], count: int) -> Plan:
+    entries = {n: sampler.entries for n, (sampler, _) in apparatus.items()}
+    scorers = [scorer for _, scorer in apparatus.values() if isinstance(scorer, FunctionScorer)]
+    if not scorers:
+        return Plan(kind, entries, count, kind.chunk_trials)
+    limit = kind.chunk_trials if all(scorer.is_quick for scorer in scorers) else CHUNK_TRIALS
+    return Plan(kind, entries, count * (1 + count), limit, is_costly=True)  # it also scores all differences
 
 
 def _are_same(fits: Sequence[Fitting], others: Sequence[Fitting]) -> bool:

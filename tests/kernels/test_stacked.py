@@ -1,5 +1,9 @@
 """Fits to whole stacks, against the fit of each data set alone."""
 
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,9 +12,11 @@ from numpy.testing import assert_allclose
 
 import symtheory as st
 from symtheory._core.backends import get_backend
+from symtheory._core.backends.cpu import Cpu
 from symtheory.estimators import engine_for
 from symtheory.kernels import RBF, Matern, NeuralTangent, Polynomial
 from symtheory.kernels.stacked import StackedFits
+from symtheory.least_squares.stacks import Samples
 from tests import brute
 
 KERNELS = [RBF(2), Matern(2), NeuralTangent(2), Polynomial(2)]
@@ -29,7 +35,9 @@ def assert_same_as_alone(backend, pairs, X, Y, rows):
     mixed = [engine_for(fit).stacked(Q, X.shape[1]) for Q, fit in pairs]
     with backend.computing():
         stacked = StackedFits(pairs[0][1].kernel, mixed, backend)
-        found = backend.host(stacked(*map(backend.array, (X, Y, rows))))
+        found = backend.host(
+            stacked(Samples(backend, backend.array(X), backend.array(Y)), backend.array(rows))
+        )
     expected = [[fit.fit(Q, x, y)(new) for x, y, new in zip(X, Y, rows, strict=True)] for Q, fit in pairs]
     assert_allclose(found, expected, atol=1e-5)
 
@@ -74,6 +82,15 @@ def test_a_simulation_has_the_scores_of_one_that_fits_alone():
         assert getattr(stacked, name).mean == pytest.approx(getattr(alone, name).mean)
 
 
-def test_a_seed_gives_the_same_for_any_number_of_workers():
-    model, fit = st.FunctionModel(np.sin, 3), st.Tied(0.1, kernel="ntk")
-    assert len({st.simulate(model, st.cyclic(3), 5, fit, trials=1201, rng=0, workers=w) for w in (1, 3)}) == 1
+def test_a_seed_gives_the_same_for_any_workers_also_in_another_process():
+    model, fit = st.LinearModel(np.eye(3)), st.Tied(0.1, kernel="ntk")
+    run = partial(st.simulate, model, st.cyclic(3), 5, fit, trials=1201, rng=0)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert run(workers=1) == run(workers=3) == run(executor=pool)
+
+
+@pytest.mark.parametrize("fit", [st.Tied(1, kernel=RBF(2)), st.Tied(1), st.Averaged(2, 1)], ids=str)
+def test_a_last_batch_may_hold_a_single_trial(fit, monkeypatch):
+    monkeypatch.setattr(Cpu, "batch_entries", 1)
+    found = st.simulate(st.FunctionModel(np.sin, 3), st.cyclic(3), 5, fit, trials=5, rng=0)
+    assert (found.risk.trials, found.variance.trials) == (5, 2)
