@@ -162,7 +162,7 @@ class Relaxed(_LeastSquares):
         super().__post_init__()
         if self.kernel and not self.ridge and 0 < stiffness < math.inf:
             raise ValueError(
-                "with a kernel the relaxed fit needs a ridge, or it is the tied one; pass ridge=."
+                "with a kernel the relaxed fit needs a ridge besides its stiffness; pass ridge=."
             )
 
     def _label(self) -> str:

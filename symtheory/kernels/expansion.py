@@ -27,7 +27,7 @@ def require_pair(kernel: Kernel, Q: Projection) -> None:
     if not can_be_averaged(kernel, Q):
         raise TooLargeError(
             f"the {kernel.name} kernel is averaged over all of a group's elements, and this group is continuous or has "
-            f"over {LARGEST_LISTED:,}; use the shared estimator, the polynomial kernel, a subgroup, "
+            f"over {LARGEST_LISTED:,}; use {'the shared estimator, ' * Q.permutes}the polynomial kernel, a subgroup, "
             "or random elements, as Averaged and Augmented do."
         )
     if isinstance(kernel, Polynomial) and not Q.group.is_listable:

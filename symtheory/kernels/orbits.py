@@ -99,10 +99,15 @@ def orbits_of(Q: Projection) -> Orbits:
     (phi, in_channels), (psi, out_channels) = on_nodes(Q.phi), on_nodes(Q.psi)
     inputs, outputs = points_of(phi), points_of(psi)
     if inputs is None or outputs is None or outputs.signed:
-        side = "inputs" if inputs is None else "outputs"
+        side, fault = ("inputs", "turns") if inputs is None else ("outputs", "turns or negates")
         raise ValueError(
-            f"the shared fit needs a group that permutes the {side}, and this one turns or negates them; use the tied "
-            "fit, with a kernel for a nonlinear map."
+            f"the shared fit needs a group that permutes the {side}, and this one {fault} them; use the tied fit, "
+            "with a kernel for a nonlinear map."
+        )
+    if not Q.rank:
+        raise ValueError(
+            "the shared fit sees only linear invariants, and this group's signs leave none; use the tied fit with a "
+            "kernel."
         )
     pattern, orbits = Projection(phi, psi).pattern.T, []
     for nodes in cells(coordinate_blocks(psi)):

@@ -241,6 +241,8 @@ def finite_table(table: Any, name: str, *, may_be_missing: bool = False) -> Floa
         values: Floats = check_array(
             entries, dtype=np.float64, ensure_all_finite=False, ensure_2d=not may_be_missing, allow_nd=True
         )
+    except np.exceptions.DTypePromotionError:
+        raise ValueError(f"{name} has a column of dates or times; make it the index, by set_index.") from None
     except ValueError as error:
         if "could not convert" not in str(error):
             raise

@@ -14,13 +14,16 @@ from symtheory._core.types import Floats, Ints
 from symtheory.groups.permutations.action import cells
 from symtheory.kernels.functions import RBF
 from symtheory.kernels.gram import tiles
+from symtheory.least_squares.constraint import invariant_part
 from symtheory.reps import Projection
 from symtheory.reps.elements import random_images
+from symtheory.reps.facts import coordinate_blocks
 
 # No value of these can harm the test's size, and larger ones add little power. Few bundles are long ones, which
 # a dependence between neighbouring rows hardly links.
 _VERSIONS, _BUNDLES, _LANDMARKS = 10, 50, 150
 _WEAKEST = 1e-8  # of the landmarks' eigenvalues, as a share of the largest
+_CONSTANT = 1e-13  # times a column's size: what rounding leaves of its spread
 _SAME = 1e-7  # numbers that differ by this share are equal but for rounding
 
 
@@ -45,13 +48,15 @@ class _Landmarks:
     units: Floats
 
     @staticmethod
-    def at(points: Floats) -> "_Landmarks":
-        sizes, spreads = abs(points).max(axis=0), points.std(axis=0)
-        units = np.where(spreads > _SAME * sizes, spreads, sizes + (sizes == 0))
+    def at(points: Floats, blocks: Ints, sizes: Floats) -> "_Landmarks":
+        """The group mixes the columns of one of the `blocks`, so they share a unit. `sizes` show their rounding."""
+        spreads, largest = np.zeros((2, blocks.max() + 1))
+        np.maximum.at(spreads, blocks, points.std(axis=0))
+        np.maximum.at(largest, blocks, sizes)
+        units = np.where(spreads > _CONSTANT * largest, spreads, largest + (largest == 0))[blocks]
         distances = pdist(points / units)
-        return _Landmarks(
-            points, units * (np.median(distances[distances > _SAME]) if distances.max() > _SAME else 1)
-        )
+        distinct = distances[distances > _SAME]
+        return _Landmarks(points, units * (np.median(distinct) if len(distinct) else 1))
 
     def kernels(self, rows: Floats) -> Iterator[Floats]:
         """The long kernel sees means and covariances. Its eighth power is a short one, which sees finer shapes."""
@@ -63,11 +68,19 @@ def ranked(
     Q: Projection, X: Floats, Y: Floats, units: Ints, choices: int, rng: np.random.Generator
 ) -> InvarianceTest:
     """Rank the rows (X, Y) among so many random choices. A bundle is a run of `units`, which count from 0."""
+    # An offset would cost the images their digits, and its invariant part changes no distance.
+    origins = [invariant_part(phi, side.mean(axis=0)) for phi, side in ((Q.phi, X), (Q.psi, Y))]
+
+    def centred(rows: Ints) -> tuple[Floats, Floats]:
+        return X[rows] - origins[0], Y[rows] - origins[1]
+
     # Random images depend on the rows' orbits alone, so these landmarks favour no version of a bundle.
-    some = rng.integers(len(X), size=(_LANDMARKS, 1))
-    landmarks = _Landmarks.at(np.concatenate(random_images(Q, X[some], Y[some], rng), axis=2)[:, 0])
+    images = random_images(Q, *centred(rng.integers(len(X), size=(_LANDMARKS, 1))), rng)
+    points = np.concatenate(images, axis=2)[:, 0]
+    blocks = np.concatenate([coordinate_blocks(Q.phi), X.shape[1] + coordinate_blocks(Q.psi)])
+    landmarks = _Landmarks.at(points, blocks, abs(points + np.concatenate(origins)).max(axis=0))
     bundles = cells(runs_of(units, _BUNDLES))
-    sums = np.stack([_sums(Q, X[rows], Y[rows], landmarks, rng) for rows in bundles], axis=1)
+    sums = np.stack([_sums(Q, *centred(rows), landmarks, rng) for rows in bundles], axis=1)
     chosen = rng.integers(_VERSIONS, size=(1 + choices, len(bundles), 1))
     chosen[0] = 0
     weights = np.reshape(chosen == np.arange(_VERSIONS), (1 + choices, -1)) - 1 / _VERSIONS

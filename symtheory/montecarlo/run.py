@@ -16,7 +16,6 @@ from symtheory._core.checks import available_cores, one_of, whole_number
 from symtheory._core.progress import Progress, progress_line
 from symtheory._core.types import Floats, Seed
 from symtheory.columns.matching import match
-from symtheory.columns.names import are_named
 from symtheory.estimators import Estimator, engine_for
 from symtheory.estimators.engines.engine import Engine
 from symtheory.montecarlo.dispatch import run_chunks
@@ -117,6 +116,8 @@ class Run:
         """Return the inputs of training and of the test, in the model's order."""
         law = _in_the_models_order(self.law, model, projections, "inputs")
         test = self.test and _in_the_models_order(self.test, model, projections, "test_inputs")
+        if isinstance(law, Resampled) and isinstance(test, Resampled) and law.labels and test.labels:
+            test = Resampled(match(test.labels, law.labels, what="test_inputs").apply(test.rows))
         return law, model.test_law(law, test)
 
     def __call__(
@@ -225,12 +226,12 @@ def _are_same(fits: Sequence[Fitting], others: Sequence[Fitting]) -> bool:
 def _in_the_models_order(
     law: InputLaw, model: Model, projections: Sequence[Projection], what: str
 ) -> InputLaw:
-    """Match a frame of rows to resample to the names of Θ's rows or, if it has none, to those of a symmetry."""
+    """Match a frame of rows to resample to the names of the model's inputs or, if it has none, to a symmetry's."""
     if not isinstance(law, Resampled) or law.labels is None:
         return law
     named = [Q for Q in projections if Q.nodes]
-    if (nodes := model.nodes) and are_named(nodes):
-        return Resampled(match(law.labels, nodes, what=what).apply(law.rows))
+    if names := model.input_names(law.labels):
+        return Resampled(match(law.labels, names, what=what).apply(law.rows))
     return Resampled(law.rows[:, list(input_columns(named[0], law.labels, what))]) if named else law
 
 

@@ -13,7 +13,7 @@ from symtheory._core.types import Array, Floats, Scalar, Seed
 from symtheory.columns.alignment import Layouts, align
 from symtheory.columns.layout import Layout
 from symtheory.columns.matching import require_one_order, require_plain_numbering
-from symtheory.columns.names import Nodes, as_names
+from symtheory.columns.names import Nodes, are_named, as_names
 from symtheory.reps import Projection, Symmetry, as_projection
 from symtheory.reps.binding import WrongWidth, bind, with_named_channels
 from symtheory.theory.inputs import InputLaw, Scaled, scaled
@@ -100,6 +100,11 @@ class Model(ABC):
         model = copy.copy(self)
         vars(model).update(_named_layouts=(inputs, outputs))
         return model
+
+    def input_names(self, labels: Sequence[str]) -> Sequence[str] | None:
+        """Return the names to which a frame with these labels is matched, if the model has any."""
+        names = self.nodes or self.layouts[0].labels
+        return names if names and are_named(names) else None
 
     def rows_of(self, nodes: Nodes) -> Sequence[int]:
         """Return the row of Θ that belongs to each of these nodes. Without names on both sides, it is by position."""

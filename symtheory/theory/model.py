@@ -32,8 +32,8 @@ class LinearModel(Model):
 
     `theta` is (d, k), dense or sparse; a vector is one output. `sigma_x` is 1 and `sigma_noise` 0.5 unless
     given. For correlated inputs or noise, give a covariance matrix in place of the σ. With a SymPy value
-    or a `Fraction` anywhere, the closed forms come out exact. A DataFrame's labels, or `nodes`, are matched to
-    those of a group; an array follows the group's order.
+    or a `Fraction` anywhere, the closed forms come out exact. The labels of theta or else of an input
+    covariance, or `nodes`, are matched to those of a group; without any, theta follows the group's order.
 
     With `test_covariance`, the risk is measured on inputs of that covariance, which may be singular. Neither it
     nor the training inputs' need be invariant.
@@ -63,7 +63,8 @@ class LinearModel(Model):
         test_covariance: Any = None,
         nodes: Sequence[str] | None = None,
     ) -> None:
-        nodes = _nodes_of(theta) if nodes is None else node_names(nodes)
+        labelled = filter(None, map(_nodes_of, (theta, input_covariance, test_covariance)))
+        nodes = next(labelled, None) if nodes is None else node_names(nodes)
         outputs = _outputs_of(theta, nodes)
         theta = _matrix(sorted_by(theta, nodes, "theta"), "theta")
         input_covariance = sorted_by(input_covariance, nodes, "input_covariance")

@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as some
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.ensemble import ExtraTreesRegressor
@@ -45,6 +45,7 @@ def sides(G):
 
 @given(brute.groups(4).flatmap(sides), some.sampled_from([(1, 1), (2, 3)]), some.booleans(), some.booleans())
 def test_with_linear_regression_it_is_the_tied_fit(Q, channels, has_intercept, has_gaps):
+    assume(Q.rank)
     d, k = np.multiply(Q.shape, channels)
     X, Y, new = (2 + brute.random_matrix((2 * d + 9, width), seed) for seed, width in enumerate([d, k, d]))
     if has_gaps:
@@ -157,6 +158,8 @@ def test_what_it_cannot_do_is_refused():
         shared(st.Projection(CLUSTERS, st.Representation.sign(CLUSTERS))).fit(X, Y[:, 0])
     with pytest.raises(ValueError, match=r"permutes the inputs.*tied"):
         shared(st.SO(6)).fit(X, Y)
+    with pytest.raises(ValueError, match="signs leave none"):
+        shared(st.point_group("Ci")).fit(X[:, :3], Y[:, 0])
     neighbours = shared(CLUSTERS, st.Shared(KNeighborsRegressor()))
     with pytest.raises(ValueError, match="never holds a pickle"):
         neighbours.fit(X, Y).save("model.npz")

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import block_diag
 from scipy.signal import lfilter
 from scipy.stats import kstest
 
@@ -76,3 +77,13 @@ def test_rows_that_cannot_be_parted_are_refused():
         st.invariance_test(np.stack([series(rng, 100, 0.9) for _ in range(6)], axis=1).reshape(-1, 3), S3)
     with pytest.raises(ValueError, match="two or more"):
         st.invariance_test(rng.normal(size=(9, 3)), S3, groups=np.zeros(9))
+
+
+def test_neither_an_offset_nor_the_rounding_of_a_constant_column_decides():
+    X, turn = brute.random_matrix((200, 3)), np.eye(3)
+    assert st.invariance_test(1e10 + X * [1, 1, 5], S3, rng=0).pvalue == 0.001
+    turn[:2, :2] = brute.rotation(2 * np.pi / 5)
+    basis = np.linalg.qr(brute.random_matrix((3, 3)))[0]
+    Q = st.Projection.from_matrices([block_diag(basis.T @ turn @ basis, 1).round(6)])
+    in_a_plane = np.column_stack([(X * [1, 1, 0] + 3 * np.eye(3)[2]) @ basis, np.full(200, 0.1)])
+    assert st.invariance_test(in_a_plane, Q, rng=0).pvalue > 0.001

@@ -69,3 +69,9 @@ def test_hours_in_a_file_go_to_utc_so_that_summer_time_repeats_none():
     hourly = walks(pd.date_range("2021-10-29", periods=90, freq="h", tz="Europe/Paris"))
     hourly.to_csv("s.csv")
     assert list(st.read_series("s.csv").index) == list(hourly.tz_convert(None).index)
+
+
+def test_a_column_of_dates_among_the_inputs_is_refused():
+    X = pd.DataFrame({"day": pd.date_range("2030-01-01", periods=3), "a": [1.0, 2, 4]})
+    with pytest.raises(ValueError, match="set_index"):
+        st.EquivariantRegressor().fit(X, X.a)

@@ -205,3 +205,27 @@ def test_a_bad_covariance_is_refused(covariance, message):
 def test_two_test_laws_are_refused():
     with pytest.raises(ValueError, match="both test_covariance and rows"):
         st.simulate(shifted(), G, 16, test_inputs=np.eye(5))
+
+
+@pytest.mark.parametrize("kind", ["function", "linear", "polynomial"])
+def test_test_rows_follow_any_names_that_the_inputs_have(kind):
+    train, (a, b, c) = pd.DataFrame(brute.random_matrix((30, 3)), columns=list("abc")), sympy.symbols("a b c")
+    model, options = {
+        "function": (st.FunctionModel(lambda X: X[:, 0] - X[:, 1], 3, inputs=train), {}),
+        "linear": (st.LinearModel([1, -1, 0]), {"inputs": train}),
+        "polynomial": (st.PolynomialModel([a - b], (a, b, c)), {}),
+    }[kind]
+    risks = {
+        st.simulate(model, st.young([0, 0, 1]), 9, "tied", test_inputs=rows, trials=4, rng=0, **options).risk
+        for rows in (train * [1, 1, 9], (train * [1, 1, 9])[list("cba")])
+    }
+    assert len(risks) == 1
+
+
+def test_a_covariances_labels_name_the_nodes_of_a_plain_theta():
+    S, back = pd.DataFrame(np.diag([1, 2, 99.0]), index=list("abc"), columns=list("abc")), list("cba")
+    expected = st.predict(
+        st.LinearModel([1, -1, 0], input_covariance=S.to_numpy()), st.young([0, 0, 1]), 9
+    ).risk
+    model = st.LinearModel([1, -1, 0], input_covariance=S, test_covariance=S.loc[back, back])
+    assert st.predict(model, st.young([1, 0, 0]).named(back), 9).risk == pytest.approx(expected)

@@ -130,6 +130,10 @@ class PolynomialModel(Model):
                 found[j] = Terms.sum([found[j], part * factor])
         return found
 
+    def input_names(self, labels: Sequence[str]) -> Sequence[str] | None:
+        are_variables = not set(labels).isdisjoint(self.variables)
+        return self.variables if are_variables else super().input_names(labels)
+
     def projection(self, symmetry: object, name: str = "symmetry") -> Projection:
         nodes = None if symmetry is None else as_projection(symmetry, name).nodes
         model = self
