@@ -54,10 +54,8 @@ class Kernel:
         # An offset would cost the distances their digits. With two more columns, one product gives −‖x − x′‖² / 2.
         xp, (A, B) = backend_of(A).xp, ((each - B[..., :1, :]) / self.length for each in (A, B))
         a, b = (_squares(each)[..., None, :] / -2 for each in (A, B))
-        left, right = (
-            xp.concatenate([A.mT, a, xp.ones(a.shape)], axis=-2),
-            xp.concatenate([B.mT, xp.ones(b.shape), b], axis=-2),
-        )
+        left = xp.concatenate([A.mT, a, xp.ones(a.shape)], axis=-2)
+        right = xp.concatenate([B.mT, xp.ones(b.shape), b], axis=-2)
         return self._of(product(left.mT, right), 0, 0, A.shape[-1])
 
     def of_products(self, products: Floats, left: Floats, right: Floats) -> Array:

@@ -39,9 +39,8 @@ class Mixed(NamedTuple):
 
     def entries(self, n: int) -> int:
         """Count the numbers in its blocks, and in the images of the rows."""
-        return sum((n * basis.shape[2]) ** 2 for basis in self.bases) + int(self.Q.group.order) * n * sum(
-            self.Q.shape
-        )
+        blocks = sum((n * basis.shape[2]) ** 2 for basis in self.bases)
+        return blocks + int(self.Q.group.order) * n * sum(self.Q.shape)
 
     def can_stack(self, kernel: Kernel, n: int) -> bool:
         is_small = self.Q.group.is_listable and self.Q.group.order * max(self.Q.shape) ** 2 <= _MOST_ENTRIES

@@ -79,10 +79,8 @@ class EquivariantClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         self.classes_ = np.unique(labels)
         if len(self.classes_) < 2:
             raise ValueError("y has only one class, so there is nothing to tell apart.")
-        signs, options = (
-            label_binarize(labels, classes=self.classes_, neg_label=-1),
-            self.get_params(deep=False),
-        )
+        signs = label_binarize(labels, classes=self.classes_, neg_label=-1)
+        options = self.get_params(deep=False)
         # The classes are the channels of one invariant node, so that nothing matches them to the inputs' nodes.
         if self.symmetry is not None:
             phi = as_projection(self.symmetry).phi

@@ -237,8 +237,9 @@ def with_named_channels(Q: Projection, inputs: Layout, outputs: Layout) -> Layou
     """A bare array of another size is more likely a mistake, but labels that name the nodes show their channels."""
 
     def shown(side: Layout, nodes: Sequence[str]) -> Layout:
-        are_named = side.labels and find_nodes(side.labels, nodes) is not None
-        return Layout.of(side.labels or 0, side.width // len(nodes)) if are_named else side
+        if side.labels and find_nodes(side.labels, nodes) is not None:
+            return Layout.of(side.labels, side.width // len(nodes))
+        return side
 
     if inputs.labels and (nodes := Q.nodes) and Q.shape[0] == len(nodes) < inputs.width:
         return shown(inputs, nodes), shown(outputs, nodes)

@@ -96,9 +96,8 @@ def _moved(phi: Representation, elements: list[Element], stack: Floats) -> Float
         return np.take_along_axis(stack, np.argsort(elements)[:, None], axis=2)
     if isinstance(phi._rule, Trivial):
         return stack.copy()
-    if isinstance(phi._rule, Defining) and isinstance(
-        elements[0], np.ndarray
-    ):  # which are their own matrices
+    if isinstance(phi._rule, Defining) and isinstance(elements[0], np.ndarray):
+        # Such elements are their own matrices.
         return np.asarray(stack @ np.array(elements).mT)
     pairs = zip(elements, stack, strict=True)
     return np.array([rows @ matrices.numeric(phi._rule.at(g)).T for g, rows in pairs])

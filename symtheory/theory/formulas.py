@@ -87,11 +87,6 @@ def tied_noise_factor(n: Scalar, block: Block) -> Scalar:
     return block.rank * block.D / block.slack(n)
 
 
-def one_output_variance(n: Scalar, p: Scalar, unexplained: Scalar, trace: Scalar) -> Scalar:
-    """For the tied fit of one output and n > p + 1: (σ² + b) tr[UᵀΣ′U (UᵀΣU)⁻¹] / (n − p − 1)."""
-    return unexplained * trace / (n - p - 1)
-
-
 def tied_leak_factor(n: Scalar, block: Block, leak: Leak) -> Scalar:
     """The variance that a part of Θ⊥ adds to the tied fit, per unit of its σ_x² ‖·‖²."""
     e, m = block.e, block.m

@@ -102,6 +102,7 @@ class Resampled(InputLaw):
     def on(self, backend: Backend) -> InputLaw:
         return Resampled(backend.array(self.rows))
 
+    @cached_on_owner
     def second_moment(self, d: int) -> Floats:
         if self.rows.ndim != 2 or self.rows.shape[1] != d or not len(self.rows):
             raise ValueError(f"the table of inputs has shape {self.rows.shape}; pass rows of {d} numbers.")

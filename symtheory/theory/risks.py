@@ -136,6 +136,7 @@ def tied(target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
 
 
 def _one_output(target: LinearTarget, n: Scalar, few_samples: bool) -> Prediction:
+    """The tied fit is plain least squares on p features, so its variance is the theorem's with d = p."""
     (bias, unexplained, trace), p = target.one_output, target.Q.rank
     if holds(n < p):
         raise NoClosedForm(f"below n = {p} the tied fit has more weights than equations")
@@ -144,7 +145,7 @@ def _one_output(target: LinearTarget, n: Scalar, few_samples: bool) -> Predictio
     elif holds(n <= p + 1):
         variance, condition = target.number(math.inf), True
     else:
-        variance, condition = formulas.one_output_variance(n, p, unexplained, trace), undecided(n > p + 1)
+        variance, condition = formulas.projected_variance(n, p, unexplained * trace), undecided(n > p + 1)
     if _is_short(n, target.model.shape[0], few_samples):  # the plain fit then has no formula
         return Prediction(bias, variance, target.number(math.nan), condition)
     plain_risk, plain_condition = plain(target, n)

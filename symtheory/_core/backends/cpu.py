@@ -109,8 +109,7 @@ def _substitute(triangle: Floats, right: Floats, *, is_lower: bool) -> None:
     """Solve in place, by halves."""
     size = triangle.shape[1]
     if size <= _LEAF:
-        is_narrow = 4 * right.shape[2] <= size
-        right[:] = np.linalg.solve(triangle, right) if is_narrow else np.linalg.inv(triangle) @ right
+        right[:] = np.linalg.inv(triangle) @ right
         return
     top, bottom = slice(size // 2), slice(size // 2, size)
     first, second = (top, bottom) if is_lower else (bottom, top)

@@ -89,8 +89,8 @@ def descent(
     if held_out is None or len(lengths) == len(ridges) == len(shares) == 1:
         return parameters(0, _nearest(first, ridges), share)
 
-    # Of five folds, two judge the whole grid and all the rest. With many rows, one judges the grid and two the
-    # descent, and all only the last ridge.
+    # Of five folds, two judge the grid and all five the descent. With many rows it is one and two, and all five
+    # judge only the last ridge.
     of_grid, of_descent = (3, 1) if n < _MANY_ROWS else (5, 3)
 
     @cache

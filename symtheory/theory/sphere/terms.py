@@ -58,10 +58,8 @@ class Terms:
     def on(self, backend: Backend) -> Callable[[Array], Array]:
         """Return the map of a backend's arrays that have a column for each sample."""
         xp, factors = backend.xp, list(map(backend.array, self.variables.T))
-        weights, step = (
-            backend.sparse(sparse.csr_array(self.coefficients.T)),
-            max(1, backend.batch_entries // max(1, len(self.variables))),
-        )
+        weights = backend.sparse(sparse.csr_array(self.coefficients.T))
+        step = max(1, backend.batch_entries // max(1, len(self.variables)))
 
         def some(X: Array) -> Array:
             monomials = xp.ones((len(self.variables), X.shape[1]))
