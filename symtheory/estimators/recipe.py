@@ -161,7 +161,12 @@ class Recipe:
         path = cls.path(problem)
         if self.ridge is not None:
             path = [replace(each, ridge=self.ridge) for each in path]  # type: ignore[type-var]
-        return min(path, key=lambda each: engine_for(each).held_out_error(problem, is_missing, data.weights))
+
+        def error(estimator: Estimator) -> float:
+            engine = engine_for(estimator)
+            return sum(engine.held_out_error(problem, is_missing, data.weights, each) for each in data.splits)
+
+        return min(path, key=error)
 
     def path(self, problem: Problem) -> list[Estimator]:
         return self._class.path(problem)

@@ -182,12 +182,18 @@ def block_inverse(block: Floats, regression: Regression, trace: float, *, is_cen
     if ridge >= WEAKEST * trace:
         diagonal = matrix.diagonal().copy()
         np.fill_diagonal(matrix, diagonal + ridge)
-        try:
-            factor = linalg.cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-            # The transpose of a complex block is its conjugate.
-            return lambda Y: centred(linalg.cho_solve(factor, centred(Y).conj(), check_finite=False).conj())
-        except linalg.LinAlgError:  # a kernel with a cusp keeps only half the digits between equal rows
-            np.fill_diagonal(matrix, diagonal)
+        potrf, trtrs = linalg.get_lapack_funcs(("potrf", "trtrs"), (matrix,))
+        lower, has_failed = potrf(matrix.T, lower=True, overwrite_a=True, clean=False)
+
+        def solve(Y: Floats) -> Floats:  # the transpose of a complex block is its conjugate
+            half = trtrs(lower, centred(Y).conj(), lower=True)[0]
+            return centred(trtrs(lower, half, lower=True, trans=2)[0].conj())
+
+        if not has_failed:
+            return solve
+        np.fill_diagonal(
+            matrix, diagonal
+        )  # a kernel with a cusp keeps only half the digits between equal rows
     values, vectors = linalg.eigh(matrix.T, lower=False, overwrite_a=True, check_finite=False)
     kept = values > max(ROUNDING * trace, -2 * values[0])
     gains = np.divide(1, values + ridge, out=np.zeros(n * D), where=kept)[:, None]

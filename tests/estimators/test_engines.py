@@ -103,8 +103,8 @@ def test_the_error_by_refitting_is_that_of_the_kernel_s_shortcut(lost):
     data = Dataset.of(X, np.where(is_missing, np.nan, Y)).with_folds(cv=KFold(3))
     problem = Trainer(data, Candidate.of(G, data, False), Recipe("tied", kernel="rbf")).problem
     slow, quick = (
-        engine_for(kind(1, kernel=RBF(3))).held_out_error(problem, is_missing, data.weights)
-        for kind in (_Same, st.Tied)
+        [engine.held_out_error(problem, is_missing, data.weights, each) for each in problem.training.splits]
+        for engine in (engine_for(kind(1, kernel=RBF(3))) for kind in (_Same, st.Tied))
     )
     assert slow == pytest.approx(quick, rel=1e-6)
 

@@ -1,5 +1,6 @@
 """Kernels in the regressor, the selector, the curves, saved models and the commands."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -62,9 +63,8 @@ def test_a_folds_error_is_that_of_a_fit_to_its_rows(kind):
         ((model.fit(X[a], data.Y[a]).predict(X[b]) - data.Y[b]) ** 2).sum()
         for a, b in problem.training.splits
     ]
-    assert engine_for(estimator).held_out_error(problem, np.isnan(Y), data.weights) == pytest.approx(
-        sum(errors)
-    )
+    held_out = partial(engine_for(estimator).held_out_error, problem, np.isnan(Y), data.weights)
+    assert list(map(held_out, problem.training.splits)) == pytest.approx(errors)
 
 
 def test_what_is_given_is_kept():

@@ -88,9 +88,11 @@ def product(A: Floats, B: Floats) -> Floats:
     """
     if A.ndim > 2 or B.ndim > 2:
         return A @ B
-    from scipy.linalg.blas import dgemm, zgemm
+    from scipy.linalg import get_blas_funcs
 
     flips = [not each.flags.c_contiguous for each in (B, A)]
     left, right = (each if flip else each.T for each, flip in zip((B, A), flips, strict=True))
-    gemm = zgemm if np.iscomplexobj(A) else dgemm
+    gemm, gemv = get_blas_funcs(("gemm", "gemv"), (A, B))
+    if B.shape[1] == 1 and A.size:  # gemm would first copy A
+        return np.asarray(gemv(1, right, B[:, 0], trans=not flips[1])[:, None])
     return np.asarray(gemm(1, left, right, trans_a=flips[0], trans_b=flips[1]).T)

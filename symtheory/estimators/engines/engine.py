@@ -18,6 +18,7 @@ from symtheory.kernels.expansion import Expansion
 from symtheory.least_squares.completion import MissingCells, hat_of
 from symtheory.least_squares.fit import Fit, predictor_of
 from symtheory.least_squares.problem import Problem
+from symtheory.least_squares.ridge import Split
 from symtheory.least_squares.risk_estimates import RiskEstimate
 from symtheory.least_squares.solver import OneByOne, Solver
 from symtheory.least_squares.stacks import Samples
@@ -109,17 +110,15 @@ class Engine(ABC):
             f"the {self.name} fit cannot leave out single targets, since {reason}; drop the rows that lack any."
         )
 
-    def held_out_error(self, problem: Problem, is_missing: Mask, weights: Floats, every: int = 1) -> float:
-        """Return the squared error on the measured targets, with these weights, summed over `every` n-th fold."""
-        data, error = problem.training, 0.0
-        for kept, held in data.splits[::every]:
-            rows = TrainingSet(data.X[kept], data.Y[kept], data.weights[kept], (), data.has_intercept)
-            fold, rng = Problem(rows, problem.constraint), np.random.default_rng(0)
-            if is_missing[kept].any():
-                fold = self.completed(fold, MissingCells(rows.Y, is_missing[kept], rows.weights), rng)
-            residuals = data.Y[held] - self.solve(fold, rng).predict(data.X[held])
-            error += weights[held] @ (residuals**2).sum(axis=1, where=~is_missing[held])
-        return float(error)
+    def held_out_error(self, problem: Problem, is_missing: Mask, weights: Floats, split: Split) -> float:
+        """Return the squared error on a fold's measured targets, with these weights."""
+        data, (kept, held) = problem.training, split
+        rows = TrainingSet(data.X[kept], data.Y[kept], data.weights[kept], (), data.has_intercept)
+        fold, rng = Problem(rows, problem.constraint), np.random.default_rng(0)
+        if is_missing[kept].any():
+            fold = self.completed(fold, MissingCells(rows.Y, is_missing[kept], rows.weights), rng)
+        residuals = data.Y[held] - self.solve(fold, rng).predict(data.X[held])
+        return float(weights[held] @ (residuals**2).sum(axis=1, where=~is_missing[held]))
 
     @property
     def pools_outputs(self) -> bool:

@@ -26,6 +26,7 @@ from symtheory.least_squares.completion import MissingCells
 from symtheory.least_squares.constraint import invariant_part
 from symtheory.least_squares.fit import Fit
 from symtheory.least_squares.problem import Problem
+from symtheory.least_squares.ridge import Split
 from symtheory.least_squares.solver import Solver
 from symtheory.reps import Projection, as_projection
 from symtheory.theory import limits
@@ -108,15 +109,13 @@ class KernelEngine(Engine):
             )
         return problem.with_targets(found[0])
 
-    def held_out_error(self, problem: Problem, is_missing: Mask, weights: Floats, every: int = 1) -> float:
-        data, gram, error = problem.training, self._gram(problem), 0.0
-        for kept, held in data.splits[::every]:
-            if (found := self._coefficients(problem, kept, is_missing)) is None:
-                return math.inf
-            values = cache(partial(gram.at_rows, found[1]))
-            residuals = data.Y - values(self.share) - self._intercept(problem, kept, found[0], values)
-            error += weights[held] @ (residuals[held] ** 2).sum(axis=1, where=~is_missing[held])
-        return float(error)
+    def held_out_error(self, problem: Problem, is_missing: Mask, weights: Floats, split: Split) -> float:
+        if (found := self._coefficients(problem, split.kept, is_missing)) is None:
+            return math.inf
+        (Y, coefficients), held = found, split.held
+        values = cache(partial(self._gram(problem).at_rows, coefficients))
+        residuals = problem.training.Y - values(self.share) - self._intercept(problem, split.kept, Y, values)
+        return float(weights[held] @ (residuals[held] ** 2).sum(axis=1, where=~is_missing[held]))
 
     def _coefficients(self, problem: Problem, rows: Ints, is_missing: Mask) -> tuple[Floats, Floats] | None:
         """Return complete targets and their coefficients, or None if the measured ones do not settle them.

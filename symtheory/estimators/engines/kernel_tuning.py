@@ -56,18 +56,19 @@ def tuned_kernel(
         shortest = SHORTEST_PRODUCT + round(2 * math.log2(size))
         lengths = range(shortest, max(shortest + 1, LENGTHS.stop))
 
-    def error(own: Kernel, penalty: float, share: float, every: int) -> float:
-        return engine_of(own, penalty, share).held_out_error(problem, is_missing, weights, every)
+    def error(own: Kernel, penalty: float, share: float, fold: int) -> float:
+        return engine_of(own, penalty, share).held_out_error(problem, is_missing, weights, data.splits[fold])
 
     def trace(own: Kernel) -> float:
         return float(weights[typical] @ own.diagonal(X[typical]))
 
     shares = _SHARES if has_share and not problem.constraint.whole.acts_trivially else (0,)
-    return descent(error if data.splits else None, usual, lengths, trace, ridge, shares, int(n))
+    return descent(error, len(data.splits), usual, lengths, trace, ridge, shares, int(n))
 
 
 def descent(
-    held_out: Callable[[Kernel, float, float, int], float] | None,
+    held_out: Callable[[Kernel, float, float, int], float],
+    folds: int,
     usual: Any,
     lengths: range,
     trace: Callable[[Kernel], float],
@@ -77,7 +78,7 @@ def descent(
 ) -> tuple[Kernel, float, float]:
     """Return the kernel, ridge and share of least error on n rows, or a first guess if there are no folds.
 
-    `held_out` takes these three and a number: it may then skip all folds but one in so many.
+    `held_out` takes these three and the number of a fold.
     """
     ridges, margin = _RIDGES if ridge is None else range(1), min(_NEGLIGIBLE / n, 0.01)
 
@@ -86,7 +87,7 @@ def descent(
         return own, trace(own) * 10 ** (b / 2) if ridge is None else ridge, share
 
     first, share = round(2 * math.log10(_FIRST_RIDGE / n)), shares[0]
-    if held_out is None or len(lengths) == len(ridges) == len(shares) == 1:
+    if not folds or len(lengths) == len(ridges) == len(shares) == 1:
         return parameters(0, _nearest(first, ridges), share)
 
     # Of five folds, two judge the grid and all five the descent. With many rows it is one and two, and all five
@@ -94,8 +95,12 @@ def descent(
     of_grid, of_descent = (3, 1) if n < _MANY_ROWS else (5, 3)
 
     @cache
+    def on_fold(a: int, b: int, share: float, fold: int) -> float:
+        return held_out(*parameters(a, b, share), fold)
+
     def error(a: int, b: int, share: float, every: int = of_descent) -> float:
-        return held_out(*parameters(a, b, share), every) * math.exp(-_TAMING * b / math.sqrt(n))
+        squares = sum(on_fold(a, b, share, fold) for fold in range(0, folds, every))
+        return squares * math.exp(-_TAMING * b / math.sqrt(n))
 
     def best_ridge(a: int, b: int, share: float, step: int = 2, every: int = of_descent) -> int:
         return _downhill(lambda b: error(a, b, share, every), _nearest(b, ridges), step, ridges, 0)

@@ -1,7 +1,7 @@
 """The choice of a shared kernel's length, ridge and weight. One choice serves all orbits."""
 
 import math
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -50,8 +50,8 @@ def tuned_shared(
             found.append((parts, [part.T @ part for part in parts]))
         return found
 
-    @cache
-    def error(kernel: Kernel, ridge: float, weight: float) -> float:
+    def error(kernel: Kernel, ridge: float, weight: float, _: int) -> float:
+        """Return the error on all the folds, which share their sums and so count as one."""
         engine, squares = SharedKernelEngine(kernel, ridge, weight, most), 0.0
         for task, (parts, moments) in zip(judges, by_piece(kernel, weight), strict=True):
             k = task.Y.shape[1]
@@ -67,7 +67,8 @@ def tuned_shared(
     usual = USUAL[kernel] if isinstance(kernel, str) else kernel
     shortest = LENGTHS.start if usual.is_stationary else SHORTEST_PRODUCT
     return descent(
-        (lambda *point: error(*point[:3])) if splits and judges else None,
+        error,
+        1 if splits and judges else 0,
         usual,
         range(shortest, LENGTHS.stop) if isinstance(kernel, str) else range(1),
         lambda own: total * float(own.diagonal(np.ones((1, 1)))[0]),
