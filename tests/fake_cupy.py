@@ -203,7 +203,7 @@ class csr_matrix:
         return ndarray(np.asfortranarray(product))
 
 
-_AS_IN_NUMPY = """zeros zeros_like ones empty empty_like eye arange sqrt abs maximum minimum where isfinite
+_AS_IN_NUMPY = """zeros zeros_like ones empty empty_like eye arange subtract sqrt abs maximum minimum where isfinite
     concatenate stack exp arccos clip ascontiguousarray broadcast_to moveaxis take einsum tensordot matmul"""
 FUNCTIONS = {
     **{f"cupy.{name}": _on_device(getattr(np, name)) for name in _AS_IN_NUMPY.split()},

@@ -15,6 +15,7 @@ from symtheory._core.types import Array, Floats
 from symtheory.reps import Projection
 
 _DEEPEST = 100
+_FAR = 1e4  # in squared lengths: further out, rounding could lift a value visibly above k(x, x)
 
 
 class Kernel:
@@ -52,11 +53,22 @@ class Kernel:
             A, B = A / self.length, B / self.length
             return self._of(product(A, B.mT), _squares(A)[..., None], _squares(B)[..., None, :], A.shape[-1])
         # An offset would cost the distances their digits. With two more columns, one product gives −‖x − x′‖² / 2.
-        xp, (A, B) = backend_of(A).xp, ((each - B[..., :1, :]) / self.length for each in (A, B))
-        a, b = (_squares(each)[..., None, :] / -2 for each in (A, B))
-        left = xp.concatenate([A.mT, a, xp.ones(a.shape)], axis=-2)
-        right = xp.concatenate([B.mT, xp.ones(b.shape), b], axis=-2)
-        return self._of(product(left.mT, right), 0, 0, A.shape[-1])
+        backend, origin = backend_of(A), B[..., :1, :]
+        left, right = self._extended(A, origin, -1), self._extended(B, origin, -2)
+        nearness = product(left.mT, right)
+        if not backend.is_host or (left[..., -1, :] < -_FAR).any():  # a device would have to be waited for
+            backend.xp.clip(nearness, -math.inf, 0, out=nearness)
+        return self._of(nearness, 0, 0, A.shape[-1])
+
+    def _extended(self, rows: Array, origin: Array, place: int) -> Array:
+        """Return rows as columns x in units of the length, with −‖x‖² / 2 in one of two last places, and 1."""
+        xp, (*stack, n, d) = backend_of(rows).xp, rows.shape
+        columns = xp.empty((*stack, d + 2, n))
+        x = xp.subtract(rows.mT, origin.mT, out=columns[..., :d, :])
+        x *= 1 / self.length
+        columns[..., d:, :] = 1
+        columns[..., place, :] = _squares(x.mT) / -2
+        return columns
 
     def of_products(self, products: Floats, left: Floats, right: Floats) -> Array:
         """Return k from x·x′, ‖x‖² and ‖x′‖², for vectors whose mean squared norm is 1. It overwrites the products."""
@@ -111,7 +123,7 @@ class Matern(Kernel):
     def _of(self, products: Array, left: Array, right: Array, d: int) -> Array:
         xp, r = backend_of(products).xp, _nearness(products, left, right)
         r *= -6
-        decay = xp.exp(-xp.sqrt(r, out=r))
+        decay = xp.exp(-xp.sqrt(xp.abs(r, out=r), out=r))
         r += 1
         r *= decay
         return r
@@ -220,7 +232,8 @@ def _squares(rows: Array) -> Array:
 
 def _nearness(products: Array, left: Array, right: Array) -> Array:
     """Overwrite the products with −‖x − x′‖² / 2. They are that already if the squares are given as 0."""
-    if not isinstance(left, int):
-        products -= left / 2
-        products -= right / 2
+    if isinstance(left, int):
+        return products
+    products -= left / 2
+    products -= right / 2
     return backend_of(products).xp.clip(products, -math.inf, 0, out=products)  # twice as fast as minimum

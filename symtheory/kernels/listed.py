@@ -108,7 +108,8 @@ class BlockWeights:
                 if is_complex:
                     part = part[..., ::2, :] + 1j * part[..., 1::2, :]
                 part = part.reshape(len(block), D, D, rows, -1)
-                block[:, tile, :, tile.start :] = part.transpose(0, 3, 2, 4, 1)
+                for a in range(D):  # all at once, the innermost loop would have the length D
+                    block[:, tile, :, tile.start :, a] = part[:, a].swapaxes(1, 2)
                 block[:, tile.stop :, :, tile] = part[..., rows:].transpose(0, 4, 1, 3, 2).conj()
         return blocks if stack else [block[0] for block in blocks]
 

@@ -19,6 +19,10 @@ from symtheory._core.types import Floats
 
 T = TypeVar("T")
 
+_FEW_COLUMNS = (
+    4  # so many are multiplied one by one, since a product of matrices first copies the other factor
+)
+
 
 @cache
 def _libraries() -> Any:
@@ -87,12 +91,16 @@ def product(A: Floats, B: Floats) -> Floats:
     Stacks are multiplied by their own library, which unlike SciPy lets other threads run meanwhile.
     """
     if A.ndim > 2 or B.ndim > 2:
-        return A @ B
+        if type(A) is not np.ndarray or min(A.shape[-2], B.shape[-1]) > _FEW_COLUMNS:
+            return A @ B
+        if A.shape[-2] < B.shape[-1]:
+            return product(B.mT, A.mT).mT
+        return (A[..., None, :, :] @ B.mT[..., None])[..., 0].mT
     from scipy.linalg import get_blas_funcs
 
     flips = [not each.flags.c_contiguous for each in (B, A)]
     left, right = (each if flip else each.T for each, flip in zip((B, A), flips, strict=True))
     gemm, gemv = get_blas_funcs(("gemm", "gemv"), (A, B))
-    if B.shape[1] == 1 and A.size:  # gemm would first copy A
+    if B.shape[1] == 1 and A.size:
         return np.asarray(gemv(1, right, B[:, 0], trans=not flips[1])[:, None])
     return np.asarray(gemm(1, left, right, trans_a=flips[0], trans_b=flips[1]).T)

@@ -17,7 +17,7 @@ from symtheory._core.backends.blas import one_blas_thread
 from symtheory._core.types import Array, Floats, Sparse
 
 _LEAF = 24  # triangles up to this size are inverted whole
-_NARROW = 250  # up to this size, one call of LU beats Cholesky's method by halves for a few columns
+_SMALL, _FEW_COLUMNS = 64, 8  # one call of LU is quickest up to this size, and then SciPy for so few columns
 
 
 class Cpu(Backend):
@@ -73,9 +73,15 @@ class Cpu(Backend):
                 rows[i, i:] /= np.sqrt(rows[i, i])
             stacked = rows.transpose(2, 0, 1)
             return self.solve_upper(stacked[:, :, :size], stacked[:, :, size:])
-        if size <= (_NARROW if 4 * right.shape[2] <= size else _LEAF):
+        if size <= (_SMALL if 4 * right.shape[2] <= size else _LEAF):
             return np.linalg.solve(gram, right)
-        lower, solution = np.linalg.cholesky(gram), right.copy()
+        lower, solution = np.linalg.cholesky(gram.mT), right.copy()  # LAPACK's order copies fastest
+        if right.shape[2] <= _FEW_COLUMNS:
+            from scipy.linalg.lapack import dtrtrs
+
+            for upper, each in zip(lower.mT, solution, strict=True):
+                each[:] = dtrtrs(upper, dtrtrs(upper, each, trans=1)[0])[0]
+            return solution
         _substitute(lower, solution, is_lower=True)
         _substitute(lower.mT, solution, is_lower=False)
         return solution
