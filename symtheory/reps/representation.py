@@ -162,7 +162,8 @@ class Representation:
             raise ValueError(
                 f"vectors has shape {v.shape}; its last axis must have {self.dimension} entries."
             )
-        return np.reshape(v.reshape(-1, self.dimension) @ self._invariants @ self._invariants.T, v.shape)
+        basis, columns = self._invariants, v.reshape(-1, self.dimension).T
+        return np.reshape((basis @ (basis.T @ columns)).T, v.shape)
 
     def __add__(self, other: Representation | CompactGroup) -> Representation:
         """The direct sum: this space's coordinates, then the other's."""
