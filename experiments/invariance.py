@@ -6,6 +6,7 @@ The first two alternatives are those of Chiu and Bloem-Reddy (arXiv:2307.15834).
 import argparse
 import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,14 @@ HEADING = """# The test of invariance
 Each line has 1,000 runs, so a share of 5% has a standard error of 0.7%. Unless a line says otherwise, independent \
 rows number 200.
 """
+OTHERS = """
+## Other kinds of series
+
+The rules for a series were set on the rows above, and on none of these. Each has 1,000 invariant rows.
+"""
 RUNS = 1000
 FIRST = np.eye(4)[0]
+SO4, S4, S10 = st.SO(4), st.symmetric(4), st.symmetric(10)
 
 Draw = Callable[[np.random.Generator], np.ndarray]
 Case = tuple[str, Any, Draw, dict[str, Any]]
@@ -34,11 +41,34 @@ def series(rng: np.random.Generator, n: int, *coefficients: float) -> np.ndarray
     return values / np.linalg.norm(lfilter([1], [1, *np.negative(coefficients)], np.eye(1, 500)[0]))
 
 
-def cases() -> Iterator[Case]:
-    SO4, S4, S10, labels = st.SO(4), st.symmetric(4), st.symmetric(10), np.arange(200) % 20
+def normal(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    return rng.standard_normal(shape or (200, 4))
 
-    def normal(rng: np.random.Generator, *shape: int) -> np.ndarray:
-        return rng.standard_normal(shape or (200, 4))
+
+def long_memory(rng: np.random.Generator, n: int, alpha: float, d: int = 4) -> np.ndarray:
+    """The start of a far longer series with the spectrum f^(−α)."""
+    waves = np.fft.rfft(normal(rng, 16 * n, d), axis=0)
+    values = np.fft.irfft(waves * np.arange(len(waves)).clip(1)[:, None] ** (-alpha / 2), axis=0)
+    return values[:n] / values.std()
+
+
+def regimes(rng: np.random.Generator, durations: np.ndarray) -> np.ndarray:
+    """1,000 rows of noise about a level that is drawn afresh after each of the durations."""
+    states = durations.cumsum().searchsorted(np.arange(500, 1500))
+    return normal(rng, 1000, 4) + normal(rng, len(durations), 4)[states]
+
+
+def garch(rng: np.random.Generator) -> np.ndarray:
+    values, variance = normal(rng, 1200, 4), 1.0
+    for row in values:
+        row *= np.sqrt(variance)
+        variance = 0.05 + 0.1 * row**2 + 0.85 * variance
+    return values[200:]
+
+
+def cases() -> Iterator[Case]:
+    """The rows on which the rules for a series were set."""
+    labels = np.arange(200) % 20
 
     def grouped(rng: np.random.Generator) -> np.ndarray:
         return normal(rng) + normal(rng, 20, 4)[labels]
@@ -68,6 +98,8 @@ def cases() -> Iterator[Case]:
         lambda r: normal(r, 2000, 4) + 0.25 * series(r, 2000, 0.98),
         {},
     )
+    for n, alpha in product((200, 1000), (0.2, 0.6, 0.9)):
+        yield f"size: spectrum f^(−{alpha}), {n:,} rows", S4, partial(long_memory, n=n, alpha=alpha), {}
     yield "power: SO(4), a mean of 0.4", SO4, lambda r: normal(r) + 0.4 * FIRST, {}
     yield "power: S10, a random covariance", S10, lambda r: normal(r, 200, 10) @ normal(r, 10, 10), {}
     yield "power: SO(4), uniform in a cube, 2,000 rows", SO4, lambda r: r.uniform(-1, 1, (2000, 4)), {}
@@ -75,9 +107,46 @@ def cases() -> Iterator[Case]:
     yield "power: series, 0.6, a mean of 0.4", SO4, lambda r: series(r, 1000, 0.6) + 0.4 * FIRST, {}
 
 
-def rates(runs: int) -> Iterator[str]:
+def other_cases() -> Iterator[Case]:
+    """Invariant series of 1,000 rows, on which no rule was set."""
+
+    def in_one_direction(rng: np.random.Generator) -> np.ndarray:
+        direction = rng.permutation(np.linspace(-1, 1, 10))
+        return normal(rng, 1000, 10) + long_memory(rng, 1000, 0.6, 1) * direction
+
+    yield "moving average of 8", S4, lambda r: lfilter(np.ones(8), 1, normal(r, 1008, 4), axis=0)[8:], {}
+    yield "differences of noise", SO4, lambda r: np.diff(normal(r, 1001, 4), axis=0), {}
+    yield "GARCH", S4, garch, {}
+    yield (
+        "a season of 24 rows",
+        S4,
+        lambda r: (
+            normal(r, 1000, 4) + np.sin(np.arange(1000)[:, None] * np.pi / 12 + r.uniform(0, 2 * np.pi, 4))
+        ),
+        {},
+    )
+    yield "regimes of geometric lengths", SO4, lambda r: regimes(r, r.geometric(0.2, 1500)), {}
+    yield "regimes of heavy-tailed lengths", SO4, lambda r: regimes(r, 1 + r.pareto(1.3, 1500)), {}
+    yield "three time scales", S4, lambda r: sum(series(r, 1000, c) for c in (0.5, 0.9, 0.98)), {}
+    yield (
+        "a faint trend",
+        SO4,
+        lambda r: normal(r, 1000, 4) + np.linspace(-0.3, 0.3, 1000)[:, None] * normal(r, 4),
+        {},
+    )
+    yield (
+        "long memory in the variance",
+        S4,
+        lambda r: normal(r, 1000, 4) * np.exp(long_memory(r, 1000, 0.6) / 2),
+        {},
+    )
+    yield "long memory in signs", st.cyclic(4), lambda r: np.sign(long_memory(r, 1000, 0.5)), {}
+    yield "long memory in one direction of ten", S10, in_one_direction, {}
+
+
+def rates(cases: Iterator[Case], runs: int) -> Iterator[str]:
     yield "| Rows | Rejected at 5% | Refused |\n| --- | ---: | ---: |"
-    for index, (name, G, draw, options) in enumerate(cases()):
+    for index, (name, G, draw, options) in enumerate(cases):
         pvalues = []
         for rng in np.random.default_rng(index).spawn(runs):
             with contextlib.suppress(ValueError):
@@ -108,7 +177,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pose", type=Path, nargs="?")
     options = parser.parse_args()
-    lines = [HEADING, *rates(RUNS)]
+    lines = [HEADING, *rates(cases(), RUNS), OTHERS, *rates(other_cases(), RUNS)]
     if options.pose:
         lines += ["\n## Poses\n", *(f"- {line}" for line in poses(options.pose))]
     print(*lines, sep="\n")

@@ -1,13 +1,14 @@
 """The test of invariance on a user's tables: which rows must share their random elements."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import fft
 
 from symtheory._core.checks import one_of
-from symtheory._core.types import Ints, Seed
+from symtheory._core.tolerances import ROUNDING
+from symtheory._core.types import Floats, Ints, Seed
 from symtheory.groups.permutations.action import numbered
 from symtheory.learning.dataset import Dataset, finite_table
 from symtheory.learning.gaps import reach
@@ -18,10 +19,13 @@ from symtheory.reps import Symmetry, as_projection
 from symtheory.reps.binding import bind, with_named_channels
 
 _CHOICES = 999
-_RUNS = 100  # of rows, whose means show a drift
 # A series is cut into stretches, each at least as long as its rows are correlated, with gaps of twice that.
-# These were set on the kinds of rows in experiments/invariance.py.
+# All these were set on the first table's rows in experiments/invariance.py, and judged on the second's.
 _FEWEST_STRETCHES, _MOST_STRETCHES, _GAP = 6, 25, 2
+_FEWEST_WAVES, _MOST_WAVES = 8, 400
+# A spectrum f^(−α) is flat enough up to the first α. It is too steep from the second on, in a series, and between
+# them if chance does not explain it.
+_FLAT, _STEEP, _DEVIATIONS = 0.1, 1 / 3, 3
 
 
 def invariance_test(
@@ -65,18 +69,34 @@ def invariance_test(
 
 
 def _distance(data: Dataset) -> int:
-    """Return the number of rows over which the values, their sizes or their local means are correlated.
+    """Return the number of rows over which the values or their sizes are correlated, and refuse a longer memory.
 
-    The last two do no harm to a fold. But a wandering variance or a faint drift would pass for an asymmetry.
+    The sizes do no harm to a fold. But a wandering variance or a faint drift would pass for an asymmetry.
     """
     values = standardised(np.hstack([data.X, data.Y])[data.is_original])
     if not values.size:
         return 0
-    n, tables = len(values), (values, standardised(abs(values)))
-    distance = max(reach(table, 1, n) for table in tables)
-    run = min(n, max(math.ceil(n / _RUNS), 2 * distance))
-    means = (table[: n - n % run].reshape(n // run, run, -1).mean(axis=1) for table in tables if table.size)
-    return max(distance, *(run * reach(standardised(table), 1, n // run) for table in means))
+    tables = values, standardised(abs(values))
+    distance = max(reach(table, 1, len(values)) for table in tables)
+    if any(_has_long_memory(table, distance) for table in tables):
+        raise ValueError(
+            "the rows may drift or have a long memory, which would pass for an asymmetry: their slowest swings are "
+            "the strongest. Pass independent recordings as groups=, or rows='unordered' if they were only sorted."
+        )
+    return distance
+
+
+def _has_long_memory(table: Floats, distance: int) -> bool:
+    """Test whether the spectrum rises towards f = 0. If the correlations end at this distance, it is flat there."""
+    if len(table) <= _FEWEST_WAVES or not table.size:
+        return False
+    count = np.clip(len(table) // max(1, 2 * distance), _FEWEST_WAVES, _MOST_WAVES)
+    power = np.log(ROUNDING + (fft.dct(table, axis=0, norm="ortho")[1 : count + 1] ** 2).sum(axis=1))
+    slowness = -np.log(np.arange(1, len(power) + 1))
+    slowness -= slowness.mean()
+    alpha = slowness @ power / (slowness @ slowness)
+    by_chance = _DEVIATIONS * power.std() / np.linalg.norm(slowness)
+    return bool(alpha > max(_FLAT, min(by_chance, _STEEP) if distance else by_chance))
 
 
 def _stretches(data: Dataset, distance: int) -> tuple[Ints, Ints]:

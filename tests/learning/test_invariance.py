@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +17,15 @@ def series(rng, n, correlation=0.7):
     return lfilter([1], [1, -correlation], rng.standard_normal((n + 50, 3)), axis=0)[50:]
 
 
+def p_values(draw, runs, **options):
+    """Of the runs that are not refused."""
+    found = []
+    for rng in np.random.default_rng(0).spawn(runs):
+        with suppress(ValueError):
+            found.append(st.invariance_test(draw(rng), S3, rng=rng, **options).pvalue)
+    return found
+
+
 @pytest.mark.parametrize(
     ("draw", "options"),
     [
@@ -27,11 +38,19 @@ def series(rng, n, correlation=0.7):
 )
 def test_the_p_values_of_an_invariant_law_are_uniform(draw, options):
     """If dependent rows did not share their elements, most of these would be under 0.1."""
-    pvalues = [
-        st.invariance_test(draw(rng), S3, rng=rng, **options).pvalue
-        for rng in np.random.default_rng(0).spawn(25)
-    ]
+    pvalues = p_values(draw, 25, **options)
+    assert len(pvalues) >= 20
     assert kstest(pvalues, "uniform").pvalue > 0.001
+
+
+def test_a_long_memory_does_not_pass_for_an_asymmetry():
+    """The spectrum is f^(−0.4). With gaps alone, all of these would be tested, and a third rejected."""
+
+    def draw(rng):
+        waves = np.fft.rfft(rng.normal(size=(8000, 3)), axis=0) / np.arange(1, 4002)[:, None] ** 0.2
+        return np.fft.irfft(waves, axis=0)[:2000]
+
+    assert len(p_values(draw, 20)) <= 4
 
 
 @pytest.mark.parametrize(
@@ -71,7 +90,7 @@ def test_a_frames_columns_are_matched_to_nodes_and_channels():
 
 def test_rows_that_cannot_be_parted_are_refused():
     rng = np.random.default_rng(0)
-    with pytest.raises(ValueError, match="too short"):
+    with pytest.raises(ValueError, match="too short|long memory"):
         st.invariance_test(rng.normal(size=(300, 3)).cumsum(axis=0), S3)
     with pytest.raises(ValueError, match="groups="):
         st.invariance_test(np.stack([series(rng, 100, 0.9) for _ in range(6)], axis=1).reshape(-1, 3), S3)
