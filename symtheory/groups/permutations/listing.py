@@ -12,7 +12,7 @@ class Listing:
 
     def __init__(self, group: Group) -> None:
         levels = group._chain.levels
-        self.order, self.degree = group.order, group.degree
+        self.degree = group.degree
         self.base: Ints = np.array([level.point for level in levels], dtype=np.intp)
         small = np.min_scalar_type(self.degree)
         self._transversals = [np.argsort(level.returns, axis=1).astype(small) for level in levels]

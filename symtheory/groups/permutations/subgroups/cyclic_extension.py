@@ -50,9 +50,8 @@ class CyclicExtension:
         if elements.tobytes() not in self.seen:
             normaliser = self.table.normaliser(elements, generators)
             conjugators = self.table.coset_representatives(normaliser)
-            self.seen.update(
-                row.tobytes() for row in np.sort(self.table.conjugated(elements, conjugators[:, None]))
-            )
+            conjugates = np.sort(self.table.conjugated(elements, conjugators[:, None]))
+            self.seen.update(row.tobytes() for row in conjugates)
             self.classes.append(SubgroupClass(elements, generators, normaliser, conjugators))
             self._require_few(len(self.classes))
 

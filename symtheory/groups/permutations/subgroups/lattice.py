@@ -1,12 +1,10 @@
 """The subgroups of a small group, up to conjugacy and with their inclusions."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +21,6 @@ from symtheory.groups.permutations.permutation_group import Group
 from symtheory.groups.permutations.subgroups.cyclic_extension import CyclicExtension, SubgroupClass
 from symtheory.groups.permutations.subgroups.multiplication import MultiplicationTable
 from symtheory.groups.points.point_group import PointGroup
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_ORDER = 8192
 _MOST_SHOWN = 2000  # classes; the inclusions among more take a while
@@ -49,13 +44,10 @@ class SubgroupLattice:
 
     def __init__(self, group: FiniteGroup) -> None:
         if require_finite(group, "group").order > MAX_ORDER:
+            permutes = isinstance(group, Group)
             raise TooLargeError(
                 f"subgroups are listed for orders up to {MAX_ORDER:,}, and that of {group!r} is larger; "
-                + (
-                    "use stabiliser_chain or refinement_chain."
-                    if isinstance(group, Group)
-                    else "restrict to those you need."
-                )
+                + ("use stabiliser_chain or refinement_chain." if permutes else "restrict to those you need.")
             )
         object.__setattr__(self, "group", group)
         len(self)  # so that too many subgroups are refused here
@@ -104,26 +96,20 @@ class SubgroupLattice:
     def conjugates(self, index: int) -> list[Any]:
         """All subgroups in one class, its representative first."""
         found = self._classes[index]
-        return [
-            self.group._subgroup(self._spanned(found, generators))
-            for generators in self._conjugate_generators(found)
-        ]
+        return [self.group._subgroup(self._spanned(found, row)) for row in self._conjugate_generators(found)]
 
     def conjugators(self, index: int) -> Array:
         """Return a stack of elements g, the identity first, so that g H g⁻¹ runs through `conjugates(index)`."""
-        numbers = self._classes[index].conjugators
-        return np.array(
-            [self.group._element_at(self._table.listing.element(int(number))) for number in numbers]
-        )
+        permutations = map(self._table.listing.element, self._classes[index].conjugators)
+        return np.array([self.group._element_at(g) for g in permutations])
 
     def index(self, subgroup: FiniteGroup) -> int:
         """The class of a subgroup."""
         G, given = self.group, subgroup
         if not isinstance(given, Group if isinstance(G, Group) else MatrixGroup):
             raise TypeError(f"subgroup is {given!r}; pass a group of the same kind as {G!r}.")
-        subgroup = Group(
-            (G._permutation_of(G._read(g)) for g in given.generating_elements), G._permutations.degree
-        )
+        generators = (G._permutation_of(G._read(g)) for g in given.generating_elements)
+        subgroup = Group(generators, G._permutations.degree)
         if not subgroup <= G._permutations:
             raise ValueError(f"{given!r} is not a subgroup of {G!r}.")
         listing = self._table.listing
@@ -153,23 +139,21 @@ class SubgroupLattice:
 
     def _spanned(self, found: SubgroupClass, generators: Sequence[int] | Ints) -> Group:
         listing = self._table.listing
-        elements = (listing.element(int(number)) for number in generators)
-        return Group._trusted(Action.of(listing.degree, elements), order=len(found.elements))
+        action = Action.of(listing.degree, map(listing.element, generators))
+        return Group._trusted(action, order=len(found.elements))
 
-    def _frame(self) -> pd.DataFrame:
+    def _repr_html_(self) -> str | None:
         import pandas as pd
 
+        if len(self) > _MOST_SHOWN:
+            return None
         names, below = self.names, defaultdict(list)
         for low, high in self.covers:
             below[high].append(names[low])
         orders = [len(found.elements) for found in self._classes]
         maximal = [", ".join(below[index]) for index in range(len(self))]
-        return pd.DataFrame(
-            {"name": names, "order": orders, "conjugates": self.class_sizes, "maximal subgroups": maximal}
-        )
-
-    def _repr_html_(self) -> str | None:
-        return html_table(self._frame()) if len(self) <= _MOST_SHOWN else None
+        table = {"name": names, "order": orders, "conjugates": self.class_sizes, "maximal subgroups": maximal}
+        return html_table(pd.DataFrame(table))
 
     def __repr__(self) -> str:
         return f"<{len(self):,} classes of subgroups of {self.group!r}>"
@@ -177,11 +161,8 @@ class SubgroupLattice:
 
 def covers(inclusions: Mask) -> list[tuple[int, int]]:
     proper = inclusions & ~inclusions.T
-    return [
-        (i, int(j))
-        for i, above in enumerate(proper)
-        for j in np.flatnonzero(above & ~proper[above].any(axis=0))
-    ]
+    is_cover = [above & ~proper[above].any(axis=0) for above in proper]
+    return [(i, j) for i, j in np.argwhere(is_cover).tolist()]
 
 
 def hasse_diagram(groups: Sequence[Group]) -> list[tuple[int, int]]:

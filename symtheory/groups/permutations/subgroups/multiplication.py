@@ -7,14 +7,7 @@ import numpy as np
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Ints, Mask
-from symtheory.groups.permutations.action import (
-    cells,
-    components,
-    cycle_leaders,
-    joined,
-    numbered,
-    prime_factors,
-)
+from symtheory.groups.permutations.action import cells, components, cycle_leaders, numbered, prime_factors
 from symtheory.groups.permutations.listing import Listing
 from symtheory.groups.permutations.permutation_group import Group
 
@@ -72,12 +65,12 @@ class MultiplicationTable:
 
         The numbers do not depend on the nodes' numbering or on the generators. Elements that move less come first.
         """
-        images = joined(self.conjugated(self.all, np.array(s)) for s in self.generators)
+        images = self.conjugated(self.all, np.array(self.generators, dtype=np.intp)[:, None]).ravel()
         classes = components(self.order, np.tile(self.all, len(self.generators)), images)
         firsts = np.unique(classes, return_index=True)[1]
         moved = np.flatnonzero(self._action.orbit_sizes > 1)
         require_entries(len(firsts) * len(moved), "comparing this group's elements", "use fewer nodes")
-        representatives = (self.listing.element(int(number)) for number in firsts)
+        representatives = map(self.listing.element, firsts)
         lengths = np.array([np.bincount(at)[at[moved]] for at in map(cycle_leaders, representatives)])
         # An orbit is known by the lengths of the cycles that the classes have on it.
         orbit_kinds: dict[bytes, list[Ints]] = {}

@@ -25,9 +25,8 @@ def stabiliser_chain(group: Group, nodes: Iterable[int] | None = None) -> list[G
     [24, 6, 2, 1]
     """
     degree = require_group(group, "group").degree
-    base = list(
-        dict.fromkeys(whole_number(node, "a node", 0) for node in (range(degree) if nodes is None else nodes))
-    )
+    given = range(degree) if nodes is None else nodes
+    base = tuple(dict.fromkeys(whole_number(node, "a node", 0) for node in given))
     if base and max(base) >= degree:
         raise ValueError(f"there is no node {max(base)}; the group acts on the nodes 0 to {degree - 1}.")
     found, labels = [group], group._action.orbit_labels.copy()
@@ -37,7 +36,7 @@ def stabiliser_chain(group: Group, nodes: Iterable[int] | None = None) -> list[G
                 labels[node] = labels.max() + 1
                 found.append(young(labels, group.nodes))
         return found
-    levels = Chain(group._action.dense(), group.order, () if nodes is None else tuple(base)).levels
+    levels = Chain(group._action.dense(), group.order, () if nodes is None else base).levels
     for depth, level in enumerate(levels[: len(base)]):
         if len(level.orbit) > 1:
             generators = levels[depth + 1].generators if depth + 1 < len(levels) else []
