@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,15 +15,8 @@ from symtheory._core.checks import TooLargeError, require_entries
 from symtheory._core.types import Ints
 from symtheory.groups.compact_group import Element
 from symtheory.groups.finite import FiniteGroup, require_finite
-from symtheory.groups.permutations.action import (
-    Action,
-    Move,
-    cells,
-    components,
-    cycle_leaders,
-    element_order,
-    joined,
-)
+from symtheory.groups.permutations.action import Action, Move, cells, components, element_order, joined
+from symtheory.groups.permutations.cycles.cycle_index import cycle_type
 from symtheory.groups.permutations.listing import Listing
 from symtheory.groups.permutations.permutation_group import Group
 from symtheory.groups.permutations.structures.factors import direct_factors
@@ -42,17 +35,15 @@ Shape = tuple[int, ...]
 class CycleTypes:
     def __init__(self, n: int) -> None:
         self.types = list(partitions(n))
-        self._index = {lengths: index for index, lengths in enumerate(self.types)}
-        centralisers = (
-            math.prod(k**m * math.factorial(m) for k, m in Counter(t).items()) for t in self.types
-        )
+        counts = [frozenset(Counter(lengths).items()) for lengths in self.types]
+        self._index = {cycles: index for index, cycles in enumerate(counts)}
+        centralisers = (math.prod(k**m * math.factorial(m) for k, m in cycles) for cycles in counts)
         self.sizes = [math.factorial(n) // centraliser for centraliser in centralisers]
         runs = (np.split(np.arange(n), np.cumsum(lengths)[:-1]) for lengths in self.types)
         self.representatives = [joined(np.roll(run, -1) for run in cycles) for cycles in runs]
 
     def index(self, g: Ints) -> int:
-        lengths = np.bincount(cycle_leaders(g))
-        return self._index[tuple(sorted(lengths[lengths > 0].tolist(), reverse=True))]
+        return self._index[frozenset(cycle_type(g).items())]
 
 
 def partitions(n: int, largest: int | None = None) -> Iterator[Shape]:
@@ -106,8 +97,7 @@ def _irredundant(group: Group) -> list[Ints]:
     return [g for g in generators if chain.order < group.order and chain.add(g)]
 
 
-@dataclass(frozen=True, eq=False)
-class _Class:
+class _Class(NamedTuple):
     order: int
     size: int
     representative: Ints

@@ -70,9 +70,8 @@ def census(action: Action, order: int, colours: Ints) -> Counter[Cycles]:
     for row, weight in rows.items():
         kinds, points = np.unique(np.frombuffer(row, np.intp), return_counts=True)
         lengths, cycle_colours = np.divmod(kinds, count)
-        found[tuple(zip(*np.array([cycle_colours, lengths, points // lengths]).tolist(), strict=True))] = (
-            weight
-        )
+        cycles = np.column_stack([cycle_colours, lengths, points // lengths])
+        found[tuple(map(tuple, cycles.tolist()))] = weight
     return found
 
 

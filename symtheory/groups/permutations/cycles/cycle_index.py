@@ -164,9 +164,8 @@ def _by_first_cycle(n: int, value: CyclePolynomial) -> CyclePolynomial:
     """The cycle through the first point is equally likely to have each length."""
     if n < 2:
         return value**n
-    return combination(
-        ((1, value.stretched(n - rest) * _by_first_cycle(rest, value)) for rest in range(n)), n
-    )
+    terms = ((1, value.stretched(n - rest) * _by_first_cycle(rest, value)) for rest in range(n))
+    return combination(terms, n)
 
 
 @cycle_index.register
