@@ -134,9 +134,8 @@ class _Parser:
         if not G._action.moves:
             return families.trivial(G.degree * copies)
         self.count_factors(len(G._action.moves) * copies // 2)
-        text = G._text and (
-            f"({G._text})^{copies}" if " " in G._text or "^" in G._text else f"{G._text}^{copies}"
-        )
+        base = f"({G._text})" if re.search("[ ^]", G._text or "") else G._text
+        text = f"{base}^{copies}" if base else None
         return Group._trusted(families.direct_product(*[G] * copies)._structure, text=text)
 
     def atom(self, depth: int) -> CompactGroup:
@@ -144,9 +143,8 @@ class _Parser:
             raise TooLargeError(f"the group's text is nested more than {MAX_NESTING} deep; flatten it.")
         self.count_factors(1)
         if match := self.operator("([SACD])_?([0-9]+)"):
-            return _FAMILIES[match[1].lower()](
-                whole_number(_number(match[2]), f"the size in {match[0].strip()}")
-            )
+            size = whole_number(_number(match[2]), f"the size in {match[0].strip()}")
+            return _FAMILIES[match[1].lower()](size)
         if match := self.operator(r"point\s*\(([^()]*)\)"):
             return named_point_group(match[1])
         if match := self.operator(rf"grid\s*{_NUMBERS}"):

@@ -25,10 +25,9 @@ def mulliken_symbols(G: PointGroup, characters: Callable[[Floats], Floats]) -> l
 
     if name[0] in "TOI":
         numbered = {"T": "", "Th": "", "I": "T", "Ih": "T"}.get(name, "AT")  # the letters that occur twice
-        letters = zip(
-            (" AETGH"[D] for D in dimensions), _by_sign(characters(principal), "1", "2"), strict=True
-        )
-        stems = [letter + index * (letter in numbered) for letter, index in letters]
+        letters = [" AETGH"[D] for D in dimensions]
+        pairs = zip(letters, _by_sign(characters(principal), "1", "2"), strict=True)
+        stems = [letter + index * (letter in numbered) for letter, index in pairs]
     elif name in ("D2", "D2h"):
         half_turns = sorted(filter(turn_of, G._rotations), key=lambda g: _nearness(g, _Z, _Y))
         are_kept = np.transpose(list(map(characters, half_turns))) > 0
@@ -55,9 +54,8 @@ def _second_element(G: PointGroup, principal: Floats) -> Floats | None:
     """Return the half turn across the principal axis that is nearest to x, or else the mirror nearest to xz."""
     if str(G)[0] == "D":
         axis = axis_of(principal)
-        return min(
-            (g for g in G._rotations if np.allclose(g @ axis, -axis)), key=lambda g: _nearness(g, _X, _Y)
-        )
+        half_turns = (g for g in G._rotations if np.allclose(g @ axis, -axis))
+        return min(half_turns, key=lambda g: _nearness(g, _X, _Y))
     return min(G._mirrors, key=lambda g: _nearness(g, _Y, _X)) if str(G)[-1] == "v" else None
 
 

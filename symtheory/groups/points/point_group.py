@@ -1,7 +1,5 @@
 """A point group, and the names of its kind and its elements, which follow from its matrices."""
 
-from __future__ import annotations
-
 import math
 from fractions import Fraction
 
@@ -38,9 +36,8 @@ class PointGroup(MatrixGroup):
         n, rotations, mirrors = self._fold, len(self._rotations), len(self._mirrors)
         is_proper = rotations == self.order
         if rotations > 2 * n:
-            return {12: "T", 24: "O", 60: "I"}[rotations] + (
-                "" if is_proper else "h" if self.has(-np.eye(3)) else "d"
-            )
+            letter = {12: "T", 24: "O", 60: "I"}[rotations]
+            return letter + ("" if is_proper else "h" if self.has(-np.eye(3)) else "d")
         if rotations == 2 * n:
             return f"D{n}" + ("" if is_proper else "h" if mirrors > n else "d")
         if is_proper:

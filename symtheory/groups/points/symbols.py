@@ -87,9 +87,8 @@ def _generators(symbol: str) -> str:
     for generators, symbols in _NAMED.items():
         if text in symbols.lower().split():
             return generators
-    if match := re.fullmatch(
-        r"s(\d{0,5}[02468])|d(\d{1,6})d", text, re.ASCII
-    ):  # these have an improper principal axis
+    # These have an improper principal axis.
+    if match := re.fullmatch(r"s(\d{0,5}[02468])|d(\d{1,6})d", text, re.ASCII):
         n = int(match[1]) // 2 if match[1] else int(match[2])
         return f"-{_fold(n) * (2 - n % 2)}z" + (" 2x" if match[2] else "")
     for pattern, generators in _FAMILIES.items():

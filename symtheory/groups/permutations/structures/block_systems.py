@@ -23,9 +23,8 @@ def finest_blocks(action: Action, together: Iterable[Ints]) -> Ints:
     for a, b in pairs:
         if root(a) != root(b):
             parent[root(a)] = root(b)
-            pairs.extend(
-                (arrows[a].get(s, a), arrows[b].get(s, b)) for s in arrows[a].keys() | arrows[b].keys()
-            )
+            moving = arrows[a].keys() | arrows[b].keys()
+            pairs.extend((arrows[a].get(s, a), arrows[b].get(s, b)) for s in moving)
     return np.unique([root(point) for point in range(action.degree)], return_inverse=True)[1]
 
 

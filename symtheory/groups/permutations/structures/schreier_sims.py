@@ -164,7 +164,6 @@ class Chain:
 
     def elements(self) -> Ints:
         """Every element, one a row, the identity first."""
-        require_entries(self.order * self.degree, "listing this group", "work with its generators instead")
         listed: Ints = self._identity[None].copy()
         for level in reversed(self.levels):
             transversal = np.array([inverse(back) for back in level.returns])

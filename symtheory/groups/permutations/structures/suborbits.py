@@ -27,7 +27,7 @@ class SchreierTree:
     The steps are random elements. Each about doubles the points that are reached, so there are few.
     """
 
-    def __init__(self, degree: int, roots: Ints, generators: Iterable[Ints] = ()) -> None:
+    def __init__(self, degree: int, roots: Ints, generators: Iterable[Ints]) -> None:
         self.roots = roots
         self.generators: list[Ints] = []
         self.steps: list[Ints] = []
@@ -66,21 +66,19 @@ class TreeChain:
     """A stabiliser chain of Schreier trees. Random elements fill it until it has the known order."""
 
     def __init__(self, generators: Ints, order: int, first: int) -> None:
-        self._identity = np.arange(generators.shape[1])
-        self.levels = [self._level(first, generators)]
+        degree = generators.shape[1]
+        self._identity = np.arange(degree)
+        self.levels = [SchreierTree(degree, np.array([first]), generators)]
         elements = scrambled(generators)
         while math.prod(int(level.is_reached.sum()) for level in self.levels) < order:
             g, depth = self._sifted(next(elements))
             if (is_moved := g != self._identity).any():
                 if depth == len(self.levels):
-                    self.levels.append(self._level(int(is_moved.argmax()), []))
+                    self.levels.append(SchreierTree(degree, is_moved.argmax(keepdims=True), []))
                 for level in self.levels[1 : depth + 1]:
                     level.extend([g])
                 steps = sum(len(level.steps) for level in self.levels)
-                require_entries(steps * len(g), "the stabiliser chain of this group", _REMEDY)
-
-    def _level(self, point: int, generators: Iterable[Ints]) -> SchreierTree:
-        return SchreierTree(len(self._identity), np.array([point]), generators)
+                require_entries(steps * degree, "the stabiliser chain of this group", _REMEDY)
 
     def _sifted(self, g: Ints) -> tuple[Ints, int]:
         """Sift g, and return its residue with the level that stopped it."""
