@@ -109,9 +109,8 @@ class Graph:
     def undirected(self) -> Graph:
         """Return the undirected graph. A pair that is joined in both directions keeps the larger weight."""
         rows, columns = self.ends
-        pairs, index = np.unique(
-            np.minimum(rows, columns) * self.size + np.maximum(rows, columns), return_inverse=True
-        )
+        keys = np.minimum(rows, columns) * self.size + np.maximum(rows, columns)
+        pairs, index = np.unique(keys, return_inverse=True)
         weights = np.full(len(pairs), -np.inf)
         np.maximum.at(weights, index, self.adjacency.data)
         merged = Graph.from_edges(self.nodes, *np.divmod(pairs, self.size), weights, directed=False)
@@ -225,13 +224,11 @@ def _from_networkx(graph: Any) -> Graph:
 
 def _from_igraph(graph: Any) -> Graph:
     titles = [title for title in ("name", "label", "id") if title in graph.vs.attributes()]
-    names = best_names(*(graph.vs[title] for title in titles))
+    names = best_names(*(graph.vs[title] for title in titles)) or unnamed(graph.vcount())
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.intp, 2 * graph.ecount()).reshape(-1, 2)
     # igraph has None for an edge without the attribute.
     weights = [1 if w is None else w for w in graph.es["weight"]] if graph.is_weighted() else None
-    return Graph.from_edges(
-        names or unnamed(graph.vcount()), ends[:, 0], ends[:, 1], weights, directed=graph.is_directed()
-    )
+    return Graph.from_edges(names, ends[:, 0], ends[:, 1], weights, directed=graph.is_directed())
 
 
 def best_names(*candidates: Sequence[object]) -> list[str] | None:
@@ -269,11 +266,9 @@ def from_matrix(matrix: Any, nodes: Iterable[object] | None = None) -> Graph:
     if is_single:  # once it is float64, nothing shows how coarsely it was rounded
         adjacency.data = evened(adjacency.data, SINGLE_ROUNDING)
     mirrored = adjacency.T.tocsr()
-    if not _have_same_pattern(adjacency, mirrored) or not are_close(adjacency.data, mirrored.data).all():
+    same_rows = np.array_equal(adjacency.indptr, mirrored.indptr)
+    same_pattern = same_rows and np.array_equal(adjacency.indices, mirrored.indices)
+    if not same_pattern or not are_close(adjacency.data, mirrored.data).all():
         return Graph(adjacency, names, directed=True)
     adjacency.data = np.maximum(adjacency.data, mirrored.data)
     return Graph(adjacency, names, directed=False)
-
-
-def _have_same_pattern(a: Sparse, b: Sparse) -> bool:
-    return np.array_equal(a.indptr, b.indptr) and np.array_equal(a.indices, b.indices)

@@ -15,12 +15,13 @@ from symtheory.graphs.automorphisms.lineup import Lineup
 from symtheory.graphs.automorphisms.reduction import reduced
 from symtheory.graphs.graph import as_graph
 from symtheory.groups import Group
-from symtheory.groups.permutations.action import Action, numbered
+from symtheory.groups.permutations.action import Action, joined, numbered
 from symtheory.groups.permutations.cycles.cycle_index import cycle_index, shuffled
 from symtheory.groups.permutations.cycles.polynomial import CyclePolynomial, product_of
 from symtheory.groups.permutations.families import with_names
 from symtheory.groups.permutations.partition import Clustering, as_partition
 from symtheory.groups.permutations.permutation_group import group_of
+from symtheory.groups.permutations.structures.shuffles import factorial_product
 from symtheory.groups.permutations.structures.structure import Structure
 from symtheory.reps.decomposition.alike import Alike
 from symtheory.reps.decomposition.structured import Spread, deviations, irreducibles
@@ -55,7 +56,7 @@ class GraphSymmetries(Structure):
 
     @cached_property
     def order(self) -> int:
-        return self.on_parts.order * self.lineup.shuffle_count
+        return self.on_parts.order * factorial_product(joined(level.counts for level in self.lineup.levels))
 
     def _weighted_rank(self, weights: Ints) -> int:
         """Count the parts' orbitals and, for each orbit of families, the pairs in different members."""
@@ -123,9 +124,8 @@ def _cycle_index(structure: GraphSymmetries, values: Array) -> CyclePolynomial:
     for level in reversed(lineup.levels):
         for start, count, length in np.column_stack([level.starts, level.counts, level.lengths]).tolist():
             member = gathered(tuple(by_place[start : start + length]))
-            by_place[start : start + count * length] = [shuffled(count, member)] + [None] * (
-                count * length - 1
-            )
+            by_place[start : start + count * length] = [None] * (count * length)
+            by_place[start] = shuffled(count, member)
     runs = lineup.part_starts[on_parts.orbit_roots], lineup.part_starts[on_parts.orbit_roots + 1]
     by_orbit = np.array([gathered(tuple(by_place[start:stop])) for start, stop in zip(*runs, strict=True)])
     return cycle_index(structure.on_parts, by_orbit[on_parts.orbit_labels])

@@ -7,8 +7,7 @@ import numpy as np
 
 from symtheory._core.caching import cached_property
 from symtheory._core.types import Ints, Mask
-from symtheory.groups.permutations.action import Move, inverse, joined, runs
-from symtheory.groups.permutations.structures.shuffles import factorial_product
+from symtheory.groups.permutations.action import Move, inverse, runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +77,6 @@ class Lineup:
         for level in self.levels:
             is_first[runs(level.starts + level.lengths, (level.counts - 1) * level.lengths)] = False
         return is_first
-
-    @property
-    def shuffle_count(self) -> int:
-        return factorial_product(joined(level.counts for level in self.levels))
 
     def places_in(self, parts: Ints) -> Ints:
         return runs(self.part_starts[parts], self.part_starts[parts + 1] - self.part_starts[parts])

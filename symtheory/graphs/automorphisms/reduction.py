@@ -29,9 +29,8 @@ def reduced(graph: ColouredGraph) -> tuple[Lineup, ColouredGraph]:
     # Each fixed node is a part by itself, after the others.
     starts = joined([inner.part_starts, len(involved) + 1 + np.arange(len(fixed))])
     colours = joined([core.colours, core.colours.max() + 1 + np.arange(len(fixed))])
-    return Lineup(joined([involved[inner.nodes], fixed]), starts, inner.levels), replace(
-        core, colours=colours
-    )
+    lineup = Lineup(joined([involved[inner.nodes], fixed]), starts, inner.levels)
+    return lineup, replace(core, colours=colours)
 
 
 def _is_reduced(graph: ColouredGraph) -> bool:

@@ -95,11 +95,8 @@ def cut_norm(matrix: Any) -> CutNorm:
     """
     if isinstance(matrix, Graphon):
         return largest_cut(matrix.masses)
-    if (
-        isinstance(matrix, Graph)
-        or sparse.issparse(matrix)
-        or any(is_instance(matrix, m, "Graph") for m in ("networkx", "igraph"))
-    ):
+    is_foreign_graph = any(is_instance(matrix, module, "Graph") for module in ("networkx", "igraph"))
+    if isinstance(matrix, Graph) or is_foreign_graph or sparse.issparse(matrix):
         matrix = dense_adjacency(as_graph(matrix))
     values = real_array(matrix, "matrix")
     if values.ndim != 2 or not values.size:
@@ -125,11 +122,8 @@ def cut_distance(first: Any, second: Any) -> CutDistance:
     a, b = (g if isinstance(g, Graphon) else Graphon(g) for g in (first, second))
     size = len(a.values)
     if size != len(b.values) or np.ptp(a.widths) or np.ptp(b.widths):
-        pairs = [
-            (a, b),
-            *((a.reordered(p), b.reordered(q)) for p, q in zip(_orders(a), _orders(b), strict=True)),
-        ]
-        upper = min(cut_norm(x - y).upper for x, y in pairs)
+        lined_up = [(a.reordered(p), b.reordered(q)) for p, q in zip(_orders(a), _orders(b), strict=True)]
+        upper = min(cut_norm(x - y).upper for x, y in [(a, b), *lined_up])
         return CutDistance(min(upper, _degree_bound(a, b)), upper, None)
     if size <= EXACT_RELABELLINGS:
         best = _best_relabelling(a.values, b.values)
@@ -156,10 +150,8 @@ def _orders(W: Graphon) -> list[Ints]:
 
 
 def _matchings(a: Graphon, b: Graphon) -> list[Ints]:
-    matchings = [
-        np.arange(len(a.values)),
-        *(q[np.argsort(p)] for p, q in zip(_orders(a), _orders(b), strict=True)),
-    ]
+    matchings: list[Ints] = [np.arange(len(a.values))]
+    matchings += [q[np.argsort(p)] for p, q in zip(_orders(a), _orders(b), strict=True)]
     if len(a.values) <= _LARGEST_MATCHING:
         from scipy.optimize import quadratic_assignment
 
