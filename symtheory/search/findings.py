@@ -13,7 +13,7 @@ from symtheory._core.types import Floats, Ints
 from symtheory.groups import Group
 from symtheory.groups.permutations.naming import group_name
 from symtheory.groups.permutations.permutation_group import require_group
-from symtheory.reps import Projection, Representation, Symmetry, as_projection, matrices
+from symtheory.reps import Projection, Representation, Symmetry, matrices
 from symtheory.reps.naming import projection_on
 from symtheory.search.arrangement import arranged_orbits, by_pair, node_action
 
@@ -107,7 +107,7 @@ def describe(
         name, kind = _young_name([len(orbit) for orbit in orbits]), "cluster"
     else:
         name, kind = _name(require_group(Q.group, "symmetry")), "orbit"
-    folds = [None if each is None else projection_on(each, Q.nodes) for each in folds]
+    folds = list(folds)
     return Finding(
         name,
         Q.rank * math.prod(channels) if is_on_nodes and Q.shape[1] in (1, len(names)) else Q.rank,
@@ -146,9 +146,8 @@ def _channel_changes(phi: Representation, G: Group, side: str) -> list[str]:
     for image, channel in np.argwhere(np.tril(block)).tolist():
         is_negated = block[image, channel] < 0
         if image != channel:
-            changes.append(
-                f"swaps {'and negates ' if is_negated else ''}{side} channels {channel} and {image}"
-            )
+            verb = "swaps and negates" if is_negated else "swaps"
+            changes.append(f"{verb} {side} channels {channel} and {image}")
         elif is_negated:
             changes.append(f"negates {side} channel {channel}")
     return changes
@@ -170,10 +169,9 @@ def _stability(Q: Projection, folds: Sequence[Symmetry | None]) -> Stability:
     def sharing(projection: Projection) -> Ints:
         return np.abs(projection.pattern).ravel()
 
-    found = [as_projection(symmetry) for symmetry in folds if symmetry is not None]
+    found = [projection_on(symmetry, Q.nodes) for symmetry in folds if symmetry is not None]
     others = [other for other in found if other != Q]
     same = len(found) - len(others)
-    partly = sum(
-        adjusted_rand_score(sharing(Q), sharing(other)) for other in others if other.shape == Q.shape
-    )
+    comparable = (other for other in others if other.shape == Q.shape)
+    partly = sum(adjusted_rand_score(sharing(Q), sharing(other)) for other in comparable)
     return Stability(len(folds), same, (same + partly) / len(folds))

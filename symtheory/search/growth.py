@@ -85,10 +85,8 @@ def near_automorphisms(weights: Floats, known: Sharing, rng: np.random.Generator
     matcher = Matcher(coarse, colours=sizes)
     orbit, labels = known.action.orbit_labels[firsts], known.labels[firsts][:, firsts]
     count = start_count(coarse)
-    starts = (
-        _across_orbits(matcher, orbit, rng)[:count]
-        + _within_orbits(matcher, orbit, labels, rng)[: count // 2]
-    )
+    starts = _across_orbits(matcher, orbit, rng)[:count]
+    starts += _within_orbits(matcher, orbit, labels, rng)[: count // 2]
     for sources, images in starts:
         on_twins = matcher.match(sources, images, rng)
         if np.array_equal(sizes[on_twins], sizes):

@@ -11,11 +11,7 @@ from symtheory._core.types import Floats, Ints
 
 # These were set by hand, on the cases in the tests. No experiment fitted them.
 # 4 (noise / spread)², for a noise of 9%, 17% and 35% of the weights' spread.
-_TEMPERATURES = (
-    0.03,
-    0.12,
-    0.5,
-)
+_TEMPERATURES = (0.03, 0.12, 0.5)
 _SURE = 1.02  # a match is taken at once if all its alternatives together are 50 times less likely
 _NEGLIGIBLE = -30.0  # as an exponent; far smaller ones underflow, which is slow
 _FORBIDDEN = 1e4  # far above any sum of standardised weights, yet float32 keeps the rest

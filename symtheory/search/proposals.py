@@ -107,10 +107,8 @@ class Proposals:
             options = [_Scored(cluster, cluster.lost(weights))]
             beyond_chance = options[0].lost - noise * (2 * math.lgamma(size + 1) + _SIGNIFICANT)
             if size < len(self._theta) and options[0].lost > penalty and beyond_chance > 0:
-                for H in (
-                    *grow(weights, Sharing.of(trivial(size)), penalty, self._rng),
-                    *along_a_path(weights),
-                ):
+                grown = grow(weights, Sharing.of(trivial(size)), penalty, self._rng)
+                for H in (*grown, *along_a_path(weights)):
                     if H.action.orbit_count == 1 and (lost := H.lost(weights)) < beyond_chance:
                         options.append(_Scored(H, lost))
             moves += [move.relabelled(nodes) for move in _cheapest(options, penalty)[0].sharing.action.moves]
