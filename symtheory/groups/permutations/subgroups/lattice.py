@@ -161,8 +161,8 @@ class SubgroupLattice:
 
 def covers(inclusions: Mask) -> list[tuple[int, int]]:
     proper = inclusions & ~inclusions.T
-    is_cover = [above & ~proper[above].any(axis=0) for above in proper]
-    return [(i, j) for i, j in np.argwhere(is_cover).tolist()]
+    next_above = (np.flatnonzero(above & ~proper[above].any(axis=0)) for above in proper)
+    return [(i, j) for i, row in enumerate(next_above) for j in row.tolist()]
 
 
 def hasse_diagram(groups: Sequence[Group]) -> list[tuple[int, int]]:
