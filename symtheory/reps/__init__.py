@@ -1,7 +1,7 @@
 """Representations, their characters, the projection Q_G and the isotypic decomposition."""
 
-from symtheory.reps.decomposition.isotypic import Decomposition, decompose
-from symtheory.reps.projection import (
+from symtheory.reps.decomposition.isotypic import decompose
+from symtheory.reps.projection.projection import (
     Projection,
     Symmetry,
     as_projection,
@@ -11,7 +11,6 @@ from symtheory.reps.projection import (
 from symtheory.reps.representation import Representation
 
 __all__ = [
-    "Decomposition",
     "Projection",
     "Representation",
     "Symmetry",

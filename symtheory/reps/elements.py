@@ -11,7 +11,7 @@ from symtheory._core.types import Floats, Sparse
 from symtheory.groups.compact_group import Element
 from symtheory.reps import matrices
 from symtheory.reps.decomposition.components import Component
-from symtheory.reps.projection import Projection
+from symtheory.reps.projection.projection import Projection
 from symtheory.reps.representation import Representation
 from symtheory.reps.rules.rule import Defining, Trivial
 

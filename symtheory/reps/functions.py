@@ -18,7 +18,7 @@ from symtheory.groups import trivial
 from symtheory.groups.compact_group import LARGEST_LISTED, Element
 from symtheory.reps import matrices
 from symtheory.reps.binding import bind, on_frame, require_own_order
-from symtheory.reps.projection import Projection, Symmetry, as_projection
+from symtheory.reps.projection.projection import Projection, Symmetry, as_projection
 from symtheory.reps.representation import Representation
 
 Function = Callable[[Floats], Any]

@@ -14,7 +14,7 @@ from symtheory.groups.permutations.action import Action
 from symtheory.reps import matrices
 from symtheory.reps.decomposition.permuted import signed_orbitals
 from symtheory.reps.decomposition.splitting import orbital_basis
-from symtheory.reps.projection import Projection
+from symtheory.reps.projection.projection import Projection
 from symtheory.reps.representation import Representation
 from symtheory.reps.rules.combined import without_channels
 from symtheory.reps.rules.powers import Symmetric

@@ -4,7 +4,7 @@ from typing import Any
 
 from symtheory.groups import CompactGroup, SubgroupLattice
 from symtheory.groups.finite import require_finite
-from symtheory.reps.projection import Projection, Symmetry
+from symtheory.reps.projection.projection import Projection, Symmetry
 from symtheory.reps.representation import Representation
 
 

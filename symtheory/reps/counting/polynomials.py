@@ -15,7 +15,7 @@ from symtheory.reps.counting.means import polynomial_maps
 from symtheory.reps.counting.poles import poles_of
 from symtheory.reps.counting.weyl import top_frequency
 from symtheory.reps.decomposition.parts import MAX_BLOCK
-from symtheory.reps.projection import Projection
+from symtheory.reps.projection.projection import Projection
 from symtheory.reps.representation import Representation
 
 MAX_TERMS = 5000

@@ -10,7 +10,7 @@ from symtheory._core.display import html_table
 from symtheory._core.types import Floats
 from symtheory.groups import CompactGroup
 from symtheory.reps.decomposition.components import Component, SharedComponent
-from symtheory.reps.projection import Projection
+from symtheory.reps.projection.projection import Projection
 from symtheory.reps.representation import Representation, as_representation
 
 
