@@ -13,7 +13,7 @@ from scipy import sparse
 from symtheory._core.backends import Backend, get_backend
 from symtheory._core.checks import require_entries
 from symtheory._core.types import Array, Floats, Sparse
-from symtheory.reps.decomposition.components import Component, as_sparse, paired
+from symtheory.reps.decomposition.components import Component, as_sparse, interleaved, paired
 from symtheory.reps.matrices import fastest_form
 
 
@@ -97,14 +97,8 @@ class Alike:
         other = other.written_out()
         pairs = [(basis, other.bases[0]) for basis in self.bases]
         pairs += [(self.bases[0], basis) for basis in other.bases[1:]]
-        shape = (
-            self.count,
-            self.multiplicity,
-            other.count,
-            other.multiplicity,
-            self.dimension * other.dimension,
-        )
-        order = np.arange(math.prod(shape)).reshape(shape).swapaxes(1, 2).ravel()
+        dimension = self.dimension * other.dimension
+        order = interleaved(self.count, self.multiplicity, other.count, other.multiplicity, dimension)
         bases = [paired(left, self.dimension, right, other.dimension)[:, order] for left, right in pairs]
         waves = self.waves
         if waves:  # each of the other's coordinates gets grids of its own
@@ -114,9 +108,7 @@ class Alike:
             waves = Transform(to_nodes, waves.sides, sparse.eye_array(len(rows), format="csr"))
             bases = [basis[rows] for basis in bases]
         is_trivial = self.is_trivial and other.is_trivial
-        return Alike(
-            tuple(bases), self.count * other.count, self.dimension * other.dimension, is_trivial, waves
-        )
+        return Alike(tuple(bases), self.count * other.count, dimension, is_trivial, waves)
 
     def units(self) -> Floats:
         """Return each irreducible's imaginary units, in the shape (count, e − 1, D, D)."""

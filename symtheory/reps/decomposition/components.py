@@ -11,7 +11,7 @@ from scipy import sparse
 
 from symtheory._core.caching import cached_property
 from symtheory._core.checks import require_entries
-from symtheory._core.types import Floats, Sparse
+from symtheory._core.types import Floats, Ints, Sparse
 from symtheory.reps.matrices import is_dense
 
 _TYPES = {0: "real", 1: "complex", 3: "quaternionic"}
@@ -129,16 +129,16 @@ def as_sparse(matrix: Floats) -> Sparse:
     return result
 
 
+def interleaved(*shape: int) -> Ints:
+    """Return the order that takes a flattened array with the axes (a, b, c, d, ...) to one with (a, c, b, d, ...)."""
+    return np.arange(math.prod(shape)).reshape(shape).swapaxes(1, 2).ravel()
+
+
 def paired(left: Sparse, left_dimension: int, right: Sparse, right_dimension: int) -> Sparse:
     """The Kronecker product of two embeddings, with its columns ordered by the pair of copies."""
     require_entries(left.nnz * right.nnz, "the change of basis", "use a smaller representation")
-    shape = (
-        left.shape[1] // left_dimension,
-        left_dimension,
-        right.shape[1] // right_dimension,
-        right_dimension,
-    )
-    order = np.arange(math.prod(shape)).reshape(shape).swapaxes(1, 2).ravel()
+    left_copies, right_copies = left.shape[1] // left_dimension, right.shape[1] // right_dimension
+    order = interleaved(left_copies, left_dimension, right_copies, right_dimension)
     # Through COO, since the default block format would store the zeros of a half-full right factor.
     return sparse.csc_array(sparse.kron(left, right, format="coo"))[:, order]
 

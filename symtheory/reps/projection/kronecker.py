@@ -19,6 +19,7 @@ from symtheory.reps.decomposition.components import (
     SharedComponent,
     in_each_copy,
     in_standard_order,
+    interleaved,
     paired,
 )
 from symtheory.reps.decomposition.splitting import split_product
@@ -73,8 +74,8 @@ class Kronecker(Method):
     def basis(self) -> Sparse:
         left, right = self._left.basis, self._right.basis
         require_basis(left.nnz * right.nnz)
-        places = np.arange(left.shape[0] * right.shape[0]).reshape(*self._left.shape, *self._right.shape)
-        return sparse.csr_array(sparse.kron(left, right, format="coo"))[places.swapaxes(1, 2).ravel()]
+        rows = interleaved(*self._left.shape, *self._right.shape)
+        return sparse.csr_array(sparse.kron(left, right, format="coo"))[rows]
 
     def basis_maps(self, exact: bool) -> Iterator[BasisMaps]:
         for left in self._left.basis_maps(exact):
