@@ -83,11 +83,8 @@ def bind(
     """
     tables, shape = (inputs, outputs), (inputs.width, outputs.width)
     Q = _nothing(inputs, outputs, what) if symmetry is None else as_projection(symmetry, name)
-    if (
-        not isinstance(symmetry, Projection)
-        and outputs.width == 1 == len(outputs.channels)
-        and Q.shape[1] > 1
-    ):
+    has_one_output = outputs.width == 1 == len(outputs.channels)
+    if has_one_output and Q.shape[1] > 1 and not isinstance(symmetry, Projection):
         Q = Projection(Q.phi, Representation.trivial(Q.group))
     if inputs.lags > 1 and Q.shape == (inputs.width // inputs.lags, outputs.width):
         return _on_each_lag(Q, inputs, outputs)
@@ -130,9 +127,8 @@ def _widened(phi: Representation, channels: int) -> Layout | None:
 def _on_each_lag(Q: Projection, inputs: Layout, series: Layout) -> Binding:
     """Bind a symmetry of one row of a series. The lags then are channels, on which it does not act."""
     lags, count = inputs.lags, len(series.channels)
-    newest = bind(
-        Q, replace(series, order=tuple(inputs.grid[:, :count].ravel().tolist()), labels=None), series
-    )
+    newest_row = replace(series, order=tuple(inputs.grid[:, :count].ravel().tolist()), labels=None)
+    newest = bind(Q, newest_row, series)
     columns = np.array(newest.columns[0])[:, None] + count * np.arange(lags)
     layouts = inputs.take(newest.layouts[0].grid[:, 0] // len(inputs.channels)), newest.layouts[1]
     return Binding(Q, (lags, 1), layouts, (tuple(columns.ravel().tolist()), newest.columns[1]))
@@ -163,13 +159,11 @@ def _require_same_nodes(phi: Representation, given: Layout, found: Layout, what:
         counts = [len(given.channels)]
     else:
         counts = [count for count in slow if given.labels and _have_channels(given.labels, count)]
+    is_reordered = len(given.channels) > 1 and phi._layout and phi._layout.reorders
     for count in counts:
-        is_transposed = count not in fast and (
-            count in slow or any(count % size and size % count for size in fast)
-        )
-        if count < phi.dimension and (
-            is_transposed or (len(given.channels) > 1 and phi._layout and phi._layout.reorders)
-        ):
+        cuts_a_factor = any(count % size and size % count for size in fast)
+        is_transposed = count not in fast and (count in slow or cuts_a_factor)
+        if count < phi.dimension and (is_transposed or is_reordered):
             raise ValueError(
                 f"{what} has {phi.dimension // count} nodes with {count} channels side by side, but the symmetry "
                 "was built for another order of the columns; put the nodes first, as in nodes.outer(rotation). "

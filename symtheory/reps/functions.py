@@ -59,9 +59,8 @@ def symmetrise(
         if not pairs:  # only a first call shows whether f has a single output
             bound = rows_and_projection(f, symmetry, rows)[1]
             pairs = list(_matrices(bound, chosen))
-        return np.asarray(
-            sum(evaluate(f, rows @ phi.T, bound.shape[1]) @ psi for phi, psi in pairs) / len(pairs)
-        )
+        total = sum(evaluate(f, rows @ phi.T, bound.shape[1]) @ psi for phi, psi in pairs)
+        return np.asarray(total / len(pairs))
 
     return averaged
 
@@ -106,19 +105,16 @@ def equivariance_error(
     if not callable(f):
         rest = float(np.linalg.norm(Q.complement(W), 2))
         worst = _largest_norm(phi.T @ W @ psi - W for phi, psi in _matrices(Q, chosen))
-        return (
-            EquivarianceError(worst, worst)
-            if is_listed
-            else EquivarianceError(max(worst, rest), max(worst, 2 * rest))
-        )
+        if is_listed:
+            return EquivarianceError(worst, worst)
+        return EquivarianceError(max(worst, rest), max(worst, 2 * rest))
     X = X[X.any(axis=1)]
     if not len(X):
         raise ValueError("X has no row other than zero, and the error is relative to ‖x‖.")
     values, lengths = evaluate(f, X, Q.shape[1]), np.linalg.norm(X, axis=1)
     gaps = (evaluate(f, X @ phi.T, Q.shape[1]) - values @ psi.T for phi, psi in _matrices(Q, chosen))
-    return EquivarianceError(
-        max(float((np.linalg.norm(gap, axis=1) / lengths).max()) for gap in gaps), math.inf
-    )
+    worst = max(float((np.linalg.norm(gap, axis=1) / lengths).max()) for gap in gaps)
+    return EquivarianceError(worst, math.inf)
 
 
 def _largest_norm(maps: Iterable[Floats]) -> float:

@@ -57,9 +57,8 @@ def is_signed_permutation(matrix: Sparse) -> bool:
     entries = sparse.coo_array(matrix)
     places = np.arange(matrix.shape[0])
     fills_each_line = all(np.array_equal(np.sort(index), places) for index in entries.coords)
-    return bool(
-        matrix.shape == (len(places),) * 2 and fills_each_line and np.isin(entries.data, (-1, 1)).all()
-    )
+    is_square = matrix.shape == (len(places), len(places))
+    return bool(is_square and fills_each_line and np.isin(entries.data, (-1, 1)).all())
 
 
 def from_signed_points(points: Ints) -> Matrix:
@@ -111,9 +110,8 @@ def not_orthogonal(name: str, defect: float, *, has_tolerance: bool = False) -> 
         advice = "change to an orthonormal basis, which orthogonalise finds for a finite group"
     else:
         advice = "give the entries to full precision"
-        advice += (
-            f", or pass tolerance={min(0.1, 10.0 ** math.ceil(math.log10(10 * defect))):g}" * has_tolerance
-        )
+        if has_tolerance:
+            advice += f", or pass tolerance={min(0.1, 10.0 ** math.ceil(math.log10(10 * defect))):g}"
     return ValueError(f"{name} is not orthogonal: MᵀM is off the identity by {defect:.2g}; {advice}.")
 
 

@@ -106,14 +106,9 @@ def reordered(Q: Projection, inputs: Sequence[int], outputs: Sequence[int]) -> P
         G = with_names(G, Q.group.nodes and in_order(Q.group.nodes, inputs))
         moved = Projection(G, None if is_square else Representation.trivial(G, Q.shape[1]))
     else:
-        generators = (
-            _permuted(Q.phi._rule.generator_matrices, inputs),
-            _permuted(Q.psi._rule.generator_matrices, outputs),
-        )
-        algebra = (
-            _permuted(Q.phi._rule.algebra_matrices, inputs),
-            _permuted(Q.psi._rule.algebra_matrices, outputs),
-        )
+        phi, psi = Q.phi._rule, Q.psi._rule
+        generators = _permuted(phi.generator_matrices, inputs), _permuted(psi.generator_matrices, outputs)
+        algebra = _permuted(phi.algebra_matrices, inputs), _permuted(psi.algebra_matrices, outputs)
         pairs = list(zip(*generators, strict=True)), list(zip(*algebra, strict=True))
         moved = Projection.from_matrices(*pairs) if any(pairs) else Q
     return laid_out(moved, _moved(Q.phi._layout, inputs), _moved(Q.psi._layout, outputs))

@@ -182,9 +182,9 @@ class Representation:
             raise TooLargeError(
                 f"degree is {degree:,}, and the limit for a tensor power is {MAX_TENSOR_POWER}."
             )
-        return (
-            reduce(Representation.tensor, [self] * degree) if degree else Representation.trivial(self.group)
-        )
+        if degree == 0:
+            return Representation.trivial(self.group)
+        return reduce(Representation.tensor, [self] * degree)
 
     def symmetric_power(self, degree: int) -> Representation:
         """The action on symmetric tensors, or on the homogeneous polynomials of this degree k.

@@ -86,9 +86,8 @@ def check_projection(
 
 def _check_laws(function: Callable[[Floats], Any], Q: Projection, rng: np.random.Generator) -> None:
     def project(W: Floats) -> Floats:
-        result = np.array(
-            function(W.copy()), dtype=float
-        )  # the function may change its argument, or reuse its result
+        # The function may change its argument, or reuse its result.
+        result = np.array(function(W.copy()), dtype=float)
         if result.shape != Q.shape:
             raise AssertionError(f"the law 'Q keeps the shape {Q.shape}' fails: it returns {result.shape}.")
         return result
@@ -139,9 +138,8 @@ def _equations(Q: Projection) -> list[tuple[Floats, Floats]]:
 def _solution_count(Q: Projection) -> int:
     d, k = Q.shape
     rows = [np.kron(left, np.eye(k)) - np.kron(np.eye(d), right.T) for left, right in _equations(Q)]
-    return d * k - int(
-        np.linalg.matrix_rank(np.vstack([np.zeros(d * k), *rows]), precision_of(Q.group).signal)
-    )
+    rank = np.linalg.matrix_rank(np.vstack([np.zeros(d * k), *rows]), precision_of(Q.group).signal)
+    return d * k - int(rank)
 
 
 def _by_components(Q: Projection, W: Floats) -> Floats:

@@ -108,10 +108,8 @@ def projections(G: CompactGroup | None = None, max_dimension: int = 16) -> Searc
 
 
 def _any_group() -> SearchStrategy[CompactGroup]:
-    strategy: SearchStrategy[CompactGroup] = groups() | _strategies().sampled_from(_POINT_GROUPS).map(
-        named_point_group
-    )
-    return strategy
+    point_groups: SearchStrategy[str] = _strategies().sampled_from(_POINT_GROUPS)
+    return groups() | point_groups.map(named_point_group)
 
 
 def _composite(build: Any) -> SearchStrategy[Any]:
@@ -142,6 +140,5 @@ def _in_random_basis(phi: Representation, seed: int) -> Representation:
 
 def _by_matrices(Q: Projection) -> Projection:
     generators = zip(Q.phi.images, Q.psi.images, strict=True)
-    return Projection.from_matrices(
-        generators, zip(algebra_matrices(Q.phi), algebra_matrices(Q.psi), strict=True)
-    )
+    algebra = zip(algebra_matrices(Q.phi), algebra_matrices(Q.psi), strict=True)
+    return Projection.from_matrices(generators, algebra)

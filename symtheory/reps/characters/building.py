@@ -38,18 +38,16 @@ def finite_irreducible(G: FiniteGroup, name: str | Sequence[int]) -> Representat
         values, classes = table[row]._values, list(map(cycle_type, table.classes._members))
         rules = (Specht(G, shape) for shape in partitions(G.degree))
         alike = (rule for rule in rules if rule.dimension == values[0])
-        return Representation._of(
-            next(rule for rule in alike if all(map(eq, map(rule.character, classes), values)))
-        )
+        found = next(rule for rule in alike if all(map(eq, map(rule.character, classes), values)))
+        return Representation._of(found)
 
     factors, whole = _factors(table, row), Representation(G)
 
     @cache
     def built(row: int) -> Representation:
         pair = factors[row]
-        return _part(
-            whole if pair is None else built(pair[0]).tensor(built(pair[1])), table._real_labels[row]
-        )
+        holder = whole if pair is None else built(pair[0]).tensor(built(pair[1]))
+        return _part(holder, table._real_labels[row])
 
     return built(row)
 

@@ -63,18 +63,15 @@ class CharacterTable:
         """The first row of each real irreducible, and the real irreducible of each row."""
         partners = np.arange(len(self))
         unreal = np.flatnonzero(np.equal(self._indicators, 0))
-        values = self._approximate[unreal]
-        partners[unreal] = (
-            unreal[((values * self._weights) @ values.T).real.argmax(axis=1)] if len(unreal) else []
-        )
+        if len(unreal):
+            values = self._approximate[unreal]
+            partners[unreal] = unreal[((values * self._weights) @ values.T).real.argmax(axis=1)]
         return np.unique(np.minimum(partners, np.arange(len(self))), return_inverse=True)
 
     @cached_property
     def _real_characters(self) -> Floats:
-        rows = self._real_rows[0]
-        return np.asarray(
-            self._approximate[rows].real * np.where(np.equal(self._indicators, 1), 1, 2)[rows, None]
-        )
+        rows, factors = self._real_rows[0], np.where(np.equal(self._indicators, 1), 1, 2)
+        return np.asarray(self._approximate[rows].real * factors[rows, None])
 
     @cached_property
     def _real_labels(self) -> list[str]:
@@ -141,11 +138,9 @@ class CharacterTable:
         return self.text()
 
     def __repr__(self) -> str:
-        return (
-            self.text()
-            if len(self) <= _MOST_SHOWN
-            else f"<Character table of {self.classes.group!r}, {len(self)} classes>"
-        )
+        if len(self) <= _MOST_SHOWN:
+            return self.text()
+        return f"<Character table of {self.classes.group!r}, {len(self)} classes>"
 
 
 def character_table(group: FiniteGroup) -> CharacterTable:

@@ -87,11 +87,8 @@ class ClassFunction:
     def inner(self, other: ClassFunction) -> Any:
         """(f|h) = mean over g of f(g) times the conjugate of h(g), exactly."""
         products = (a * b.conjugate() for a, b in zip(self._values, self._aligned(other), strict=True))
-        terms = (
-            (x, c * size)
-            for p, size in zip(products, self._classes.sizes, strict=True)
-            for x, c in terms_of(p)
-        )
+        by_class = zip(products, self._classes.sizes, strict=True)
+        terms = ((x, c * size) for product, size in by_class for x, c in terms_of(product))
         return to_sympy(number(terms) * Fraction(1, sum(self._classes.sizes)))
 
     def __eq__(self, other: object) -> bool:

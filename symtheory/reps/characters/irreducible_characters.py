@@ -48,11 +48,9 @@ def _symmetric(classes: CycleTypes) -> Array:
 
     @cache
     def column(lengths: tuple[int, ...]) -> Ints:
-        return (
-            np.asarray(strips(sum(lengths), lengths[0]) @ column(lengths[1:]))
-            if lengths
-            else np.ones(1, np.int64)
-        )
+        if not lengths:
+            return np.ones(1, np.int64)
+        return np.asarray(strips(sum(lengths), lengths[0]) @ column(lengths[1:]))
 
     return np.array([column(lengths) for lengths in classes.types]).T.astype(object)
 
@@ -68,10 +66,9 @@ def _abelian(classes: ListedClasses) -> Array:
         while (power := int(step[cosets[-1][0]])) not in place:
             cosets.append(step[cosets[-1]])
         r = len(cosets)
-        roots = (logs[:, place[power], None] + order * np.arange(r, dtype=np.int32)) // r
-        logs = (
-            roots[:, :, None, None] * np.arange(r, dtype=np.int32)[:, None] + logs[:, None, None, :]
-        ) % order
+        exponents = np.arange(r, dtype=np.int32)
+        roots = (logs[:, place[power], None] + order * exponents) // r
+        logs = (roots[:, :, None, None] * exponents[:, None] + logs[:, None, None, :]) % order
         known, logs = np.concatenate(cosets), logs.reshape(len(logs) * r, -1)
     values = np.empty(order, dtype=object)
     for log in np.unique(logs).tolist():

@@ -39,9 +39,8 @@ def labels_of(rule: Rule, components: Sequence[Component]) -> list[str]:
     factors = _factors(G, ratios := _ratios(rule, components))
     by_factor = [_of_factor(H, on_factor, components) for H, on_factor in factors]
     # Two irreducibles of complex type have two products, which the factors' labels do not tell apart.
-    may_split = sum(not isinstance(H, O) for H, _ in factors) > 1 and any(
-        part.type == "complex" for part in components
-    )
+    has_complex = any(part.type == "complex" for part in components)
+    may_split = has_complex and sum(not isinstance(H, O) for H, _ in factors) > 1
     marks = _fingerprints(_signatures(G, ratios)) if may_split else []
 
     labels = []

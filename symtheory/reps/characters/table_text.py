@@ -65,6 +65,5 @@ def latex_characters(
     ]
     lines = [" & ".join(row) + r" \\" + "[3pt]" * (r"\frac" in "".join(row)) for row in head + body]
     lines.insert(len(head), r"\hline")
-    return "\n".join(
-        [rf"\begin{{array}}{{l{'r' * len(margin[0])}|{'r' * len(classes)}}}", *lines, r"\end{array}"]
-    )
+    alignment = f"l{'r' * len(margin[0])}|{'r' * len(classes)}"
+    return "\n".join([rf"\begin{{array}}{{{alignment}}}", *lines, r"\end{array}"])

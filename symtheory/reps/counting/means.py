@@ -124,9 +124,7 @@ def _sides(rule: Rule) -> tuple[Rule, ...]:
     if isinstance(rule, Outer):
         return rule.left, rule.right
     assert isinstance(rule.group, ProductGroup)
-    return tuple(
-        Sign(G) if isinstance(rule, Sign) else defining(G) for G in (rule.group.left, rule.group.right)
-    )
+    return tuple(map(Sign if isinstance(rule, Sign) else defining, (rule.group.left, rule.group.right)))
 
 
 def is_lazy(rule: Rule) -> bool:

@@ -43,9 +43,8 @@ def polynomial_dimensions(
     except TooLargeError as refusal:
         with suppress(TooLargeError):  # the characters are out of reach, but small matrices will do
             if largest.dimension <= (_MOST_PAIRS // Q.shape[1] if Q.permutes else MAX_BLOCK):
-                return [
-                    Projection(Q.phi.symmetric_power(j), Q.psi).method.rank for j in range(degree, -1, -1)
-                ][::-1]
+                downward = (Q.phi.symmetric_power(j) for j in range(degree, -1, -1))
+                return [Projection(power, Q.psi).method.rank for power in downward][::-1]
         raise TooLargeError(f"{refusal.reason}; pass a lower degree.") from None
 
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -62,21 +62,13 @@ class ByCycleTypes(Quadrature):
     """For characters that depend on an element's cycles and sign alone."""
 
     def __init__(self, structure: Structure, rule: Rule, most: int) -> None:
-        types = partial(
-            cycle_types,
-            structure,
-            degree_of(rule, lambda each: each.weight if isinstance(each, Specht) else 1),
-            most,
-        )
-        self._elements = [(cycles, 1, share) for cycles, share in types()]
+        degree = degree_of(rule, lambda each: each.weight if isinstance(each, Specht) else 1)
+        self._elements = [(cycles, 1, share) for cycles, share in cycle_types(structure, degree, most)]
         if any(isinstance(each, Sign) for each in primitives(rule)):
             # The even elements are picked out by (1 + sign) / 2, and the odd ones by (1 − sign) / 2.
             plain = [(cycles, sign, share / 2) for cycles, _, share in self._elements for sign in (1, -1)]
-            signed = [
-                (cycles, sign, sign * share / 2)
-                for cycles, share in types(times_sign=True)
-                for sign in (1, -1)
-            ]
+            times_sign = cycle_types(structure, degree, most, times_sign=True)
+            signed = [(cycles, sign, sign * share / 2) for cycles, share in times_sign for sign in (1, -1)]
             self._elements = plain + signed
         self.size = len(self._elements)
 

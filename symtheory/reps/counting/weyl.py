@@ -41,9 +41,8 @@ def _frequencies(rule: Rule, determinant: int) -> Counter[tuple[int, int]]:
 
 
 def _sets(count: int, size: int) -> Ints:
-    return np.array(list(combinations(range(count), size)), dtype=np.intp).reshape(
-        math.comb(count, size), size
-    )
+    sets = list(combinations(range(count), size))
+    return np.array(sets, dtype=np.intp).reshape(len(sets), size)
 
 
 class Orthogonal(Quadrature):
@@ -61,13 +60,9 @@ class Orthogonal(Quadrature):
         require_few(self.size, most)
 
     def evaluate(self, residues: Residues) -> tuple[Array, Primitive]:
-        weights, traces = zip(
-            *(self._part(real, pairs, residues) for real, pairs in self._parts), strict=True
-        )
-        return (
-            residues.shares(np.concatenate(weights)),
-            lambda rule, k: np.concatenate([trace(rule, k) for trace in traces]),
-        )
+        weights, traces = zip(*(self._part(*part, residues) for part in self._parts), strict=True)
+        shares = residues.shares(np.concatenate(weights))
+        return shares, lambda rule, k: np.concatenate([trace(rule, k) for trace in traces])
 
     def _part(self, real: list[int], pairs: int, residues: Residues) -> tuple[Array, Primitive]:
         angles, cosines = _sets(self.level // 2 + 1, pairs), residues.cosines(self.level)
@@ -82,9 +77,8 @@ class Orthogonal(Quadrature):
             if isinstance(rule, Sign):
                 return ones * math.prod(real) ** k
             if isinstance(rule, Defining):
-                return cosines[k % self.level * angles % self.level].sum(axis=1) + sum(
-                    value**k for value in real
-                )
+                of_real = sum(value**k for value in real)
+                return cosines[k % self.level * angles % self.level].sum(axis=1) + of_real
             angle = k % self.level * angles.sum(axis=1)
             terms = frequencies(rule, math.prod(real)).items()
             twice = sum(count * s**k * cosines[m * angle % self.level] for (m, s), count in terms)

@@ -53,9 +53,7 @@ class Irreducible:
 
     @property
     def is_trivial(self) -> bool:
-        if self.dimension > 1:
-            return False
-        return bool((self.elements > 0).all())  # a line is only kept or negated
+        return self.dimension == 1 and bool((self.elements > 0).all())  # a line is only kept or negated
 
     @property
     def label(self) -> str:

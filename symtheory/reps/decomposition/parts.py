@@ -94,9 +94,8 @@ def _found_parts(rule: Rule) -> Iterator[Part]:
         case Tensor():
             sides = parts_of(rule.left), parts_of(rule.right)
             # Saved networks rest on the bases that `_of_tensor` gives, so it is used wherever it can be.
-            is_large = (
-                math.prod(max(part.irreducible.dimension for part in side) for side in sides) > MAX_BLOCK
-            )
+            largest = [max(part.irreducible.dimension for part in side) for side in sides]
+            is_large = math.prod(largest) > MAX_BLOCK
             yield from _of_pairs(*sides, _factor_by_factor if is_large else _of_tensor)
         case _ if rule.permutes:
             yield from _of_permutations(rule)
@@ -119,14 +118,11 @@ def _merged(found: Iterable[Part]) -> list[Part]:
                 break
         else:
             classes.append([(part, None)])
-    return [
-        Part(
-            members[0][0].irreducible,
-            sum(part.multiplicity for part, _ in members),
-            partial(_aligned, members),
-        )
-        for members in classes
-    ]
+    merged = []
+    for members in classes:
+        multiplicity = sum(part.multiplicity for part, _ in members)
+        merged.append(Part(members[0][0].irreducible, multiplicity, partial(_aligned, members)))
+    return merged
 
 
 def _of_pairs(
@@ -157,11 +153,8 @@ def _of_power(rule: Power) -> Iterator[Part]:
         inside = rule.steps[-1]
     for part in parts:
         if (basis := orthonormal_copies(inside.T @ part.embedding, part.irreducible.dimension)).size:
-            yield Part(
-                part.irreducible,
-                basis.shape[1] // part.irreducible.dimension,
-                partial(sparse.csc_array, basis),
-            )
+            multiplicity = basis.shape[1] // part.irreducible.dimension
+            yield Part(part.irreducible, multiplicity, partial(sparse.csc_array, basis))
 
 
 def _by_harmonics(rule: Symmetric) -> Iterator[Part]:
@@ -222,10 +215,9 @@ def _outer_matrices(left: Irreducible, right: Irreducible) -> list[Sparse]:
 def _of_blocks(rule: Rule) -> Iterator[Part]:
     """Split each set of coordinates that the matrices keep. Equal blocks, such as one for each node, split once."""
     by_size = cells_by_size(rule.coordinate_blocks)
+    count = len(rule.group._mixing_elements) + len(rule.group.algebra)
     for blocks in by_size:
-        _require_block(
-            blocks.shape[1], (len(rule.group._mixing_elements) + len(rule.group.algebra)) * len(blocks)
-        )
+        _require_block(blocks.shape[1], count * len(blocks))
     stack = _stacked(rule)
     for blocks in by_size:
         size = blocks.shape[1]
@@ -243,9 +235,8 @@ def _of_blocks(rule: Rule) -> Iterator[Part]:
 
 
 def _of_dense(group: CompactGroup, stack: Floats) -> list[Part]:
-    return [
-        _part(group, copies.as_component(), stack.copy) for copies in split_block(stack, group._precision)
-    ]
+    found = split_block(stack, group._precision)
+    return [_part(group, copies.as_component(), stack.copy) for copies in found]
 
 
 def _part(group: CompactGroup, component: Component, write: Callable[[], Iterable[Sparse]]) -> Part:

@@ -114,8 +114,7 @@ def _from_orbitals(points: Points) -> list[Component]:
     invariants, found = invariant_vectors(points), []
     for copies in split_exactly(spanning, np.bincount(spanning.indices)):
         # A unit vector of a component is either invariant or orthogonal to all that are.
-        is_trivial = copies.basis.shape[2] == 1 and bool(
-            np.linalg.norm(copies.basis[:, 0, 0] @ invariants) > 0.5
-        )
+        is_line = copies.basis.shape[2] == 1
+        is_trivial = is_line and bool(np.linalg.norm(copies.basis[:, 0, 0] @ invariants) > 0.5)
         found.append(replace(copies.as_component(), is_trivial=is_trivial))
     return found

@@ -159,10 +159,9 @@ def split_product(left: Component, right: Component) -> list[Component]:
     """
     size = left.dimension * right.dimension
     if not (left.imaginary_units and right.imaginary_units):
-        units = [sparse.kron(unit, sparse.eye_array(right.dimension), "csc") for unit in left.imaginary_units]
-        units += [
-            sparse.kron(sparse.eye_array(left.dimension), unit, "csc") for unit in right.imaginary_units
-        ]
+        left_one, right_one = sparse.eye_array(left.dimension), sparse.eye_array(right.dimension)
+        units = [sparse.kron(unit, right_one, "csc") for unit in left.imaginary_units]
+        units += [sparse.kron(left_one, unit, "csc") for unit in right.imaginary_units]
         return [Component(sparse.eye_array(size, format="csc"), size, tuple(units))]
     require_entries(16 * size**2, "splitting a product of two complex irreducibles", "use smaller ones")
     span = np.array([np.kron(a, b).ravel() for a in left.units for b in right.units])

@@ -58,11 +58,8 @@ class Spread:
 
     def within(self, runs: Ints, owners: Ints) -> Spread:
         """Tell the nodes apart by a further run and owner of each point."""
-        return replace(
-            self,
-            runs=numbered(self.runs, runs[self.points]),
-            owners=numbered(self.owners, owners[self.points]),
-        )
+        runs, owners = runs[self.points], owners[self.points]
+        return replace(self, runs=numbered(self.runs, runs), owners=numbered(self.owners, owners))
 
     def cells(self) -> tuple[Ints, Spread]:
         """Number the nodes' owners, orbits and runs together, and return one node of each number."""
@@ -92,9 +89,8 @@ def _(product: Product, spread: Spread) -> Iterator[Alike]:
 def _(wreath: Wreath, spread: Spread) -> Iterator[Alike]:
     run, place = np.divmod(np.arange(wreath.action.degree), wreath.base.action.degree)
     yield from irreducibles(wreath.top, spread.through(run))
-    yield from irreducibles(
-        wreath.base, spread.within(run, wreath.top.action.orbit_labels[run]).through(place)
-    )
+    in_each_run = spread.within(run, wreath.top.action.orbit_labels[run])
+    yield from irreducibles(wreath.base, in_each_run.through(place))
 
 
 @irreducibles.register
@@ -174,9 +170,8 @@ def _of_grid(grid: Grid, spread: Spread) -> Iterator[Alike]:
         if len(waves) > _FEW_WAVES:
             yield from _spread_out(alike, *_with_waves(spread, sides))
         else:
-            yield from _spread_out(
-                replace(alike, waves=Transform(identity, sides, identity)).written_out(), spread
-            )
+            written = replace(alike, waves=Transform(identity, sides, identity)).written_out()
+            yield from _spread_out(written, spread)
 
 
 def _with_waves(spread: Spread, sides: tuple[int, ...]) -> tuple[Spread, Transform]:

@@ -62,6 +62,5 @@ def exact_basis(phi: Rule, psi: Rule) -> BasisMaps:
         basis.append((vector, (vector * vector.transpose()).inv()))
     table = np.array([list(vector.to_Matrix()) for vector, _ in basis], dtype=object).reshape(-1, d, k)
     squares = np.array([1 / inverse.to_Matrix()[0] for _, inverse in basis], dtype=object)
-    return BasisMaps(
-        np.tile(np.arange(d), (len(basis), 1)), np.tile(np.arange(k), (len(basis), 1)), table, squares
-    )
+    rows, columns = (np.tile(np.arange(size), (len(basis), 1)) for size in (d, k))
+    return BasisMaps(rows, columns, table, squares)

@@ -63,9 +63,8 @@ class Kronecker(Method):
         for left, right in product(self._left.components, self._right.components):
             for piece in split_product(left.on_inputs, right.on_inputs):
                 is_trivial = left.is_trivial and right.is_trivial
-                piece = replace(
-                    piece, is_trivial=is_trivial, name=self._name(left.on_inputs.name, right.on_inputs.name)
-                )
+                name = self._name(left.on_inputs.name, right.on_inputs.name)
+                piece = replace(piece, is_trivial=is_trivial, name=name)
                 inputs.append(_in_each_pair(piece, left.on_inputs, right.on_inputs))
                 outputs.append(_in_each_pair(piece, left.on_outputs, right.on_outputs))
         return tuple(SharedComponent(inputs[index], outputs[index]) for index in in_standard_order(inputs))
@@ -118,10 +117,8 @@ class Kronecker(Method):
         weights = rows[:, 0] @ basis[0]
         for i in range(1, a):
             weights += rows[:, i] @ basis[i]
-        kept = on_left(weights.reshape(-1, d * k, rank).swapaxes(1, 2).reshape(-1, d, k)).reshape(
-            -1, rank, d * k
-        )
-        by_row = kept.swapaxes(1, 2).reshape(-1, 1, k, rank)
+        kept = on_left(weights.reshape(-1, d * k, rank).swapaxes(1, 2).reshape(-1, d, k))
+        by_row = kept.reshape(-1, rank, d * k).swapaxes(1, 2).reshape(-1, 1, k, rank)
         return (by_row @ basis.swapaxes(1, 2)).reshape(maps.shape)
 
     def _in_turn(self, on_left: Kernel, on_right: Kernel, maps: Array) -> Array:

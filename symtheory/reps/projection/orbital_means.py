@@ -172,9 +172,8 @@ def _linked(inputs: list[Component], outputs: list[Component], link: Floats) -> 
         strengths = np.add.reduceat((from_first_copy**2).sum(axis=1), starts[:-1])
         match = int(strengths.argmax())
         if strengths[match] > _ABSENT_LINK:
-            links = from_first_copy[starts[match] : starts[match + 1]].reshape(
-                -1, part.dimension, part.dimension
-            )
+            D = part.dimension
+            links = from_first_copy[starts[match] : starts[match + 1]].reshape(-1, D, D)
             copies = np.arange(len(links) + 1)
             embedding = outputs[match].embedding @ sparse.bsr_array((isometries(links), copies[:-1], copies))
             yield SharedComponent(part, replace(part, embedding=sparse.csc_array(embedding)))

@@ -162,11 +162,8 @@ class Projection:
         for index, part in enumerate(self.method.components):
             inputs = replace(part.on_inputs, labeller=partial(labels.at, index))
             is_square = part.on_outputs is part.on_inputs
-            shared.append(
-                SharedComponent(
-                    inputs, inputs if is_square else replace(part.on_outputs, labeller=inputs.labeller)
-                )
-            )
+            outputs = inputs if is_square else replace(part.on_outputs, labeller=inputs.labeller)
+            shared.append(SharedComponent(inputs, outputs))
         return tuple(shared)
 
     @property

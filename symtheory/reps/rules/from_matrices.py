@@ -151,9 +151,8 @@ def _square(value: Any, name: str) -> Sparse:
         value = value.tolist()
     if sparse.issparse(value):
         value = sparse.coo_array(value)
-        value = sparse.coo_array(
-            (real_array(value.data, f"the entries of {name}"), value.coords), value.shape
-        )
+        entries = real_array(value.data, f"the entries of {name}")
+        value = sparse.coo_array((entries, value.coords), value.shape)
     else:
         value = real_array(value, name)
     if value.ndim != 2 or value.shape[0] != value.shape[1] or not value.shape[0]:
@@ -179,9 +178,8 @@ def _antisymmetric(matrix: Sparse, name: str, allowed: float) -> _Read:
     if defect > allowed * scale:
         advice = "pass an orthogonal matrix in generators=, and otherwise change to an orthonormal basis"
         raise ValueError(f"{name} is not antisymmetric: A + Aᵀ has an entry of {defect:.2g}; {advice}.")
-    is_rounded = defect > Precision().noise * scale or _looks_rounded(
-        matrix.data[abs(matrix.data) > scale / 100]
-    )
+    large = matrix.data[abs(matrix.data) > scale / 100]
+    is_rounded = defect > Precision().noise * scale or _looks_rounded(large)
     mended = (matrix - matrix.T) / 2
     mended.data[abs(mended.data) <= ROUNDING * scale] = 0
     mended.eliminate_zeros()

@@ -125,9 +125,8 @@ class _Words:
         room = len(known) + _SPARE_WORDS if len(known) < _SPARE_WORDS else 0
         chosen: list[_Word] = []
         spanned = recognise(Action(len(self.position), ()))
-        for step, at in zip(
-            *np.unravel_index(np.argsort(lengths, None, "stable"), lengths.shape), strict=True
-        ):
+        shortest_first = np.unravel_index(np.argsort(lengths, None, "stable"), lengths.shape)
+        for step, at in zip(*shortest_first, strict=True):
             if step >= len(generators) and len(known) >= room:
                 continue  # Schreier's lemma needs only the generators
             g = self.returns[backs[step, at]][steps[step].g[self.words[at].g]]

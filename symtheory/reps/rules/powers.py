@@ -72,9 +72,8 @@ class Power(Rule):
             products[factors == 0] = 0
             entries = np.sign(factors) * np.sqrt(np.abs(factors) / degree)
             places = np.arange(products.size), products.ravel()
-            steps.append(
-                matrices.cleaned(sparse.coo_array((entries.ravel(), places), (products.size, counts.sum())))
-            )
+            step = sparse.coo_array((entries.ravel(), places), (products.size, counts.sum()))
+            steps.append(matrices.cleaned(step))
             parent = np.repeat(np.arange(len(counts)), counts)
             last = np.arange(len(parent)) - offsets[parent]
         return steps
@@ -150,9 +149,7 @@ class Harmonics(Power):
             require_entries(
                 blocks.size * blocks.shape[1], "a basis of these harmonics", matrices.COUNT_INSTEAD
             )
-            rows, columns = (
-                index.ravel() for index in np.broadcast_arrays(blocks[:, :, None], blocks[:, None])
-            )
+            rows, columns = map(np.ravel, np.broadcast_arrays(blocks[:, :, None], blocks[:, None]))
             q, r = np.linalg.qr(spanning[rows, columns].reshape(*blocks.shape, -1))
             entries = q * np.where(r.diagonal(0, 1, 2) < 0, -1, 1)[:, None]
             basis += sparse.csc_array((entries.ravel(), (order[rows], columns)), (size, size))

@@ -208,13 +208,11 @@ class Spherical(Rule):
 
 def irreducible(group: CompactGroup, degree: int, parity: int | None) -> Rule:
     if not isinstance(group, SO | O) or group.n not in (2, 3):
+        remedy = "use decompose on a tensor product"
+        if is_finite(group):
+            remedy = "pass one of character_table(group).labels"
         raise ValueError(
-            f"irreducibles by degree are those of SO(2), O(2), SO(3) and O(3), not of {group}; "
-            + (
-                "pass one of character_table(group).labels."
-                if is_finite(group)
-                else "use decompose on a tensor product."
-            )
+            f"irreducibles by degree are those of SO(2), O(2), SO(3) and O(3), not of {group}; {remedy}."
         )
     degree = whole_number(degree, "degree", minimum=0)
     if degree > (limit := MAX_SPHERICAL_DEGREE if group.n == 3 else MAX_FREQUENCY):

@@ -81,9 +81,8 @@ class Rule(ABC):
         if self.points is not None and not self.points.signed:
             return self.points.action.orbit_labels
         links = [matrices.numeric(matrix).nonzero() for matrix in self.all_matrices]
-        return components(
-            self.dimension, joined(rows for rows, _ in links), joined(cols for _, cols in links)
-        )
+        sources, targets = joined(rows for rows, _ in links), joined(columns for _, columns in links)
+        return components(self.dimension, sources, targets)
 
     @property
     def pieces(self) -> tuple[Rule, ...]:

@@ -89,9 +89,8 @@ def rule_data(rule: Rule) -> Data | None:
     if rule.is_saved_by_images:
         images = [packed(matrices.numeric(matrix)) for matrix in rule.generator_matrices]
         return {"dimension": rule.dimension, "images": images}
-    return {"kind": rule.kind} | {
-        each.name: _field_data(getattr(rule, each.name), rule) for each in fields(rule)[1:]
-    }
+    values = {each.name: _field_data(getattr(rule, each.name), rule) for each in fields(rule)[1:]}
+    return {"kind": rule.kind} | values
 
 
 def read_rule(data: Data | None, G: CompactGroup) -> Rule:
@@ -111,12 +110,9 @@ def read_rule(data: Data | None, G: CompactGroup) -> Rule:
 
 def _field_data(value: Any, owner: Rule) -> Any:
     if isinstance(value, Rule):
-        has_own_group = isinstance(owner, Outer) or not value.group._has_generators_of(owner.group)
-        return (
-            {"group": group_data(value.group), "rule": rule_data(value)}
-            if has_own_group
-            else rule_data(value)
-        )
+        if isinstance(owner, Outer) or not value.group._has_generators_of(owner.group):
+            return {"group": group_data(value.group), "rule": rule_data(value)}
+        return rule_data(value)
     if isinstance(value, Representation):
         return {"representation": _field_data(value._rule, owner)}
     if isinstance(value, tuple):
@@ -135,9 +131,9 @@ def _read_field(data: Any, G: CompactGroup) -> Any:
         return Representation._of(_read_field(data["representation"], G))
     if data and "array" in data:
         return np.array(data["array"])
-    return (
-        read_rule(data["rule"], read_group(data["group"])) if data and "group" in data else read_rule(data, G)
-    )
+    if data and "group" in data:
+        return read_rule(data["rule"], read_group(data["group"]))
+    return read_rule(data, G)
 
 
 def packed(matrix: Sparse) -> Data:
