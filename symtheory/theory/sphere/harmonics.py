@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -51,10 +52,7 @@ def eigenvalues(kernel: Any, d: int, fewest: int = 0) -> Eigenvalues:
     k = d * cosines if kernel is None else kernel.on_sphere(cosines, d)
     sizes = [math.comb(d + j - 1, j) - math.comb(max(0, d + j - 3), d - 1) for j in range(_MOST_DEGREES)]
     counts = np.array([size for size in sizes if size <= _MOST_HARMONICS], dtype=float)
-    values, before, legendre = np.zeros(len(counts)), 0 * cosines, 1 + 0 * cosines
-    for j in range(len(counts)):
-        values[j] = weights @ (k * legendre) / weights.sum()
-        before, legendre = legendre, _next_legendre(j, d, cosines, legendre, before)
+    values = np.array([weights @ (k * each) / weights.sum() for each in _legendre(d, cosines, len(counts))])
     # No true eigenvalue is negative, so those that are show how coarsely a user's kernel rounds.
     rounding = max(_ROUNDING, -4 * (values * np.sqrt(counts)).min() / k[-1])
     if not rounding < _COARSEST:
@@ -65,21 +63,20 @@ def eigenvalues(kernel: Any, d: int, fewest: int = 0) -> Eigenvalues:
     return found if found.rest else found.up_to(max(fewest, np.flatnonzero(values)[-1] + 1))
 
 
-def _next_legendre(j: int, d: int, t: Any, legendre: Any, before: Any) -> Any:
-    return ((2 * j + d - 2) * t * legendre - j * before) / (j + d - 2) if j else t * legendre
+def _legendre(d: int, t: Any, count: int) -> list[Any]:
+    """Return the first `count` of Legendre's polynomials in d dimensions, at an array or a polynomial t."""
+    found = [1 + 0 * t, t]
+    for j in range(1, count - 1):
+        found.append(((2 * j + d - 2) * t * found[j] - j * found[j - 1]) / (j + d - 2))
+    return found[:count]
 
 
 @lru_cache(maxsize=16)
 def as_powers(kernel: Any, d: int, degree: int) -> tuple[float, ...]:
     """Return the coefficients of (x·x′)^j in the kernel's harmonics up to this degree. Some are negative."""
     spectrum, t = eigenvalues(kernel, d).up_to(degree + 1), np.polynomial.Polynomial([0, 1 / d])
-    total, before, legendre = 0 * t, 0 * t, 1 + 0 * t
-    for j, trace in enumerate(spectrum.values * spectrum.sizes):
-        total, before, legendre = (
-            total + trace * legendre,
-            legendre,
-            _next_legendre(j, d, t, legendre, before),
-        )
+    traces = spectrum.values * spectrum.sizes
+    total = sum(map(mul, traces, _legendre(d, t, len(traces))), 0 * t)
     return tuple(map(float, total.coef))
 
 
