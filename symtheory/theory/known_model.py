@@ -89,9 +89,8 @@ class Model(ABC):
     def _layouts_on(self, names: Sequence[str]) -> Layouts:
         """Return the layouts if the inputs have these names, and output i belongs to input i."""
         d, k = self.shape
-        return Layout.of(names), Layout.of(
-            k if k % d else tuple(node for node in names for _ in range(k // d))
-        )
+        outputs = k if k % d else tuple(node for node in names for _ in range(k // d))
+        return Layout.of(names), Layout.of(outputs)
 
     def with_layouts(self, inputs: Layout, outputs: Layout) -> Self:
         """Return the same model, whose rows and columns are those of two tables."""

@@ -57,9 +57,8 @@ class LinearTarget(Target):
     def _kept_and_lost(self) -> tuple[Scalar, Scalar]:
         if sparse.issparse(self.model.theta) and self.model.has_white_inputs and self.Q.is_natural:
             assert isinstance(self.Q.group, Group)
-            kept, lost = np.multiply(
-                self.model.sigma_x**2, _sparse_norms(self.model.theta, self.Q.group)
-            ).tolist()
+            norms = _sparse_norms(self.model.theta, self.Q.group)
+            kept, lost = np.multiply(self.model.sigma_x**2, norms).tolist()
         else:
             theta = self.model.dense_theta
             projected = self._project(self.Q, theta)
@@ -88,10 +87,8 @@ class LinearTarget(Target):
 
     def _noise_on_range(self, left: Array) -> Scalar:
         """Σ_o tr(B_oᵀ left B_o Ω)."""
-        model = self.model
-        right = (
-            np.eye(model.shape[1], dtype=int) if model.noise_covariance is None else model.noise_covariance
-        )
+        model, covariance = self.model, self.model.noise_covariance
+        right = np.eye(model.shape[1], dtype=int) if covariance is None else covariance
         return self._result(model.sigma_noise**2 * trace_on_range(self.Q, left, right, model.is_exact))
 
     @cached_property
@@ -112,9 +109,8 @@ class LinearTarget(Target):
         """σ² p, or tr[(Σ′ ⊗ I) Q (Σ⁻¹ ⊗ Ω) Q] = Σ_o tr(B_oᵀ Σ̄′ Σ⁻¹ B_o Ω), where Σ̄′ is the group's average of Σ′."""
         if self.model.has_white_inputs:
             return self.shared_noise
-        return self._noise_on_range(
-            self._over_training(self._project(Projection(self.Q.phi), self._covariances[1]))
-        )
+        averaged = self._project(Projection(self.Q.phi), self._covariances[1])
+        return self._noise_on_range(self._over_training(averaged))
 
     @cached_property
     def shared_noise(self) -> Scalar:
@@ -122,9 +118,8 @@ class LinearTarget(Target):
         model, test = self.model, self.model.test_covariance
         if test is None and model.noise_covariance is None:
             return model.sigma_noise**2 * self.Q.rank
-        return self._noise_on_range(
-            np.eye(model.shape[0], dtype=int) if test is None else self._over_training(test)
-        )
+        ratio = np.eye(model.shape[0], dtype=int) if test is None else self._over_training(test)
+        return self._noise_on_range(ratio)
 
     @cached_property
     def one_output(self) -> tuple[Scalar, Scalar, Scalar]:
@@ -133,11 +128,8 @@ class LinearTarget(Target):
         Return the squared bias of its mean w, the variance σ² + (w − θ)ᵀ Σ (w − θ) of what the features leave
         unexplained, and tr[UᵀΣ′U (UᵀΣU)⁻¹].
         """
-        U, theta, (own, test) = (
-            _vectors(self.Q, self.model.is_exact),
-            self.model.dense_theta,
-            self._covariances,
-        )
+        U, theta = _vectors(self.Q, self.model.is_exact), self.model.dense_theta
+        own, test = self._covariances
         inverse, rest = _inverse(U.T @ own @ U), theta - self._project(self.Q, theta)
         error = U @ (inverse @ (U.T @ (own @ rest))) - rest
         if not self.model.is_exact and np.linalg.norm(rest) <= ROUNDING * np.linalg.norm(theta):

@@ -70,9 +70,8 @@ class Prediction:
 
         def substituted(value: Scalar) -> Scalar:
             named = {symbol: by_name[symbol.name] for symbol in value.free_symbols if symbol.name in by_name}
-            return value.subs(
-                [*named.items(), *(pair for pair in pairs.items() if not isinstance(pair[0], str))]
-            )
+            others = [(old, new) for old, new in pairs.items() if not isinstance(old, str)]
+            return value.subs([*named.items(), *others])
 
         domain = sympy.sympify(self._domain)
         if substituted(domain) is sympy.false:
@@ -90,11 +89,8 @@ class Prediction:
 
     def simplify(self) -> Prediction:
         """Return the same formulas in SymPy's simplest form."""
-        return replace(
-            self._mapped(methodcaller("simplify")),
-            condition=self.condition,
-            risk_condition=self.risk_condition,
-        )
+        simplified = self._mapped(methodcaller("simplify"))
+        return replace(simplified, condition=self.condition, risk_condition=self.risk_condition)
 
     def _mapped(self, function: Callable[[Scalar], Scalar]) -> Prediction:
         """Apply a function to each SymPy value."""
@@ -114,11 +110,9 @@ class Prediction:
         if self.risk_condition is not None:
             conditions = [("for", self.risk_condition), ("the gain for", self.condition)]
         found = [(words, show(condition)) for words, condition in conditions if condition is not True]
-        return (
-            found
-            if self.sigma_noise is None
-            else [*found, ("with sigma_noise", f"= {show(self.sigma_noise)}")]
-        )
+        if self.sigma_noise is not None:
+            found.append(("with sigma_noise", f"= {show(self.sigma_noise)}"))
+        return found
 
     def latex(self) -> str:
         """Return the formulas as an `aligned` environment of the package amsmath, for use in mathematics mode."""
@@ -153,16 +147,8 @@ def stacked(predictions: Sequence[Prediction]) -> Prediction:
     first, is_approximate = predictions[0], any(p.is_approximate for p in predictions)
     margins = np.array([p.margin for p in predictions], dtype=float)
     ridges = None if first.ridge is None else np.array([p.ridge for p in predictions])
-    return Prediction(
-        bias,
-        variance,
-        gain,
-        True,
-        is_approximate,
-        margin=margins,
-        ridge=ridges,
-        sigma_noise=first.sigma_noise,
-    )
+    joined = Prediction(bias, variance, gain, is_approximate=is_approximate, margin=margins, ridge=ridges)
+    return replace(joined, sigma_noise=first.sigma_noise)
 
 
 def _text(value: Scalar, digits: int = 6) -> str:

@@ -19,9 +19,8 @@ def projected(target: LinearTarget, n: Scalar, few_samples: bool = False, t: Sca
         return _underdetermined(target, n)
     bias, kept_noise = (1 - t) ** 2 * target.lost, target.noise
     if t != 0:
-        kept_noise = (
-            (1 - t) ** 2 * kept_noise + 2 * t * (1 - t) * target.shared_noise + t**2 * target.plain_noise
-        )
+        in_common = 2 * t * (1 - t) * target.shared_noise
+        kept_noise = (1 - t) ** 2 * kept_noise + in_common + t**2 * target.plain_noise
     removed_noise = 0 if target.keeps_every_map or t == 1 else target.plain_noise - kept_noise
     variance = _variance(target, n, kept_noise)
     if not holds(n <= d + 1):
@@ -96,12 +95,8 @@ def _underdetermined(target: LinearTarget, n: Scalar) -> Prediction:
     d = target.model.shape[0]
     bias = formulas.underdetermined_bias(n, d, target.kept, target.lost)
     spread = formulas.underdetermined_spread(n, d, target.kept, target.mixing)
-    saved = (
-        (1 - n / d) * (target.kept + target.lost)
-        - bias
-        - spread
-        + _short_variance(target, n, target.plain_noise - target.noise)
-    )
+    removed_variance = _short_variance(target, n, target.plain_noise - target.noise)
+    saved = (1 - n / d) * (target.kept + target.lost) - bias - spread + removed_variance
     gain = target.number(0) if target.keeps_every_map else saved
     return Prediction(bias, spread + _short_variance(target, n, target.noise), gain, undecided(n < d - 1))
 

@@ -140,9 +140,8 @@ def _mismatch(kappa: Floats, metric: Floats) -> float:
     variances = kappa**2
     if not (variances * metric).any():
         return 0.0
-    return float(
-        abs(np.average(kappa, weights=variances * metric) / np.average(kappa, weights=variances) - 1)
-    )
+    ratio = np.average(kappa, weights=variances * metric) / np.average(kappa, weights=variances)
+    return float(abs(ratio - 1))
 
 
 def _require_small(omitted: float, risk: float) -> None:
@@ -158,9 +157,8 @@ def _from_signal(kappa: Shrinkage, Y: Floats, error: Floats) -> Floats:
     left, right = (
         np.einsum("coai,cmaj->comij", maps, error, optimize=True) for maps in (kappa.partners(Y), kappa.tied)
     )
-    return np.asarray(
-        (inner(shrunk, shrunk @ Y[:, None]) + np.einsum("comij,comji->c", left, right)) / kappa.n
-    )
+    swapped = np.einsum("comij,comji->c", left, right)
+    return np.asarray((inner(shrunk, shrunk @ Y[:, None]) + swapped) / kappa.n)
 
 
 @lru_cache(maxsize=4)  # every symmetry at one n compares itself with the same fit

@@ -50,9 +50,8 @@ def split(model: LinearModel, components: Sequence[SharedComponent]) -> list[Out
 
     def part(equivariant: Floats, outputs: Floats, units: int) -> OutputCopy:
         """Build the copies from their bases `outputs`, of the shape (c, m′, k, D)."""
-        return OutputCopy(
-            spectrum, equivariant, theta @ outputs, (outputs.mT @ noise @ outputs).sum(axis=1), units
-        )
+        summed_noise = (outputs.mT @ noise @ outputs).sum(axis=1)
+        return OutputCopy(spectrum, equivariant, theta @ outputs, summed_noise, units)
 
     by_kind = defaultdict(list)
     for component in components:

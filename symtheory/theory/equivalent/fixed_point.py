@@ -30,9 +30,8 @@ class Shrinkage:
         penalty = np.sqrt(ridge * (1 + ridge / stiffness)) if rank else 0.0
         padding = np.broadcast_to(penalty * np.eye(rank), (count, rank, rank))
         orthonormal = np.linalg.qr(np.concatenate([_flat(weighted), padding], axis=2).mT)[0].mT
-        self.tied = (
-            orthonormal[:, :, : self.free[0].size].reshape(weighted.shape) / np.sqrt(1 + ratio)[:, None]
-        )
+        maps = orthonormal[:, :, : self.free[0].size].reshape(weighted.shape)
+        self.tied = maps / np.sqrt(1 + ratio)[:, None]
 
     def aligned(self, maps: Floats) -> Floats:
         return np.asarray(maps @ self.axes[:, None])

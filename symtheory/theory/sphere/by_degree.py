@@ -203,9 +203,8 @@ class ByDegree:
         """The constant is no Gaussian feature. Only the others settle what is missed of it, and take that for noise."""
         if not (self.kept[:, 0].any() or self.lost[:, 0].any()):
             return fit
-        return Learned.of(
-            values, (counts * (np.arange(len(self.values)) > 0)).ravel(), ridge, rest, equations, self.least
-        )
+        others = counts * (np.arange(len(self.values)) > 0)
+        return Learned.of(values, others.ravel(), ridge, rest, equations, self.least)
 
     def _doubts(self, fit: Learned, learnt: Floats, partly: Floats, variance: float, **tails: Any) -> Floats:
         """`learnt` is Σ L² in each degree, and `partly` is L times what is missed of the target there."""

@@ -18,11 +18,8 @@ def polynomial_of(theta: Floats | Sparse, degree: int, sigma_noise: float) -> Po
     table = sparse.csr_array((entries.data, (np.arange(entries.nnz), entries.col)), (entries.nnz, k))
     parts = [Terms(np.zeros((1, 0), dtype=np.int64), sparse.csr_array((1, k)))]
     for j in range(1, degree + 1):
-        parts.append(
-            Terms.of(
-                np.sort(np.column_stack([entries.row, *[entries.col] * (j - 1)]).astype(np.int64)), table
-            )
-        )
+        variables = np.column_stack([entries.row, *[entries.col] * (j - 1)]).astype(np.int64)
+        parts.append(Terms.of(np.sort(variables), table))
         table = table / j
     return PolynomialModel.of_parts(parts, [f"x{i}" for i in range(d)], sigma_noise)
 
@@ -32,9 +29,8 @@ def shrunk(model: PolynomialModel, Q: Projection, asymmetry: float) -> Polynomia
     parts = []
     for part in model.parts:
         table = projected_table(Q, part)
-        variables = np.array(
-            list(combinations_with_replacement(range(model.shape[0]), part.degree)), dtype=np.int64
-        )
+        monomials = combinations_with_replacement(range(model.shape[0]), part.degree)
+        variables = np.array(list(monomials), dtype=np.int64)
         used = np.flatnonzero(table.any(axis=1))
         kept = Terms(variables[used], sparse.csr_array(table[used]))
         kept = Terms(kept.variables, sparse.csr_array(kept.coefficients / np.sqrt(kept.factorials)[:, None]))

@@ -114,9 +114,8 @@ def _from_elements(listed: ElementMatrices, count: int) -> Floats:
     """Take the mean of the characters' product. Newton's identities give that of Sym^j from the traces of powers."""
     order, d = len(listed.inputs), listed.Q.shape[0]
     entries = sparse.coo_array(listed.inputs.matrix)
-    power = step = sparse.csr_array(
-        (entries.data, (entries.row, entries.col + entries.row // d * d)), (order * d,) * 2
-    )
+    on_diagonal = entries.row, entries.col + entries.row // d * d
+    power = step = sparse.csr_array((entries.data, on_diagonal), (order * d,) * 2)
     traces, symmetric = np.zeros((count, order)), np.ones((count, order))
     for j in range(1, count):
         traces[j], power = power.diagonal().reshape(order, d).sum(axis=1), power @ step
@@ -133,12 +132,11 @@ def _for_clusters(Q: Projection, count: int) -> Floats:
         for degree in range(1, min(size + 1, count)):
             for start in range(degree):
                 invariants[start::degree] = invariants[start::degree].cumsum()
-    return np.array(
-        [
-            invariants if part.is_trivial else np.convolve(invariants, [0] + [1] * part.dimension)[:count]
-            for part in output_components(Q)
-        ]
-    )
+    counts = []
+    for part in output_components(Q):
+        generators = [1] if part.is_trivial else [0] + [1] * part.dimension  # how many of each degree
+        counts.append(np.convolve(invariants, generators)[:count])
+    return np.array(counts)
 
 
 def _from_basis(Q: Projection, degree: int) -> list[float]:
@@ -146,6 +144,5 @@ def _from_basis(Q: Projection, degree: int) -> list[float]:
     basis, (psi, channels) = PolynomialBasis.of(Q, degree).columns.T, one_channel(Q)
     by_output = basis.reshape((-1, psi.dimension)) if basis.shape[0] else np.zeros((1, psi.dimension))
     moments = sparse.kron(by_output.T @ by_output, sparse.eye_array(channels))
-    return [
-        (moments @ part.embedding * part.embedding).sum() / part.multiplicity for part in output_components(Q)
-    ]
+    parts = output_components(Q)
+    return [(moments @ part.embedding * part.embedding).sum() / part.multiplicity for part in parts]

@@ -53,19 +53,15 @@ class PolynomialModel(Model):
         import sympy
 
         symbols = list(variables) if np.iterable(variables) else [variables]
-        if not all(isinstance(each, sympy.Symbol) for each in symbols) or len(set(map(str, symbols))) < len(
-            symbols
-        ):
+        are_distinct = len(set(map(str, symbols))) == len(symbols)
+        if not (are_distinct and all(isinstance(each, sympy.Symbol) for each in symbols)):
             raise TypeError(
                 f"variables is {reprlib.repr(variables)}; pass distinct SymPy symbols, such as symbols('x:6')."
             )
-        is_several = (np.iterable(polynomials) and not isinstance(polynomials, str)) or hasattr(
-            polynomials, "flat"
-        )
+        is_sequence = np.iterable(polynomials) and not isinstance(polynomials, str)
+        given = polynomials if is_sequence or hasattr(polynomials, "flat") else [polynomials]
         try:
-            expressions = [
-                sympy.sympify(each, strict=True) for each in (polynomials if is_several else [polynomials])
-            ]
+            expressions = [sympy.sympify(each, strict=True) for each in given]
         except sympy.SympifyError:
             raise TypeError(
                 f"polynomials is {reprlib.repr(polynomials)}; pass SymPy expressions, and no text."

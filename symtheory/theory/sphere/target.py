@@ -42,9 +42,8 @@ class PolynomialTarget(Target):
         if self.Q.acts_trivially:
             return whole, 0 * whole
         try:
-            kept = self._harmonic_norms(
-                self._by_clusters if has_clusters(self.Q) else partial(projected_table, self.Q)
-            )
+            project = self._by_clusters if has_clusters(self.Q) else partial(projected_table, self.Q)
+            kept = self._harmonic_norms(project)
         except TooLargeError as refusal:
             raise NoClosedForm(refusal.reason) from None
         return kept, np.where(whole - kept > _ROUNDING * whole.sum(), whole - kept, 0)
@@ -83,9 +82,8 @@ class PolynomialTarget(Target):
         sizes = np.bincount(clusters)
 
         def roles(variables: Ints, nodes: Ints) -> Ints:
-            return np.asarray(
-                clusters[nodes] * (j + 1) + (variables[:, None] == nodes[..., None]).sum(axis=2)
-            )
+            exponents = (variables[:, None] == nodes[..., None]).sum(axis=2)
+            return np.asarray(clusters[nodes] * (j + 1) + exponents)
 
         patterns = np.sort(roles(terms.variables, terms.variables), axis=1)
         orbit = numbered(np.zeros(len(patterns), dtype=np.intp), *patterns.T)
@@ -113,10 +111,9 @@ class PolynomialTarget(Target):
 def projected_table(Q: Projection, terms: Terms) -> Floats:
     """Return Q of a map, with a row for each monomial of its degree. Coefficients are those of x^α / √α!."""
     (d, k), basis = Q.shape, PolynomialBasis.of(Q, terms.degree)
-    require_entries(
-        size := math.comb(d + terms.degree - 1, terms.degree) * k, "the target", "use a lower degree"
-    )
-    table = np.zeros(size).reshape(-1, k)
+    monomials = math.comb(d + terms.degree - 1, terms.degree)
+    require_entries(monomials * k, "the target", "use a lower degree")
+    table = np.zeros((monomials, k))
     table[terms.places(d)] = _scaled_coefficients(terms).toarray()
     return basis.project(table)
 

@@ -77,9 +77,8 @@ class Terms:
         lowered = []
         for a, b in combinations(range(self.degree), 2):
             rows = np.flatnonzero(self.variables[:, a] == self.variables[:, b])
-            lowered.append(
-                Terms(np.delete(self.variables[rows], [a, b], axis=1), 2 * self.coefficients[rows])
-            )
+            others = np.delete(self.variables[rows], [a, b], axis=1)
+            lowered.append(Terms(others, 2 * self.coefficients[rows]))
         return Terms.sum(lowered)
 
     @cached_property
@@ -106,9 +105,8 @@ def by_degree(polynomials: Sequence[Monomials]) -> tuple[Terms, ...]:
     parts = []
     for j in range(max(found, default=0) + 1):
         monomials, outputs, coefficients = zip(*found[j] or [((0,) * j, 0, 0.0)], strict=True)
-        table = sparse.csr_array(
-            (coefficients, (range(len(outputs)), outputs)), (len(outputs), len(polynomials))
-        )
+        shape = len(outputs), len(polynomials)
+        table = sparse.csr_array((coefficients, (range(len(outputs)), outputs)), shape)
         parts.append(Terms.of(np.array(monomials, dtype=np.int64), table))
     return tuple(parts)
 
