@@ -30,13 +30,48 @@ from symtheory.columns.names import (
 )
 
 
-def match(columns: Columns, nodes: Nodes, channels: int = 1, what: str = "X") -> Layout:
+def match(columns: Columns, nodes: Nodes, channels: int = 1, what: str = "X", shared: Nodes = None) -> Layout:
     """Give each node its `channels` columns. `what` names the table in messages.
+
+    Nodes without names take those that the table has `shared` with another, or else those in its own labels.
 
     >>> match(["b_lag0", "a_lag0", "b_lag1", "a_lag1"], ["a", "b"], channels=2).columns
     ['a_lag0', 'a_lag1', 'b_lag0', 'b_lag1']
     """
-    return _match(columns, nodes, channels, what, None)
+    count = _count(columns, nodes, channels, what)
+    by_position = Layout.on(as_names(nodes or unnamed(count)), channels)
+    if isinstance(columns, int):
+        _require_order(nodes, f"{what} names no nodes", "label it with their names")
+        return by_position
+    labels = tuple(columns)
+
+    def found(names: Sequence[str], grid: Ints, how: Matched) -> Layout:
+        order = tuple(grid.ravel().tolist())
+        return Layout(as_names(nodes or names), channel_names(labels, names, grid), order, labels, how)
+
+    if nodes is not None:
+        if (grid := find_nodes(labels, nodes)) is not None:
+            _require_one_reading(labels, nodes, grid, what)
+            return found(nodes, grid, Matched.BY_NAME)
+        if not is_numbered(nodes):
+            if not is_counting(labels) or set(labels) & set(nodes):
+                raise _mismatch(labels, nodes, what)
+            _require_order(nodes, f"{what} only numbers its columns", "label it with the nodes' names")
+            return replace(by_position, labels=labels)
+    # The nodes have no names, so they take those in the labels, in the order of their first columns.
+    names = shared or own_names(labels, count, what)
+    if names is None:
+        return replace(by_position, labels=labels)
+    if nodes is not None and not is_counting(names):
+        if are_named(nodes) and set(names) & set(nodes):
+            raise _mismatch(labels, nodes, what)
+        core = without_common_ends(names)
+        if serial_numbers(core) and not is_counting(core):
+            raise _two_readings(labels, what)
+    grid = grid_of(labels, names)
+    if shared and (np.diff(grid[:, 0]) < 0).any():
+        return found(names, grid, Matched.BY_INPUTS)
+    return found(names, grid, Matched.BY_HEADER if nodes is None else Matched.BY_POSITION)
 
 
 def match_pair(
@@ -58,8 +93,8 @@ def match_pair(
     shared = None
     if not isinstance(x, int) and not isinstance(y, int) and (nodes is None or is_numbered(nodes)):
         shared = shared_names(x, y, count, what)
-    inputs = _match(x, nodes, channels[0], what[0], shared)
-    outputs = _match(y, nodes, channels[1], what[1], shared)
+    inputs = match(x, nodes, channels[0], what[0], shared)
+    outputs = match(y, nodes, channels[1], what[1], shared)
     for named, other, names in [(inputs, outputs, what), (outputs, inputs, what[::-1])]:
         # The order of the channels matters only to a table that has several too.
         order = named.grid[:, 0] if len(other.channels) == 1 else np.array(named.order)
@@ -185,43 +220,6 @@ def positions(labels: Sequence[str], nodes: Sequence[str], what: str) -> tuple[I
         f"{what} names the node {min(strangers, key=len)[0][:40]!r}, which the graph lacks; "
         f"use its names, such as {nodes[0]!r}, or {LIST_THE_NODES}."
     )
-
-
-def _match(columns: Columns, nodes: Nodes, channels: int, what: str, shared: Nodes) -> Layout:
-    count = _count(columns, nodes, channels, what)
-    by_position = Layout.on(as_names(nodes or unnamed(count)), channels)
-    if isinstance(columns, int):
-        _require_order(nodes, f"{what} names no nodes", "label it with their names")
-        return by_position
-    labels = tuple(columns)
-
-    def found(names: Sequence[str], grid: Ints, how: Matched) -> Layout:
-        order = tuple(grid.ravel().tolist())
-        return Layout(as_names(nodes or names), channel_names(labels, names, grid), order, labels, how)
-
-    if nodes is not None:
-        if (grid := find_nodes(labels, nodes)) is not None:
-            _require_one_reading(labels, nodes, grid, what)
-            return found(nodes, grid, Matched.BY_NAME)
-        if not is_numbered(nodes):
-            if not is_counting(labels) or set(labels) & set(nodes):
-                raise _mismatch(labels, nodes, what)
-            _require_order(nodes, f"{what} only numbers its columns", "label it with the nodes' names")
-            return replace(by_position, labels=labels)
-    # The nodes have no names, so they take those in the labels, in the order of their first columns.
-    names = shared or own_names(labels, count, what)
-    if names is None:
-        return replace(by_position, labels=labels)
-    if nodes is not None and not is_counting(names):
-        if are_named(nodes) and set(names) & set(nodes):
-            raise _mismatch(labels, nodes, what)
-        core = without_common_ends(names)
-        if serial_numbers(core) and not is_counting(core):
-            raise _two_readings(labels, what)
-    grid = grid_of(labels, names)
-    if shared and (np.diff(grid[:, 0]) < 0).any():
-        return found(names, grid, Matched.BY_INPUTS)
-    return found(names, grid, Matched.BY_HEADER if nodes is None else Matched.BY_POSITION)
 
 
 def _width(columns: Columns) -> int:

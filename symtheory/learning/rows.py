@@ -80,9 +80,9 @@ def dates_in(columns: list[pd.Series], date_format: str | None = None) -> pd.Ind
     return None if lack_days and dates.has_duplicates else dates
 
 
-def time_order(dates: pd.Index | None, groups: Ints | None) -> Ints | None:
+def time_order(dates: pd.Index, groups: Ints | None) -> Ints | None:
     """Return the rows in time order, or None if they need no sorting. A group stays together, from its first date."""
-    if dates is None or dates.dropna().is_monotonic_increasing:
+    if dates.dropna().is_monotonic_increasing:
         return None
     if dates.hasnans:
         raise ValueError(

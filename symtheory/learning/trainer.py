@@ -124,15 +124,12 @@ class Trainer:
     def on(self, rows: Ints) -> Trainer:
         return Trainer(self.data.take(rows), self.candidate, self.recipe)
 
-    @property
-    def _is_scaled(self) -> bool:
-        return self.recipe.is_automatic and self.data.channels != (1, 1)
-
     @cached_property
     def arrangements(self) -> tuple[Arrangement, Arrangement]:
         """The arrangement of the inputs and of the outputs."""
         binding = self.candidate.binding
-        units = standard_units(self.data, binding) if self._is_scaled else map(np.ones, self.data.shape)
+        is_scaled = self.recipe.is_automatic and self.data.channels != (1, 1)
+        units = standard_units(self.data, binding) if is_scaled else map(np.ones, self.data.shape)
         inputs, outputs = map(Arrangement, binding.columns, units)
         return inputs, outputs
 
@@ -186,10 +183,8 @@ class Trainer:
         return self.arrangements[0].restore(rows.X), rows.weights
 
     def path(self) -> list[Estimator]:
-        """Return the estimators among which the penalties are chosen."""
-        if self.recipe.is_automatic:
-            return self.recipe.path(self.problem)
-        return [self.estimator]
+        """Return the estimators among which an automatic recipe's penalties are chosen."""
+        return self.recipe.path(self.problem)
 
     @cached_property
     def _choices(self) -> list[tuple[Mask, Estimator]]:

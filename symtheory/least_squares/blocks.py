@@ -126,15 +126,11 @@ class EquivariantMap:
         for _, rows in _batches(X):
             parts.append(np.zeros((self.outputs, len(rows))))
             for blocks, weights in zip(self.blocks, self.weights, strict=True):
-                values = _times(stacked(blocks.inputs.coordinates(rows)), weights)
-                blocks.outputs.add_rows(
-                    parts[-1], values.reshape(len(weights), len(rows), -1, weights.shape[2])
-                )
+                design = stacked(blocks.inputs.coordinates(rows))
+                values = design * weights if weights.shape[1] == 1 else design @ weights
+                shape = len(weights), len(rows), -1, weights.shape[2]
+                blocks.outputs.add_rows(parts[-1], values.reshape(shape))
         return np.hstack(parts).T
-
-
-def _times(A: Floats, weights: Floats) -> Floats:
-    return A * weights if weights.shape[1] == 1 else A @ weights
 
 
 def blocks_of(Q: Projection, in_channels: int = 1, out_channels: int = 1) -> list[Blocks]:

@@ -122,6 +122,6 @@ def _intercept_noise(problem: Problem, residuals: Floats, n: int) -> float:
 
 
 def _summed_over_copies(coordinates: Floats) -> Floats:
-    """SumOfMaps the products of coordinates (c, n, D, copies) over the samples and the copies, to give (c, D, D)."""
+    """Sum the products of coordinates (c, n, D, copies) over the samples and the copies, to give (c, D, D)."""
     vectors = stacked(coordinates.transpose(0, 1, 3, 2))
     return np.asarray(vectors.mT @ vectors)

@@ -13,7 +13,7 @@ import numpy as np
 from symtheory._core.caching import cached_property
 from symtheory._core.tolerances import ROUNDING
 from symtheory._core.types import Floats, Ints
-from symtheory.learning.discovery.node_data import NodeData
+from symtheory.learning.discovery.node_data import NodeData, flat
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class NodeRows:
         scales = np.sqrt((X**2).mean(axis=(0, 1)))
         X = X / np.where(scales > 0, scales, 1)
         constant = np.full((len(X), 1), float(data.fit_intercept is True))
-        table = np.hstack([constant, X.reshape(len(X), -1), Y.reshape(len(Y), -1)])
+        table = np.hstack([constant, flat(X), flat(Y)])
         if len(table) > table.shape[1]:
             table = np.asarray(np.linalg.qr(table, mode="r"))
         constant, inputs, outputs = np.split(np.ascontiguousarray(table.T), [1, 1 + X[0].size])
@@ -106,8 +106,8 @@ class ClusterFit:
         series, slopes, shared = self.series, self._slopes, self._shared
         size, a, _ = series.inputs.shape
         crossed = (_rows(series.inputs) @ _rows(shared).T).reshape(size, a, self.count, -1)
-        errors = _flat(series.grams) @ _flat(slopes @ slopes.mT).T + (shared**2).sum(axis=(1, 2))
-        errors -= 2 * (_flat(series.products) @ _flat(slopes).T + _flat(series.outputs) @ _flat(shared).T)
+        errors = flat(series.grams) @ flat(slopes @ slopes.mT).T + (shared**2).sum(axis=(1, 2))
+        errors -= 2 * (flat(series.products) @ flat(slopes).T + flat(series.outputs) @ flat(shared).T)
         errors += 2 * np.einsum("jacb,cab->jc", crossed, slopes)
         return np.asarray(errors - errors[np.arange(size), self.labels, None])
 
@@ -121,7 +121,7 @@ class ClusterFit:
         weights = weights.reshape(count, a, -1)
         pairs = np.einsum("cax,ebx->ceab", weights, weights, optimize=True)
         gradients, curvatures = self._input_derivatives
-        costs = _flat(curvatures) @ _flat(weights @ weights.mT).T - 2 * _flat(gradients) @ _flat(weights).T
+        costs = flat(curvatures) @ flat(weights @ weights.mT).T - 2 * flat(gradients) @ flat(weights).T
         costs -= 2 * np.einsum("jab,jcab->jc", curvatures, pairs[self.labels])
         return np.asarray(costs - costs[np.arange(len(costs)), self.labels, None])
 
@@ -160,7 +160,3 @@ def _whitened(gradients: Floats, grams: Floats, uncentred: Floats) -> Floats:
 
 def _rows(stack: Floats) -> Floats:
     return stack.reshape(-1, stack.shape[-1])
-
-
-def _flat(stack: Floats) -> Floats:
-    return stack.reshape(len(stack), -1)

@@ -65,14 +65,14 @@ class NodeData:
         Its noise is σ² / n even near n = d, so it shows best which nodes G has in the wrong place.
         """
         tied, residuals = self._map_and_residuals(G, self.Y, ridge=0)
-        X = _columns(self.X - self.X.mean(axis=0))
+        X = flat(self.X - self.X.mean(axis=0))
         return self._by_pair(tied + X.T @ residuals / ((X**2).sum(axis=0).mean() or 1.0))
 
     def _by_pair(self, theta: Floats) -> Floats:
         return theta.reshape(*self.X.shape[1:], *self.Y.shape[1:]).transpose(0, 2, 1, 3)
 
     def _trainer(self, symmetry: Symmetry | None, Y: Floats, ridge: float | str = "auto") -> Trainer:
-        data = Dataset.of(_columns(self.X), _columns(Y), *self.channels)
+        data = Dataset.of(flat(self.X), flat(Y), *self.channels)
         if self.rows is not None:
             data = replace(data, times=self.rows.times, groups=self.rows.groups, gap=self.rows.gap)
         return Trainer(data, Candidate.of(symmetry, data, self.fit_intercept), Recipe.of("tied", ridge))
@@ -80,10 +80,10 @@ class NodeData:
     def _map_and_residuals(
         self, symmetry: Symmetry | None, Y: Floats, ridge: float | str = "auto"
     ) -> tuple[Floats, Floats]:
-        fit, X = self._trainer(symmetry, Y, ridge).fit(), _columns(self.X)
+        fit, X = self._trainer(symmetry, Y, ridge).fit(), flat(self.X)
         theta = fit.matrix(X.shape[1])
-        return theta, _columns(Y) - X @ theta - fit.intercept
+        return theta, flat(Y) - X @ theta - fit.intercept
 
 
-def _columns(values: Floats) -> Floats:
+def flat(values: Floats) -> Floats:
     return values.reshape(len(values), -1)

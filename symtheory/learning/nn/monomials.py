@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from functools import reduce
 from itertools import product
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -55,9 +56,7 @@ class Products(WithConstants):
             x.index_select(-1, self.channels[i]).index_select(0, self.factors[i])
             for i in range(len(self.factors))
         ]
-        products = terms[0]
-        for term in terms[1:]:
-            products = products * term
+        products = reduce(mul, terms)
         y: Tensor = self.linear(products.movedim(0, -2).flatten(-3, -2))
         return y
 
