@@ -55,12 +55,9 @@ def coordinates(table: Layout, wanted: Layout | None) -> tuple[int, ...]:
 
 def on_nodes(table: Layout, wanted: Layout | None, what: str) -> Layout:
     """List the nodes of a table that is matched already in the order of a symmetry's names."""
-    if (
-        wanted is None
-        or not are_named(wanted.nodes)
-        or table.nodes == wanted.nodes
-        or table.how == Matched.INVARIANT
-    ):
+    if wanted is None or not are_named(wanted.nodes):
+        return table
+    if table.nodes == wanted.nodes or table.how == Matched.INVARIANT:
         return table
     names = table.nodes if are_named(table.nodes) else len(table.nodes)
     return table.take(match(names, tuple(wanted.nodes), what=what).order)

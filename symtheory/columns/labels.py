@@ -133,9 +133,7 @@ def shared_names(x: Sequence[str], y: Sequence[str], count: int, what: tuple[str
     if len(x) == len(y) == count**2:
         own_names(x, count, what[0])
     readings = chain(namings(y, count), namings(x, count))
-    in_both = [
-        names for names in readings if find_nodes(x, names) is not None and find_nodes(y, names) is not None
-    ]
+    in_both = [names for names in readings if all(find_nodes(side, names) is not None for side in (x, y))]
     if names := _one_reading(x, in_both, what[0]):
         return tuple(names[index] for index in np.argsort(grid_of(x, names).min(axis=1)))
     inputs, outputs = (next(namings(labels, count), labels) for labels in (x, y))

@@ -163,11 +163,10 @@ def concatenated(parts: Sequence[Layout | int]) -> Layout | None:
 
     The summands on the nodes add channels, and the others add spare columns. It is None if no summand is on nodes.
     """
-    first = max(
-        (part for part in parts if isinstance(part, Layout)), key=lambda x: len(x.nodes), default=None
-    )
-    if first is None:
+    on_nodes = [part for part in parts if isinstance(part, Layout)]
+    if not on_nodes:
         return None
+    first = max(on_nodes, key=lambda part: len(part.nodes))
     grids, channels, spare, start = [], list[str](), list[int](), 0
     for part in parts:
         width = part if isinstance(part, int) else part.width

@@ -89,9 +89,8 @@ class EquivariantClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
         if "Stratified" in type(self.cv).__name__:  # such a splitter needs the labels themselves
             options["cv"] = list(self.cv.split(X, labels, groups))
         self.regressor_ = EquivariantRegressor(**options, out_channels=signs.shape[1])
-        self.regressor_.fit(
-            X, signs if signs.shape[1] > 1 else signs[:, 0], groups=groups, sample_weight=sample_weight
-        )
+        targets = signs if signs.shape[1] > 1 else signs[:, 0]
+        self.regressor_.fit(X, targets, groups=groups, sample_weight=sample_weight)
         return self
 
     @property

@@ -74,12 +74,10 @@ class BestConjugates:
             constraint = self._candidates[key].constraint
             if summary is None:
                 units = standard_units(data, self._candidates[key].binding)[0]
-                summary = _Summary(
-                    TrainingSet(data.X / units, data.Y, data.weights, (), constraint.intercept != "none")
-                )
-            batches = np.array_split(
-                conjugators, math.ceil(len(conjugators) / max(1, _BATCH // summary.size))
-            )
+                has_intercept = constraint.intercept != "none"
+                summary = _Summary(TrainingSet(data.X / units, data.Y, data.weights, (), has_intercept))
+            batch_size = max(1, _BATCH // summary.size)
+            batches = np.array_split(conjugators, math.ceil(len(conjugators) / batch_size))
             errors = np.concatenate([summary.errors(constraint, batch) for batch in batches])
             best = conjugates[int(errors.argmin())]
             found[name] = best if self.nodes is None else best.named(self.nodes)
@@ -115,6 +113,5 @@ def _relabelled(rows: Floats, conjugators: Ints) -> Floats:
     count, nodes = conjugators.shape
     if rows.shape[1] == 1:
         return np.tile(rows, (count, 1, 1))
-    return (
-        rows.reshape(len(rows), nodes, -1)[:, conjugators].transpose(1, 0, 2, 3).reshape(count, *rows.shape)
-    )
+    by_node = rows.reshape(len(rows), nodes, -1)
+    return by_node[:, conjugators].transpose(1, 0, 2, 3).reshape(count, *rows.shape)

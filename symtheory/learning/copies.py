@@ -46,17 +46,14 @@ def originals(data: Dataset, bindings: Collection[Binding]) -> Ints:
         is_suspect = np.count_nonzero(steps <= tolerance) > _SUSPECT * tolerance * len(rows)
         return _matches(data, sides, invariants, tolerance * spreads) if is_suspect else None
 
-    acting = [
-        each for each in bindings if max(each.Q.shape) <= _MOST_COORDINATES and not each.Q.acts_trivially
-    ]
+    small = [each for each in bindings if max(each.Q.shape) <= _MOST_COORDINATES]
+    acting = [each for each in small if not each.Q.acts_trivially]
     found = [matches(partial(_norms, each), _ROUNDED) for each in acting if not each.Q.permutes]
     found.append(shuffles := matches(_magnitudes))
     # Rows of few values are shuffles of each other by chance, and only finer invariants can tell more.
     if shuffles is not None and (shuffles == rows).all():
-        found += [
-            matches(_projections),
-            *(matches(partial(_norms, each)) for each in acting if each.Q.permutes),
-        ]
+        found.append(matches(_projections))
+        found += [matches(partial(_norms, each)) for each in acting if each.Q.permutes]
     if not (links := [each for each in found if each is not None]):
         return rows
     return _firsts(components(len(rows), np.tile(rows, len(links)), np.concatenate(links)))
@@ -70,10 +67,8 @@ def _spread(values: Floats) -> float:
 
 def _projections(values: Floats, side: int) -> Floats:
     """Invariants of the trivial group."""
-    directions = np.random.default_rng(0).normal(
-        scale=values.shape[1] ** -0.5, size=(values.shape[1], _NUMBERS)
-    )
-    return values @ directions
+    width = values.shape[1]
+    return values @ np.random.default_rng(0).normal(scale=width**-0.5, size=(width, _NUMBERS))
 
 
 def _magnitudes(values: Floats, side: int) -> Floats:

@@ -233,9 +233,8 @@ def missing_counts(values: Floats, layout: Layout) -> dict[str, Any]:
 def finite_table(table: Any, name: str, *, may_be_missing: bool = False) -> Floats:
     """Return a table's entries as floats. Targets and series `may_be_missing`, as NaN or masked, and may be flat."""
     entries = values_of(table)
-    if any(
-        kind == np.object_ for kind in np.ravel(getattr(entries, "dtypes", getattr(entries, "dtype", ())))
-    ):
+    kinds = np.ravel(getattr(entries, "dtypes", getattr(entries, "dtype", ())))
+    if any(kind == np.object_ for kind in kinds):
         entries = np.where(pd.isna(entries), np.nan, entries)  # pandas' NA is no float
     try:
         values: Floats = check_array(

@@ -79,10 +79,8 @@ class Diagnosis(Comparison):
         return ["group", "bias", "variance", "crossover", "p_value"]
 
     def _legend(self, columns: Collection[str]) -> list[str]:
-        return [
-            f"The estimates are for the {self.estimator} fit.",
-            *(f"Note: {note}." for note in self.notes),
-        ]
+        notes = [f"Note: {note}." for note in self.notes]
+        return [f"The estimates are for the {self.estimator} fit.", *notes]
 
     def __repr__(self) -> str:
         choice = [f"The theory chooses {self.choice} for the {self.estimator} fit."] if self.choice else []
@@ -141,10 +139,8 @@ def diagnoses(
     }
     first = next(iter(trainers.values()))
     plain, unit = first.problem.training.plain, data.shape[1] if per_output else 1
-    labels = data.layouts[0].labels
-    names = [
-        f"{i} (counting from 0)" if labels is None else repr(labels[i]) for i in first.arrangements[0].columns
-    ]
+    labels, columns = data.layouts[0].labels, first.arrangements[0].columns
+    names = [f"{i} (counting from 0)" if labels is None else repr(labels[i]) for i in columns]
     if reason := too_few_samples(plain):
         return [Diagnosis(table, notes=(reason,), estimator=str(recipe)) for recipe in recipes]
     misfit = {name: _misfit(trainer) / unit for name, trainer in trainers.items()}
@@ -164,9 +160,8 @@ def _with_risks(found: Diagnosis, trainers: Mapping[str, Trainer], recipe: Recip
     try:
         estimates = {name: risk for name, trainer in trainers.items() if (risk := _estimate(trainer, recipe))}
     except NoClosedForm:
-        return noting(
-            found, f"the theory does not cover the {recipe} fit; learning curves measure its variance"
-        )
+        note = f"the theory does not cover the {recipe} fit; learning curves measure its variance"
+        return noting(found, note)
     table, n = found.table.copy(), len(next(iter(trainers.values())).data.X)
     for name, estimate in estimates.items():
         table.loc[name, ["bias", "variance"]] = estimate.bias / unit, float(estimate.variance(n)) / unit
@@ -200,9 +195,8 @@ def _what_still_holds(misfit: Mapping[str, float]) -> str:
     if not names:
         return advice
     ends = " to ".join(f"{misfit[name]:.3g} ({name})" for name in dict.fromkeys([names[0], names[-1]]))
-    return (
-        f"on these very rows, tying the weights adds {ends} to the error, which overstates the bias; {advice}"
-    )
+    fact = f"on these very rows, tying the weights adds {ends} to the error, which overstates the bias"
+    return f"{fact}; {advice}"
 
 
 def _estimate(unpenalised: Trainer, recipe: Recipe) -> RiskEstimate | None:
@@ -231,10 +225,8 @@ def _crossover(row: RiskEstimate, choice: RiskEstimate, n: int) -> float:
 
     # The ranking is known at once for all sizes, so the finder needs only those where it changes.
     changes = np.flatnonzero(np.diff(np.sign(risk("row", sizes) - risk("choice", sizes))))
-    found = [
-        each.n
-        for each in CrossoverFinder(risk, best).along(sizes[i] for i in np.union1d(changes, changes + 1))
-    ]
+    around_changes = (sizes[i] for i in np.union1d(changes, changes + 1))
+    found = [each.n for each in CrossoverFinder(risk, best).along(around_changes)]
     return float(min((size for size in found if size > n), default=max(found, default=math.inf)))
 
 

@@ -34,9 +34,8 @@ def measured_gap(data: Dataset, candidates: Collection[Candidate]) -> int:
     widest = math.floor(WIDEST * len(used))
 
     def held_out(candidate: Candidate, gap: int) -> Floats:
-        return _held_out_residuals(
-            Trainer(data.with_folds(gap=gap, cv=None), candidate, Recipe("tied")).problem
-        )
+        trainer = Trainer(data.with_folds(gap=gap, cv=None), candidate, Recipe("tied"))
+        return _held_out_residuals(trainer.problem)
 
     best = next(iter(candidates))
     if len(candidates) > 1:  # without a gap, the one that leaks the most would look the best

@@ -65,12 +65,10 @@ class FittedModel:
             return list(outputs.labels)
         if len(outputs.nodes) != len(self.nodes) or outputs.spare:
             return ["y"] if outputs.width == 1 else [f"y_{column}" for column in range(outputs.width)]
-        endings = (
-            [f"_{channel}" for channel in range(len(outputs.channels))] if outputs.channels[1:] else [""]
-        )
-        return list(
-            outputs.restore(np.array([node + ending for node in self.nodes for ending in endings])).tolist()
-        )
+        count = len(outputs.channels)
+        endings = [f"_{channel}" for channel in range(count)] if count > 1 else [""]
+        names = [node + ending for node in self.nodes for ending in endings]
+        return list(outputs.restore(np.array(names)).tolist())
 
     def predict(self, X: Any) -> Floats:
         """Return the outputs, in the order of `output_names`. A frame's columns are matched by name.
@@ -112,9 +110,8 @@ class FittedModel:
         found = match(self.nodes if are_named(self.nodes) else len(self.nodes), nodes, 1, what)
         sides, places = [], []
         for side in self.inputs.lagged(self.window.lags) if self.window else self.inputs, self.outputs:
-            side = replace(
-                side, order=tuple(range(side.width)), labels=None, how=side.how or Matched.BY_POSITION
-            )
+            how = side.how or Matched.BY_POSITION
+            side = replace(side, order=tuple(range(side.width)), labels=None, how=how)
             is_on_nodes = len(side.nodes) == len(self.nodes)
             places.append(side.take(found.order).order if is_on_nodes else side.order)
             sides.append(replace(side, nodes=found.nodes) if is_on_nodes else side)

@@ -96,9 +96,8 @@ def are_a_series(data: Dataset, rows: Ints) -> bool:
     if len(rows) < 2:
         return False
     count, tested = stacked_count(data, rows), _some_runs(rows)
-    if count == data.stride == 1 and not any(
-        is_dependent(standardised(side[tested])) for side in (data.X, data.Y)
-    ):
+    neighbours_are_alike = (is_dependent(standardised(side[tested])) for side in (data.X, data.Y))
+    if count == data.stride == 1 and not any(neighbours_are_alike):
         return False
     return data.groups is None or _are_one_series(np.hstack([data.X, data.Y])[rows], data.groups[rows], count)
 
@@ -168,9 +167,8 @@ def is_dependent(columns: Floats, count: int = 1, means: int = 1) -> bool:
         # Centring alone makes the rows a little unlike each other.
         products = _products(columns, lag) + k * count * means / max(1, n * (n - count))
         # In a spiky series a few products are most of the sum, and yet chance hardly gives so strong a correlation.
-        by_chance = min(
-            _DEVIATIONS * float(np.linalg.norm(products)), k * max(_STRONG, _DEVIATIONS / math.sqrt(n))
-        )
+        strong = k * max(_STRONG, _DEVIATIONS / math.sqrt(n))
+        by_chance = min(_DEVIATIONS * float(np.linalg.norm(products)), strong)
         if abs(products.sum()) > max(WEAK * k, by_chance):
             return True
     return False

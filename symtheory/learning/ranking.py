@@ -49,11 +49,8 @@ class Ranking:
     def _order(self) -> list[int]:
         constraints = [self.candidates[name].constraint for name, _ in self.entries]
         risk = mean_and_stderr(self.errors, self.validation.weights)[0]
-        return by_risk(
-            risk,
-            [each.dimension for each in constraints],
-            np.array([each.is_unconstrained for each in constraints]),
-        )
+        are_free = np.array([each.is_unconstrained for each in constraints])
+        return by_risk(risk, [each.dimension for each in constraints], are_free)
 
     @cached_property
     def passed_over(self) -> dict[int, str]:
@@ -77,9 +74,8 @@ class Ranking:
             (name, str(recipe), self.candidates[name].constraint.dimension) for name, recipe in self.entries
         ]
         table = pd.DataFrame(rows, columns=["group", "estimator", "dimension"])
-        own, scaled = (
-            compared(each, self.best, self.validation.weights) for each in (self.own_errors, self.errors)
-        )
+        own = compared(self.own_errors, self.best, self.validation.weights)
+        scaled = compared(self.errors, self.best, self.validation.weights)
         table = table.join(own.assign(is_tie=scaled.is_tie))
         if self.validation.data.channels[1] > 1:
             table["scaled_risk"] = scaled.risk
@@ -154,25 +150,19 @@ class Ranking:
     def ignores_symmetry(self, row: int) -> bool:
         """Whether a fit has all but the free fit's risk, and is far nearer to it than to the tied fit."""
         name, recipe = self.entries[row]
-        free = next(
-            other for other, candidate in self.candidates.items() if candidate.constraint.is_unconstrained
-        )
+        free = next(other for other, each in self.candidates.items() if each.constraint.is_unconstrained)
         both = self.errors[[row, self.entries.index((free, recipe))]]
         risk, free_risk = np.average(both, axis=1, weights=self.validation.weights)
         if free_risk > _SAME_RISK * risk + self._negligible:
             return False
         rows = self.validation.data
         trainer = Trainer(rows, self.candidates[name], recipe, is_compared=True)
-        references = (
-            trainer.using(recipe.tied),
-            Trainer(rows, self.candidates[free], recipe, is_compared=True),
-        )
-        fit, *others = (each.fit() for each in (trainer, *references))
+        unconstrained = Trainer(rows, self.candidates[free], recipe, is_compared=True)
+        fit, *others = (each.fit() for each in (trainer, trainer.using(recipe.tied), unconstrained))
         X, weights = trainer.typical_inputs if fit.is_linear else (rows.X, rows.weights)
         predictions = fit.predict(X)
-        to_tied, to_free = (
-            mean_square((other.predict(X) - predictions) / rows.scales, weights) for other in others
-        )
+        differences = (other.predict(X) - predictions for other in others)
+        to_tied, to_free = (mean_square(each / rows.scales, weights) for each in differences)
         return to_free < _FAR_NEARER * to_tied
 
 

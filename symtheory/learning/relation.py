@@ -58,9 +58,8 @@ def decide(
         kept = kept.with_folds(gap=measured_gap(kept.distinct(), candidates), is_gap_measured=True)
     elif asked:
         kept = kept.with_folds(gap=asked * data.stride)
-    line = " ".join(
-        filter(None, [_about_the_order(kept, is_given, is_shuffled), _about_copies(data), far_note])
-    )
+    sentences = _about_the_order(kept, is_given, is_shuffled), _about_copies(data), far_note
+    line = " ".join(filter(None, sentences))
     return kept.with_folds(account={**kept.account, "rows": line}), held
 
 

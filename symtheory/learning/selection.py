@@ -91,14 +91,9 @@ class Selection(Comparison):
 
     @property
     def _default_columns(self) -> list[str]:
-        has_several = self.table["estimator"].nunique() > 1
-        return [
-            "group",
-            *["estimator"] * has_several,
-            *["dimension"] * engine_for(self.estimator).is_linear,
-            "risk",
-            *self.table.filter(["scaled_risk"]),
-        ]
+        estimator = ["estimator"] if self.table["estimator"].nunique() > 1 else []
+        dimension = ["dimension"] if engine_for(self.estimator).is_linear else []
+        return ["group", *estimator, *dimension, "risk", *self.table.filter(["scaled_risk"])]
 
     def _legend(self, columns: Collection[str]) -> list[str]:
         of_theory = [] if THEORY_COLUMNS.keys().isdisjoint(columns) else self.theory["notes"]
@@ -111,10 +106,5 @@ class Selection(Comparison):
 
     def __repr__(self) -> str:
         table = self._shown_table.dropna(axis="columns", how="all").to_string(index=False, max_rows=40)
-        return "\n".join(
-            [
-                table,
-                *filter(None, [self.data.get("rows")]),
-                *(f"Note: {note}." for note in (*self.notes, *self.theory["notes"])),
-            ]
-        )
+        notes = [f"Note: {note}." for note in (*self.notes, *self.theory["notes"])]
+        return "\n".join([table, *filter(None, [self.data.get("rows")]), *notes])

@@ -190,17 +190,12 @@ class SymmetrySelector(TableRegressor):
             )
 
         if (never := np.flatnonzero(data.is_missing.all(axis=0))).size and not data.window:
-            self.notes_.append(
-                f"never measured, and so not judged: {some(list(map(data.layouts[1].title, never)))}"
-            )
+            titles = [data.layouts[1].title(column) for column in never]
+            self.notes_.append(f"never measured, and so not judged: {some(titles)}")
 
         self.best_, recipe = ranking.entries[ranking.best]
-        winner = Trainer(
-            data,
-            ranking.candidates[self.best_],
-            replace(recipe, rng=np.random.default_rng(self.rng)),
-            is_compared=True,
-        )
+        reseeded = replace(recipe, rng=np.random.default_rng(self.rng))
+        winner = Trainer(data, ranking.candidates[self.best_], reseeded, is_compared=True)
         self.best_estimator_ = fit = self._regressor(recipe)._fit(winner)  # noqa: SLF001
         if count := sum(own is not fit.estimator_ for own in fit.output_estimators_):
             self.notes_.append(
@@ -213,9 +208,7 @@ class SymmetrySelector(TableRegressor):
             )
         self._account = data.account
         self._source = {**data.source, "nodes": list(fit._layouts[0].nodes)}  # noqa: SLF001
-        self._layouts_by_name = {
-            name: candidate.binding.layouts for name, candidate in ranking.candidates.items()
-        }
+        self._layouts_by_name = {name: each.binding.layouts for name, each in ranking.candidates.items()}
         return self
 
     def _predict(self, X: Floats) -> Floats:
@@ -274,11 +267,8 @@ class SymmetrySelector(TableRegressor):
     def theta_in_order_of(self, name: str) -> Floats | None:
         """Return the best model's map, node by node in the order of a candidate; None for a kernel fit."""
         theta = getattr(self.best_estimator_, "theta_", None)
-        return (
-            None
-            if theta is None
-            else theta[np.ix_(*(layout.order for layout in self._layouts_by_name[name]))]
-        )
+        inputs, outputs = self._layouts_by_name[name]
+        return None if theta is None else theta[np.ix_(inputs.order, outputs.order)]
 
     def _finding(self, name: str, theta: Floats | None = None) -> Finding:
         channels, folds = (self.in_channels, self.out_channels), self.found_in_folds_.get(name, ())
@@ -314,9 +304,8 @@ class SymmetrySelector(TableRegressor):
 
     def _splits(self, data: Dataset) -> list[Split]:
         count = len(np.unique(data.units[data.weights > 0]))
-        kind = (
-            "group" if data.groups is not None else "sample" if data.is_original.all() else "distinct sample"
-        )
+        sample = "sample" if data.is_original.all() else "distinct sample"
+        kind = sample if data.groups is None else "group"
         if count < 2:
             raise ValueError(f"there is only 1 {kind}; cross-validation needs two.")
         if isinstance(self.cv, int) and self.cv > count:
@@ -338,9 +327,8 @@ class SymmetrySelector(TableRegressor):
             raise TypeError(f"baselines must map names other than {MEAN!r} to functions from X to y.")
         if window := validation.data.window:
             rules = {LAST_VALUE: window.last_values, **rules}
-        return {MEAN: validation.of_the_mean} | {
-            name: validation.of_baseline(name, rule) for name, rule in rules.items()
-        }
+        errors = {name: validation.of_baseline(name, rule) for name, rule in rules.items()}
+        return {MEAN: validation.of_the_mean, **errors}
 
     def _ranking(
         self, validation: Validation, given: Mapping[str, Candidate], recipes: Sequence[Recipe]

@@ -81,10 +81,8 @@ def candidates_of(
             candidates[name] = Candidate.of(symmetry, data, fit_intercept)
     require_fits(candidates, recipes, len(data.X))
     if data.layouts[0].labels is None and not data.layouts[0].is_matched:
-        require_one_order(
-            {name: x.binding.Q.nodes for name, x in candidates.items() if not x.constraint.is_unconstrained},
-            "X",
-        )
+        imposing = {name: each for name, each in candidates.items() if not each.constraint.is_unconstrained}
+        require_one_order({name: each.binding.Q.nodes for name, each in imposing.items()}, "X")
     return candidates
 
 
@@ -190,11 +188,8 @@ class Trainer:
     def _choices(self) -> list[tuple[Mask, Estimator]]:
         """Sets of outputs, each with the penalties that its own errors choose, so that no unit spoils another."""
         problem, recipe = self.problem, self.recipe
-        sets = (
-            outputs_by_size(problem, problem)
-            if recipe.uses_folds
-            else [np.ones(self.data.shape[1], dtype=bool)]
-        )
+        every_output = np.ones(self.data.shape[1], dtype=bool)
+        sets = outputs_by_size(problem, problem) if recipe.uses_folds else [every_output]
         if len(sets) == 1 and recipe.uses_folds and not recipe.is_equivariant:
             # Such a fit may explain what the tied one takes for noise.
             sets = outputs_by_size(problem, problem.unconstrained)
@@ -246,10 +241,9 @@ def _arranged(
     Y, missing, equivalent_rows = outputs.apply(data.Y), None, None
     if data.is_missing.any():
         Y = np.asfortranarray(Y)
-        missing = MissingCells(
-            np.where(np.isnan(Y), measured_means(Y, data.weights), Y), np.isnan(Y), data.weights
-        )
-        Y = missing.means
+        is_missing = np.isnan(Y)
+        Y = np.where(is_missing, measured_means(Y, data.weights), Y)
+        missing = MissingCells(Y, is_missing, data.weights)
     if reduces_rows and data.row_sums:
         equivalent_rows = partial(_equivalent, inputs, outputs, *data.row_sums)
     training = TrainingSet(inputs.apply(data.X), Y, data.weights, folds, has_intercept, None, equivalent_rows)

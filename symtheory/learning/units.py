@@ -71,11 +71,9 @@ class Arrangement:
     units: Floats
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Arrangement)
-            and self.columns == other.columns
-            and np.array_equal(self.units, other.units)
-        )
+        if not isinstance(other, Arrangement):
+            return False
+        return self.columns == other.columns and np.array_equal(self.units, other.units)
 
     def __hash__(self) -> int:
         return hash(self.columns)

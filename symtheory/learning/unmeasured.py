@@ -34,9 +34,7 @@ def with_unmeasured_outputs(fit: Fit, trainer: Trainer) -> Fit:
 def _apart(fit: Fit, data: Dataset, window: Window, is_unknown: Mask) -> Fit:
     """Keep some columns of a series apart from the others, which have only met their stand-ins."""
     layout, d = data.layouts[1], data.shape[0]
-    sources = np.tile(
-        layout.grid, window.lags
-    ).ravel()  # for each input, the series' column that it comes from
+    sources = np.tile(layout.grid, window.lags).ravel()  # the series' column that each input comes from
     theta, is_apart = fit.matrix(d), is_unknown[sources]
     intercept = np.where(is_unknown, 0, fit.intercept + data.X[0, is_apart] @ theta[is_apart])
     theta[is_apart] = theta[:, is_unknown] = 0

@@ -59,9 +59,8 @@ class Validation:
                     yield self._error(fold, fit.predict(X))
 
     def _error(self, fold: int, predictions: Floats) -> Floats:
-        return self.data.mean_squares(
-            predictions - self._targets[fold], self.data.weights[self.splits[fold].held]
-        )
+        weights = self.data.weights[self.splits[fold].held]
+        return self.data.mean_squares(predictions - self._targets[fold], weights)
 
     @cached_property
     def _means(self) -> list[Floats]:

@@ -60,9 +60,8 @@ class Side:
             return part.on(backend) if isinstance(part, Transform) else backend.sparse(part)
 
         nodes = self.nodes if isinstance(self.nodes, slice) else uploaded(self.nodes)
-        return replace(
-            self, analysis=uploaded(self.analysis), synthesis=uploaded(self.synthesis), nodes=nodes
-        )
+        analysis, synthesis = uploaded(self.analysis), uploaded(self.synthesis)
+        return replace(self, analysis=analysis, synthesis=synthesis, nodes=nodes)
 
     def coordinates(self, rows: Array) -> Array:
         """Map rows (n, columns) to coordinates (c, n, D, copies)."""
@@ -140,11 +139,9 @@ def blocks_of(Q: Projection, in_channels: int = 1, out_channels: int = 1) -> lis
     for inputs, outputs in method.alike:
         # A weight may turn a copy too, so its images under the imaginary units are further inputs.
         features = [basis / math.sqrt(inputs.dimension) for basis in inputs.bases]
-        sides = (
-            Side.of(inputs, features, in_channels * more_in),
-            Side.of(outputs, outputs.bases[:1], out_channels * more_out),
-        )
-        blocks.append(Blocks(*sides, len(features), inputs.is_trivial))
+        on_inputs = Side.of(inputs, features, in_channels * more_in)
+        on_outputs = Side.of(outputs, outputs.bases[:1], out_channels * more_out)
+        blocks.append(Blocks(on_inputs, on_outputs, len(features), inputs.is_trivial))
     return blocks
 
 

@@ -87,9 +87,8 @@ class MissingCells:
 
     def for_tied(self, problem: Problem, ridge: float) -> Problem:
         """Complete the targets for the tied fit."""
-        return self.for_least_squares(problem, tied_hat(problem, ridge), ridge) or self._densely(
-            problem, ridge
-        )
+        found = self.for_least_squares(problem, tied_hat(problem, ridge), ridge)
+        return found or self._densely(problem, ridge)
 
     def for_least_squares(self, problem: Problem, hat: Hat, ridge: float) -> Problem | None:
         """Complete the targets for a fit with this ridge, or return None if the measured ones do not settle it."""
@@ -117,9 +116,8 @@ class MissingCells:
         spread = np.sqrt(self.weights.max() * len(places))
         floor = _ROUNDING * (np.linalg.norm(scales * start + pull) + spread)
         system = LinearOperator((len(places), len(places)), unexplained, dtype=np.float64)
-        solve = partial(
-            cg, system, pull, rtol=0, atol=max(tolerance * min(np.linalg.norm(pull), spread), floor)
-        )
+        atol = max(tolerance * min(np.linalg.norm(pull), spread), floor)
+        solve = partial(cg, system, pull, rtol=0, atol=atol)
         # The free fit's inverse costs at least as many steps as there are inputs, and mostly fewer steps suffice.
         rank = min(problem.training.X.shape)
         has_inverse = hat.free_ridge is not None and len(places) * rank <= _MOST_ENTRIES
@@ -145,9 +143,8 @@ class MissingCells:
         columns, rows = np.divmod(self.places, len(V))
         ends = np.flatnonzero(np.diff(columns)) + 1
         parts = np.split(V[rows], ends)
-        inverses = np.linalg.pinv(
-            [np.eye(V.shape[1]) - part.T @ part for part in parts], EXACT, hermitian=True
-        )
+        identity = np.eye(V.shape[1])
+        inverses = np.linalg.pinv([identity - part.T @ part for part in parts], EXACT, hermitian=True)
 
         def apply(cells: Floats) -> Floats:
             by_output = zip(np.split(cells, ends), parts, inverses, strict=True)
@@ -183,9 +180,8 @@ class MissingCells:
         """Test on random targets whether a fit is linear in them, with the symmetric hat matrix of a least loss."""
         first, second = np.random.default_rng(0).normal(size=(2, *self.means.shape))
         of_first, of_second, of_both = map(hat.predict, (first, second, first + 2 * second))
-        one_way, other_way = (
-            self.weights @ pair.sum(axis=1) for pair in (first * of_second, second * of_first)
-        )
+        one_way = self.weights @ (first * of_second).sum(axis=1)
+        other_way = self.weights @ (second * of_first).sum(axis=1)
         is_symmetric = abs(one_way - other_way) <= _AGREEMENT * np.linalg.norm(self.weights)
         return bool(is_symmetric and np.allclose(of_both, of_first + 2 * of_second, atol=_AGREEMENT))
 
@@ -198,9 +194,8 @@ class MissingCells:
         if not data.has_intercept:
             return problem
         sums = self.weights @ ((self.means - fit.predict(data.X)) * ~self.is_missing) / self.weights.sum()
-        system = LinearOperator(
-            (len(sums), len(sums)), lambda shift: allowed(self.shares * shift), dtype=np.float64
-        )
+        k = len(sums)
+        system = LinearOperator((k, k), lambda shift: allowed(self.shares * shift), dtype=np.float64)
         shift = cg(system, allowed(sums), rtol=EXACT, atol=_ROUNDING * np.linalg.norm(sums))[0]
         return problem.with_targets(data.Y + share * shift)
 

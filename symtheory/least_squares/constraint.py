@@ -85,15 +85,15 @@ class Constraint:
 
     @cached_property
     def reaches_all_outputs(self) -> bool:
-        return (
-            self.is_unconstrained or sum(math.prod(each.outputs.shape) for each in self.blocks) == self._width
-        )
+        if self.is_unconstrained:
+            return True
+        return sum(math.prod(each.outputs.shape) for each in self.blocks) == self._width
 
     def unreached(self, Y: Floats) -> Floats:
         """The part of the outputs in irreducibles that the inputs lack, which no equivariant map can fit."""
-        return (
-            np.zeros((len(Y), 0)) if self.reaches_all_outputs else Y - self.outputs(self.targets(Y), len(Y))
-        )
+        if self.reaches_all_outputs:
+            return np.zeros((len(Y), 0))
+        return Y - self.outputs(self.targets(Y), len(Y))
 
     def absorbed_input(self, mean: Floats) -> Floats:
         """The part of a constant input whose effect the intercept can take up."""
@@ -104,11 +104,8 @@ class Constraint:
         return self._absorbed(self.Q.psi, mean)
 
     def _absorbed(self, phi: Representation, vector: Floats) -> Floats:
-        return (
-            invariant_part(phi, vector)
-            if self.intercept == "invariant" and not self.is_unconstrained
-            else vector
-        )
+        must_be_invariant = self.intercept == "invariant" and not self.is_unconstrained
+        return invariant_part(phi, vector) if must_be_invariant else vector
 
 
 def invariant_part(phi: Representation, vectors: Floats) -> Floats:

@@ -64,9 +64,8 @@ class Equations:
 
     def weighted(self, weights: Floats, rows: Ints, centred_on: Ints) -> tuple[Floats, Floats]:
         """The designs and the targets that some rows give, less the means of the rows that are fitted."""
-        return self.rows_of(self.inputs, weights, rows, centred_on), self.rows_of(
-            self.targets, weights, rows, centred_on
-        )
+        designs = self.rows_of(self.inputs, weights, rows, centred_on)
+        return designs, self.rows_of(self.targets, weights, rows, centred_on)
 
     def rows_of(self, side: Floats, weights: Floats, rows: Ints, centred_on: Ints) -> Floats:
         """The same for one `side`, the inputs or the targets."""
@@ -118,9 +117,8 @@ class Regressions:
 
     @cached_property
     def fold_spectra(self) -> list[list[Spectrum]]:
-        return (
-            self.stand_in.fold_spectra if self.stand_in else list(map(self._spectra, range(len(self.splits))))
-        )
+        folds = range(len(self.splits))
+        return self.stand_in.fold_spectra if self.stand_in else list(map(self._spectra, folds))
 
     def _rows(self, fold: int | None) -> Ints:
         return np.arange(len(self.weights)) if fold is None else self.splits[fold].kept
@@ -182,9 +180,8 @@ class Regressions:
         """A grid of all the penalties that make a difference, however unequal the inputs are; the weakest first."""
         least, largest = self.eigenvalue_range
         decades = math.log10(_STRONGEST * largest / (_WEAKEST * least))
-        return np.asarray(
-            _STRONGEST * largest * 10 ** (np.arange(-round(decades * _PER_DECADE), 1) / _PER_DECADE)
-        )
+        exponents = np.arange(-round(decades * _PER_DECADE), 1) / _PER_DECADE
+        return np.asarray(_STRONGEST * largest * 10**exponents)
 
     @property
     def coarse_penalties(self) -> Floats:

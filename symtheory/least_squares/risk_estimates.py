@@ -73,9 +73,8 @@ def tied_estimate(problem: Problem, fit: Fit) -> RiskEstimate:
             followed *= 1 + 1 / n
         sizes.append(followed)
     bias = ((residuals**2).sum() + by_intercept + by_weights) / n - plain.noise.trace()
-    return RiskEstimate(
-        fit, 0.0 if constraint.is_unconstrained else float(bias), [by_intercept, *sizes], [0, *poles]
-    )
+    bias = 0.0 if constraint.is_unconstrained else float(bias)
+    return RiskEstimate(fit, bias, [by_intercept, *sizes], [0, *poles])
 
 
 def projected_estimate(problem: Problem, fit: Fit) -> RiskEstimate:

@@ -137,9 +137,8 @@ class PlainFit:
         if not (data.has_intercept and data.reduced) or n < _WORTH_REDUCING * (d + data.Y.shape[1]):
             return data
         spectrum, total = data.free.spectra[0], data.weights.sum()
-        explained = (
-            np.hstack([(spectrum.directions[0] * spectrum.singular).T, spectrum.targets[0]]) / total**0.5
-        )
+        inputs = (spectrum.directions[0] * spectrum.singular).T
+        explained = np.hstack([inputs, spectrum.targets[0]]) / total**0.5
         noise = self.noise * (self.spare_samples / n)
         units = np.sqrt(noise.diagonal())
         values, vectors = np.linalg.eigh(noise / np.maximum(np.outer(units, units), np.finfo(float).tiny))

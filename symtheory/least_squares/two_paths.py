@@ -99,9 +99,8 @@ class TwoPathsFold:
         hat = self._features * gains(paths.singular, free_ridge)
         X, Y = self._X - hat @ paths.X, self._Y - hat @ paths.Y
         errors = np.full(len(tied_ridges), (self._constraint.unreached(Y) ** 2).sum())
-        for part, spectrum in zip(
-            self._constraint.equations(X, Y), paths.tied(free_ridge).spectra, strict=True
-        ):
+        spectra = paths.tied(free_ridge).spectra
+        for part, spectrum in zip(self._constraint.equations(X, Y), spectra, strict=True):
             errors += spectrum.errors(stacked(part.inputs), stacked(part.targets), tied_ridges)
         return errors
 

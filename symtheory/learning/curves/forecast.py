@@ -84,16 +84,14 @@ class PenaltyPath:
         """Forecast the risk at n. The path gives the curve's shape, and the risk measured at `anchor_n` its level."""
         (floor, variance), at_anchor = self.at(n), sum(self.at(anchor_n))
         if math.isnan(floor + at_anchor):
-            return FoldRisks.missing(
-                "no forecast: these rows are too few for so weak a penalty, or for this fit"
-            )
+            note = "no forecast: these rows are too few for so weak a penalty, or for this fit"
+            return FoldRisks.missing(note)
         if not at_anchor or not floor + variance:
             return FoldRisks(anchor.fold_risks, 0.0, is_forecast=True)
         ratio = (floor + variance) / at_anchor
         margin = _MARGIN * abs(math.log(ratio))
-        return FoldRisks(
-            anchor.fold_risks * ratio, variance / (floor + variance), is_forecast=True, margin=margin
-        )
+        variance_share = variance / (floor + variance)
+        return FoldRisks(anchor.fold_risks * ratio, variance_share, is_forecast=True, margin=margin)
 
 
 def _distinct(trainer: Trainer, m: int) -> list[Estimator]:

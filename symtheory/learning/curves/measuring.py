@@ -54,9 +54,8 @@ def measured(errors: Predictor, folds: list[Fold], n: int, workers: int, data: D
 
     def summary(risks: Floats, variances: Floats) -> FoldRisks:
         if np.isnan(risks).any():
-            return FoldRisks(
-                risks, np.nan, note="so few rows measure none of the outputs that would judge them"
-            )
+            note = "so few rows measure none of the outputs that would judge them"
+            return FoldRisks(risks, np.nan, note=note)
         if overlaps and is_dependent:  # then the rows in which the sets differ are unlike the others
             return FoldRisks(risks, np.nan, note="no floor and variance: two training sets would overlap")
         note = "floor and variance are approximate: the training sets overlap" if overlaps else ""

@@ -151,9 +151,8 @@ def _measure(
                 report(sum(map(len, own.values())), len(sizes) * len(predictors))
     leaning = (name for name, each in trainers.items() if not each.recipe.is_equivariant)
     free = next((name for name in leaning if trainers[name].candidate.constraint.is_unconstrained), None)
-    shown, ranked = (
-        CurveSummary(each, sizes_of(folds), data.is_series and groups is None, free) for each in (own, scaled)
-    )
+    is_one_series = data.is_series and groups is None
+    shown, ranked = (CurveSummary(each, sizes_of(folds), is_one_series, free) for each in (own, scaled))
     return LearningCurves(
         tuple(shown.points()),
         ranked.best(),

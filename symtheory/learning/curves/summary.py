@@ -53,18 +53,16 @@ class CurveSummary:
         return (1 - share) * self.risk(name, low) + share * self.risk(name, high)
 
     def _around(self, n: float) -> tuple[int, int]:
-        return max(size for size in self.estimates if size <= n), min(
-            size for size in self.estimates if size >= n
-        )
+        sizes = self.estimates
+        return max(size for size in sizes if size <= n), min(size for size in sizes if size >= n)
 
     def points(self) -> Iterator[Point]:
         for n, by_name in self.estimates.items():
             for name, estimate in by_name.items():
                 risk, band = self.risk(name, n), self._band(estimate)
                 variance = risk * estimate.variance_share
-                yield Point(
-                    name, n, risk, risk - variance, variance, *band, estimate.is_forecast, estimate.note
-                )
+                floor = risk - variance
+                yield Point(name, n, risk, floor, variance, *band, estimate.is_forecast, estimate.note)
 
     def are_tied(self, first: str, second: str, n: int) -> bool:
         a, b = self.estimates[n][first], self.estimates[n][second]
@@ -88,11 +86,8 @@ class CurveSummary:
         risks = {name: self.risk(name, n) for name in self.estimates[high]}
         if any(map(math.isnan, risks.values())):
             return []
-        return [
-            next(
-                name for name in sorted(risks, key=risks.__getitem__) if not self.ignores_symmetry(name, high)
-            )
-        ]
+        ranked = sorted(risks, key=risks.__getitem__)
+        return [next(name for name in ranked if not self.ignores_symmetry(name, high))]
 
     def best(self) -> dict[int, tuple[str, ...]]:
         """Return for each n the winner, and after it the groups that are tied with it."""
@@ -117,9 +112,8 @@ class CurveSummary:
                 # Within the tie they may cross several times, and every other crossing is toward `after`.
                 found = finder.along(n for n in sizes if low <= n <= high)[::2]
                 is_forecast = self.estimates[high][after].is_forecast
-                yield MeasuredCrossover(
-                    **vars(found[len(found) // 2]), low=low, high=high, is_forecast=is_forecast
-                )
+                middle = found[len(found) // 2]
+                yield MeasuredCrossover(**vars(middle), low=low, high=high, is_forecast=is_forecast)
 
     def _beats(self, first: str, second: str, n: int) -> bool:
         return self.risk(first, n) < self.risk(second, n) and not self.are_tied(first, second, n)

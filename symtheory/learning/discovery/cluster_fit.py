@@ -79,9 +79,8 @@ class ClusterFit:
 
         uncentred = np.tensordot(members, series.grams, 1)
         grams = uncentred - sizes * self._mean_inputs @ self._mean_inputs.mT
-        products = (
-            np.tensordot(members, series.products, 1) - sizes * self._mean_inputs @ self._mean_outputs.mT
-        )
+        products = np.tensordot(members, series.products, 1)
+        products -= sizes * self._mean_inputs @ self._mean_outputs.mT
         self._slopes = np.linalg.solve(_invertible(grams, uncentred), products) * (sizes > 1)
         explained = (sizes * self._coordinates**2).sum() + (self._slopes * products).sum()
         self.error = max(0.0, series.total - float(explained))

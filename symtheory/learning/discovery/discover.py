@@ -78,9 +78,9 @@ class Discovery:
         if not data.layouts[0].is_matched:
             # The nodes keep the order of X's columns, so that what is found suits X.to_numpy() too.
             order = np.argsort(inputs.grid.min(axis=1))
-            inputs = (
-                replace(inputs.take(order), nodes=tuple(inputs.take(order).nodes)) if names_nodes else inputs
-            )
+            if names_nodes:
+                inputs = inputs.take(order)
+                inputs = replace(inputs, nodes=tuple(inputs.nodes))
             outputs = outputs.take(order) if len(outputs.nodes) == count else outputs
         if graph is not None and are_named(inputs.nodes) and graph.nodes != inputs.nodes:
             graph = graph.on(inputs.nodes)

@@ -74,9 +74,8 @@ class _ChannelMap:
 def mirror_of_moments(data: NodeData, rng: np.random.Generator) -> Mirror | None:
     """Return the mirror that best preserves the second moments of (X, Y). It needs inputs that are symmetric."""
     sides = [side / (np.sqrt((side**2).mean()) or 1.0) for side in (data.X, data.Y)]
-    both = np.concatenate(
-        [np.broadcast_to(side, (*data.X.shape[:2], side.shape[2])) for side in sides], axis=2
-    )
+    at_each_node = [np.broadcast_to(side, (*data.X.shape[:2], side.shape[2])) for side in sides]
+    both = np.concatenate(at_each_node, axis=2)
     # The square root has the same symmetries, and is less ruled by what neighbouring nodes have in common.
     _, values, axes = np.linalg.svd(both.reshape(len(both), -1), full_matrices=False)
     root = (axes.T * values) @ axes

@@ -55,9 +55,8 @@ class IsotypicMixing(WithConstants):
             block = IrreducibleBlock(len(parts), *shape)
             self.blocks.append(block)
             for part in parts:
-                analysis.append(
-                    _coordinates(Alike.of([part.on_inputs]).bases, block.dimension) / block.inputs**0.5
-                )
+                bases = Alike.of([part.on_inputs]).bases
+                analysis.append(_coordinates(bases, block.dimension) / block.inputs**0.5)
                 synthesis.append(_coordinates([part.on_outputs.embedding], block.dimension))
         self.layout = [np.array(Q.shape), np.array(self.blocks)]
         self.fan_in = np.ones(Q.rank)

@@ -32,9 +32,8 @@ class WithConstants(nn.Module):
 
     def keep(self, **constants: np.ndarray) -> None:
         for name, values in constants.items():
-            self.originals[name] = np.array(
-                values, dtype=np.float64 if values.dtype.kind == "f" else np.int64
-            )
+            dtype = np.float64 if values.dtype.kind == "f" else np.int64
+            self.originals[name] = np.array(values, dtype=dtype)
             self._fill(name, torch.empty(0))
 
     def follow(self, weight: Tensor) -> None:

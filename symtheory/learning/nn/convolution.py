@@ -67,9 +67,8 @@ def require_node_by_node(phi: Representation, graph: Graph) -> None:
         return np.tile(x.reshape(nodes, -1).mean(axis=0), nodes)
 
     x = np.random.default_rng(0).standard_normal(phi.dimension)
-    if any(
-        np.abs(matrix @ averaged(x) - averaged(matrix @ x)).max() > INEXACT for matrix in matrices_of(phi)
-    ):
+    errors = (np.abs(matrix @ averaged(x) - averaged(matrix @ x)).max() for matrix in matrices_of(phi))
+    if any(error > INEXACT for error in errors):
         raise ValueError(
             f"a graph convolution would break this symmetry, which does not act alike on each of {nodes} nodes' "
             f"{phi.dimension // nodes} coordinates; list them node by node, as nodes.outer(rotation) does."

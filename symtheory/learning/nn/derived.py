@@ -58,9 +58,8 @@ class OnSignedPoints(Derived):
     def image(self, matrix: Sparse) -> Sparse:
         places = abs(matrix).argmax(axis=0)
         is_negated = matrix.sum(axis=0) < 0
-        return permutation_matrix(
-            np.column_stack([2 * places + is_negated, 2 * places + ~is_negated]).ravel()
-        )
+        images = np.column_stack([2 * places + is_negated, 2 * places + ~is_negated])
+        return permutation_matrix(images.ravel())
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,15 +94,12 @@ class OnProducts(Derived):
     def algebra_matrices(self) -> tuple[Sparse, ...]:
         """The derivatives by Leibniz's rule, in which the algebra acts on one factor at a time."""
         still = self._by_factor(sparse.eye_array(self.source.dimension, format="csc"))
-        return tuple(
-            sparse.csc_array(
-                sum(
-                    math.prod([*still[:i], generator, *still[i + 1 :]])
-                    for i, generator in enumerate(self._by_factor(a))
-                )
-            )
-            for a in algebra_matrices(self.source)
-        )
+        derivatives = []
+        for matrix in algebra_matrices(self.source):
+            moved = self._by_factor(matrix)
+            terms = (math.prod([*still[:i], moved[i], *still[i + 1 :]]) for i in range(len(moved)))
+            derivatives.append(sparse.csc_array(sum(terms)))
+        return tuple(derivatives)
 
     def _by_factor(self, matrix: Sparse) -> list[Sparse]:
         return [sparse.csc_array(matrix)[:, column][column] for column in self.factors.T]

@@ -48,6 +48,5 @@ class Gate(WithConstants):
             widened = vectors.to(wide(x.dtype))
             lengths = (self.sums(widened * widened) + 1).sqrt() - 1
         t = scalars + lengths.to(x.dtype)
-        return torch.cat(
-            [vectors * (2 * t.sigmoid()).index_select(0, self.vector), self.activation(t)]
-        ).movedim(0, -2)
+        gates = (2 * t.sigmoid()).index_select(0, self.vector)
+        return torch.cat([vectors * gates, self.activation(t)]).movedim(0, -2)

@@ -104,10 +104,8 @@ def vectors_of(phi: Representation) -> Ints:
             return np.asarray(labels)
         count, members = found, membership(labels)
         # Each set is joined to its first coordinate, and so is all that a generator makes of one set.
-        sets = sparse.hstack(
-            [members, *(g @ members for g in generators), *(g.T @ members for g in generators)]
-        )
-        sets = sparse.csc_array(sets)
+        images = [*(g @ members for g in generators), *(g.T @ members for g in generators)]
+        sets = sparse.csc_array(sparse.hstack([members, *images]))
         firsts = np.repeat(sets.indices[sets.indptr[:-1]], np.diff(sets.indptr))
         together = sparse.coo_array((np.ones(sets.nnz), (firsts, sets.indices)), shape=together.shape)
 

@@ -118,17 +118,15 @@ def _dates(cells: pd.Series, date_format: str | None, only_order: bool) -> tuple
     if is_clock:  # times of day alone: a long step back is one past midnight
         seconds = np.unwrap(hours.dt.total_seconds(), period=_DAY.total_seconds())
         return pd.Timestamp(0) + pd.to_timedelta(pd.Series(seconds, cells.index), "s"), None
-    name, dates = _one_reading(
-        pd.Series({day: _plain(day) for day in days.unique()}), _plain(date_format or ""), only_order
-    )
+    spellings = pd.Series({day: _plain(day) for day in days.unique()})
+    name, dates = _one_reading(spellings, _plain(date_format or ""), only_order)
     return days.map(dates) + hours, name
 
 
 def _hours(clocks: pd.Series) -> pd.Series:
     """Return the time since midnight of each distinct clock, such as 3:00 PM, 15.00.00 or 24:00."""
-    plain = clocks.str.replace(r"^(\d+)\.(\d+)\.", r"\1:\2:", regex=True).str.replace(
-        "^24:", "00:", regex=True
-    )
+    with_colons = clocks.str.replace(r"^(\d+)\.(\d+)\.", r"\1:\2:", regex=True)
+    plain = with_colons.str.replace("^24:", "00:", regex=True)
     hours = _parsed("2000-01-01 " + plain, "mixed") - pd.Timestamp("2000")
     return hours.mask(clocks.str.startswith("24:"), hours + _DAY).set_axis(clocks)
 
@@ -136,11 +134,8 @@ def _hours(clocks: pd.Series) -> pd.Series:
 def _one_reading(days: pd.Series, preferred: str, only_order: bool) -> tuple[str, pd.Series]:
     """Return the format that reads the most days, and its dates. Of two that read all, one must be `preferred`."""
     shapes = {(day.count("/"), any(map(str.isalpha, day))) for day in days[:9]}
-    readings = {
-        name: _parsed(days, name)
-        for name in _FORMATS
-        if (name.count("/"), "%b" in name or "w" in name) in shapes
-    }
+    formats = [name for name in _FORMATS if (name.count("/"), "%b" in name or "w" in name) in shapes]
+    readings = {name: _parsed(days, name) for name in formats}
     most = max((found.count() for found in readings.values()), default=0)
     readings = {name: found for name, found in readings.items() if found.count() == most}
     if preferred in readings or not most:

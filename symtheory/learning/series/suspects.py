@@ -49,9 +49,8 @@ def _counts(column: Floats) -> bool:
         return True
     starts_over = np.abs(steps) > np.ptp(column) / 2
     is_even = runs[runs <= 2 * np.median(runs)].sum() >= _MOSTLY * len(column)
-    return bool(
-        is_even and (np.abs(ratios - 1) <= _JITTER).mean() >= _MOSTLY and starts_over[ratios < 0].all()
-    )
+    has_one_step = (np.abs(ratios - 1) <= _JITTER).mean() >= _MOSTLY
+    return bool(is_even and has_one_step and starts_over[ratios < 0].all())
 
 
 def is_counter(column: Floats) -> bool:

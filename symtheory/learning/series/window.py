@@ -61,9 +61,8 @@ class Window:
         if np.isnan(series).any():
             first = pd.DataFrame(by_node[beginnings(series).min() % len(series)])
             first = first.fillna(first.mean()).fillna(0).to_numpy()
-            by_node = (
-                pd.DataFrame(np.vstack([first.ravel(), series[1:]])).ffill().to_numpy().reshape(by_node.shape)
-            )
+            filled = pd.DataFrame(np.vstack([first.ravel(), series[1:]])).ffill()
+            by_node = filled.to_numpy().reshape(by_node.shape)
         newest_first = sliding_window_view(by_node, self.lags, axis=0)[..., ::-1]
         return newest_first.swapaxes(2, 3).reshape(len(newest_first), -1)
 
@@ -77,11 +76,8 @@ class Window:
         Y, first_rows = series[self.first_target :], beginnings(series)
         if not first_rows.any():
             return Y
-        return np.where(
-            np.arange(len(Y))[:, None] < np.maximum(first_rows, first_used(first_rows, len(series))),
-            np.nan,
-            Y,
-        )
+        starts = np.maximum(first_rows, first_used(first_rows, len(series)))
+        return np.where(np.arange(len(Y))[:, None] < starts, np.nan, Y)
 
     def last_values(self, inputs: NDArray[Any]) -> NDArray[Any]:
         """The newest row in each input: the forecast that nothing changes."""
