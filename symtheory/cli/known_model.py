@@ -52,11 +52,8 @@ class KnownProblem:
     search: SearchResult | None = None
 
     def __str__(self) -> str:
-        inputs = (
-            f"σ_x = {self.model.sigma_x:g}"
-            if isinstance(self.model, st.LinearModel)
-            else "Inputs on the sphere"
-        )
+        is_linear = isinstance(self.model, st.LinearModel)
+        inputs = f"σ_x = {self.model.sigma_x:g}" if is_linear else "Inputs on the sphere"
         return f"{inputs}, σ = {self.model.sigma_noise:g}; fit: {self.estimator}"
 
 
@@ -95,21 +92,16 @@ def pose(
             ambient = domain.ambient_group(known.subgroups)
         conjugates = st.best_conjugates(model, ambient, sizes, estimator, approximate=approximate)
         conjugates.pop("C1", None)  # a point group's name for the trivial group, which is always there
+    asked += conjugates.items()
     if is_builtin:
-        groups = by_strength(
-            [*filter(domain.can_take, st.skeleton.chain().items()), *asked, *conjugates.items()]
-        )
+        groups = by_strength([*filter(domain.can_take, st.skeleton.chain().items()), *asked])
     else:
-        groups = domain.with_defaults([*asked, *conjugates.items()], has_subgroups=bool(known.subgroups))
+        groups = domain.with_defaults(asked, has_subgroups=bool(known.subgroups))
     search = None
     if known.search:
-        options: dict[str, Any] = {
-            "graph": graph,
-            "candidates": groups,
-            "approximate": approximate,
-            "rng": known.seed,
-        }
-        search = st.search_symmetries(model, sizes, estimator, **options)
+        search = st.search_symmetries(
+            model, sizes, estimator, graph=graph, candidates=groups, approximate=approximate, rng=known.seed
+        )
         groups = by_strength([*groups.items(), *search.groups.items()])
     generators = {
         name: generators_by_name(G, domain.nodes) for name, G in conjugates.items() if isinstance(G, st.Group)
@@ -141,11 +133,8 @@ def _on_sphere(
     series = " + ".join(["1", "xᵢ", *(f"xᵢ^{j}/{math.factorial(j)}" for j in range(2, degree))][:degree])
     report.say(f"The target is f(x)ᵢ = (xΘ)ᵢ ({series}), on the sphere of radius √{linear.shape[0]}.")
     specs = _specs(wanted, known)
-    if (
-        specs
-        and not (known.theta or wanted.graph)
-        and not isinstance(G := st.group(specs[-1], linear.shape[0]), st.Group)
-    ):
+    is_random = specs and not (known.theta or wanted.graph)
+    if is_random and not isinstance(G := st.group(specs[-1], linear.shape[0]), st.Group):
         report.say(f"Its part that breaks {specs[-1]} is scaled down.")
         model = shrunk(model, st.Projection(G), ASYMMETRY)
     return model.with_layouts(*linear.layouts)
@@ -176,17 +165,16 @@ def _ridge(known: KnownModel) -> float | str:
 def _estimator(known: KnownModel) -> st.Estimator:
     default = "projected" if known.stiffness is None else "relaxed"
     name = one_of(known.estimator or default, "--estimator", ("projected", "tied", "relaxed", "shared"))
-    if name != "relaxed":
-        if known.stiffness is not None:
-            raise ValueError(f"--stiffness belongs to the relaxed fit, and --estimator is {name}; drop one.")
-        if name == "shared":
-            return st.Shared(
-                kernel=USUAL[one_of(known.kernel or "matern", "--kernel", USUAL)], ridge=_ridge(known)
-            )
-        return st.Tied(_ridge(known)) if name == "tied" else st.Projected(_ridge(known))
-    if known.stiffness is None:
-        raise ValueError("the relaxed fit needs its penalty; add --stiffness S, and perhaps --ridge R.")
-    return st.Relaxed(known.stiffness, _ridge(known))
+    if name == "relaxed":
+        if known.stiffness is None:
+            raise ValueError("the relaxed fit needs its penalty; add --stiffness S, and perhaps --ridge R.")
+        return st.Relaxed(known.stiffness, _ridge(known))
+    if known.stiffness is not None:
+        raise ValueError(f"--stiffness belongs to the relaxed fit, and --estimator is {name}; drop one.")
+    if name == "shared":
+        kernel = USUAL[one_of(known.kernel or "matern", "--kernel", USUAL)]
+        return st.Shared(kernel=kernel, ridge=_ridge(known))
+    return st.Tied(_ridge(known)) if name == "tied" else st.Projected(_ridge(known))
 
 
 def _theta(

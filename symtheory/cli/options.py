@@ -164,8 +164,7 @@ class DataReading:
     ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252. [default: utf-8]")] = None
     header: Annotated[
-        bool | None,
-        Option("--header/--no-header", help="Whether the first row holds names."),
+        bool | None, Option("--header/--no-header", help="Whether the first row holds names.")
     ] = None
 
 

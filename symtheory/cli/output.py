@@ -49,11 +49,11 @@ class Report:
             print(json.dumps(content, allow_nan=False))
 
 
-def blank_figure(width: float, height: float) -> Any:
-    """Return a figure that needs no screen."""
+def blank_axes(width: float = 7.5, height: float = 5, count: int = 1) -> Any:
+    """Return the axes, one or several abreast, of a figure that needs no screen."""
     from matplotlib.figure import Figure
 
-    return Figure(figsize=(width, height), layout="constrained")
+    return Figure(figsize=(width, height), layout="constrained").subplots(1, count)
 
 
 def number(value: float) -> str:

@@ -15,6 +15,5 @@ def save_as_files(symmetry: Symmetry, nodes: Sequence[str], folder: Folder, labe
     """Write a file for --symmetry, and one for --clusters too if it is all the permutations within clusters."""
     save_symmetry(symmetry, folder.file(f"symmetry_{label}.json"), nodes)
     if isinstance(symmetry, Group) and symmetry.degree == len(nodes) and symmetry.is_young:
-        write_clusters(
-            folder.file(f"clusters_{label}.csv"), nodes, cluster_numbers(action_of(symmetry).orbit_labels)
-        )
+        clusters = cluster_numbers(action_of(symmetry).orbit_labels)
+        write_clusters(folder.file(f"clusters_{label}.csv"), nodes, clusters)

@@ -78,11 +78,8 @@ class Table:
         raise ValueError(f"{self.path}, line {self.lines[row]}: {problem}.")
 
     def fail_on_width(self, line: int, count: int, width: int) -> NoReturn:
-        hint = (
-            "does a name hold a space?"
-            if self.delimiter == " "
-            else "is a delimiter missing, or one too many?"
-        )
+        is_spaced = self.delimiter == " "
+        hint = "does a name hold a space?" if is_spaced else "is a delimiter missing, or one too many?"
         raise ValueError(f"{self.path}, line {line} has {count} cells, but most have {width}; {hint}")
 
     def numbers(self, columns: Sequence[int], missing: Collection[str] = (), remedy: str = "") -> Floats:
@@ -104,14 +101,11 @@ class Table:
             is_bad = ~np.vectorize(is_number)(cells.astype(object))
         if (is_bad := is_bad & ~is_missing).any():
             fail(is_bad, f"where a finite number must stand{remedy}")
-        if has_comma.any() and (points := cells[(np.strings.find(cells, ".") >= 0) & ~is_missing]).size:
-            fail(has_comma, f"but {points[0]!r} has a point; write no thousands separators")
-        if (
-            has_comma.any()
-            and self.delimiter != ";"
-            and all(map(_MAYBE_THOUSANDS.fullmatch, cells[has_comma]))
-        ):
-            fail(has_comma, "which may be a decimal or thousands; use decimal points")
+        if has_comma.any():
+            if (points := cells[(np.strings.find(cells, ".") >= 0) & ~is_missing]).size:
+                fail(has_comma, f"but {points[0]!r} has a point; write no thousands separators")
+            if self.delimiter != ";" and all(map(_MAYBE_THOUSANDS.fullmatch, cells[has_comma])):
+                fail(has_comma, "which may be a decimal or thousands; use decimal points")
         return np.asarray(values)
 
 
@@ -156,9 +150,8 @@ def find_table(lines: list[str], remarks: list[str], path: str, most: int | None
             header.insert(0, "")  # R writes no cell above the row names
     start = _first_row(found, width, delimiter)
     remarks += [delimiter.join(row).strip(delimiter) for _, row in found[:start]]
-    return Table(
-        path, [row for _, row in found[start:]], [line for line, _ in found[start:]], remarks, delimiter
-    ), width
+    rows, numbers = [row for _, row in found[start:]], [line for line, _ in found[start:]]
+    return Table(path, rows, numbers, remarks, delimiter), width
 
 
 def split_lines(
@@ -178,20 +171,15 @@ def _delimiter(lines: list[str]) -> str:
     unquoted = [re.sub(r'"[^"]*"', "q", line) for line in lines]
     for candidate in "\t;|,":
         holding = [line for line in unquoted if candidate in (line.strip() if candidate == "\t" else line)]
-        if not holding or (
-            2 * len(holding) < len(lines) and (len(lines) > 8 or holding[-1] is not unquoted[-1])
-        ):
+        is_rare = 2 * len(holding) < len(lines)
+        if not holding or (is_rare and (len(lines) > 8 or holding[-1] is not unquoted[-1])):
             continue
         words = [line.split() for line in holding]
         if candidate == "," and all(
             len(w) > 1 and all(is_number(x) and x[-1] != "," for x in w if "," in x) for w in words
         ):
             break  # "a b 0,5": these are decimal commas
-        if (
-            candidate == "\t"
-            and any("," in line or ";" in line for line in holding)
-            and all(re.search(r"[,;]\t|\t[,;]", line) for line in holding)
-        ):
+        if candidate == "\t" and all(re.search(r"[,;]\t|\t[,;]", line) for line in holding):
             continue  # tabs that only pad another delimiter
         return candidate
     widths = {len(line.split()) for line in unquoted[len(unquoted) // 2 :]}

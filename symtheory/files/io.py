@@ -44,10 +44,8 @@ def read_text(path: PathLike, encoding: str | None = None, lines: int | None = N
     except LookupError:
         raise ValueError(f"there is no encoding {encoding!r}; give one such as cp1252 or utf-16.") from None
     except UnicodeError:
-        name, other = (
-            (encoding or "utf-8").upper(),
-            ", or name its encoding, as in --encoding cp1252" * bool(encoding),
-        )
+        name = (encoding or "utf-8").upper()
+        other = ", or name its encoding, as in --encoding cp1252" if encoding else ""
         raise ValueError(
             f"{path} is not {name} text; save it as UTF-8 ('CSV UTF-8' in a spreadsheet){other}."
         ) from None

@@ -150,11 +150,8 @@ def matched_theta(path: PathLike, nodes: Sequence[str] | None) -> tuple[Any, Seq
     rows, columns = match_pair(inputs, outputs, nodes, what=(str(path), f"the header of {path}"))
     if not rows.reorders and not columns.reorders:
         return found.values, rows.nodes, str(rows)
-    return (
-        theta[list(rows.order)][:, list(columns.order)],
-        rows.nodes,
-        str(rows if rows.reorders else columns),
-    )
+    reordered = theta[list(rows.order)][:, list(columns.order)]
+    return reordered, rows.nodes, str(rows if rows.reorders else columns)
 
 
 def _saved_theta(path: PathLike) -> Labelled:

@@ -35,15 +35,10 @@ _SIDES = "inputs", "outputs"
 def save_model(model: FittedModel, path: PathLike) -> Path:
     one_of(Path(path).suffix.lower(), "the file's ending", [".npz"])
     sides = dict(zip(_SIDES, (model.inputs, model.outputs), strict=True))
-    layout: Document = {
-        name: {
-            "nodes": side.nodes,
-            "order": side.order,
-            "labels": side.labels,
-            "how": side.how or Matched.BY_POSITION,
-        }
-        for name, side in sides.items()
-    }
+    layout: Document = {}
+    for name, side in sides.items():
+        how = side.how or Matched.BY_POSITION
+        layout[name] = {"nodes": side.nodes, "order": side.order, "labels": side.labels, "how": how}
     layout["window"] = model.window and asdict(model.window)
     layout["reading"] = dict(model.reading)
     layout["channels"] = {name: side.as_dict()["channels"] for name, side in sides.items()}

@@ -144,10 +144,8 @@ def _row_for_row(x: DataFile, y: DataFile) -> tuple[DataFile, DataFile]:
 
 def _begin_with_one_header(x: DataFile, y: DataFile) -> bool:
     """Test whether two text files without labels hold the same distinct numbers in their first row, and only there."""
-    if (
-        any(file.sheet.header or not file.sheet.as_written for file in (x, y))
-        or x.values.shape != y.values.shape
-    ):
+    are_bare_text = all(file.sheet.as_written and not file.sheet.header for file in (x, y))
+    if not are_bare_text or x.values.shape != y.values.shape:
         return False
     is_same = (np.sort(x.values[:_ROWS_COMPARED]) == np.sort(y.values[:_ROWS_COMPARED])).all(axis=1)
     are_distinct = len(set(x.values[0])) == x.layout.width > 2

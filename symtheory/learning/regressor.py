@@ -176,6 +176,10 @@ class EquivariantRegressor(TableRegressor):
             raise AttributeError(str(refusal)) from None
         return self.theta_ if name == "theta_" else self.coef_
 
+    def predict(self, X: Any) -> Floats:
+        """Return the outputs, with their columns in the order of the y that was fitted."""
+        return self._predict(self._inputs(X)[0])
+
     def _predict(self, X: Floats) -> Floats:
         if "coef_" in vars(self):
             return np.asarray(X @ self.coef_.T + self.intercept_)

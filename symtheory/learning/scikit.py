@@ -52,10 +52,6 @@ class TableRegressor(MultiOutputMixin, RegressorMixin, TableEstimator):  # type:
         self.n_features_in_ = data.shape[0]
         self._labels, self._output_labels = (layout.labels for layout in data.layouts)
 
-    def predict(self, X: Any) -> Floats:
-        """Return the outputs, with their columns in the order of the y that was fitted."""
-        return self._predict(self._inputs(X)[0])
-
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return R² on the measured targets. The columns of frames are matched by name to those that were fitted."""
         check_is_fitted(self)

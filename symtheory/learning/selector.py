@@ -211,6 +211,10 @@ class SymmetrySelector(TableRegressor):
         self._layouts_by_name = {name: each.binding.layouts for name, each in ranking.candidates.items()}
         return self
 
+    def predict(self, X: Any) -> Floats:
+        """Return the best model's outputs, with their columns in the order of the y that was fitted."""
+        return self._predict(self._inputs(X)[0])
+
     def _predict(self, X: Floats) -> Floats:
         return self.best_estimator_._predict(X)  # noqa: SLF001
 

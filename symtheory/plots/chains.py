@@ -52,11 +52,8 @@ def plot_chain(
     is_chain = is_chain or math.inf in sizes_of
     x = np.arange(len(groups)) if is_chain else np.array(sizes_of, dtype=float)
     pairs = pairwise(symmetries) if is_chain else ()
-    breaks = [
-        i + 1
-        for i, pair in enumerate(pairs)
-        if not (asks_less(result, *pair) or asks_less(result, *pair[::-1]))
-    ]
+    are_nested = [asks_less(result, Q, other) or asks_less(result, other, Q) for Q, other in pairs]
+    breaks = [place for place, is_nested in enumerate(are_nested, 1) if not is_nested]
     top = ceiling([column(rows, "risk") for rows in rows_by_size.values()])
     # A conjecture says nothing of bias and variance.
     quantities = ["risk"] if any(row.is_conjectured for row in drawn_rows) else list(_STYLES)
@@ -114,10 +111,8 @@ def _style(quantity: str, is_chain: bool, colour: Any) -> dict[str, Any]:
     line, marker, own_colour = _STYLES[quantity]
     fill = "full" if quantity == "risk" else "none"
     scattered = {"ls": "", "marker": marker, "ms": 3.5, "fillstyle": fill, "mew": 0.6}
-    return {
-        "color": colour or own_colour,
-        **({"ls": line, "marker": ".", "ms": 4} if is_chain else scattered),
-    }
+    joined = {"ls": line, "marker": ".", "ms": 4}
+    return {"color": colour or own_colour, **(joined if is_chain else scattered)}
 
 
 def ceiling(risks: Sequence[Floats]) -> float | None:

@@ -58,12 +58,12 @@ def plot_lattice(
         bar.locator = ThinnedTicks(ticks, panel.small * (4.5 if panel.is_small else 1.5))
         bar.formatter = StrMethodFormatter("{x:,.0%}")
         bar.minorticks_off()
-    key = (
-        ["framed: the least risk" + " and its ties" * any(row.margin > 0 for row in rows)]
-        if result.best[n]
-        else []
-    )
-    explain(panel, groups, rows, *key, *(["white: infinite or unknown"] if np.isnan(risks).any() else []))
+    key = []
+    if result.best[n]:
+        key.append("framed: the least risk" + " and its ties" * any(row.margin > 0 for row in rows))
+    if np.isnan(risks).any():
+        key.append("white: infinite or unknown")
+    explain(panel, groups, rows, *key)
     panel.finish(f"risk at n = {n:,}")
 
     names = [group.label for group in groups]
@@ -155,11 +155,8 @@ def plot_pareto(
         ax.margins(0.14, 0.18)
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
         best, *_ = ranked = sorted(front, key=lambda row: row.risk)
-        rest = {
-            group_of[row.group]: row
-            for row in sorted(others, key=lambda row: row.risk)
-            if math.isfinite(row.risk)
-        }
+        known = [row for row in sorted(others, key=lambda row: row.risk) if math.isfinite(row.risk)]
+        rest = {group_of[row.group]: row for row in known}
         for row in [*ranked, *rest.values()][:_MOST_NAMED]:
             name = wrapped(group_of[row.group].label, 16 if panel.is_small else 24, 3)
             Label(ax, name, (row.variance, row.bias), [6, 14, 28], size=panel.small, arrowprops=_LEADER)

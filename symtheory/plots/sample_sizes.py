@@ -87,19 +87,18 @@ def plot_samples(
 
 def _plot_simulated(panel: Panel, result: Verification) -> Axes:
     """Join the simulated risks, since no formula says what lies between them."""
-    rows = [row for n in sorted(result.n) for row in result.ranked_rows(n)]
+    ax, sizes = panel.ax, sorted(result.n)
+    rows = [row for n in sizes for row in result.ranked_rows(n)]
     groups = shown_groups(result, rows)
     palette = _palette(groups, {best[0] for best in result.best.values() if best}, len(MORE_COLOURS))
     for group in groups:
         own, colour = [row for row in rows if row.group == group.name], palette.get(group, FAINT)
-        panel.ax.plot(
-            sorted(result.n), column(own, "risk"), color=colour, linewidth=0.9, zorder=1 + (group in palette)
-        )
+        ax.plot(sizes, column(own, "risk"), color=colour, linewidth=0.9, zorder=1 + (group in palette))
         if group in palette:
-            draw_simulated(panel.ax, sorted(result.n), own, "risk", colour)
+            draw_simulated(ax, sizes, own, "risk", colour)
             panel.entry(group.label, colour)
     panel.entry(**SIMULATED)
-    panel.ax.set(xscale="log", yscale="log", xlabel="samples n", ylabel="excess risk")
+    ax.set(xscale="log", yscale="log", xlabel="samples n", ylabel="excess risk")
     explain(panel, palette, rows)
     return panel.finish()
 

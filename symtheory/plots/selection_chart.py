@@ -68,10 +68,8 @@ def plot_selection(
     labels += [baseline_label(name) + (": not beaten" if name in unbeaten else "") for name in baselines]
     panel.names(ax.yaxis, labels)
     ax.set(ylim=(-0.6, len(labels) - 0.4), ylabel="" if is_narrow else "group (dimension)")
-    ax.set_xlabel(
-        "cross-validated " + ("MSE" if panel.is_small else "mean squared error"),
-        loc="right" if is_narrow else None,
-    )
+    measure = "MSE" if panel.is_small else "mean squared error"
+    ax.set_xlabel(f"cross-validated {measure}", loc="right" if is_narrow else None)
     if is_narrow:  # the label stands where a common power of ten would go
         ax.xaxis.set_major_formatter(lambda x, _: re.sub(r"e\+?(-?)0*", r"e\1", f"{x:g}"))
     if panel.width > 25 * panel.font:

@@ -17,22 +17,15 @@ def named_symmetries(symmetries: Symmetries | None) -> dict[str, Any]:
     """Return a dictionary. Symmetries that come without names get those of their groups."""
     if isinstance(symmetries, Symmetry):
         symmetries = [symmetries]
-    is_named = isinstance(symmetries, Mapping)
-    is_text = isinstance(symmetries, str)
-    if (
-        is_text
-        or not isinstance(symmetries, Iterable)
-        or (is_named and not all(isinstance(x, str) for x in symmetries))
-    ):
+    if isinstance(symmetries, Mapping) and all(isinstance(name, str) for name in symmetries):
+        named = dict(symmetries)
+    elif isinstance(symmetries, Iterable) and not isinstance(symmetries, str | Mapping):
+        named = distinct_names((_name(x), x) for x in symmetries)
+    else:
         raise TypeError(
             f"symmetries is {reprlib.repr(symmetries)}; pass a list of groups, or a dictionary whose keys "
             "are text, such as {'mirror': G}."
         )
-    named = (
-        dict(symmetries)
-        if isinstance(symmetries, Mapping)
-        else distinct_names((_name(x), x) for x in symmetries)
-    )
     if not named:
         raise ValueError("symmetries is empty; name at least one group.")
     return named

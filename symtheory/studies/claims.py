@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -29,23 +30,18 @@ def comparisons(
     """The tests of the gain and of the risk, each without the offset that is the same in every trial."""
     if row.is_approximate:
         tolerance = row.margin + _rounding(row.risk, target.kept + target.lost, RANK)
-        return {
-            "risk": Claim(
-                row.risk, outcome.estimates.risk, tolerance=tolerance, trusted=_TRIALS_BESIDE_A_MARGIN
-            )
-        }
+        claim = Claim(row.risk, outcome.estimates.risk, tolerance=tolerance, trusted=_TRIALS_BESIDE_A_MARGIN)
+        return {"risk": claim}
     if not isinstance(target, LinearTarget):
         return {"risk": Claim(row.risk, outcome.estimates.risk, tolerance=ROUNDING * abs(row.risk))}
     if row.is_conjectured:  # the whole risk is then taken as the bias
         row = replace(row, bias=row.risk, variance=0.0)
     signal = target.kept + target.lost
     gain, bias = _without_offsets(row, outcome, target, estimator)
-    try:
-        gain_variance, risk_variance = (
-            engine_for(estimator).trial_variances(target, row.n) if is_gaussian else (None, None)
-        )
-    except NoClosedForm:
-        gain_variance = risk_variance = None
+    gain_variance = risk_variance = None
+    if is_gaussian:
+        with suppress(NoClosedForm):
+            gain_variance, risk_variance = engine_for(estimator).trial_variances(target, row.n)
     # Where the trials do not vary, nothing but rounding separates them from the formula.
     is_constant = target.model.sigma_noise == 0 and row.variance == 0
     precision = _SOLVE_ROUNDING * _typical_condition(target.model, row.n)

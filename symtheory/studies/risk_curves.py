@@ -104,9 +104,8 @@ class RiskCurves:
 
     def _evaluated(self, name: str, n: Any) -> Row:
         target, ridge = self.targets[name], getattr(self.estimator, "ridge", 0.0)
-        unknown = Row(
-            name, n, target.Q.rank, math.nan, math.nan, math.nan, math.nan, "", ridge=_number(ridge)
-        )
+        ridge = float(ridge) if isinstance(ridge, Real) else math.nan
+        unknown = Row(name, n, target.Q.rank, math.nan, math.nan, math.nan, math.nan, "", ridge=ridge)
         try:
             if self.conjecture:
                 return replace(unknown, risk=_conjectured(self.conjecture, target, n), note=CONJECTURED)
@@ -115,11 +114,11 @@ class RiskCurves:
             p = formula(self.estimator, target, n, self.approximate)
         except NoClosedForm as error:
             used = error.rough and error.rough.ridge
-            return replace(unknown, note=f"no closed form: {error.reason}", ridge=used or unknown.ridge)
+            return replace(unknown, note=f"no closed form: {error.reason}", ridge=used or ridge)
         bias, variance, risk, gain, margin = map(float, (p.bias, p.variance, p.risk, p.gain, p.margin))
         return Row(
             name, n, target.Q.rank, bias, variance, risk, gain, "", is_approximate=p.is_approximate, margin=margin,
-            ridge=unknown.ridge if p.ridge is None else p.ridge,
+            ridge=ridge if p.ridge is None else p.ridge,
         )  # fmt: skip
 
     def best(self, n: float) -> tuple[str, ...]:
@@ -157,10 +156,6 @@ class RiskCurves:
             is_approximate = any(self.row(name, each.n).is_approximate for name in (each.before, each.after))
             found.append(PredictedCrossover(**vars(each), is_approximate=is_approximate))
         return found
-
-
-def _number(ridge: object) -> float:
-    return float(ridge) if isinstance(ridge, Real) else math.nan
 
 
 def _conjectured(conjecture: Conjecture, target: Target, n: int) -> float:

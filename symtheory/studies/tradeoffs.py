@@ -241,9 +241,8 @@ class Tradeoff(Comparison):
         return without_silent_columns(self.table)
 
     def __repr__(self) -> str:
-        text = str(
-            self._shown_table.drop(columns="note", errors="ignore").to_string(index=False, max_rows=40)
-        )
+        table = self._shown_table.drop(columns="note", errors="ignore")
+        text = str(table.to_string(index=False, max_rows=40))
         return f"{text}\nrisk: {CONJECTURED}" if any(row.is_conjectured for row in self.rows) else text
 
 

@@ -90,7 +90,7 @@ def test_a_frames_columns_are_matched_to_nodes_and_channels():
 
 def test_rows_that_cannot_be_parted_are_refused():
     rng = np.random.default_rng(0)
-    with pytest.raises(ValueError, match="too short|long memory"):
+    with pytest.raises(ValueError, match=r"too short|long memory"):
         st.invariance_test(rng.normal(size=(300, 3)).cumsum(axis=0), S3)
     with pytest.raises(ValueError, match="groups="):
         st.invariance_test(np.stack([series(rng, 100, 0.9) for _ in range(6)], axis=1).reshape(-1, 3), S3)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,24 +11,18 @@ from typer import Argument, Option
 import symtheory as st
 from symtheory.cli.folder import Folder
 from symtheory.cli.options import ClusterFiles, GraphReading, Levels, Output, SeedOption, whole_numbers
-from symtheory.cli.output import Report, blank_figure, digits, rounded
+from symtheory.cli.output import Report, blank_axes, digits, rounded
 
 _NAMED_NODES = 80  # up to this size the clusters are listed by name
 
 
-@dataclass(frozen=True)
-class CoarseningOptions:
-    """Which clusterings to find or to rate."""
-
-    levels: Levels = None
-    clusters: ClusterFiles = None
-    method: Annotated[str, Option(metavar="NAME", help="refined or spectral.")] = "refined"
-    seed: SeedOption = 0
-
-
 def coarsen(
+    *,
     file: Annotated[Path, Argument(metavar="FILE", help="A graph file.")],
-    wanted: CoarseningOptions,
+    levels: Levels = None,
+    clusters: ClusterFiles = None,
+    method: Annotated[str, Option(metavar="NAME", help="refined or spectral.")] = "refined",
+    seed: SeedOption = 0,
     reading: GraphReading,
     output: Output,
     folder: Folder,
@@ -42,34 +35,18 @@ def coarsen(
     graph = read_graph(file, reading, report)
     given = [
         (path.stem, st.coarsen(graph, read_clusters(path, graph.nodes, report), tolerance=reading.tolerance))
-        for path in wanted.clusters or ()
+        for path in clusters or ()
     ]
     found = []
-    if wanted.levels or not given:
-        counts = whole_numbers([wanted.levels], "--levels") if wanted.levels else None
-        levels = st.hierarchy(
-            graph, counts, method=wanted.method, tolerance=reading.tolerance, rng=wanted.seed
-        )
-        found = [(f"coarse_{len(level.sizes)}", level) for level in levels]
+    if levels or not given:
+        counts = whole_numbers([levels], "--levels") if levels else None
+        chain = st.hierarchy(graph, counts, method=method, tolerance=reading.tolerance, rng=seed)
+        found = [(f"coarse_{len(level.sizes)}", level) for level in chain]
     named = given + found
     proper = [(name, c) for name, c in named if 1 < len(c.sizes) < graph.size]
-    report.table(
-        [
-            "level",
-            "clusters",
-            "sizes",
-            "coarsening error",
-            "order",
-            "dimension",
-            "with swaps: order",
-            "dimension",
-        ],
-        (
-            [name, f"{len(c.sizes):,}", _sizes(c), str(c.error), *_cells(c.cluster_group), *_cells(c.group)]
-            for name, c in named
-        ),
-        text=("level", "sizes"),
-    )
+    header = ["level", "clusters", "sizes", "coarsening error"]
+    header += ["order", "dimension", "with swaps: order", "dimension"]
+    report.table(header, [[name, *_cells(c)] for name, c in named], text=("level", "sizes"))
     if graph.size <= _NAMED_NODES:
         for name, c in proper:
             report.text(f"{name}: " + " | ".join(", ".join(cluster) for cluster in c.clusters))
@@ -81,15 +58,15 @@ def coarsen(
 
 
 def _figure(c: st.Coarsening) -> Any:
-    return st.plots.plot_coarsening(c, ax=blank_figure(11, 3.4).subplots(1, 3))[0]
+    return st.plots.plot_coarsening(c, ax=blank_axes(11, 3.4, 3))[0]
 
 
-def _sizes(c: st.Coarsening) -> str:
-    return ", ".join(map(str, c.sizes)) if len(c.sizes) <= 4 else f"{c.sizes.min()} to {c.sizes.max()}"
-
-
-def _cells(G: st.Group) -> list[str]:
-    return [rounded(G.order), f"{st.character_inner_product(G):,}"]
+def _cells(c: st.Coarsening) -> list[str]:
+    sizes = ", ".join(map(str, c.sizes)) if len(c.sizes) <= 4 else f"{c.sizes.min()} to {c.sizes.max()}"
+    cells = [f"{len(c.sizes):,}", sizes, str(c.error)]
+    for G in (c.cluster_group, c.group):
+        cells += [rounded(G.order), f"{st.character_inner_product(G):,}"]
+    return cells
 
 
 def _described(name: str, c: st.Coarsening) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The command curves."""
 
 import math
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from typer import Option
@@ -21,18 +20,12 @@ from symtheory.cli.options import (
 from symtheory.cli.output import Report, number
 
 
-@dataclass(frozen=True)
-class Measuring:
-    """Which curves to measure."""
-
-    n: Sizes = None
-    estimator: Annotated[str, Option(metavar="NAME", help="tied, relaxed, projected or shared.")] = "tied"
-
-
 def curves(
+    *,
     files: DataFiles,
     wanted: Candidates,
-    how: Measuring,
+    n: Sizes = None,
+    estimator: Annotated[str, Option(metavar="NAME", help="tied, relaxed, projected or shared.")] = "tied",
     fitting: Fitting,
     table: DataReading,
     reading: GraphReading,
@@ -46,12 +39,11 @@ def curves(
     from symtheory.learning.curves.study import curves_of
 
     report = Report(output.as_json)
-    sizes = whole_numbers(how.n, "--n") if how.n else None
+    sizes = whole_numbers(n, "--n") if n else None
     data, domain = read_data(files, table, wanted, reading, report)
-    symmetries = with_kernel(domain, fitting, [how.estimator], report).with_defaults(
-        asked_for(domain, wanted, report)
-    )
-    result = curves_of(data, symmetries, sizes, how.estimator, **fit_settings(fitting, data))
+    domain = with_kernel(domain, fitting, [estimator], report)
+    symmetries = domain.with_defaults(asked_for(domain, wanted, report))
+    result = curves_of(data, symmetries, sizes, estimator, **fit_settings(fitting, data))
     folder.result(result)
     report.say(" ".join(result.notes))
     report.table(
@@ -63,10 +55,11 @@ def curves(
         f"Mean squared errors per output, for the {result.estimator} fit. The floor is squared bias plus noise."
     )
     forecast_sizes = {row.n for row in result.rows if row.is_forecast}
-    for n, names in result.best.items():
+    for size, names in result.best.items():
         if names:
             ties = f", tied with {', '.join(names[1:])}" if names[1:] else ""
-            report.say(f"Best at n = {n:,}{' (a forecast)' if n in forecast_sizes else ''}: {names[0]}{ties}")
+            forecast = " (a forecast)" if size in forecast_sizes else ""
+            report.say(f"Best at n = {size:,}{forecast}: {names[0]}{ties}")
     for change in result.crossovers():
         report.say(_sentence(change))
     draw_curves(result, folder, "curves")

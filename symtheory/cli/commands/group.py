@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,7 +12,7 @@ from typer import Argument, Option
 
 import symtheory as st
 from symtheory.cli.options import GraphFile, GraphReading, Json
-from symtheory.cli.output import Report, blank_figure, digits, rounded
+from symtheory.cli.output import Report, blank_axes, digits, rounded
 
 if TYPE_CHECKING:
     from symtheory.groups.finite import FiniteGroup
@@ -21,71 +20,63 @@ if TYPE_CHECKING:
 _SHOWN_ORBITS, _SHOWN_NODES = 12, 12
 
 
-@dataclass(frozen=True)
-class Details:
-    """What to show beyond the order, the orbits and the dimension."""
-
-    table: Annotated[bool, Option("--table", help="Show the character table.")] = False
-    latex: Annotated[bool, Option("--latex", help="Show it as LaTeX.")] = False
-    decompose: Annotated[bool, Option("--decompose", help="Split the action into real irreducibles.")] = False
-    subgroups: Annotated[bool, Option("--subgroups", help="List the classes of subgroups.")] = False
-    polynomials: Annotated[
-        int | None, Option(metavar="DEGREE", min=0, help="Count the polynomial maps up to this degree.")
-    ] = None
-    pattern: Annotated[Path | None, Option(metavar="FILE", help="Draw the weight sharing.")] = None
-
-
-@dataclass(frozen=True)
-class Subject:
-    """The group to describe. Exactly one of these is given."""
-
+def group(
+    *,
     spec: Annotated[
         str | None,
         Argument(metavar="[SPEC]", help="Such as S4, 'S4 wr S3', '(0 1 2), (0 1)', 'SO(3)' or 'point(Oh)'."),
-    ] = None
-    graph: GraphFile = None
-    symmetry: Annotated[Path | None, Option(metavar="FILE", help="A saved symmetry.")] = None
-
-
-def group(subject: Subject, details: Details, reading: GraphReading, as_json: Json = False) -> None:
+    ] = None,
+    graph_file: GraphFile = None,
+    symmetry: Annotated[Path | None, Option(metavar="FILE", help="A saved symmetry.")] = None,
+    table: Annotated[bool, Option("--table", help="Show the character table.")] = False,
+    latex: Annotated[bool, Option("--latex", help="Show it as LaTeX.")] = False,
+    decompose: Annotated[
+        bool, Option("--decompose", help="Split the action into real irreducibles.")
+    ] = False,
+    subgroups: Annotated[bool, Option("--subgroups", help="List the classes of subgroups.")] = False,
+    polynomials: Annotated[
+        int | None, Option(metavar="DEGREE", min=0, help="Count the polynomial maps up to this degree.")
+    ] = None,
+    pattern: Annotated[Path | None, Option(metavar="FILE", help="Draw the weight sharing.")] = None,
+    reading: GraphReading,
+    as_json: Json = False,
+) -> None:
     """Describe a group, a graph's automorphisms or a saved symmetry."""
     from symtheory.cli.reading import graph_and_nodes
     from symtheory.reps.naming import projection_on
 
-    if sum(source is not None for source in (subject.spec, subject.graph, subject.symmetry)) != 1:
+    if sum(source is not None for source in (spec, graph_file, symmetry)) != 1:
         raise ValueError("give either a group, as in 'symtheory group S4', --graph FILE or --symmetry FILE.")
     report = Report(as_json)
-    graph, nodes = graph_and_nodes(subject.graph, reading, report)
+    graph, nodes = graph_and_nodes(graph_file, reading, report)
     if graph is not None:
         Q = st.Projection(st.automorphisms(graph, tolerance=reading.tolerance))
-    elif subject.symmetry is not None:
-        Q = projection_on(st.load_symmetry(subject.symmetry), nodes)
+    elif symmetry is not None:
+        Q = projection_on(st.load_symmetry(symmetry), nodes)
         nodes = nodes or Q.nodes
     else:
-        Q = st.Projection(st.group(subject.spec or "", len(nodes) if nodes else None))
+        Q = st.Projection(st.group(spec or "", len(nodes) if nodes else None))
     # What may be refused comes first, so that a refusal is the only output.
     characters = lattice = counts = None
-    if details.table or details.latex:
+    if table or latex:
         characters = st.character_table(_finite(Q, "a character table"))
-    if details.subgroups:
+    if subgroups:
         lattice = st.SubgroupLattice(_finite(Q, "--subgroups"))
-    if details.polynomials is not None:
+    if polynomials is not None:
         outputs = {"invariant": st.Representation.trivial(Q.group), "equivariant": Q.psi}
-        counts = {
-            name: st.polynomial_dimensions(Q.phi, psi, details.polynomials) for name, psi in outputs.items()
-        }
-    if details.pattern and not Q.permutes:
+        counts = {name: st.polynomial_dimensions(Q.phi, psi, polynomials) for name, psi in outputs.items()}
+    if pattern and not Q.permutes:
         raise ValueError(
             "--pattern needs a finite group of permutations; --decompose shows the irreducibles."
         )
 
     found: dict[str, Any] = {} if graph is None else {"graph": _graph_facts(graph)}
-    if subject.symmetry is not None and Q.permutes:
+    if symmetry is not None and Q.permutes:
         report.text(f"{st.describe(Q, nodes)}\n")
     found |= _show_sizes(Q, nodes, report)
     if characters:
-        found["table"] = _show_characters(characters, Q.phi, details.latex, report)
-    if details.decompose:
+        found["table"] = _show_characters(characters, Q.phi, latex, report)
+    if decompose:
         found["irreducibles"] = _show_irreducibles(Q.phi, report)
     if lattice:
         found["subgroups"] = _show_subgroups(lattice, nodes, report)
@@ -93,10 +84,10 @@ def group(subject: Subject, details: Details, reading: GraphReading, as_json: Js
         found["polynomials"] = {name: list(map(digits, row)) for name, row in counts.items()}
         rows = enumerate(zip(*found["polynomials"].values(), strict=True))
         report.table(["degree", *counts], [[str(degree), *row] for degree, row in rows], text=())
-    if details.pattern:
-        ax = st.plots.plot_pattern(Q, nodes, ax=blank_figure(6, 6).add_subplot())
-        st.plots.save_figure(ax, details.pattern)
-    report.finish(found, [details.pattern] if details.pattern else [])
+    if pattern:
+        ax = st.plots.plot_pattern(Q, nodes, ax=blank_axes(6, 6))
+        st.plots.save_figure(ax, pattern)
+    report.finish(found, [pattern] if pattern else [])
 
 
 def _finite(Q: st.Projection, purpose: str) -> FiniteGroup:

@@ -12,7 +12,7 @@ from typer import Argument
 import symtheory as st
 from symtheory.cli.folder import Folder
 from symtheory.cli.options import Output
-from symtheory.cli.output import Report, blank_figure
+from symtheory.cli.output import Report, blank_axes
 
 _MOST_NODES, _MOST_GROUPS = 256, 100  # past these, the further views are slow and unreadable
 _MOST_LABELLED_ROWS = 24
@@ -33,7 +33,7 @@ def plot(
     elif isinstance(result, st.Selection):
         draw_selection(result, folder, file.stem)
     elif isinstance(result, st.Diagnosis):
-        folder.figure(file.stem, lambda: result.plot(ax=blank_figure(7.5, 5).add_subplot()))
+        folder.figure(file.stem, lambda: result.plot(ax=blank_axes()))
     else:
         draw_curves(result, folder, file.stem)
     report.finish({}, folder.save())
@@ -41,21 +41,18 @@ def plot(
 
 def draw_selection(result: st.Selection, folder: Folder, stem: str) -> None:
     height = 1.8 + 0.35 * (min(_MOST_LABELLED_ROWS, len(result.table)) + len(result.baselines))
-    folder.figure(stem, lambda: result.plot(ax=blank_figure(7, height).add_subplot()))
+    folder.figure(stem, lambda: result.plot(ax=blank_axes(7, height)))
 
 
 def draw_curves(result: st.LearningCurves, folder: Folder, stem: str) -> None:
-    folder.figure(stem, lambda: result.plot(ax=blank_figure(7.5, 5).add_subplot()))
-    folder.figure(
-        f"{stem}-variance",
-        lambda: st.plots.plot_floor_and_variance(result, ax=blank_figure(7.5, 5).add_subplot()),
-    )
+    folder.figure(stem, lambda: result.plot(ax=blank_axes()))
+    folder.figure(f"{stem}-variance", lambda: st.plots.plot_floor_and_variance(result, ax=blank_axes()))
 
 
 def draw_tradeoff(result: st.Tradeoff, folder: Folder, stem: str, report: Report) -> None:
     def draw(name: str, view: Callable[..., Any], *arguments: Any) -> None:
         try:
-            folder.figure(f"{stem}-{name}", lambda: view(*arguments, ax=blank_figure(7.5, 5).add_subplot()))
+            folder.figure(f"{stem}-{name}", lambda: view(*arguments, ax=blank_axes()))
         except ValueError as error:
             report.say(f"No {name} figure: {error}")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from typer import Option
@@ -11,19 +10,19 @@ import symtheory as st
 from symtheory.cli.commands.plot import draw_selection
 from symtheory.cli.folder import Folder
 from symtheory.cli.options import Candidates, DataFiles, DataReading, Fitting, GraphReading, Output, Subgroups
-from symtheory.cli.output import Report, blank_figure
+from symtheory.cli.output import Report, blank_axes
 
 _ESTIMATORS = ("tied", "relaxed", "projected", "soft", "shared")
 
 
-@dataclass(frozen=True)
-class Selecting:
-    """What to search for in the data, and what to rank."""
-
-    subgroups: Subgroups = None
+def select(
+    *,
+    files: DataFiles,
+    wanted: Candidates,
+    subgroups: Subgroups = None,
     discover: Annotated[
         bool, Option("--discover", help="Add clusters, permutations and mirrors found in the data.")
-    ] = False
+    ] = False,
     estimators: Annotated[
         list[str] | None,
         Option(
@@ -31,14 +30,8 @@ class Selecting:
             metavar="NAME,...",
             help="tied, relaxed, projected, soft or shared. [default: tied,relaxed]",
         ),
-    ] = None
-    folds: Annotated[int | None, Option(min=2, help="Folds of contiguous rows. [default: 10]")] = None
-
-
-def select(
-    files: DataFiles,
-    wanted: Candidates,
-    how: Selecting,
+    ] = None,
+    folds: Annotated[int | None, Option(min=2, help="Folds of contiguous rows. [default: 10]")] = None,
     fitting: Fitting,
     table: DataReading,
     reading: GraphReading,
@@ -46,7 +39,7 @@ def select(
     folder: Folder,
 ) -> None:
     """Rank symmetries by their cross-validated error on your data."""
-    from symtheory._core.checks import require_entries
+    from symtheory._core.checks import one_of, require_entries
     from symtheory.cli.data_files import fit_settings, read_data, with_kernel
     from symtheory.cli.reading import asked_for, generators_by_name
     from symtheory.cli.saving import save_as_files
@@ -56,26 +49,26 @@ def select(
     from symtheory.reps import as_projection
 
     report = Report(output.as_json)
-    estimators = _estimators(how)
+    names = ",".join(estimators or ["tied", "relaxed"]).split(",")
+    estimators = list(dict.fromkeys(one_of(name.strip(), "--estimator", _ESTIMATORS) for name in names))
     data, domain = read_data(files, table, wanted, reading, report)
     require_entries(
         data.shape[0] * data.shape[1], "the saved model", "fit fewer columns at a time, or use Python"
     )
     settings = fit_settings(fitting, data)
-    symmetries = with_kernel(domain, fitting, estimators, report).with_defaults(
-        asked_for(domain, wanted, report), has_subgroups=bool(how.subgroups)
-    )
+    domain = with_kernel(domain, fitting, estimators, report)
+    symmetries = domain.with_defaults(asked_for(domain, wanted, report), has_subgroups=bool(subgroups))
     searches = []
-    if how.subgroups:
-        ambient = domain.ambient_group(how.subgroups)
+    if subgroups:
+        ambient = domain.ambient_group(subgroups)
         searches.append(BestConjugates.of_all_subgroups(ambient, symmetries, settings["fit_intercept"]))
     selector = st.SymmetrySelector(
         symmetries,
-        cv=how.folds,
+        cv=folds,
         estimator=estimators,
         in_channels=data.channels[0],
         out_channels=data.channels[1],
-        discover=how.discover,
+        discover=discover,
         graph=domain.graph,
         searches=searches,
         progress=True,
@@ -85,7 +78,7 @@ def select(
 
     selector.best_estimator_.save(folder.file("model.npz"))
     save_as_files(selector.named_symmetry(best), domain.nodes, folder, "best")
-    if how.discover and result.found and best not in result.found:
+    if discover and result.found and best not in result.found:
         save_as_files(selector.named_symmetry(next(iter(result.found))), domain.nodes, folder, "found")
     folder.result(result)
 
@@ -98,16 +91,9 @@ def select(
         report.say("model.npz holds the training inputs, since a kernel fit needs them to predict.")
     draw_selection(result, folder, "select")
     winner = as_projection(selector.named_symmetry(best))
-    if how.discover and winner.permutes and theta is not None:  # rotations give no order to sort by
-        ax = blank_figure(7, 6).add_subplot()
+    if discover and winner.permutes and theta is not None:  # rotations give no order to sort by
+        ax = blank_axes(7, 6)
         folder.figure(
             "select-weights", lambda: st.plots.plot_weights(theta, winner, domain.nodes, data.channels, ax)
         )
     report.finish(summary(result), folder.save())
-
-
-def _estimators(how: Selecting) -> list[str]:
-    from symtheory._core.checks import one_of
-
-    names = ",".join(how.estimators or ["tied", "relaxed"]).split(",")
-    return list(dict.fromkeys(one_of(name.strip(), "--estimator", _ESTIMATORS) for name in names))

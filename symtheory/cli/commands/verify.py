@@ -50,11 +50,8 @@ def verify(
     report = Report(output.as_json)
     problem = pose(wanted, known, reading, report, is_fitted=True)
     trials = run.trials
-    if (
-        trials is None
-        and isinstance(problem.model, st.LinearModel)
-        and engine_for(problem.estimator).is_linear
-    ):
+    is_linear = isinstance(problem.model, st.LinearModel) and engine_for(problem.estimator).is_linear
+    if trials is None and is_linear:
         trials = affordable_trials(problem.model.shape, problem.sizes, len(problem.symmetries))
     with _cluster(run.scheduler) as (executor, threads), _warnings_as_remarks(report):
         result = st.verify(
@@ -110,14 +107,12 @@ def _status(result: "st.Verification") -> Status:
 def _cells(quantity: str, row: Any) -> list[str]:
     from symtheory.montecarlo.statistics import Estimate
 
-    mean, stderr = (
-        (row.simulated, row.stderr) if quantity == "gain" else (row.simulated_risk, row.risk_stderr)
-    )
-    return [
-        formula_cell(row, row.gain) if quantity == "gain" else risk_cell(row),
-        str(Estimate(mean, stderr, row.trials)) if math.isfinite(mean) else "-",
-        f"{row.verdict} ({row.note})" if row.note else row.verdict,
-    ]
+    if quantity == "gain":
+        predicted, mean, stderr = formula_cell(row, row.gain), row.simulated, row.stderr
+    else:
+        predicted, mean, stderr = risk_cell(row), row.simulated_risk, row.risk_stderr
+    simulated = str(Estimate(mean, stderr, row.trials)) if math.isfinite(mean) else "-"
+    return [predicted, simulated, f"{row.verdict} ({row.note})" if row.note else row.verdict]
 
 
 def _untested(result: "st.Verification") -> str:

@@ -120,8 +120,9 @@ def descent(
     grid = [
         (_nearest(a, lengths), _nearest(first + b, ridges)) for a in _COARSE_LENGTHS for b in _COARSE_RIDGES
     ]
-    finalists = sorted(dict.fromkeys(grid), key=lambda point: error(*point, share, of_grid))[:_FINALISTS]
-    a, b = best_length(*min(finalists, key=lambda point: error(*point, share)), share, step=2)
+    rough = {(a, b): error(a, b, share, of_grid) for a, b in grid}
+    finalists = {(a, b): error(a, b, share) for a, b in sorted(rough, key=rough.__getitem__)[:_FINALISTS]}
+    a, b = best_length(*min(finalists, key=finalists.__getitem__), share, step=2)
     for _ in shares[1:]:
         errors = np.array([error(a, b, each) for each in shares])
         if error(a, b, share) <= errors.min() * (1 + margin):

@@ -111,12 +111,6 @@ def _parsed(text: str, file_format: str, request: Request, first_id: int) -> Rec
     counted = range(first_id, first_id + graph.vcount())
     ids = nodes.get("id", counted) if file_format == "gml" else counted
     labels = [nodes[title] for title in ("name", "label", "id") if title in nodes]
-    ends = graph.get_edgelist()
-    return Records(
-        identified(ids, *labels),
-        [u for u, _ in ends],
-        [v for _, v in ends],
-        edges,
-        graph.is_directed(),
-        unused=unused_attributes(nodes),
-    )
+    names, ends = identified(ids, *labels), graph.get_edgelist()
+    sources, targets = [u for u, _ in ends], [v for _, v in ends]
+    return Records(names, sources, targets, edges, graph.is_directed(), unused=unused_attributes(nodes))

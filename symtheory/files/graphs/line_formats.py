@@ -58,9 +58,8 @@ def dimacs(request: Request) -> Records:
     records = Records(nodes, [], [])
     if body.strip():
         lines_above = "\n" * text.count("\n", 0, problem.end())  # so that messages give the file's own lines
-        records = _dimacs_edges(
-            lines_above + re.sub(r"(?m)^[ \t]*(?=\d)", "e ", body), nodes, problem[1], request
-        )
+        edges = re.sub(r"(?m)^[ \t]*(?=\d)", "e ", body)
+        records = _dimacs_edges(lines_above + edges, nodes, problem[1], request)
     require_edge_count(problem[3], records)
     return records
 

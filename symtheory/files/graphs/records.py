@@ -96,11 +96,8 @@ class Records:
         is_arc = np.broadcast_to(self.directed, sources.shape)
         if is_arc.any():  # among arcs, an undirected edge runs both ways
             both = np.flatnonzero(~is_arc & (sources != targets))
-            weights = None if weights is None else np.concatenate([weights, weights[both]])
-            sources, targets = (
-                np.concatenate([sources, targets[both]]),
-                np.concatenate([targets, sources[both]]),
-            )
+            weights = None if weights is None else np.append(weights, weights[both])
+            sources, targets = np.append(sources, targets[both]), np.append(targets, sources[both])
         is_directed = bool(directed or np.any(self.directed))
         if not is_directed and not self.may_mirror:
             sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)

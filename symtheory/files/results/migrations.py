@@ -52,11 +52,8 @@ def _tradeoff_from_1(saved: Document) -> Document:
     for sigma, covariance in (("sigma_x", "input_covariance"), ("sigma_noise", "noise_covariance")):
         if model[covariance] is not None:
             del model[sigma]
-    added: Document = {
-        "baseline": _PLAIN,
-        "approximate": False,
-        "inputs": saved["inputs"] | {"model": model},
-    }
+    inputs = saved["inputs"] | {"model": model}
+    added: Document = {"baseline": _PLAIN, "approximate": False, "inputs": inputs}
     if saved["kind"] == "verification":
         added["stopped_by"] = "Ctrl-C" if saved["interrupted"] else None
     return saved | added
@@ -122,16 +119,10 @@ def migrated_model(saved_format: int, arrays: Document) -> tuple[type[FittedMode
 
 def _layout_from_1(nodes: list[str], d: int, k: int) -> Document:
     labels = nodes if d == len(nodes) and not is_numbered(nodes) else None
-    return {
-        "inputs": {"nodes": nodes, "order": list(range(d)), "labels": labels, "how": _UNRECORDED},
-        "outputs": {
-            "nodes": nodes if k > 1 else ["0"],
-            "order": list(range(k)),
-            "labels": None,
-            "how": "by position",
-        },
-        "window": None,
-    }
+    output_nodes = nodes if k > 1 else ["0"]
+    inputs = {"nodes": nodes, "order": list(range(d)), "labels": labels, "how": _UNRECORDED}
+    outputs = {"nodes": output_nodes, "order": list(range(k)), "labels": None, "how": "by position"}
+    return {"inputs": inputs, "outputs": outputs, "window": None}
 
 
 def _channels_of(side: Document) -> list[str] | int:

@@ -63,23 +63,17 @@ def rebuilt(saved: Document) -> Any:
     symmetries = {name: read_projection(Q) for name, Q in saved["inputs"]["symmetries"].items()}
     if any(Q.shape != model.shape for Q in symmetries.values()):
         raise ValueError(f"its symmetries do not all fit a theta of shape {model.shape}")
-    shared = {
-        "model": model,
-        "symmetries": symmetries,
-        "estimator": saved_estimator(saved["estimator"]),
-        "approximate": saved["approximate"],
-    }
+    estimator = saved_estimator(saved["estimator"])
     require_types(saved, approximate=bool, baseline=str)
     rows: Any = tuple(map((Row if saved["kind"] == "tradeoff" else CheckedRow).from_dict, saved_rows(saved)))
     require_full_grid(rows, symmetries, saved["inputs"]["n"])
+    shared, approximate = (model, symmetries, estimator, rows), saved["approximate"]
     if saved["kind"] == "tradeoff":
-        return with_baseline(Tradeoff, saved["baseline"])(rows=rows, **shared)
+        return with_baseline(Tradeoff, saved["baseline"])(*shared, approximate=approximate)
     require_types(saved, **get_type_hints(Settings))
     settings = Settings(**{field.name: saved[field.name] for field in dataclasses.fields(Settings)})
-    stopped_by = Stop(saved["stopped_by"]) if saved["stopped_by"] else None
-    return with_baseline(Verification, saved["baseline"])(
-        rows=rows, settings=settings, stopped_by=stopped_by, **shared
-    )
+    stop = Stop(saved["stopped_by"]) if saved["stopped_by"] else None
+    return with_baseline(Verification, saved["baseline"])(*shared, settings, stop, approximate=approximate)
 
 
 def _packed_model(model: Any) -> Document:

@@ -126,15 +126,11 @@ def search_symmetries(
     if model.shape[1] < model.shape[0]:
         theta = model.dense_theta[:, 0]
         scorer.enter(all_partitions(len(theta)) if is_exhaustive else closest_partitions(theta))
-        scorer.enter(() if graph is None else _from_graph(graph))
+        scorer.enter(_from_graph(graph))
     elif is_exhaustive:
         scorer.enter(optima(scorer, sizes, progress))
     else:
-        given = [
-            *named.values(),
-            automorphisms(model.dense_theta),
-            *(() if graph is None else _from_graph(graph)),
-        ]
+        given = [*named.values(), automorphisms(model.dense_theta), *_from_graph(graph)]
         _search(scorer, given, sizes, np.random.default_rng(rng), progress)
     winners = scorer.winners(sizes)
     incomplete = tuple(n for n in winners if n in scorer.incomplete)
@@ -145,9 +141,8 @@ def search_symmetries(
         won = [n for n in winners if winners[n] == G]
         name = next((name for name, H in named.items() if H == G), None)
         if name is None:
-            name = (
-                f"{'optimum' if is_exhaustive and not incomplete else 'searched'} at n = {_runs(won, sizes)}"
-            )
+            kind = "optimum" if is_exhaustive and not incomplete else "searched"
+            name = f"{kind} at n = {_runs(won, sizes)}"
             groups[name] = with_names(G, model.nodes or (None if graph is None else graph.nodes))
         names |= dict.fromkeys(won, name)
     return SearchResult(groups, dict(sorted(names.items())), is_exhaustive, scorer.is_approximate, incomplete)
@@ -188,9 +183,10 @@ def _is_on_nodes(Q: Projection) -> bool:
     return Q.is_natural or (Q.phi.is_natural and Q.shape[1] == 1 and Q.psi.acts_trivially)
 
 
-def _from_graph(graph: Graph) -> list[Group]:
+def _from_graph(graph: Graph | None) -> list[Group]:
     """Return the groups of a graph's coarsenings. The last level's is the graph's automorphisms."""
-    return [G for level in hierarchy(graph) for G in (level.cluster_group, level.group)]
+    levels = () if graph is None else hierarchy(graph)
+    return [G for level in levels for G in (level.cluster_group, level.group)]
 
 
 def _search(
