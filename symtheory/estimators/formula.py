@@ -34,6 +34,8 @@ def formula(
         if not isinstance(target, LinearTarget):
             raise
         if not approximate:
+            if target.model.test_covariance is not None or not engine_for(estimator).is_linear:
+                raise  # these have no approximation either
             raise NoClosedForm(error.reason, "try approximate=True, or use simulate") from None
     size = as_number(n)
     if target.model.is_exact:

@@ -97,6 +97,16 @@ def test_it_is_near_a_simulation(text, n, estimator):
     assert predicted.gain + predicted.risk == pytest.approx(plain_risk, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    ("test_covariance", "kernel"), [(np.diag([1.0, 2, 3, 4]), None), (None, st.kernels.RBF(1))]
+)
+def test_it_is_not_suggested_where_there_is_none(test_covariance, kernel):
+    model = st.LinearModel(np.arange(4.0), test_covariance=test_covariance)
+    for approximate in False, True:
+        with pytest.raises(st.NoClosedForm, match="; use simulate instead"):
+            st.predict(model, st.cyclic(4), 10, st.Tied(1, kernel=kernel), approximate=approximate)
+
+
 def test_it_is_asked_for_and_marked():
     model, G = st.skeleton.model(), st.skeleton.mirror()
     with pytest.raises(st.NoClosedForm, match="approximate=True"):
