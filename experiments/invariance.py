@@ -19,13 +19,14 @@ from symtheory.files.matrix_files import read_array
 
 HEADING = """# The test of invariance
 
-Each line has 1,000 runs, so a share of 5% has a standard error of 0.7%. Unless a line says otherwise, independent \
-rows number 200.
+Each line has 1,000 runs, so a share of 5% has a standard error of 0.7%. Both shares are of all runs, refused or not. \
+Unless a line says otherwise, independent rows number 200.
 """
 OTHERS = """
 ## Other kinds of series
 
-The rules for a series were set on the rows above, and on none of these. Each has 1,000 invariant rows.
+The rules for a series were set on the rows above, and on none of these. Each has 1,000 rows, invariant in all lines \
+but one: unequal phases give a season's columns unequal correlations, however long it runs.
 """
 RUNS = 1000
 FIRST = np.eye(4)[0]
@@ -56,6 +57,11 @@ def regimes(rng: np.random.Generator, durations: np.ndarray) -> np.ndarray:
     """1,000 rows of noise about a level that is drawn afresh after each of the durations."""
     states = durations.cumsum().searchsorted(np.arange(500, 1500))
     return normal(rng, 1000, 4) + normal(rng, len(durations), 4)[states]
+
+
+def season(rng: np.random.Generator, turns: Any) -> np.ndarray:
+    """1,000 rows of noise on a wave of 24 rows, whose phases are in turns."""
+    return normal(rng, 1000, 4) + np.sin(2 * np.pi * (np.arange(1000)[:, None] / 24 + turns))
 
 
 def garch(rng: np.random.Generator) -> np.ndarray:
@@ -108,7 +114,7 @@ def cases() -> Iterator[Case]:
 
 
 def other_cases() -> Iterator[Case]:
-    """Invariant series of 1,000 rows, on which no rule was set."""
+    """Series of 1,000 rows, on which no rule was set."""
 
     def in_one_direction(rng: np.random.Generator) -> np.ndarray:
         direction = rng.permutation(np.linspace(-1, 1, 10))
@@ -117,14 +123,7 @@ def other_cases() -> Iterator[Case]:
     yield "moving average of 8", S4, lambda r: lfilter(np.ones(8), 1, normal(r, 1008, 4), axis=0)[8:], {}
     yield "differences of noise", SO4, lambda r: np.diff(normal(r, 1001, 4), axis=0), {}
     yield "GARCH", S4, garch, {}
-    yield (
-        "a season of 24 rows",
-        S4,
-        lambda r: (
-            normal(r, 1000, 4) + np.sin(np.arange(1000)[:, None] * np.pi / 12 + r.uniform(0, 2 * np.pi, 4))
-        ),
-        {},
-    )
+    yield "power: a season, with any phase in each column", S4, lambda r: season(r, r.uniform(0, 1, 4)), {}
     yield "regimes of geometric lengths", SO4, lambda r: regimes(r, r.geometric(0.2, 1500)), {}
     yield "regimes of heavy-tailed lengths", SO4, lambda r: regimes(r, 1 + r.pareto(1.3, 1500)), {}
     yield "three time scales", S4, lambda r: sum(series(r, 1000, c) for c in (0.5, 0.9, 0.98)), {}
@@ -142,6 +141,13 @@ def other_cases() -> Iterator[Case]:
     )
     yield "long memory in signs", st.cyclic(4), lambda r: np.sign(long_memory(r, 1000, 0.5)), {}
     yield "long memory in one direction of ten", S10, in_one_direction, {}
+    yield (
+        "a season that travels round a ring",
+        st.cyclic(4),
+        lambda r: season(r, r.random() + np.arange(4) / 4),
+        {},
+    )
+    yield "a season that all columns share", S4, lambda r: season(r, r.random()), {}
 
 
 def rates(cases: Iterator[Case], runs: int) -> Iterator[str]:

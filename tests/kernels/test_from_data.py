@@ -214,6 +214,7 @@ def test_a_target_much_finer_than_the_inputs_spread_is_found(frequency):
 
 @pytest.mark.parametrize("kernel", ["rbf", "matern"])
 @pytest.mark.parametrize("outlier", [100, 1000])
+@pytest.mark.filterwarnings("ignore:Far beyond")
 def test_one_far_input_does_not_spoil_the_length(kernel, outlier):
     (X, Y), (new, truth) = ring(120), ring(200, noise=0, seed=1)
     X[0, 0] = outlier
@@ -224,6 +225,7 @@ def test_one_far_input_does_not_spoil_the_length(kernel, outlier):
     ("kernel", "factor", "is_correct"),
     [("polynomial", 30, False), ("polynomial", 300, False), ("polynomial", 100, True), ("rbf", 100, True)],
 )
+@pytest.mark.filterwarnings("ignore:Far beyond")
 def test_one_far_row_does_not_choose_the_penalty(kernel, factor, is_correct):
     (X, Y), (new, truth) = ring(120), ring(200, noise=0, seed=1)
     X[0] = factor * np.array([1, 0.5, -1, 2, 1])
