@@ -244,4 +244,7 @@ def regret(weights, horizon, rng):
 def test_the_chosen_model_is_as_good_on_fresh_data_as_the_best_candidate(kind, horizon):
     """Two standard errors are passed by chance in a few series of a hundred, so this is the median of five."""
     rng = np.random.default_rng([horizon, list(SERIES).index(kind)])
-    assert np.median([regret(SERIES[kind], horizon, rng) for _ in range(5)]) <= 2
+    regrets = [regret(SERIES[kind], horizon, rng) for _ in range(3)]
+    if max(regrets) > 2:  # otherwise the other two cannot raise the median past it
+        regrets += [regret(SERIES[kind], horizon, rng) for _ in range(2)]
+    assert np.median(regrets) <= 2
